@@ -1,0 +1,41 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include <tabula/detail/front.hpp>
+
+namespace tabula {
+
+/// Collects the rows of an entity whose tables are known only at run time, so that it is spawned whole
+/// and lands among its like. Spawning empties the builder, which can then be used again.
+class Builder {
+public:
+    Builder();
+    Builder(const Builder&) = delete;
+    Builder& operator=(const Builder&) = delete;
+    ~Builder();
+
+    /// A second row for the same table replaces the first.
+    template <detail::NotAName Row> Builder& add(Row row) {
+        if constexpr (detail::expect_table<Row>()) push(detail::typed(row));
+        return *this;
+    }
+    /// A row by names. Mistakes in it are reported by the spawn.
+    Builder& add(std::string_view table, std::span<const Cell> cells = {});
+    Builder& add(std::string_view table, std::initializer_list<Cell> cells) {
+        return add(table, std::span(cells));
+    }
+
+private:
+    friend class World;
+    friend class Commands;
+    void push(detail::TypedRow row);
+
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace tabula

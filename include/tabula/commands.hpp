@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include <tabula/builder.hpp>
+#include <tabula/detail/front.hpp>
+
+namespace tabula {
+
+namespace detail {
+struct Core;
+}
+
+/// A world's queue of changes, for use inside loops. They take effect in the order given, when `apply` is
+/// called or, in a schedule, when the system that took the queue returns.
+class Commands {
+public:
+    Commands(const Commands&) = delete;
+    Commands& operator=(const Commands&) = delete;
+    ~Commands();
+
+    /// The key is real and alive at once, and its rows arrive when the commands are applied. It is null,
+    /// and the error is reported, if no key is left.
+    template <class... Rows> Entity spawn(Rows... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        const detail::TypedRow list[] = {detail::typed(rows)..., {}};
+        return push_spawn(detail::recipe_key<Rows...>, {list, sizeof...(Rows)});
+    }
+    Entity spawn(Builder& builder);
+
+    /// Does nothing if the entity is dead by then.
+    void destroy(Entity entity);
+
+    template <class Row> void set(Entity entity, Row row) {
+        if constexpr (detail::expect_table<Row>()) push_set(entity, detail::typed(row));
+    }
+    template <class Row> void remove(Entity entity) {
+        if constexpr (detail::expect_table<Row>()) push_remove(entity, detail::row_type<Row>);
+    }
+
+    /// Applies and empties the queue. A command that fails is skipped and the rest go on; the error then
+    /// says how many failed and why the first did. Inside a loop it is refused, and the commands wait.
+    Status apply();
+
+    /// Commands that are waiting.
+    std::size_t size() const;
+    /// Commands that have failed since the world was made.
+    std::size_t skipped() const;
+
+private:
+    friend struct detail::Core;
+    explicit Commands(detail::Core& core);
+
+    Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
+    void push_set(Entity entity, detail::TypedRow row);
+    void push_remove(Entity entity, const detail::RowType& type);
+
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace tabula

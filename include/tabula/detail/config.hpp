@@ -1,0 +1,82 @@
+// Compiler hints and the few bit operations that the inline paths share.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#if defined(__GNUC__)
+// Inlined even at -O0, which keeps a debug build's loops free of calls.
+#define TABULA_INLINE [[gnu::always_inline]] inline
+#define TABULA_COLD [[gnu::cold, gnu::noinline]]
+#else
+#define TABULA_INLINE __forceinline
+#define TABULA_COLD __declspec(noinline)
+#endif
+
+#if defined(__GNUC__) && !defined(__clang__)
+#define TABULA_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#else
+#define TABULA_INDEPENDENT_ITERATIONS  // other compilers check for overlap at run time
+#endif
+
+namespace tabula::detail {
+
+/// Ends the program with a message. Only for a programmer's error and for exhausted memory.
+[[noreturn]] void panic(std::string_view message);
+
+/// std::popcount is a library call on plain x86-64.
+TABULA_INLINE constexpr unsigned count_bits(std::uint64_t word) {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+    word -= (word >> 1) & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + ((word >> 2) & 0x3333333333333333U);
+    return static_cast<unsigned>((((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U) >> 56);
+#else
+    return static_cast<unsigned>(std::popcount(word));
+#endif
+}
+
+/// `word` must not be zero.
+TABULA_INLINE constexpr unsigned lowest_bit(std::uint64_t word) {
+#if defined(__GNUC__)
+    return static_cast<unsigned>(__builtin_ctzll(word));
+#else
+    return static_cast<unsigned>(std::countr_zero(word));
+#endif
+}
+
+TABULA_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#endif
+}
+
+/// Folds `value` into `hash`. Checksums are made of this, so it never changes.
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+    hash = (hash + value + 0x632BE59BD9B4E019U) * 0x9E3779B97F4A7C15U;
+    return hash ^ (hash >> 29);
+}
+
+constexpr std::uint64_t mix(std::uint64_t hash, std::string_view text) {
+    for (const char c : text) hash = mix(hash, static_cast<unsigned char>(c));
+    return mix(hash, text.size());
+}
+
+/// Runs a function when it goes out of scope, unless dismissed first.
+template <class Fn> class Finally {
+public:
+    explicit Finally(Fn fn) : fn_(fn) {}
+    Finally(const Finally&) = delete;
+    Finally& operator=(const Finally&) = delete;
+    ~Finally() {
+        if (armed_) fn_();
+    }
+    void dismiss() { armed_ = false; }
+
+private:
+    Fn fn_;
+    bool armed_ = true;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,111 @@
+// The part of a world that inline code touches, and the compiled functions that it falls back on.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <tabula/detail/describe.hpp>
+#include <tabula/detail/keys.hpp>
+#include <tabula/detail/page_join.hpp>
+#include <tabula/detail/type_map.hpp>
+#include <tabula/result.hpp>
+
+namespace tabula::detail {
+
+class Reading;
+
+/// What spawning a given list of row types needs, looked up once.
+struct Recipe {
+    Shape* shape = nullptr;
+    std::vector<Table*> tables;
+};
+
+struct Front {
+    TypeMap<Table> tables;
+    TypeMap<Recipe> recipes;
+    Keys* keys = nullptr;
+    Table* inactive = nullptr;
+    /// The innermost loop or callback that holds rows, or null.
+    Reading* reading = nullptr;
+
+    /// Whether a change needs no checks beyond those that the inline paths make.
+    TABULA_INLINE bool unguarded() const { return reading == nullptr; }
+};
+
+/// While it lives, adding rows to these tables or removing rows from them is refused.
+class Reading {
+public:
+    TABULA_INLINE Reading(Front& front, const Term* terms, unsigned count)
+        : front_(front), outer_(front.reading), terms_(terms), count_(count) {
+        front.reading = this;
+    }
+    Reading(const Reading&) = delete;
+    Reading& operator=(const Reading&) = delete;
+    TABULA_INLINE ~Reading() { front_.reading = outer_; }
+
+    const Reading* outer() const { return outer_; }
+    std::span<const Term> terms() const { return {terms_, count_}; }
+
+protected:
+    Front& front_;
+
+private:
+    Reading* outer_;
+    const Term* terms_;
+    unsigned count_;
+};
+
+/// A row that the caller owns, and that the core may move from.
+struct TypedRow {
+    const RowType* type;
+    void* row;
+};
+
+template <class Row> TABULA_INLINE TypedRow typed(Row& row) { return {&row_type<Row>, std::addressof(row)}; }
+
+template <class... Rows> constexpr std::uint64_t make_recipe_key() {
+    std::uint64_t key = 0;
+    ((key = mix(key, fingerprint<Rows>)), ...);
+    return key | (std::uint64_t{1} << 63);
+}
+template <class... Rows> inline constexpr std::uint64_t recipe_key = make_recipe_key<Rows...>();
+
+/// The row in a page of the type's own table.
+template <class Row> TABULA_INLINE Row* row_in(const Page& page, unsigned offset) {
+    std::byte* cell = page.cells + page.position(offset) * row_stride<Row>;
+    if constexpr (is_boxed<Row>) {
+        return *reinterpret_cast<Row**>(cell);
+    } else {
+        return reinterpret_cast<Row*>(cell);
+    }
+}
+
+/// Adds a row that is not boxed to a slot that has none.
+template <class Row> TABULA_INLINE void place(Table& table, std::uint32_t page, unsigned offset, Row& row) {
+    [[maybe_unused]] void* cell = table.claim(page, offset, row_stride<Row>);
+    if constexpr (!is_tag<Row>) ::new (cell) Row(std::move(row));
+}
+
+/// The key, or null with the error left unread.
+inline Entity or_null(const Result<Entity>& spawned) { return failed(spawned) ? Entity{} : *spawned; }
+
+// Each of these defines the tables that it names, if need be.
+Status define_types(Front& front, std::span<const RowType* const> types);
+/// If the table cannot be defined, reports why and gives a dropped one.
+Table* table_for_query(Front& front, const RowType& type);
+/// A null `key` asks for the next one.
+Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key);
+Status set_row(Front& front, Entity entity, TypedRow row);
+Status remove_row(Front& front, Entity entity, const RowType& type);
+Status clear_rows(Front& front, const RowType& type);
+
+/// Takes back keys that were just spawned, so that they come out again in the same order.
+void unspawn(Front& front, std::span<const Entity> entities);
+/// Fails at once if so many keys cannot exist.
+Status check_room(Front& front, std::size_t count);
+TABULA_COLD Status null_key(Front& front);
+/// The error for a row that `update` did not find.
+TABULA_COLD Status missing_row(Front& front, Entity entity, std::string_view table);
+TABULA_COLD Status dropped_table(Front& front, const Table& table);
+
+}  // namespace tabula::detail

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tabula/allocator.hpp>
+#include <tabula/detail/page.hpp>
+#include <tabula/detail/pool.hpp>
+
+namespace tabula::detail {
+
+/// A set of tables, for whose entities some pages are kept.
+struct Shape {
+    /// The lowest of `open_pages`, or null.
+    KeyPage* open = nullptr;
+    /// This shape's pages that have a free slot.
+    PageSet open_pages;
+    /// Lower case and sorted.
+    std::vector<std::string> tables;
+    std::uint64_t hash = 0;
+};
+
+/// Hands out keys. Which key comes next depends on the generations and page shapes alone.
+class Keys {
+public:
+    Keys(Allocator* allocator, std::uint32_t max_pages);
+    Keys(const Keys&) = delete;
+    Keys& operator=(const Keys&) = delete;
+    ~Keys();
+
+    /// Null for a page that was never used.
+    TABULA_INLINE KeyPage* page(std::uint32_t index) const {
+        return index < page_count_ ? pages_[index] : nullptr;
+    }
+    std::uint32_t page_count() const { return page_count_; }
+    std::uint32_t max_pages() const { return max_pages_; }
+    std::size_t size() const { return size_; }
+
+    TABULA_INLINE bool alive(Entity entity) const {
+        const KeyPage* keys = page(page_of(entity.slot()));
+        return keys != nullptr && keys->holds(entity);
+    }
+    /// The slot must be alive.
+    Entity entity(std::uint32_t slot) const { return pages_[page_of(slot)]->entity(offset_of(slot)); }
+
+    /// The one shape with these table names, in any order and case. It lives until `swap` or the end.
+    Shape& shape(std::vector<std::string> tables);
+
+    /// The page that the shape's next spawn goes to, or null if the keys have run out. A page that is
+    /// newly given to the shape must be taken from at once.
+    KeyPage* open_page(Shape& shape);
+
+    /// Brings the page's lowest free slot to life.
+    TABULA_INLINE Entity take(KeyPage& keys) {
+        const unsigned offset = keys.lowest_free;
+        occupy(keys, offset);
+        if (offset + 1 < page_slots && keys.free.has(offset + 1)) [[likely]] {
+            keys.lowest_free = offset + 1;
+        } else {
+            find_free(keys);
+        }
+        return keys.entity(offset);
+    }
+
+    /// The slot's state (see `KeyPage::dead`), whether or not its page exists.
+    std::uint32_t state(std::uint32_t slot) const;
+
+    /// Brings a given key to life. Its slot must be free and within `max_pages`. An empty page gets `shape`.
+    void take_at(Entity entity, Shape& shape);
+
+    /// Ends a live key and leaves `state` in its slot.
+    void release(KeyPage& keys, unsigned offset, std::uint32_t state);
+    /// The state that a destroyed key leaves behind.
+    static constexpr std::uint32_t successor(Entity entity) {
+        return (entity.generation() + 1) | KeyPage::dead;
+    }
+
+    /// Sets a page that was never used from saved states. A page with a live key gets `shape`.
+    void restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape);
+
+    void swap(Keys& other) noexcept;
+
+private:
+    struct Shapes;
+
+    TABULA_INLINE void occupy(KeyPage& keys, unsigned offset) {
+        keys.alive[offset / 64] |= std::uint64_t{1} << (offset % 64);
+        keys.free.remove(offset);
+        keys.dirty = true;
+        ++keys.count;
+        ++size_;
+    }
+    void set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation);
+    KeyPage& make_page(std::uint32_t index);
+    void assign(KeyPage& keys, Shape& shape);
+    /// After slots were taken.
+    void find_free(KeyPage& keys);
+    void close(KeyPage& keys);
+    static void reopen(KeyPage& keys);
+
+    std::vector<KeyPage*> pages_;
+    std::uint32_t page_count_ = 0;
+    std::uint32_t max_pages_;
+    std::size_t size_ = 0;
+    /// Pages below `page_count_` that have no shape and a free slot.
+    PageSet vacant_;
+    std::unique_ptr<Shapes> shapes_;
+    Pool headers_;
+    Pool generations_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,236 @@
+// A typed loop: the compiled core finds the rows a page at a time, and templates run the user's code on them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <tabula/detail/front.hpp>
+
+namespace tabula {
+
+/// A callback may return this, to end its loop early.
+enum class Flow : bool { next, stop };
+
+namespace detail {
+
+inline constexpr unsigned max_terms = 32;
+inline constexpr unsigned batch_rows = 256;
+
+/// For one table that a loop reads, the address of each row in the current step.
+using RowList = std::byte* [batch_rows];
+
+class Loop : Reading {
+public:
+    /// `lists` has one entry for each term that reads. Both arrays must outlive the loop.
+    Loop(Front& front, const Term* terms, unsigned count, RowList* lists);
+
+    /// Moves to the next step. In a flat step each list holds the address of offset 0 (null for an
+    /// optional table with no rows here) and that of a full page to prefetch. Otherwise each holds `size()`
+    /// rows.
+    bool next();
+    /// Moves to the next run of `size()` neighbouring rows; each list holds the address of the first.
+    bool next_run();
+    /// Counts the matches that are left.
+    std::size_t count();
+
+    TABULA_INLINE bool flat() const { return flat_; }
+    TABULA_INLINE const PageMask& mask() const { return join_.mask(); }
+    TABULA_INLINE const KeyPage& keys() const { return *keys_; }
+    TABULA_INLINE unsigned size() const { return size_; }
+    /// The keys of a step that is not flat, or of a run.
+    void list_entities(Entity* entities) const;
+
+    /// Call it after the last step.
+    TABULA_INLINE Status finish() {
+        return dropped_ == nullptr ? Status{} : dropped_table(front_, *dropped_);
+    }
+
+private:
+    bool next_page();
+
+    RowList* lists_;
+    const Table* dropped_ = nullptr;
+    const KeyPage* keys_ = nullptr;
+    unsigned size_ = 0;
+    bool flat_ = false;
+    PageJoin join_;
+    /// The offsets of the current step, unless it is flat.
+    PageMask step_;
+    Page* pages_[max_terms];
+};
+
+template <class... Ts> struct Types {
+    template <class... Us> Types<Ts..., Us...> operator+(Types<Us...>) const;
+};
+
+/// How a callback gets a required row.
+template <class T> struct ByReference {
+    using Row = T;
+    using Param = T&;
+    using ReadOnly = const T&;
+    TABULA_INLINE static T& at(T* rows, std::size_t i) { return rows[i]; }
+    TABULA_INLINE static T& from(std::byte* row) { return *reinterpret_cast<T*>(row); }
+};
+
+/// How a callback gets an optional row.
+template <class T> struct ByPointer {
+    using Row = T;
+    using Param = T*;
+    using ReadOnly = const T*;
+    TABULA_INLINE static T* at(T* rows, std::size_t i) {
+        return rows == nullptr || is_tag<T> ? rows : rows + i;
+    }
+    TABULA_INLINE static T* from(std::byte* row) { return reinterpret_cast<T*>(row); }
+};
+
+/// Calls a callback that may or may not take the key first, and may or may not return a Flow.
+template <class Fn, class Key, class... Params> struct Callback {
+    static constexpr bool without_key = std::is_invocable_v<Fn&, Params...>;
+    static constexpr bool with_key =
+        std::conjunction_v<std::bool_constant<!without_key>, std::is_invocable<Fn&, Key, Params...>>;
+
+    static constexpr bool returns_flow_or_nothing() {
+        if constexpr (without_key || with_key) {
+            using Returned = typename std::conditional_t<with_key, std::invoke_result<Fn&, Key, Params...>,
+                                                         std::invoke_result<Fn&, Params...>>::type;
+            return std::is_void_v<Returned> || std::is_same_v<Returned, Flow>;
+        } else {
+            return false;
+        }
+    }
+    static constexpr bool valid = returns_flow_or_nothing();
+};
+
+// Calls `fn` and returns false from the enclosing function if it asks to stop. This is a macro because
+// every layer of functions, even inlined ones, doubles the cost of a loop in a debug build.
+#define TABULA_DETAIL_CALL_WITH(...)                           \
+    if constexpr (std::is_void_v<decltype(fn(__VA_ARGS__))>) { \
+        fn(__VA_ARGS__);                                       \
+    } else if (fn(__VA_ARGS__) == Flow::stop) {                \
+        return false;                                          \
+    }
+#define TABULA_DETAIL_CALL(key, rows)      \
+    if constexpr (with_key) {              \
+        TABULA_DETAIL_CALL_WITH(key, rows) \
+    } else {                               \
+        TABULA_DETAIL_CALL_WITH(rows)      \
+    }
+
+/// The hardware prefetcher loses the trail at each page's end, so a loop fetches the next page as it goes.
+template <class Row>
+TABULA_INLINE void prefetch_block([[maybe_unused]] const std::byte* cells,
+                                  [[maybe_unused]] std::size_t word) {
+#if defined(__OPTIMIZE__)
+    constexpr std::size_t line = 64;
+    if constexpr (row_stride<Row> <= 32) {
+        if (cells == nullptr) return;
+#pragma GCC unroll 32
+        for (std::size_t i = 0; i < row_stride<Row>; ++i)
+            prefetch(cells + (word * row_stride<Row> + i) * line);
+    }
+#endif
+}
+
+template <class Args, class Indexes> struct Visitor;
+
+/// The user's side of a loop, for callbacks that take `Args`.
+template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::index_sequence<I...>> {
+    template <class Fn> using Each = Callback<Fn, Entity, typename Args::Param...>;
+    template <class Fn>
+    using EachRun = Callback<Fn, std::span<const Entity>, std::span<typename Args::Row>...>;
+    static constexpr bool any_boxed = (is_boxed<std::remove_const_t<typename Args::Row>> || ...);
+    static constexpr bool any_optional = (std::is_pointer_v<typename Args::Param> || ...);
+    static constexpr std::size_t list_count = sizeof...(Args) > 0 ? sizeof...(Args) : 1;
+
+    template <class Fn>
+    TABULA_INLINE static Status each(Front& front, const Term* terms, unsigned count, Fn& fn) {
+        RowList lists[list_count];
+        Loop loop(front, terms, count, lists);
+        while (loop.next()) {
+            if (!any_boxed && loop.flat()) {
+                if (!flat(fn, loop, lists, reinterpret_cast<typename Args::Row*>(lists[I][0])...)) break;
+            } else if (!listed(fn, loop, lists)) {
+                break;
+            }
+        }
+        return loop.finish();
+    }
+
+    template <class Fn> static Status each_run(Front& front, const Term* terms, unsigned count, Fn& fn) {
+        RowList lists[list_count];
+        Loop loop(front, terms, count, lists);
+        while (loop.next_run() && run(fn, loop, lists)) {
+        }
+        return loop.finish();
+    }
+
+    template <class Fn> TABULA_INLINE static bool one(Fn& fn, Entity entity, std::byte* const* rows) {
+        constexpr bool with_key = Each<Fn>::with_key;
+        TABULA_DETAIL_CALL(entity, Args::from(rows[I])...)
+        return true;
+    }
+
+private:
+    template <class Fn>
+    TABULA_INLINE static bool flat(Fn& fn, const Loop& loop, [[maybe_unused]] const RowList* lists,
+                                   typename Args::Row*... rows) {
+        constexpr bool with_key = Each<Fn>::with_key;
+        const PageMask& mask = loop.mask();
+        const KeyPage& keys = loop.keys();
+        for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
+            const std::size_t word = lowest_bit(words);
+            std::uint64_t bits = mask.bits[word];
+            if (bits == ~std::uint64_t{0}) {
+                (prefetch_block<std::remove_const_t<typename Args::Row>>(lists[I][1], word), ...);
+                // At -O2 g++ vectorises only a constant trip count, and only if told that the rows do not
+                // overlap. That is safe to say when the callback is too small to hold a pointer to a row.
+                if constexpr (alignof(Fn) < alignof(void*)) {
+                    TABULA_INDEPENDENT_ITERATIONS
+                    for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
+                        TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
+                    }
+                } else {
+                    for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
+                        TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
+                    }
+                }
+                continue;
+            }
+            do {
+                const std::size_t i = word * 64 + lowest_bit(bits);
+                TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
+                bits &= bits - 1;
+            } while (bits != 0);
+        }
+        return true;
+    }
+
+    template <class Fn> TABULA_INLINE static bool listed(Fn& fn, const Loop& loop, const RowList* lists) {
+        constexpr bool with_key = Each<Fn>::with_key;
+        alignas(Entity) std::byte storage[with_key ? batch_rows * sizeof(Entity) : sizeof(Entity)];
+        auto* entities = reinterpret_cast<Entity*>(storage);
+        if constexpr (with_key) loop.list_entities(entities);
+        for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
+            TABULA_DETAIL_CALL(entities[i], Args::from(lists[I][i])...)
+        }
+        return true;
+    }
+
+    template <class Fn> static bool run(Fn& fn, const Loop& loop, const RowList* lists) {
+        constexpr bool with_key = EachRun<Fn>::with_key;
+        alignas(Entity) std::byte storage[with_key ? page_slots * sizeof(Entity) : sizeof(Entity)];
+        auto* entities = reinterpret_cast<Entity*>(storage);
+        if constexpr (with_key) loop.list_entities(entities);
+        TABULA_DETAIL_CALL(std::span<const Entity>(entities, loop.size()),
+                           std::span(&Args::from(lists[I][0]), loop.size())...)
+        return true;
+    }
+};
+
+template <class... Args>
+Visitor<Types<Args...>, std::index_sequence_for<Args...>> visitor_for(Types<Args...>);
+
+}  // namespace detail
+}  // namespace tabula

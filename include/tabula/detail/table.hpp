@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <tabula/allocator.hpp>
+#include <tabula/detail/page.hpp>
+#include <tabula/detail/pool.hpp>
+
+namespace tabula::detail {
+
+class Keys;
+struct Schema;
+
+/// The rows of one table, clustered on the key. It knows nothing of loops or constraints.
+/// A cell is what a page holds for a row: the row itself or, if the table is boxed, a pointer to it.
+class Table {
+public:
+    Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator);
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
+    ~Table();
+
+    const Schema& schema() const { return *schema_; }
+    const std::shared_ptr<const Schema>& shared_schema() const { return schema_; }
+    std::size_t size() const { return size_; }
+    std::size_t stride() const { return stride_; }
+    bool boxed() const { return boxed_; }
+    const PageSet& occupied() const { return occupied_; }
+    std::uint32_t occupied_count() const { return occupied_count_; }
+
+    /// A dropped table stays as an empty shell, so that queries which name it can say so.
+    bool dropped() const { return dropped_; }
+    void drop();
+
+    /// Null where the table has no row.
+    TABULA_INLINE Page* page(std::uint32_t index) const {
+        return index < page_limit_ ? directory_[index] : nullptr;
+    }
+
+    /// The page with this entity's row, or null if it has none or is dead.
+    TABULA_INLINE Page* page_with(Entity entity) const {
+        Page* found = page(page_of(entity.slot()));
+        if (found == nullptr || !found->has(offset_of(entity.slot()))) return nullptr;
+        return found->generations[offset_of(entity.slot())] == entity.generation() ? found : nullptr;
+    }
+
+    /// The row must exist.
+    TABULA_INLINE std::byte* row(const Page& page, unsigned offset) const {
+        std::byte* cell = page.cells + page.position(offset) * stride_;
+        return boxed_ ? *reinterpret_cast<std::byte**>(cell) : cell;
+    }
+    /// The slot's row, or null.
+    TABULA_INLINE std::byte* find(std::uint32_t slot) const {
+        const Page* found = page(page_of(slot));
+        return found != nullptr && found->has(offset_of(slot)) ? row(*found, offset_of(slot))
+                                                                       : nullptr;
+    }
+    /// Writes the address of the row at each offset in `mask` (null where there is none); returns how many.
+    unsigned locate(const Page* page, const PageMask& mask, std::byte** rows) const;
+
+    /// Adds a cell for a slot that has none. The caller must fill it at once. `stride` is `stride()`.
+    TABULA_INLINE std::byte* claim(std::uint32_t index, unsigned offset, std::size_t stride) {
+        Page* found = page(index);
+        if (found == nullptr || found->packed || offset >= found->capacity) [[unlikely]]
+            return make_room(index * page_slots + offset);
+        std::byte* const cell = found->cells + offset * stride;
+        prefetch(cell);  // stores miss the cache one at a time, and prefetches many at once
+        enter(*found, offset);
+        return cell;
+    }
+    /// Takes away a cell whose row is already destroyed or moved out. The page may be freed.
+    TABULA_INLINE void vacate(Page& page, std::uint32_t slot) {
+        if (page.packed || page.count <= page.floor) [[unlikely]]
+            return close_gap(page, slot);
+        leave(page, offset_of(slot));
+    }
+
+    /// Moves `row` into a slot that has none. If the move throws, nothing has changed.
+    std::byte* insert(std::uint32_t slot, void* row);
+    /// Destroys the slot's row, which must be in `page`.
+    TABULA_INLINE void erase(Page& page, std::uint32_t slot) {
+        if (needs_destroy_) destroy_cell(page.cells + page.position(offset_of(slot)) * stride_);
+        vacate(page, slot);
+    }
+    void clear();
+
+    /// Exchanges rows with a table of the same schema. The caller exchanges their keys too, and then
+    /// calls `rejoin` on both.
+    void swap_rows(Table& other) noexcept;
+    void rejoin(const Table& former);
+
+private:
+    TABULA_INLINE void enter(Page& page, unsigned offset) {
+        page.present.add(offset);
+        page.dirty = true;
+        ++page.count;
+        ++size_;
+    }
+    TABULA_INLINE void leave(Page& page, unsigned offset) {
+        page.present.remove(offset);
+        page.dirty = true;
+        --page.count;
+        --size_;
+    }
+    std::byte* make_room(std::uint32_t slot);
+    void close_gap(Page& page, std::uint32_t slot);
+    Page& make_page(std::uint32_t index);
+    void free_page(Page& page, std::uint32_t index);
+    void lay_out(Page& page, unsigned count, unsigned highest);
+    void free_cells(const Page& page);
+    void relocate(std::byte* to, std::byte* from, std::size_t count) const;
+    void destroy_cell(std::byte* cell) const;
+
+    Page** directory_ = nullptr;  // pages_.data(), which a debug build would call
+    std::uint32_t page_limit_ = 0;
+    std::uint32_t stride_;
+    std::size_t size_ = 0;
+    bool boxed_;
+    bool needs_destroy_;
+    bool moves_as_bytes_;
+    bool dropped_ = false;
+    std::uint32_t occupied_count_ = 0;
+    PageSet occupied_;
+    std::vector<Page*> pages_;
+    std::size_t alignment_;
+    Keys* keys_;
+    Allocator* allocator_;
+    Pool headers_;
+    /// The cells of pages with room for every slot. Smaller ones come from the allocator.
+    Pool full_cells_;
+    std::shared_ptr<const Schema> schema_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string_view>  // the lightest header that declares std::hash
+
+#include <tabula/detail/config.hpp>
+
+namespace tabula {
+
+/// A key: a slot and the generation of that slot. The default value is null, which is never alive.
+class Entity {
+public:
+    /// A slot whose key of this generation is destroyed is never used again.
+    static constexpr std::uint32_t max_generation = 0x7FFFFFFE;
+
+    constexpr Entity() = default;
+
+    /// `generation` must not exceed `max_generation`.
+    TABULA_INLINE constexpr Entity(std::uint32_t slot, std::uint32_t generation)
+        : id_((std::uint64_t{generation & 0x7FFFFFFFU} << 32) | (slot + 1U)) {}
+
+    /// The key that SQL shows as `id`, or null if no key has that number.
+    static constexpr Entity from_id(std::int64_t id) {
+        const auto low = static_cast<std::uint32_t>(id);
+        if (id <= 0 || low == 0 || (id >> 32) > max_generation) return {};
+        return {low - 1, static_cast<std::uint32_t>(id >> 32)};
+    }
+
+    /// The positive number that stands for this key in SQL and in saves; 0 for null.
+    TABULA_INLINE constexpr std::int64_t id() const { return static_cast<std::int64_t>(id_); }
+    TABULA_INLINE constexpr std::uint32_t slot() const { return static_cast<std::uint32_t>(id_) - 1; }
+    TABULA_INLINE constexpr std::uint32_t generation() const { return static_cast<std::uint32_t>(id_ >> 32); }
+
+    /// True unless null. Only `World::alive` knows whether the entity still exists.
+    constexpr explicit operator bool() const { return id_ != 0; }
+
+    friend constexpr auto operator<=>(Entity, Entity) = default;
+
+private:
+    std::uint64_t id_ = 0;
+};
+
+}  // namespace tabula
+
+template <> struct std::hash<tabula::Entity> {
+    std::size_t operator()(tabula::Entity entity) const noexcept {
+        return static_cast<std::size_t>(entity.id());
+    }
+};

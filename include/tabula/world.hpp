@@ -1,0 +1,267 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tabula/allocator.hpp>
+#include <tabula/builder.hpp>
+#include <tabula/commands.hpp>
+#include <tabula/declare.hpp>
+#include <tabula/query.hpp>
+#include <tabula/result.hpp>
+#include <tabula/schema.hpp>
+
+namespace tabula {
+
+class World;
+
+namespace detail {
+Core& core_of(const World& world);
+}
+
+struct WorldOptions {
+    /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
+    std::size_t max_entities = std::size_t{1} << 26;
+    /// Gets each error that no caller looked at. By default they are printed to standard error.
+    std::function<void(const Error&)> on_error = {};
+    /// Where pages come from. By default, the heap.
+    Allocator* allocator = nullptr;
+};
+
+/// A set of keys and the tables that hold their rows. Worlds share nothing. A world is used by one thread
+/// at a time.
+class World {
+public:
+    explicit World(WorldOptions options = {});
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+    ~World();
+
+    // Tables
+
+    /// Adds tables and singletons to the catalog, all or none. First use does the same, but SQL and `load`
+    /// know only the tables that are defined. Fails if a name belongs to another table.
+    template <class... Rows> Status define() {
+        static_assert(((detail::TableRow<Rows> || detail::SingletonRow<Rows>) && ...),
+                      "Tabula: declare this type with TABULA_TABLE or TABULA_SINGLETON");
+        const detail::RowType* types[] = {&detail::row_type<Rows>...};
+        return detail::define_types(*front_, types);
+    }
+    Status define(const TableSpec& spec);
+    /// Removes a table and its rows. Queries made before then fail from now on.
+    Status drop(std::string_view table);
+    /// By name.
+    std::vector<TableSpec> tables() const;
+
+    // Entities
+
+    /// A new entity with these rows. On failure it gives null and reports the error.
+    template <class... Rows> TABULA_INLINE Entity spawn(Rows... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        if constexpr (!(detail::is_boxed<Rows> || ...)) {
+            const detail::Recipe* recipe = front_->recipes.find(detail::recipe_key<Rows...>);
+            if (recipe != nullptr && recipe->shape->open != nullptr && front_->unguarded()) [[likely]] {
+                detail::KeyPage& keys = *recipe->shape->open;
+                [[maybe_unused]] const std::uint32_t page = keys.index;
+                [[maybe_unused]] const unsigned offset = keys.lowest_free;
+                const Entity entity = front_->keys->take(keys);
+                [[maybe_unused]] detail::Table* const* table = recipe->tables.data();
+                (detail::place(**table++, page, offset, rows), ...);
+                return entity;
+            }
+        }
+        return spawn_or_null(std::move(rows)...);
+    }
+    Entity spawn(Builder& builder) { return detail::or_null(try_spawn(builder)); }
+
+    /// The same, for callers that handle the error themselves.
+    template <class... Rows> Result<Entity> try_spawn(Rows... rows) {
+        return spawn_checked(Entity{}, rows...);
+    }
+    Result<Entity> try_spawn(Builder& builder);
+
+    /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
+    /// already had this generation.
+    template <class... Rows> Status spawn_at(Entity key, Rows... rows) {
+        if (!key) return detail::null_key(*front_);
+        return spawn_checked(key, rows...).status();
+    }
+
+    /// `count` entities, each with copies of these rows; all of them or none.
+    template <class... Rows> Result<std::vector<Entity>> spawn_many(std::size_t count, const Rows&... rows) {
+        if (Status room = detail::check_room(*front_, count); detail::failed(room)) return room;
+        std::vector<Entity> entities;
+        entities.reserve(count);
+        detail::Finally undo([&] { detail::unspawn(*front_, entities); });
+        while (entities.size() < count) {
+            Result<Entity> spawned = try_spawn(rows...);
+            if (detail::failed(spawned)) return std::move(spawned).status();
+            entities.push_back(*spawned);
+        }
+        undo.dismiss();
+        return entities;
+    }
+
+    /// Removes the entity's rows and ends its key. A dead key is left alone, and is no error.
+    Status destroy(Entity entity);
+    /// Destroys every entity. Singletons stay.
+    Status clear();
+
+    TABULA_INLINE bool alive(Entity entity) const { return front_->keys->alive(entity); }
+    /// The number of live entities.
+    std::size_t size() const { return front_->keys->size(); }
+    /// Every live entity, in slot order.
+    std::vector<Entity> entities() const;
+    /// The names of the tables in which the entity has a row, sorted.
+    std::vector<std::string> tables_of(Entity entity) const;
+
+    // Rows
+
+    /// The entity's row, or null if it has none or is dead.
+    /// Valid until a row is next added to or removed from this table.
+    template <class Row> TABULA_INLINE const Row* find(Entity entity) const {
+        static_assert(detail::expect_table<Row>());
+        const detail::Page* page = page_with<Row>(entity);
+        return page != nullptr ? detail::row_in<Row>(*page, detail::offset_of(entity.slot())) : nullptr;
+    }
+    template <class Row> bool has(Entity entity) const { return find<Row>(entity) != nullptr; }
+
+    /// Adds the row, or replaces the one that the entity has.
+    template <detail::NotAName Row> TABULA_INLINE Status set(Entity entity, Row row) {
+        static_assert(detail::expect_table<Row>());
+        if constexpr (!detail::is_boxed<Row>) {
+            detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+            if (table != nullptr && front_->unguarded() && alive(entity)) [[likely]] {
+                const unsigned offset = detail::offset_of(entity.slot());
+                detail::Page* page = table->page(detail::page_of(entity.slot()));
+                if (page == nullptr || !page->present.has(offset)) {
+                    detail::place(*table, detail::page_of(entity.slot()), offset, row);
+                } else if constexpr (!detail::is_tag<Row>) {
+                    page->dirty = true;
+                    detail::assign_row(*detail::row_in<Row>(*page, offset), row);
+                }
+                return {};
+            }
+        }
+        return set_checked(entity, std::move(row));
+    }
+
+    /// Calls `fn(Row&)` on the entity's row. Fails if it has none.
+    template <class Row, class Fn> Status update(Entity entity, Fn fn) {
+        static_assert(detail::expect_table<Row>());
+        return update_row<Row>(page_with<Row>(entity), entity, detail::offset_of(entity.slot()), fn);
+    }
+
+    /// Removing a row that a live entity lacks does nothing.
+    template <class Row> TABULA_INLINE Status remove(Entity entity) {
+        static_assert(detail::expect_table<Row>());
+        detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        detail::Page* page = table != nullptr ? table->page_with(entity) : nullptr;
+        if (page == nullptr || !front_->unguarded()) [[unlikely]] {
+            return detail::remove_row(*front_, entity, detail::row_type<Row>);
+        }
+        table->erase(*page, entity.slot());
+        return {};
+    }
+
+    /// Removes every row of one table.
+    template <class Row> Status clear() {
+        static_assert(detail::expect_table<Row>());
+        return detail::clear_rows(*front_, detail::row_type<Row>);
+    }
+
+    // Singletons
+
+    /// Null until the singleton is defined or, if it has no default constructor, set.
+    /// Valid until the next load.
+    template <detail::SingletonRow Row> const Row* find() const {
+        const detail::Page* page = singleton_page<Row>();
+        return page != nullptr ? detail::row_in<Row>(*page, 0) : nullptr;
+    }
+    template <detail::SingletonRow Row> Status set(Row row) { return set_checked(Entity{}, std::move(row)); }
+    template <detail::SingletonRow Row, class Fn> Status update(Fn fn) {
+        if (Status defined = define<Row>(); detail::failed(defined)) return defined;
+        return update_row<Row>(singleton_page<Row>(), Entity{}, 0, fn);
+    }
+
+    // Rows by name, for any table. With a singleton, pass a null entity.
+
+    /// The row's values in column order; `not_found` if the table or the row is missing.
+    Result<std::vector<Value>> find(Entity entity, std::string_view table) const;
+    /// Changes the named columns, after adding a row of defaults if the entity has none.
+    Status set(Entity entity, std::string_view table, std::span<const Cell> cells = {});
+    Status set(Entity entity, std::string_view table, std::initializer_list<Cell> cells) {
+        return set(entity, table, std::span(cells));
+    }
+    Status remove(Entity entity, std::string_view table);
+
+    // Queries
+
+    template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*front_); }
+    Commands& commands();
+
+    /// Runs one SQL statement. Each `?` in it takes the next of `parameters`.
+    Result<ResultSet> sql(std::string_view statement, std::span<const Value> parameters = {});
+    Result<ResultSet> sql(std::string_view statement, std::initializer_list<Value> parameters) {
+        return sql(statement, std::span(parameters));
+    }
+
+    // The whole world
+
+    /// A hash of the keys, the page shapes and the columns of every state table. It costs in proportion
+    /// to the pages written since the last call.
+    std::uint64_t checksum();
+    /// Goes up by one with each load. Keys from an earlier timeline may come alive again.
+    std::uint64_t timeline() const;
+    /// Verifies every internal structure. It is slow, and meant for tests.
+    Status check_integrity() const;
+
+private:
+    friend detail::Core& detail::core_of(const World& world);
+
+    template <class Row> TABULA_INLINE detail::Page* page_with(Entity entity) const {
+        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        return table != nullptr ? table->page_with(entity) : nullptr;
+    }
+    template <class Row> detail::Page* singleton_page() const {
+        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        return table != nullptr ? table->page(0) : nullptr;
+    }
+
+    template <class... Rows> Result<Entity> spawn_checked(Entity key, Rows&... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        static_assert(detail::all_different<Rows...>, "Tabula: an entity has at most one row in a table");
+        const detail::TypedRow list[] = {detail::typed(rows)..., {}};
+        return detail::spawn_rows(*front_, detail::recipe_key<Rows...>, {list, sizeof...(Rows)}, key);
+    }
+    // These take copies, so that the fast paths can keep their rows in registers.
+    template <class... Rows> Entity spawn_or_null(Rows... rows) {
+        return detail::or_null(spawn_checked(Entity{}, rows...));
+    }
+    template <class Row> Status set_checked(Entity entity, Row row) {
+        return detail::set_row(*front_, entity, detail::typed(row));
+    }
+
+    template <class Row, class Fn>
+    Status update_row(detail::Page* page, Entity entity, unsigned offset, Fn& fn) {
+        static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
+        if (page == nullptr) return detail::missing_row(*front_, entity, detail::declaration<Row>.name.text);
+        const detail::Term term{front_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
+                                true};
+        const detail::Reading reading(*front_, &term, 1);
+        page->dirty = true;
+        if constexpr (std::is_invocable_v<Fn&, Row&>) fn(*detail::row_in<Row>(*page, offset));
+        return {};
+    }
+
+    detail::Front* front_;
+};
+
+}  // namespace tabula

@@ -1,0 +1,28 @@
+project(
+  'tabula',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'optimization=2', 'debug=false', 'default_library=static'],
+)
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), language: 'cpp')
+
+fmt_dep = dependency('fmt', include_type: 'system')
+sqlite_dep = dependency('sqlite3', required: get_option('sqlite'), include_type: 'system')
+
+subdir('schema')
+subdir('src')
+install_subdir('include/tabula', install_dir: get_option('includedir'))
+
+cli11_dep = dependency('CLI11', required: get_option('tools'), include_type: 'system')
+if sqlite_dep.found() and cli11_dep.found()
+  subdir('tools')
+  doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
+  if doctest_dep.found()
+    subdir('tests')
+  endif
+endif

@@ -1,0 +1,98 @@
+// A value that does not own its text, and SQLite's rules for comparing and converting values.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tabula/value.hpp>
+
+#include "base/memory.hpp"
+
+namespace tabula::detail {
+
+/// The longest text or bytes value, which is SQLite's default limit.
+inline constexpr std::size_t max_value_size = 1'000'000'000;
+
+union Payload {
+    std::int64_t integer;
+    std::uint64_t large;
+    double real;
+    const char* data;
+};
+
+struct Datum {
+    Payload as = {0};
+    std::uint32_t size = 0;
+    ValueType type = ValueType::null;
+
+    static Datum integer(std::int64_t number) { return {{.integer = number}, 0, ValueType::integer}; }
+    static Datum from_unsigned(std::uint64_t number) {
+        return {{.large = number}, 0, (number >> 63) != 0 ? ValueType::large_integer : ValueType::integer};
+    }
+    static Datum boolean(bool truth) { return integer(truth ? 1 : 0); }
+    static Datum real(double number) { return {{.real = number}, 0, ValueType::real}; }
+    static Datum text(std::string_view text, ValueType type = ValueType::text) {
+        return {{.data = text.data()}, static_cast<std::uint32_t>(text.size()), type};
+    }
+    static Datum bytes(std::string_view data) { return text(data, ValueType::bytes); }
+    /// Valid while the value is unchanged.
+    static Datum of(const Value& value);
+
+    bool is_null() const { return type == ValueType::null; }
+    bool is_number() const { return type >= ValueType::integer && type <= ValueType::real; }
+    /// Text or bytes.
+    bool has_data() const { return type >= ValueType::text; }
+    std::string_view view() const { return {as.data, size}; }
+};
+
+/// The type that a column prefers, to which SQL converts values that are compared with it.
+enum class Affinity : std::uint8_t { none, blob, text, numeric, integer, real };
+
+/// The affinity that SQLite gives a declared type name.
+Affinity affinity_of(std::string_view type_name);
+
+/// Room for any number as text.
+using NumberText = std::array<char, 32>;
+
+Value to_value(Datum datum);
+/// A copy whose text lives in `arena`.
+inline Datum keep(Datum datum, Arena& arena) {
+    if (datum.has_data()) datum.as.data = arena.copy(datum.view()).data();
+    return datum;
+}
+
+/// The number that the whole text spells, apart from surrounding space.
+std::optional<Datum> parse_number(std::string_view text);
+/// Text and bytes become the number that they start with, or 0. Other values are unchanged.
+Datum to_number(Datum datum);
+std::int64_t to_integer(Datum datum);
+double to_real(Datum datum);
+/// Reals get 15 significant digits, as in SQLite. NULL is empty.
+std::string_view to_text(Datum datum, NumberText& buffer);
+/// The integer that a real equals, if there is one.
+std::optional<std::int64_t> exact_integer(double number);
+/// Whether a value that is not NULL counts as true.
+bool is_true(Datum datum);
+
+/// Converts where nothing is lost, as SQLite does before it compares or stores. New text goes in `arena`.
+Datum apply_affinity(Datum datum, Affinity affinity, Arena& arena);
+/// The numeric half of `apply_affinity`: numeric text becomes a number, and a whole real an integer.
+Datum prefer_number(Datum datum);
+
+/// The order of ORDER BY: NULL, numbers, NaN, text, bytes. Negative, zero or positive.
+int compare(Datum a, Datum b);
+/// Equal for values that `compare` finds equal.
+std::uint64_t hash(Datum datum);
+bool is_nan(Datum datum);
+
+/// The fewest digits that give a finite real back exactly, always with a point or an exponent.
+std::string_view exact_text(double number, NumberText& buffer);
+/// The value as SQL would spell it.
+std::string to_literal(Datum datum);
+/// The same, cut short for an error message.
+std::string describe(Datum datum);
+
+}  // namespace tabula::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <tabula/result.hpp>
+
+/// Returns from the enclosing function if a Status failed.
+#define TABULA_TRY(expression)                                           \
+    do {                                                                 \
+        if (::tabula::Status tried = (expression); !tried) return tried; \
+    } while (false)
+
+/// Declares `name` as the value of a Result, or returns its error from the enclosing function.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared
+#define TABULA_LET(name, expression)                              \
+    auto name##_result = (expression);                            \
+    if (!name##_result) return std::move(name##_result).status(); \
+    auto& name = *name##_result
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace tabula::detail {
+
+template <class... Args> Error fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
+    return {code, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+/// The same error, with `place` and a colon before its message.
+Error within(std::string_view place, const Error& error);
+
+/// Where a world's errors go when nobody looked at them.
+class Reporter : public std::enable_shared_from_this<Reporter> {
+public:
+    explicit Reporter(std::function<void(const Error&)> handler) : handler_(std::move(handler)) {}
+
+    /// Marks a status that is about to reach the user as unread, and as this world's.
+    Status issue(Status status) {
+        if (status.failure_ != nullptr) adopt(*status.failure_);
+        return status;
+    }
+    template <class T> Result<T> issue(Result<T> result) {
+        if (result.ok()) return result;
+        return issue(std::move(result).status());
+    }
+
+    void report(const Error& error);
+
+    /// While it lives, errors name `system`, and the first unread one is kept in `first`.
+    class Capture {
+    public:
+        Capture(Reporter& reporter, std::string_view system, std::optional<Error>& first);
+        Capture(const Capture&) = delete;
+        Capture& operator=(const Capture&) = delete;
+        ~Capture();
+
+    private:
+        friend class Reporter;
+        Reporter& reporter_;
+        Capture* outer_;
+        std::string_view system_;
+        std::optional<Error>& first_;
+    };
+
+    /// For statuses that outlive the world: the handler may refer to things that are gone by then.
+    void detach() { handler_ = nullptr; }
+
+private:
+    void adopt(Failure& failure);
+
+    std::function<void(const Error&)> handler_;
+    Capture* capture_ = nullptr;
+};
+
+}  // namespace tabula::detail

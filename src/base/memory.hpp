@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <string_view>
+#include <vector>
+
+#include <tabula/allocator.hpp>
+
+namespace tabula::detail {
+
+/// On Linux the heap's blocks of exactly this size are huge pages. A random look-up in a large table then
+/// misses the cache but not also the TLB.
+inline constexpr std::size_t huge_block = std::size_t{2} << 20;
+
+/// From the host's allocator, or from the heap if that is null. Never fails: it ends the program instead.
+std::byte* allocate(Allocator* allocator, std::size_t size, std::size_t alignment);
+void deallocate(Allocator* allocator, void* block, std::size_t size, std::size_t alignment);
+
+constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
+    return (size + alignment - 1) & ~(alignment - 1);
+}
+
+/// Memory that never moves and is given back all at once. It keeps its chunks for the next round.
+class Arena {
+public:
+    Arena() = default;
+    Arena(const Arena&) = delete;
+    Arena& operator=(const Arena&) = delete;
+    ~Arena();
+
+    std::byte* allocate(std::size_t size, std::size_t alignment) {
+        const auto address = reinterpret_cast<std::size_t>(next_);
+        const std::size_t padding = round_up(address, alignment) - address;
+        if (padding + size >= left_) return grow(size, alignment);
+        std::byte* block = next_ + padding;
+        next_ = block + size;
+        left_ -= padding + size;
+        return block;
+    }
+    template <class T> T* allocate_array(std::size_t count) {
+        return reinterpret_cast<T*>(allocate(count * sizeof(T), alignof(T)));
+    }
+    std::string_view copy(std::string_view text);
+
+    void reset() {
+        used_chunks_ = 0;
+        used_bytes_ = 0;
+        left_ = 0;
+    }
+    void swap(Arena& other) noexcept;
+    /// The size of the chunks in use.
+    std::size_t bytes() const { return used_bytes_; }
+
+private:
+    struct Chunk {
+        std::byte* data;
+        std::size_t size;
+    };
+
+    std::byte* grow(std::size_t size, std::size_t alignment);
+
+    std::byte* next_ = nullptr;
+    std::size_t left_ = 0;
+    std::size_t used_chunks_ = 0;
+    std::size_t used_bytes_ = 0;
+    std::vector<Chunk> chunks_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,74 @@
+// A column, and reading and writing its cell in a row.
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <type_traits>
+
+#include <tabula/result.hpp>
+#include <tabula/schema.hpp>
+
+#include "base/datum.hpp"
+
+namespace tabula::detail {
+
+struct Column : ColumnSpec {
+    std::size_t offset = 0;
+
+    bool is_enum() const { return !enumerators.empty(); }
+    /// Whether the member is a std::optional. Entities and Values have a NULL of their own.
+    bool is_optional() const { return nullable && type != ColumnType::entity && type < ColumnType::numeric; }
+    /// Whether the member owns no memory, so that its bytes are its value.
+    bool is_scalar() const { return type <= ColumnType::entity; }
+    Affinity affinity() const;
+};
+
+std::string_view type_name(ColumnType type);
+std::optional<ColumnType> parse_type_name(std::string_view name);
+
+/// Calls `fn(std::type_identity<T>)` with the C++ type that holds this column type's values.
+template <class Fn> decltype(auto) with_type(ColumnType type, Fn&& fn) {
+    switch (type) {
+    case ColumnType::boolean: return fn(std::type_identity<bool>{});
+    case ColumnType::int8: return fn(std::type_identity<std::int8_t>{});
+    case ColumnType::int16: return fn(std::type_identity<std::int16_t>{});
+    case ColumnType::int32: return fn(std::type_identity<std::int32_t>{});
+    case ColumnType::int64: return fn(std::type_identity<std::int64_t>{});
+    case ColumnType::uint8: return fn(std::type_identity<std::uint8_t>{});
+    case ColumnType::uint16: return fn(std::type_identity<std::uint16_t>{});
+    case ColumnType::uint32: return fn(std::type_identity<std::uint32_t>{});
+    case ColumnType::uint64: return fn(std::type_identity<std::uint64_t>{});
+    case ColumnType::float32: return fn(std::type_identity<float>{});
+    case ColumnType::float64: return fn(std::type_identity<double>{});
+    case ColumnType::entity: return fn(std::type_identity<Entity>{});
+    case ColumnType::text: return fn(std::type_identity<std::string>{});
+    case ColumnType::bytes: return fn(std::type_identity<Bytes>{});
+    default: return fn(std::type_identity<Value>{});
+    }
+}
+
+/// The same with the type of the member itself, which may be a std::optional.
+template <class Fn> decltype(auto) with_member_type(const Column& column, Fn&& fn) {
+    return with_type(column.type, [&]<class T>(std::type_identity<T> type) -> decltype(auto) {
+        return column.is_optional() ? fn(std::type_identity<std::optional<T>>{}) : fn(type);
+    });
+}
+
+/// Scalars are copied as bytes, because the member may be an enum or another integer type of that size.
+template <class T> T load(const std::byte* cell) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), cell, sizeof(T));
+    return value;
+}
+template <class T> void store(std::byte* cell, const T& value) { std::memcpy(cell, &value, sizeof(T)); }
+
+/// The cell's value, with an enum as its number. Text is valid until the cell changes.
+Datum read_raw(const Column& column, const std::byte* row);
+/// The cell as SQL and saves show it: an enum by name, unless its value has none.
+Datum read_cell(const Column& column, const std::byte* row);
+
+/// Converts and stores a value. If it does not fit, the cell is unchanged and the error names the column.
+Status write_cell(const Column& column, std::byte* row, Datum value);
+
+}  // namespace tabula::detail

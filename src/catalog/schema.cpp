@@ -1,0 +1,238 @@
+#include "catalog/schema.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace tabula::detail {
+namespace {
+
+Status check_name(std::string_view what, std::string_view name) {
+    if (name.empty() || name.find('\0') != std::string_view::npos) {
+        return fail(ErrorCode::invalid, "the name of {} cannot be empty or hold a NUL", what);
+    }
+    if (name.size() > max_name_size) {
+        return fail(ErrorCode::limit, "the name {} is longer than {} bytes", quote(abbreviate(name)),
+                    max_name_size);
+    }
+    return {};
+}
+
+Status check_enumerators(const Column& column) {
+    if (column.is_enum() && column.type > ColumnType::uint64) {
+        return fail(ErrorCode::invalid, "column {} has enumerators, so it needs an integer type",
+                    quote(column.name));
+    }
+    std::unordered_set<std::string_view> names;
+    for (const Enumerator& enumerator : column.enumerators) {
+        TABULA_TRY(check_name("an enumerator", enumerator.name));
+        if (parse_number(enumerator.name) || !names.insert(enumerator.name).second) {
+            return fail(ErrorCode::invalid, "the enumerator {} of column {} is repeated or is a number",
+                        quote(enumerator.name), quote(column.name));
+        }
+    }
+    return {};
+}
+
+Status check_columns(const Schema& schema) {
+    if (schema.columns.size() > max_columns)
+        return fail(ErrorCode::limit, "it has more than {} columns", max_columns);
+    std::unordered_set<std::string> names;
+    for (const Column& column : schema.columns) {
+        TABULA_TRY(check_name("a column", column.name));
+        if (same_name(column.name, key_column)) {
+            return fail(ErrorCode::invalid, "the column name \"entity\" is kept for the key; choose another");
+        }
+        if (!names.insert(lower(column.name)).second) {
+            return fail(ErrorCode::exists, "it has two columns named {}", quote(column.name));
+        }
+        TABULA_TRY(check_enumerators(column));
+    }
+    return {};
+}
+
+Result<SchemaPtr> finish(Schema schema) {
+    TABULA_TRY(check_name("a table", schema.name));
+    const std::string name = lower(schema.name);
+    if (name.starts_with("tabula_") || name.starts_with("sqlite_")) {
+        return fail(ErrorCode::invalid, "table {}: names that start with {} are reserved", quote(schema.name),
+                    quote(name.substr(0, 7)));
+    }
+    if (const Status checked = check_columns(schema); !checked) {
+        return within(fmt::format("table {}", quote(schema.name)), checked.error());
+    }
+    schema.name_hash = mix(0, name);
+    return std::make_shared<const Schema>(std::move(schema));
+}
+
+void flatten(const std::string& name, std::size_t offset, const MemberType& type,
+             std::vector<Column>& columns) {
+    if (columns.size() > max_columns) return;
+    if (type.element != nullptr) {
+        for (std::size_t i = 0; i < type.length; ++i) {
+            flatten(fmt::format("{}_{}", name, i), offset + i * type.stride, *type.element, columns);
+        }
+    } else if (type.stride != 0) {
+        for (const Member& member : type.members) {
+            flatten(fmt::format("{}_{}", name, member.name), offset + member.offset, *member.type, columns);
+        }
+    } else {
+        Column column{{name, type.column, type.nullable}, offset};
+        for (const NamedValue& named : type.enumerators) {
+            column.enumerators.push_back({std::string(named.name), named.value});
+        }
+        columns.push_back(std::move(column));
+    }
+}
+
+/// Calls `fn(T* to, T* from)` for each member of a run-time row that owns memory.
+template <class Fn> void each_owner(const Schema& schema, void* to, const void* from, Fn fn) {
+    for (const Column& column : schema.columns) {
+        if (column.is_scalar()) continue;
+        with_member_type(column, [&]<class T>(std::type_identity<T>) {
+            if constexpr (!std::is_trivially_copyable_v<T>) {
+                fn(reinterpret_cast<T*>(static_cast<std::byte*>(to) + column.offset),
+                   reinterpret_cast<T*>(static_cast<std::byte*>(const_cast<void*>(from)) + column.offset));
+            }
+        });
+    }
+}
+
+}  // namespace
+
+Result<SchemaPtr> make_schema(const RowType& type) {
+    Schema schema;
+    schema.name = type.name.text;
+    schema.lifetime = type.name.lifetime;
+    schema.singleton = schema.hidden_key = type.singleton;
+    schema.cpp = &type;
+    schema.size = type.size;
+    schema.alignment = type.alignment;
+    schema.trivial = type.trivial;
+    schema.boxed = type.boxed;
+    for (const Member& member : type.members) {
+        flatten(std::string(member.name), member.offset, *member.type, schema.columns);
+    }
+    return finish(std::move(schema));
+}
+
+Result<SchemaPtr> make_schema(const TableSpec& spec) {
+    Schema schema;
+    schema.name = spec.name;
+    schema.lifetime = spec.lifetime;
+    schema.singleton = spec.singleton;
+    schema.hidden_key = spec.hidden_key || spec.singleton;
+    for (const ColumnSpec& given : spec.columns) {
+        Column column{given};
+        with_member_type(column, [&]<class T>(std::type_identity<T>) {
+            column.offset = round_up(schema.size, alignof(T));
+            schema.size = column.offset + sizeof(T);
+            schema.alignment = std::max(schema.alignment, alignof(T));
+        });
+        schema.trivial = schema.trivial && column.is_scalar();
+        schema.columns.push_back(std::move(column));
+    }
+    schema.size = round_up(schema.size, schema.alignment);
+    schema.boxed = schema.size >= boxed_row_size;
+    return finish(std::move(schema));
+}
+
+const Column* Schema::find(std::string_view column) const {
+    const auto found =
+        std::ranges::find_if(columns, [&](const Column& c) { return same_name(c.name, column); });
+    return found == columns.end() ? nullptr : &*found;
+}
+
+Result<const Column*> Schema::column(std::string_view column) const {
+    if (const Column* found = find(column)) return found;
+    std::vector<std::string_view> names;
+    names.reserve(columns.size());
+    for (const Column& candidate : columns) names.push_back(candidate.name);
+    return fail(ErrorCode::not_found, "no column {} in {}{}", quote(abbreviate(column)), name,
+                suggest(column, names));
+}
+
+TableSpec Schema::spec() const {
+    return {name, {columns.begin(), columns.end()}, lifetime, singleton, hidden_key};
+}
+
+void Schema::construct(void* row) const {
+    if (cpp != nullptr && cpp->construct != nullptr) return cpp->construct(row);
+    std::memset(row, 0, size);
+    if (cpp != nullptr) return;
+    for (const Column& column : columns) {
+        with_member_type(column, [&]<class T>(std::type_identity<T>) {
+            ::new (static_cast<std::byte*>(row) + column.offset) T();
+        });
+    }
+}
+
+void Schema::copy(void* to, const void* from) const {
+    if (!trivial && cpp != nullptr) return cpp->copy(to, from);
+    std::memcpy(to, from, size);
+    if (!trivial) each_owner(*this, to, from, []<class T>(T* cell, T* source) { ::new (cell) T(*source); });
+}
+
+void Schema::move(void* to, void* from) const {
+    if (!trivial && cpp != nullptr) return cpp->move(to, from);
+    std::memcpy(to, from, size);
+    if (!trivial)
+        each_owner(*this, to, from, []<class T>(T* cell, T* source) { ::new (cell) T(std::move(*source)); });
+}
+
+void Schema::assign(void* to, void* from) const {
+    if (!trivial && cpp != nullptr) return cpp->assign(to, from);
+    destroy(to);
+    move(to, from);
+}
+
+void Schema::destroy(void* row) const {
+    if (trivial) return;
+    if (cpp != nullptr) return cpp->destroy(row);
+    each_owner(*this, row, row, []<class T>(T* cell, T* /*same*/) { cell->~T(); });
+}
+
+Status check_constructible(const Schema& schema) {
+    if (schema.can_construct()) return {};
+    return fail(ErrorCode::invalid,
+                "rows of table {} cannot be made from values: give its struct a default constructor, or "
+                "declare the table transient",
+                quote(schema.name));
+}
+
+Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells) {
+    for (const Cell& cell : cells) {
+        TABULA_LET(column, schema.column(cell.column));
+        if (cell.value.view().size() > max_value_size) {
+            return fail(ErrorCode::limit, "a value for {}.{} is longer than {} bytes", schema.name,
+                        column->name, max_value_size);
+        }
+        if (const Status written = write_cell(*column, row, Datum::of(cell.value)); !written) {
+            return within(schema.name, written.error());
+        }
+    }
+    for (const Column& column : schema.columns) {
+        if (!column.nullable && read_raw(column, row).is_null()) {
+            return fail(ErrorCode::constraint, "{}: column {} needs a value", schema.name,
+                        quote(column.name));
+        }
+    }
+    return {};
+}
+
+LooseRow::LooseRow(const Schema& schema, const void* original)
+    : schema_(schema),
+      data_(memory_.allocate(schema.size, schema.alignment)),
+      spare_(memory_.allocate(schema.size, schema.alignment)) {
+    original != nullptr ? schema.copy(data_, original) : schema.construct(data_);
+}
+
+void LooseRow::reset() {
+    schema_.construct(spare_);  // first, because it may throw
+    schema_.destroy(data_);
+    std::swap(data_, spare_);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tabula/detail/describe.hpp>
+
+#include "catalog/column.hpp"
+
+namespace tabula::detail {
+
+inline constexpr std::size_t max_name_size = 255;
+/// With the key this is SQLite's limit, so every table can be saved.
+inline constexpr std::size_t max_columns = 1999;
+inline constexpr std::string_view key_column = "entity";
+
+/// What a table is, however it was declared: its columns, and how its rows are made, moved and ended.
+struct Schema {
+    std::string name;
+    /// Of the name in lower case.
+    std::uint64_t name_hash = 0;
+    std::vector<Column> columns;
+    Lifetime lifetime = Lifetime::state;
+    bool singleton = false;
+    bool hidden_key = false;
+
+    /// Null for a table that was declared at run time.
+    const RowType* cpp = nullptr;
+    std::size_t size = 0;
+    std::size_t alignment = 1;
+    bool trivial = true;
+    bool boxed = false;
+
+    /// Null if there is none.
+    const Column* find(std::string_view column) const;
+    /// The error suggests a near name.
+    Result<const Column*> column(std::string_view column) const;
+    TableSpec spec() const;
+
+    bool can_construct() const { return trivial || cpp == nullptr || cpp->construct != nullptr; }
+    bool can_copy() const { return trivial || cpp == nullptr || cpp->copy != nullptr; }
+
+    /// These make a row in raw memory: with its defaults, as a copy, or by moving.
+    void construct(void* row) const;
+    void copy(void* to, const void* from) const;
+    void move(void* to, void* from) const;
+    /// Moves into a row that exists.
+    void assign(void* to, void* from) const;
+    void destroy(void* row) const;
+};
+
+using SchemaPtr = std::shared_ptr<const Schema>;
+
+Result<SchemaPtr> make_schema(const RowType& type);
+Result<SchemaPtr> make_schema(const TableSpec& spec);
+
+/// Fails if rows of this table cannot be made from values.
+Status check_constructible(const Schema& schema);
+
+/// Stores named values in a row.
+Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
+
+/// A row outside any table.
+class LooseRow {
+public:
+    /// A copy of `original`, or a row of defaults if that is null.
+    explicit LooseRow(const Schema& schema, const void* original = nullptr);
+    LooseRow(const LooseRow&) = delete;
+    LooseRow& operator=(const LooseRow&) = delete;
+    ~LooseRow() { schema_.destroy(data_); }
+
+    std::byte* data() const { return data_; }
+    /// Back to the defaults.
+    void reset();
+
+private:
+    const Schema& schema_;
+    Arena memory_;
+    std::byte* data_;
+    std::byte* spare_;
+};
+
+}  // namespace tabula::detail

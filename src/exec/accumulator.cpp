@@ -1,0 +1,146 @@
+#include "exec/accumulator.hpp"
+
+#include "base/error.hpp"
+#include "expr/overflow.hpp"
+#include "expr/scalar.hpp"
+
+namespace tabula::detail {
+
+void Accumulator::State::add(std::int64_t value) {
+    ++count;
+    real += static_cast<double>(value);
+    if (add_overflows(integer, value, integer) && !inexact) overflowed = true;
+}
+
+void Accumulator::clear() {
+    states_.clear();
+    values_.clear();
+    texts_.clear();
+    seen_.clear();
+}
+
+void Accumulator::resize(std::size_t groups) {
+    states_.resize(groups);
+    if (aggregate_.kind >= AggregateKind::minimum) values_.resize(groups);
+}
+
+Selection Accumulator::first_seen(const Vector& values, unsigned size, const std::uint32_t* groups) {
+    const Vector* key[] = {&values, &group_numbers_};
+    if (groups == nullptr) return seen_.insert_new({{key, 1}, size});
+    Payload* numbers = group_numbers_.start(size, ValueType::integer);
+    for (unsigned i = 0; i < size; ++i) numbers[i].integer = groups[i];
+    return seen_.insert_new({key, size});
+}
+
+void Accumulator::add(const Batch& batch, const std::uint32_t* groups, bool* leads) {
+    const AggregateKind kind = aggregate_.kind;
+    if (kind == AggregateKind::count_rows) {
+        if (groups == nullptr) states_[0].count += batch.size;
+        for (unsigned i = 0; groups != nullptr && i < batch.size; ++i) ++states_[groups[i]].count;
+        return;
+    }
+    const Vector& values = evaluate(*aggregate_.args[0], batch, context_);
+    const Selection rows =
+        aggregate_.distinct ? first_seen(values, batch.size, groups) : Selection{batch.size};
+    if (kind >= AggregateKind::sum && kind <= AggregateKind::average)
+        return add_numbers(values, rows, groups);
+    const Vector* separators =
+        aggregate_.args.size() > 1 ? &evaluate(*aggregate_.args[1], batch, context_) : nullptr;
+    for (unsigned at = 0; at < rows.size; ++at) {
+        const unsigned i = rows[at];
+        const std::uint32_t group = groups != nullptr ? groups[i] : 0;
+        const Datum value = values[i];
+        if (kind == AggregateKind::sample) {
+            if (states_[group].count++ == 0 || (leads != nullptr && leads[i])) hold(group, value);
+        } else if (kind == AggregateKind::minimum || kind == AggregateKind::maximum) {
+            add_extreme(value, group, leads != nullptr ? leads + i : nullptr);
+        } else if (!value.is_null()) {
+            if (kind == AggregateKind::concatenation)
+                append(value, separators != nullptr ? (*separators)[i] : Datum::text(","), group);
+            ++states_[group].count;
+        }
+    }
+}
+
+void Accumulator::add_numbers(const Vector& values, Selection rows, const std::uint32_t* groups) {
+    const auto each = [&](auto add_row) {
+        if (groups != nullptr) {
+            for (unsigned at = 0; at < rows.size; ++at) add_row(states_[groups[rows[at]]], rows[at]);
+            return;
+        }
+        State state = states_[0];  // a copy, which can stay in registers
+        for (unsigned at = 0; at < rows.size; ++at) add_row(state, rows[at]);
+        states_[0] = state;
+    };
+    const auto add_real = [](State& state, double value) {
+        ++state.count;
+        state.real += value;
+        state.inexact = true;
+    };
+    const Payload* cells = values.cells();
+    if (values.is(ValueType::integer))
+        return each([&](State& state, unsigned i) { state.add(cells[i].integer); });
+    if (values.is(ValueType::real))
+        return each([&](State& state, unsigned i) { add_real(state, cells[i].real); });
+    each([&](State& state, unsigned i) {
+        Datum value = values[i];
+        if (value.type == ValueType::text) value = parse_number(value.view()).value_or(value);
+        if (value.type == ValueType::integer) {
+            state.add(value.as.integer);
+        } else if (!value.is_null()) {
+            add_real(state, to_real(value));
+        }
+    });
+}
+
+void Accumulator::add_extreme(Datum value, std::uint32_t group, bool* leads) {
+    bool better = states_[group].count == 0;
+    if (!value.is_null()) {
+        Datum best = values_[group];
+        if (best.has_data()) best.as.data = texts_[group].data();
+        const int order = compare(value, best);
+        better = better || (aggregate_.kind == AggregateKind::minimum ? order < 0 : order > 0);
+        if (better) hold(group, value);
+        ++states_[group].count;
+    }
+    if (leads != nullptr) *leads = better;
+}
+
+void Accumulator::append(Datum value, Datum separator, std::uint32_t group) {
+    NumberText buffer;
+    if (states_[group].count == 0) {
+        hold(group, Datum::text(""));
+    } else {
+        texts_[group] += to_text(separator, buffer);
+    }
+    std::string& text = texts_[group];
+    text += to_text(value, buffer);
+    if (!context_.admit_text(text.size())) text.clear();
+}
+
+void Accumulator::hold(std::uint32_t group, Datum value) {
+    values_[group] = value;
+    if (!value.has_data()) return;
+    texts_.resize(values_.size());
+    texts_[group] = value.view();
+}
+
+Datum Accumulator::result(std::size_t group) const {
+    const State& state = states_[group];
+    switch (aggregate_.kind) {
+    case AggregateKind::count_rows:
+    case AggregateKind::count: return Datum::integer(state.count);
+    case AggregateKind::total: return real_or_null(state.real);
+    case AggregateKind::average:
+        return state.count == 0 ? Datum{} : real_or_null(state.real / static_cast<double>(state.count));
+    case AggregateKind::sum:
+        if (state.overflowed)
+            context_.fail(fail(ErrorCode::limit, "integer overflow in {}", aggregate_.label));
+        if (state.count == 0) return {};
+        return state.inexact ? real_or_null(state.real) : Datum::integer(state.integer);
+    default:
+        return values_[group].has_data() ? Datum::text(texts_[group], values_[group].type) : values_[group];
+    }
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/row_buffer.hpp"
+#include "plan/bound_query.hpp"
+
+namespace tabula::detail {
+
+/// One aggregate's running state, for every group.
+class Accumulator {
+public:
+    Accumulator(const Aggregate& aggregate, Context& context) : aggregate_(aggregate), context_(context) {}
+
+    void clear();
+    void resize(std::size_t groups);
+
+    /// Adds a batch whose rows belong to these groups; with no `groups`, all belong to group 0.
+    /// A minimum or maximum sets `leads[i]` if row i is its best so far, and a sample takes those rows.
+    /// `leads` is null in a query that does not need it.
+    void add(const Batch& batch, const std::uint32_t* groups, bool* leads);
+
+    /// Valid until the next `clear`.
+    Datum result(std::size_t group) const;
+
+private:
+    struct State {
+        std::int64_t count = 0;
+        std::int64_t integer = 0;
+        double real = 0;
+        bool inexact = false;
+        bool overflowed = false;
+
+        void add(std::int64_t value);
+    };
+
+    Selection first_seen(const Vector& values, unsigned size, const std::uint32_t* groups);
+    void add_numbers(const Vector& values, Selection rows, const std::uint32_t* groups);
+    void add_extreme(Datum value, std::uint32_t group, bool* leads);
+    void append(Datum value, Datum separator, std::uint32_t group);
+    void hold(std::uint32_t group, Datum value);
+
+    const Aggregate& aggregate_;
+    Context& context_;
+    std::vector<State> states_;
+    /// For the kinds that keep a value, with the text that it points to.
+    std::vector<Datum> values_;
+    std::vector<std::string> texts_;
+    RowSet seen_;
+    Vector group_numbers_;
+};
+
+}  // namespace tabula::detail

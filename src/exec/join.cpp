@@ -1,0 +1,98 @@
+#include "exec/join.hpp"
+
+#include <bitset>
+
+#include "exec/matcher.hpp"
+#include "exec/scan.hpp"
+
+namespace tabula::detail {
+
+/// Joins one source to each batch that it is given.
+class Join::Stage final : Matches {
+public:
+    Stage(const BoundQuery& query, const Step& step, SourceSet earlier, Runtime runtime)
+        : step_(step),
+          earlier_(earlier),
+          keeps_unmatched_(query.sources[step.source].left_joined),
+          context_(runtime.context),
+          matcher_(make_matcher(query, step, runtime)),
+          lanes_(query, earlier | source_bit(step.source)) {}
+
+    bool push(const Batch& left, BatchSink sink) {
+        left_ = &left;
+        sink_ = &sink;
+        lefts_.clear();
+        matches_.clear();
+        padding_ = false;
+        if (keeps_unmatched_) matched_.reset();
+        if (!matcher_->match(left, *this) || !flush()) return false;
+        if (!keeps_unmatched_) return true;
+        padding_ = true;
+        for (unsigned i = 0; i < left.size; ++i) {
+            if (!matched_[i] && !add(i, {nullptr, 0})) return false;
+        }
+        return flush();
+    }
+
+private:
+    bool flush() override {
+        auto size = static_cast<unsigned>(matches_.size());
+        if (size == 0) return context_.proceed();
+        lanes_.reserve(size);
+        lanes_.gather(*left_, {size, lefts_.data()}, earlier_);
+        const Lane& lane = lanes_[step_.source];
+        for (unsigned i = 0; lane.rows != nullptr && i < size; ++i) lane.rows[i] = matches_[i].row;
+        for (unsigned i = 0; lane.keys != nullptr && i < size; ++i) lane.keys[i] = matches_[i].key;
+        if (keeps_unmatched_ && !padding_) {
+            size = lanes_.keep(step_.on, size, context_);
+            for (unsigned i = 0; i < size; ++i) matched_.set(lefts_[lanes_.kept()[i]]);
+        }
+        lefts_.clear();
+        matches_.clear();
+        if (!step_.filters.empty()) size = lanes_.keep(step_.filters, size, context_);
+        return context_.proceed() && (size == 0 || (*sink_)(lanes_.batch(size)));
+    }
+
+    const Step& step_;
+    SourceSet earlier_;
+    bool keeps_unmatched_;
+    Context& context_;
+    std::unique_ptr<Matcher> matcher_;
+    Lanes lanes_;
+
+    const Batch* left_ = nullptr;
+    const BatchSink* sink_ = nullptr;
+    /// Whether the rows being flushed are those that matched nothing.
+    bool padding_ = false;
+    std::bitset<max_batch> matched_;
+};
+
+Join::Join(const BoundQuery& query, Runtime runtime) : query_(query), context_(runtime.context) {
+    SourceSet joined = 0;
+    for (const Step& step : query.steps) {
+        if (step.method == Method::scan) {
+            scan_ = std::make_unique<Scan>(query, step, step.filters, runtime);
+        } else {
+            stages_.push_back(std::make_unique<Stage>(query, step, joined, runtime));
+        }
+        joined |= sources_of(step);
+    }
+}
+
+Join::~Join() = default;
+
+bool Join::run(BatchSink sink) {
+    const Batch unit{1};
+    std::uint16_t picked = 0;
+    if (!query_.guards.empty() && filter(query_.guards, unit, &picked, context_).size == 0)
+        return context_.proceed();
+    if (scan_ == nullptr) return push(0, unit, sink);
+    return scan_->run([&](const Batch& batch) { return push(0, batch, sink); }, false);
+}
+
+bool Join::push(std::size_t stage, const Batch& batch, BatchSink sink) {
+    if (stage == stages_.size()) return sink(batch);
+    return stages_[stage]->push(batch, [&](const Batch& joined) { return push(stage + 1, joined, sink); });
+}
+
+}  // namespace tabula::detail

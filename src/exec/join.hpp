@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "exec/lanes.hpp"
+
+namespace tabula::detail {
+
+class Scan;
+
+/// Runs a query's FROM and WHERE, step by step as planned.
+class Join {
+public:
+    Join(const BoundQuery& query, Runtime runtime);
+    Join(const Join&) = delete;
+    Join& operator=(const Join&) = delete;
+    ~Join();
+
+    bool run(BatchSink sink);
+
+private:
+    class Stage;
+
+    bool push(std::size_t stage, const Batch& batch, BatchSink sink);
+
+    const BoundQuery& query_;
+    Context& context_;
+    /// The first step, if it is a scan.
+    std::unique_ptr<Scan> scan_;
+    std::vector<std::unique_ptr<Stage>> stages_;
+};
+
+}  // namespace tabula::detail

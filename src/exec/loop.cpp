@@ -1,0 +1,97 @@
+#include <tabula/detail/loop.hpp>
+
+namespace tabula::detail {
+
+Loop::Loop(Front& front, const Term* terms, unsigned count, RowList* lists)
+    : Reading(front, terms, count), lists_(lists), join_(terms, count, pages_) {
+    join_.mask().words = 0;
+    for (unsigned i = 0; i < count; ++i) {
+        if (terms[i].table->dropped()) dropped_ = terms[i].table;
+    }
+}
+
+bool Loop::next_page() {
+    if (dropped_ != nullptr || !join_.next()) return false;
+    keys_ = front_.keys->page(join_.index());
+    flat_ = true;
+    const std::uint32_t upcoming = join_.upcoming();
+    RowList* list = lists_;
+    Page* const* page = pages_;
+    for (const Term& term : terms()) {
+        Page* const found = *page++;
+        if (!term.reads) continue;
+        const Page* ahead = term.table->page(upcoming);
+        (*list)[0] = found != nullptr ? found->cells : nullptr;
+        (*list++)[1] =
+            ahead != nullptr && ahead != found && ahead->capacity == page_slots ? ahead->cells : nullptr;
+        flat_ = flat_ && !term.table->boxed();
+        if (found == nullptr) continue;
+        found->dirty = found->dirty || term.writes;
+        flat_ = flat_ && !found->packed && (term.role == Role::required || found->present.covers(mask()));
+    }
+    return true;
+}
+
+bool Loop::next() {
+    PageMask& left = join_.mask();
+    if (flat_ || left.words == 0) {
+        if (!next_page()) return false;
+        if (flat_) return true;
+    }
+    step_.words = 0;
+    for (unsigned room = batch_rows; left.words != 0; left.words &= left.words - 1) {
+        const unsigned word = lowest_bit(left.words);
+        const unsigned rows = count_bits(left.bits[word]);
+        if (rows > room) break;
+        room -= rows;
+        step_.words |= 1U << word;
+        step_.bits[word] = left.bits[word];
+    }
+    size_ = 0;
+    RowList* list = lists_;
+    Page* const* page = pages_;
+    for (const Term& term : terms()) {
+        if (term.reads) size_ = term.table->locate(*page, step_, *list++);
+        ++page;
+    }
+    return true;
+}
+
+bool Loop::next_run() {
+    PageMask& left = join_.mask();
+    if (left.words == 0 && !next_page()) return false;
+    const unsigned first = left.first();
+    unsigned end = first;
+    step_.words = 0;
+    do {
+        const unsigned word = end / 64;
+        const std::uint64_t bits = left.bits[word];
+        const std::uint64_t rest = bits & (bits + (bits & -bits));  // without its lowest run
+        step_.words |= 1U << word;
+        step_.bits[word] = bits ^ rest;
+        left.bits[word] = rest;
+        left.words ^= (rest == 0 ? 1U : 0U) << word;
+        end += count_bits(bits ^ rest);
+    } while (left.words != 0 && left.first() == end);
+    size_ = end - first;
+    RowList* list = lists_;
+    Page* const* page = pages_;
+    for (const Term& term : terms()) {
+        if (term.reads) (*list++)[0] = term.table->row(**page, first);
+        ++page;
+    }
+    return true;
+}
+
+std::size_t Loop::count() {
+    std::size_t total = 0;
+    while (dropped_ == nullptr && join_.next()) total += mask().count();
+    const Status reported = finish();
+    return total;
+}
+
+void Loop::list_entities(Entity* entities) const {
+    step_.each([&](unsigned offset) { ::new (entities++) Entity(keys_->entity(offset)); });
+}
+
+}  // namespace tabula::detail

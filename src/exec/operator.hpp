@@ -1,0 +1,35 @@
+// The running form of a planned query. Operators push batches to a sink, and can be run again and again.
+#pragma once
+
+#include <memory>
+
+#include "exec/row_buffer.hpp"
+#include "plan/bound_query.hpp"
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+
+class Operator {
+public:
+    Operator() = default;
+    Operator(const Operator&) = delete;
+    Operator& operator=(const Operator&) = delete;
+    virtual ~Operator() = default;
+
+    /// Returns false if the sink did, or if the run has failed.
+    virtual bool run(Sink sink) = 0;
+};
+
+using OperatorPtr = std::unique_ptr<Operator>;
+
+/// What operators work on. It outlives them.
+struct Runtime {
+    const Store& store;
+    Context& context;
+};
+
+/// The query must outlive the operator.
+OperatorPtr make_operator(const BoundQuery& query, Runtime runtime);
+std::unique_ptr<Subquery> make_subquery(const BoundSubquery& subquery, Runtime runtime);
+
+}  // namespace tabula::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "exec/operator.hpp"
+
+namespace tabula::detail {
+
+/// Negative if row `a` comes first, zero if neither does.
+int compare_rows(const Datum* a, const Datum* b, std::span<const SortKey> order);
+
+/// Rows that compare equal keep their order.
+void sort_rows(std::span<Datum*> rows, std::span<const SortKey> order);
+
+/// Applies the query's ORDER BY, LIMIT and OFFSET to `input`, and drops the columns that only sorting needs.
+OperatorPtr make_sort(const BoundQuery& query, OperatorPtr input, Context& context);
+/// The same without the ORDER BY.
+OperatorPtr make_limit(const BoundQuery& query, OperatorPtr input, Context& context);
+
+}  // namespace tabula::detail

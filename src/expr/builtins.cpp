@@ -1,0 +1,52 @@
+#include "expr/builtins.hpp"
+
+#include <algorithm>
+
+namespace tabula::detail {
+namespace {
+
+Datum type_of(const Call& call) {
+    constexpr std::string_view names[] = {"null", "integer", "integer", "real", "text", "blob"};
+    return Datum::text(names[static_cast<unsigned>(call[0].type)]);
+}
+
+/// Among equal values SQLite's min() gives the last and its max() the first.
+template <bool Largest> Datum extreme(const Call& call) {
+    Datum best = call[0];
+    for (const Datum value : call.args) {
+        if ((compare(best, value) < 0) == Largest) best = value;
+    }
+    return best;
+}
+
+constexpr Function general_functions[] = {
+    {"typeof", 1, 1, false, type_of},
+    {"nullif", 2, 2, false,
+     [](const Call& call) { return compare(call[0], call[1]) == 0 ? Datum{} : call[0]; }},
+    {"min", 2, Function::any_count, true, extreme<false>},
+    {"max", 2, Function::any_count, true, extreme<true>},
+};
+
+std::array<std::span<const Function>, 3> families() {
+    return {general_functions, number_functions(), text_functions()};
+}
+
+}  // namespace
+
+std::vector<std::string_view> builtin_names() {
+    std::vector<std::string_view> names;
+    for (const std::span<const Function> family : families()) {
+        for (const Function& function : family) names.push_back(function.name);
+    }
+    return names;
+}
+
+const Function* find_builtin(std::string_view name) {
+    for (const std::span<const Function> family : families()) {
+        if (const auto found = std::ranges::find(family, name, &Function::name); found != family.end())
+            return &*found;
+    }
+    return nullptr;
+}
+
+}  // namespace tabula::detail

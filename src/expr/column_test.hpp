@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include <tabula/detail/table.hpp>
+
+#include "expr/expr.hpp"
+
+namespace tabula::detail {
+
+/// A condition of the form `column op value`, where the value does not read the column's table.
+/// A scan applies it to a page's bitmap, in the column's own type and before any batch is built.
+struct ColumnTest {
+    const Expr* column;
+    Op op;
+    Expr* value;
+};
+
+/// The condition as a test of a column or the key of `source`, if it has that form.
+std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source);
+
+/// Takes the rows that fail the test out of `mask`. `value` is what `test.value` gave.
+void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask);
+
+}  // namespace tabula::detail

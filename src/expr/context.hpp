@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <tabula/result.hpp>
+
+#include "expr/vector.hpp"
+
+namespace tabula::detail {
+
+/// Answers a subquery for `count` rows. `args` holds what the expression's arguments gave.
+class Subquery {
+public:
+    Subquery() = default;
+    Subquery(const Subquery&) = delete;
+    Subquery& operator=(const Subquery&) = delete;
+    virtual ~Subquery() = default;
+    virtual void answer(std::span<const Vector* const> args, unsigned count, Vector& result, Arena& text) = 0;
+};
+
+/// What one run of a statement shares: its parameters, and its first error.
+class Context {
+public:
+    /// The caller's parameters come first. The rest carry an outer query's values into a subquery.
+    void resize(std::size_t parameters) {
+        parameters_.resize(parameters);
+        stamps_.resize(parameters);
+    }
+    Datum parameter(unsigned index) const { return parameters_[index]; }
+    void set_parameter(unsigned index, Datum value) {
+        parameters_[index] = value;
+        stamps_[index] = ++clock_;
+    }
+
+    /// Outdates everything that earlier runs computed.
+    void begin() {
+        began_ = ++clock_;
+        error_.reset();
+    }
+
+    /// Whether something that was computed at `stamp` from these parameters must be computed again.
+    /// If so, it is stamped as computed now.
+    bool renew(std::uint64_t& stamp, std::span<const unsigned> parameters) {
+        bool stale = stamp < began_;
+        for (const unsigned index : parameters) stale = stale || stamp < stamps_[index];
+        if (stale) stamp = clock_;
+        return stale;
+    }
+
+    /// After an error expressions give NULL, and operators stop at their next batch.
+    void fail(Error error) {
+        if (!error_) error_ = std::move(error);
+    }
+    bool proceed() { return !error_; }
+    Status status() const { return error_ ? Status(*error_) : Status(); }
+
+    /// Whether a value of this size may be made. If not, the run has failed.
+    bool admit_text(std::size_t size);
+    /// Null if it may not.
+    char* allocate_text(Arena& arena, std::size_t size) {
+        return admit_text(size) ? arena.allocate_array<char>(size) : nullptr;
+    }
+
+    std::vector<Subquery*> subqueries;
+
+private:
+    std::vector<Datum> parameters_;
+    std::vector<std::uint64_t> stamps_;
+    std::uint64_t clock_ = 0;
+    std::uint64_t began_ = 0;
+    std::optional<Error> error_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,138 @@
+// Bound expressions: every name is resolved, and every conversion is a node of its own.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/column.hpp"
+#include "expr/vector.hpp"
+
+namespace tabula::detail {
+
+struct Function;
+
+enum class Op : std::uint8_t {
+    constant,
+    parameter,  ///< `index` in `Context::parameters`
+    column,     ///< `column` of the table `source`
+    key,        ///< the entity of the table `source`
+    field,      ///< value `index` of `source`, whose rows are arrays of Datum
+    held,       ///< the first argument of the `let` named in `holder`
+    let,        ///< its second argument, in which the first is computed only once
+    aggregate,  ///< `index` among the query's aggregates; grouping replaces it with a field
+
+    negate,
+    logical_not,
+    bit_not,
+    cast,     ///< to `affinity`
+    convert,  ///< applies `affinity`
+    narrow,   ///< rounds a real to float, for comparing with a float column
+
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    concatenate,
+    bit_and,
+    bit_or,
+    shift_left,
+    shift_right,
+
+    equal,
+    not_equal,
+    less,
+    less_equal,
+    greater,
+    greater_equal,
+    is,
+    is_not,
+
+    all,     ///< AND
+    any,     ///< OR
+    choose,  ///< CASE: condition, result, condition, result, ..., and last the ELSE
+    coalesce,
+    call,      ///< `function`
+    subquery,  ///< `index` in `Context::subqueries`
+};
+
+constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::greater_equal; }
+/// The comparison that gives the same answer with its operands swapped.
+Op mirror(Op op);
+
+/// A set of a query's sources, one bit each.
+using SourceSet = std::uint64_t;
+inline constexpr unsigned max_sources = 64;
+constexpr SourceSet source_bit(std::size_t source) { return SourceSet{1} << source; }
+
+struct Expr {
+    Op op = Op::constant;
+    Affinity affinity = Affinity::none;
+    /// Whether an enum column gives its number, as in C++, and not its name.
+    bool raw = false;
+    /// Whether it may give different values for the same arguments.
+    bool varies = false;
+    unsigned source = 0;
+    unsigned index = 0;
+    /// The sources that it or its arguments read.
+    SourceSet sources = 0;
+    const Column* column = nullptr;
+    const Function* function = nullptr;
+    const Expr* holder = nullptr;
+    Datum value;
+    std::vector<Expr*> args;
+    /// What EXPLAIN shows for a leaf.
+    std::string label;
+
+    // The results for the current batch. So a bound query is run by one caller at a time.
+    mutable Vector result;
+    mutable Vector scratch;
+    mutable Arena text;
+    mutable std::vector<std::uint16_t> pending;
+
+    /// Whether it has one value for all the rows of a run.
+    bool is_fixed() const { return sources == 0 && !varies; }
+    bool is_leaf() const { return op <= Op::held; }
+};
+
+/// Owns the nodes of one statement.
+class ExprPool {
+public:
+    Expr* make(Op op, std::vector<Expr*> args = {});
+    Expr* constant(Datum value);
+    Expr* parameter(unsigned index, std::string label);
+    Expr* column(unsigned source, const Column& column, std::string label);
+    Expr* key(unsigned source, std::string label);
+    Expr* field(unsigned source, unsigned index, Affinity affinity, std::string label);
+    /// A node holds its own results, so a leaf that is used twice is needed twice.
+    Expr* clone(const Expr& leaf);
+
+    std::size_t size() const { return nodes_.size(); }
+
+private:
+    std::deque<Expr> nodes_;
+    Arena text_;
+};
+
+/// Recomputes what a node inherits from its arguments.
+void inherit(Expr& expr);
+
+bool same(const Expr& a, const Expr& b);
+
+/// Appends the operands of a tree of ANDs.
+void split_conjuncts(Expr* expr, std::vector<Expr*>& conjuncts);
+
+/// Calls `fn` for the node and everything below it.
+template <class Fn> void walk(const Expr& expr, const Fn& fn) {
+    fn(expr);
+    for (const Expr* arg : expr.args) walk(*arg, fn);
+}
+
+/// As SQL, for plans.
+std::string to_string(const Expr& expr);
+std::string to_string(std::span<Expr* const> exprs, std::string_view separator);
+
+}  // namespace tabula::detail

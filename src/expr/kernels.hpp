@@ -1,0 +1,14 @@
+// Typed loops for the common cases. Each returns false if the batch needs the general rules instead.
+#pragma once
+
+#include "expr/expr.hpp"
+
+namespace tabula::detail {
+
+bool try_binary(Op op, const Vector& a, const Vector& b, unsigned count, Vector& result);
+
+/// Reads a column from `rows[picked[i]]`, or from `rows[i]` if `picked` is null. No row may be null.
+bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_t* picked, unsigned count,
+                Vector& result);
+
+}  // namespace tabula::detail

@@ -1,0 +1,308 @@
+#include "plan/planner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "catalog/schema.hpp"
+#include "plan/statistics.hpp"
+
+namespace tabula::detail {
+namespace {
+
+// Rough nanoseconds for a row.
+constexpr double scan_cost = 1;
+constexpr double key_cost = 8;
+constexpr double build_cost = 40;
+constexpr double probe_cost = 15;
+constexpr double output_cost = 2;
+
+struct Condition {
+    Expr* expr;
+    double selectivity;
+};
+
+/// An equality whose one side reads only the source being joined, and whose other side does not read it.
+struct Equality {
+    Expr* own;
+    Expr* other;
+};
+
+std::optional<Equality> as_equality(const Expr& condition, unsigned source) {
+    if (condition.op != Op::equal || condition.varies) return std::nullopt;
+    for (const unsigned side : {0U, 1U}) {
+        Expr* own = condition.args[side];
+        Expr* other = condition.args[1 - side];
+        if (own->sources == source_bit(source) && (other->sources & own->sources) == 0)
+            return Equality{own, other};
+    }
+    return std::nullopt;
+}
+
+/// A left-deep join, as far as it has been built.
+struct Partial {
+    std::vector<Step> steps;
+    SourceSet joined = 0;
+    double rows = 1;
+    double cost = 0;
+};
+
+struct Candidate {
+    Step step;
+    SourceSet added = 0;
+    double cost = 0;
+};
+
+class JoinPlanner {
+public:
+    explicit JoinPlanner(BoundQuery& query)
+        : query_(query), conditions_(query.sources.size()), on_(query.sources.size()) {
+        query.guards.clear();
+        for (Expr* expr : query.conditions) {
+            if (expr->sources == 0)
+                (expr->varies && !query.sources.empty() ? last_ : query.guards).push_back(expr);
+            const Condition condition{expr, selectivity(*expr, query.sources)};
+            for (SourceSet left = expr->sources; left != 0; left &= left - 1)
+                conditions_[lowest_bit(left)].push_back(condition);
+        }
+        for (std::size_t source = 0; source < query.sources.size(); ++source) {
+            for (Expr* expr : query.sources[source].on)
+                on_[source].push_back({expr, selectivity(*expr, query.sources)});
+        }
+    }
+
+    /// Greedy from each of the cheapest few starts, which is quick enough for 64 tables.
+    void run() {
+        constexpr std::size_t most_starts = 8;
+        std::vector<Candidate> starts = candidates({});
+        std::ranges::stable_sort(starts, {},
+                                 [](const Candidate& start) { return start.step.estimated_rows; });
+        if (starts.size() > most_starts)
+            starts.resize(query_.sources.size() > 2 * most_starts ? 1 : most_starts);
+        Partial best;
+        for (Candidate& start : starts) {
+            Partial partial = complete(std::move(start));
+            if (best.steps.empty() || partial.cost < best.cost) best = std::move(partial);
+        }
+        for (Expr* expr : last_) best.steps.back().filters.push_back(expr);
+        query_.steps = std::move(best.steps);
+        query_.estimated_rows = best.rows;
+    }
+
+private:
+    Partial complete(Candidate next) const {
+        Partial partial;
+        for (;;) {
+            partial.joined |= next.added;
+            partial.rows = next.step.estimated_rows;
+            partial.cost += next.cost;
+            partial.steps.push_back(std::move(next.step));
+            std::vector<Candidate> options = candidates(partial);
+            if (options.empty()) return partial;
+            next = std::move(*std::ranges::min_element(options, {}, [](const Candidate& option) {
+                return std::pair(option.step.estimated_rows, option.cost);
+            }));
+        }
+    }
+
+    std::vector<Candidate> candidates(const Partial& partial) const {
+        std::vector<Candidate> options;
+        for (unsigned source = 0; source < query_.sources.size(); ++source) {
+            const SourceSet earlier = source_bit(source) - 1;
+            if ((partial.joined & source_bit(source)) != 0) continue;
+            if (query_.sources[source].left_joined && (earlier & ~partial.joined) != 0) continue;
+            options.push_back(join(partial, source));
+        }
+        return options;
+    }
+
+    /// The conditions that joining `added` makes decidable.
+    std::vector<Condition> ready(SourceSet joined, SourceSet added) const {
+        std::vector<Condition> found;
+        for (SourceSet left = added; left != 0; left &= left - 1) {
+            for (const Condition& condition : conditions_[lowest_bit(left)]) {
+                const SourceSet reads = condition.expr->sources;
+                if ((reads & ~(joined | added)) == 0 && lowest_bit(reads & added) == lowest_bit(left))
+                    found.push_back(condition);
+            }
+        }
+        return found;
+    }
+
+    Candidate join(const Partial& partial, unsigned source) const {
+        const Source& joined = query_.sources[source];
+        Candidate candidate{{.source = source}, source_bit(source)};
+        Step& step = candidate.step;
+        std::vector<Condition> usable =
+            joined.left_joined ? on_[source] : ready(partial.joined, candidate.added);
+        double matches = row_count(joined);
+        for (const Condition& condition : usable) matches *= condition.selectivity;
+
+        if (take_key(step, usable)) {
+            matches = std::min(matches, 1.0);
+            candidate.cost = partial.rows * key_cost;
+        } else if (partial.joined == 0 && !probes_outer_row(source, usable)) {
+            matches = cluster(candidate, usable);
+            take_tests(step, usable, false);
+        } else {
+            take_hash(step, usable);
+            // A correlated query is taken to run many times over one hash table.
+            const double runs = query_.correlations.empty() ? 1 : 100;
+            candidate.cost = row_count(joined) * build_cost / runs + partial.rows * probe_cost;
+        }
+        for (const Condition& condition : usable)
+            (joined.left_joined ? step.on : step.filters).push_back(condition.expr);
+        step.estimated_rows = partial.rows * (joined.left_joined ? std::max(1.0, matches) : matches);
+        candidate.cost += step.estimated_rows * output_cost;
+        if (joined.left_joined) {
+            for (const Condition& condition : ready(partial.joined, candidate.added))
+                step.filters.push_back(condition.expr);
+        }
+        step.estimated_rows = std::clamp(step.estimated_rows, 0.1, 1e100);
+        return candidate;
+    }
+
+    bool has_keys(unsigned source) const {
+        const Source& found = query_.sources[source];
+        return found.table != nullptr && !found.table->schema().singleton;
+    }
+
+    bool take_key(Step& step, std::vector<Condition>& usable) const {
+        if (!has_keys(step.source)) return false;
+        for (auto at = usable.begin(); at != usable.end(); ++at) {
+            const std::optional<Equality> equality = as_equality(*at->expr, step.source);
+            if (!equality || equality->own->op != Op::key) continue;
+            step.method = Method::key;
+            step.probes = {equality->other};
+            usable.erase(at);
+            return true;
+        }
+        return false;
+    }
+
+    bool reads_outer_row(const Expr& expr) const {
+        bool reads = false;
+        walk(expr, [&](const Expr& node) {
+            // A subquery may read an outer row without naming it here.
+            reads = reads || (node.op == Op::subquery && !query_.correlations.empty()) ||
+                    (node.op == Op::parameter && std::ranges::count(query_.correlations, node.index) != 0);
+        });
+        return reads;
+    }
+
+    /// A correlated query runs once for each outer row, so even its first table is worth hashing.
+    bool probes_outer_row(unsigned source, const std::vector<Condition>& usable) const {
+        return std::ranges::any_of(usable, [&](const Condition& condition) {
+            const std::optional<Equality> equality = as_equality(*condition.expr, source);
+            return equality && reads_outer_row(*equality->other) && !reads_outer_row(*equality->own);
+        });
+    }
+
+    static bool joins_keys(const Expr& expr) {
+        return expr.op == Op::equal && expr.args[0]->op == Op::key && expr.args[1]->op == Op::key;
+    }
+
+    /// Adds to a scan every table that is joined to it on the key. Returns the rows that it should give.
+    double cluster(Candidate& candidate, std::vector<Condition>& usable) const {
+        Step& step = candidate.step;
+        double rows = row_count(query_.sources[step.source]);
+        for (std::size_t next = 0; has_keys(step.source) && next <= step.clustered.size(); ++next) {
+            for (const Condition& condition :
+                 conditions_[next == 0 ? step.source : step.clustered[next - 1]]) {
+                const SourceSet fresh = condition.expr->sources & ~candidate.added;
+                if (!joins_keys(*condition.expr) || fresh == 0) continue;
+                const unsigned other = lowest_bit(fresh);
+                if (!has_keys(other) || query_.sources[other].left_joined) continue;
+                step.clustered.push_back(other);
+                candidate.added |= fresh;
+                rows = std::min(rows, row_count(query_.sources[other]));
+            }
+        }
+        usable = ready(0, candidate.added);
+        if (has_keys(step.source))
+            std::erase_if(usable, [](const Condition& condition) { return joins_keys(*condition.expr); });
+        candidate.cost = rows * scan_cost;
+        for (const Condition& condition : usable) rows *= condition.selectivity;
+        return rows;
+    }
+
+    /// What is hashed is kept between the runs of a correlated query, so it must not read the outer row.
+    void take_tests(Step& step, std::vector<Condition>& usable, bool kept) const {
+        std::erase_if(usable, [&](const Condition& condition) {
+            const SourceSet reads = condition.expr->sources;
+            if (!std::has_single_bit(reads) ||
+                (kept && (reads != source_bit(step.source) || reads_outer_row(*condition.expr))))
+                return false;
+            const std::optional<ColumnTest> test = as_column_test(*condition.expr, lowest_bit(reads));
+            if (test && test->column->op == Op::column) {
+                step.tests.push_back(*test);
+                return true;
+            }
+            if (!kept || condition.expr->varies) return false;
+            step.build_filters.push_back(condition.expr);
+            return true;
+        });
+    }
+
+    void take_hash(Step& step, std::vector<Condition>& usable) const {
+        step.method = Method::hash;
+        take_tests(step, usable, true);
+        std::erase_if(usable, [&](const Condition& condition) {
+            const std::optional<Equality> equality = as_equality(*condition.expr, step.source);
+            if (!equality || reads_outer_row(*equality->own)) return false;
+            step.build_keys.push_back(equality->own);
+            step.probes.push_back(equality->other);
+            return true;
+        });
+    }
+
+    BoundQuery& query_;
+    /// For each source, the query's conditions that read it, and those of its left join.
+    std::vector<std::vector<Condition>> conditions_;
+    std::vector<std::vector<Condition>> on_;
+    /// Conditions such as `random() > 0`, which read no source but are decided for each row.
+    std::vector<Expr*> last_;
+};
+
+/// Marks the lanes that the plan reads. Conditions that became bitmap operations need none.
+void mark_needs(BoundQuery& query) {
+    for (Source& source : query.sources) source.needs_rows = source.needs_keys = false;
+    const auto mark = [&](const std::vector<Expr*>& exprs) {
+        for (const Expr* expr : exprs) {
+            walk(*expr, [&](const Expr& node) {
+                if (node.op == Op::key) query.sources[node.source].needs_keys = true;
+                if (node.op == Op::column || node.op == Op::field)
+                    query.sources[node.source].needs_rows = true;
+            });
+        }
+    };
+    for (const Step& step : query.steps) {
+        for (const auto* exprs :
+             {&step.probes, &step.build_keys, &step.build_filters, &step.on, &step.filters})
+            mark(*exprs);
+    }
+    mark(query.grouped ? query.group_by : query.outputs);
+    for (const Aggregate& aggregate : query.aggregates) mark(aggregate.args);
+}
+
+}  // namespace
+
+void plan_query(BoundQuery& query) {
+    switch (query.kind) {
+    case BoundQuery::Kind::select:
+        JoinPlanner(query).run();
+        mark_needs(query);
+        if (query.grouped)
+            query.estimated_rows = query.group_by.empty() ? 1 : std::sqrt(query.estimated_rows);
+        break;
+    case BoundQuery::Kind::values:
+        query.estimated_rows =
+            static_cast<double>(query.outputs.size()) / static_cast<double>(query.columns.size());
+        break;
+    default:
+        query.estimated_rows = query.kind == BoundQuery::Kind::recursive ? 100 : 0;
+        for (const BoundQuery* part : query.parts) query.estimated_rows += part->estimated_rows;
+    }
+}
+
+}  // namespace tabula::detail

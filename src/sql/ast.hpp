@@ -1,0 +1,120 @@
+// A statement as parsed. Each `place` is the part of the statement's text that the node came from.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/bound_query.hpp"
+
+namespace tabula::detail {
+
+struct Name {
+    std::string text = {};
+    std::string_view place = {};
+
+    explicit operator bool() const { return !place.empty(); }
+};
+
+struct ParsedQuery;
+
+struct ParsedExpr {
+    enum class Kind : std::uint8_t {
+        literal,
+        parameter,
+        column,     ///< `table`.`name`
+        operation,  ///< `op` on `args`
+        plus,       ///< +x, which only takes away the affinity
+        cast,       ///< to the type `name`
+        between,
+        in_list,
+        in_query,
+        exists,
+        scalar_query,
+        searched_case,  ///< WHEN, THEN, ..., ELSE
+        simple_case,    ///< the operand, and then the same
+        call,
+    };
+
+    Kind kind = Kind::literal;
+    std::string_view place;
+    Op op = Op::constant;
+    Value value;
+    unsigned parameter = 0;
+    Name table;
+    Name name;
+    bool distinct = false;
+    /// As in count(*).
+    bool star = false;
+    unsigned depth = 1;
+    std::vector<const ParsedExpr*> args;
+    const ParsedQuery* query = nullptr;
+};
+
+struct ParsedOutput {
+    /// Null for `*` and `table.*`.
+    const ParsedExpr* expr = nullptr;
+    Name table;
+    Name alias;
+    std::string_view place;
+};
+
+struct ParsedSource {
+    Name table;
+    const ParsedQuery* query = nullptr;
+    Name alias;
+    bool left = false;
+    bool natural = false;
+    const ParsedExpr* on = nullptr;
+    std::vector<Name> shared;
+    std::string_view place;
+};
+
+/// One SELECT, or a VALUES if it has `rows`.
+struct ParsedSelect {
+    bool distinct = false;
+    std::vector<ParsedOutput> outputs;
+    std::vector<ParsedSource> from;
+    const ParsedExpr* where = nullptr;
+    std::vector<const ParsedExpr*> group_by;
+    const ParsedExpr* having = nullptr;
+    std::vector<std::vector<const ParsedExpr*>> rows;
+    std::string_view place;
+};
+
+struct ParsedOrder {
+    const ParsedExpr* expr;
+    bool descending;
+    bool nulls_first;
+};
+
+/// An entry of WITH.
+struct ParsedNamedQuery {
+    Name name;
+    std::vector<Name> columns;
+    const ParsedQuery* query = nullptr;
+};
+
+struct ParsedQuery {
+    std::vector<ParsedNamedQuery> with;
+    std::vector<ParsedSelect> selects;
+    std::vector<SetOp> set_ops;
+    std::vector<ParsedOrder> order;
+    const ParsedExpr* limit = nullptr;
+    const ParsedExpr* offset = nullptr;
+};
+
+/// Owns a statement's text and nodes. It never moves, because places point into it.
+struct ParsedStatement {
+    std::string text;
+    std::deque<ParsedExpr> exprs;
+    std::deque<ParsedQuery> queries;
+    unsigned parameter_count = 0;
+
+    /// Null if the text holds no statement.
+    const ParsedQuery* query = nullptr;
+};
+
+}  // namespace tabula::detail

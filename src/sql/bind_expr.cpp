@@ -1,0 +1,258 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "expr/builtins.hpp"
+#include "sql/binder.hpp"
+
+namespace tabula::detail {
+namespace {
+
+using Kind = ParsedExpr::Kind;
+
+bool is_numeric(Affinity affinity) { return affinity >= Affinity::numeric; }
+
+/// What SQLite applies to an operand of affinity `own` before comparing it with one of affinity `other`.
+Affinity conversion(Affinity own, Affinity other) {
+    if (is_numeric(other) && !is_numeric(own)) return Affinity::numeric;
+    return other == Affinity::text && own == Affinity::none ? Affinity::text : Affinity::none;
+}
+
+bool is_float_column(const Expr& expr) {
+    return expr.op == Op::column && expr.column->type == ColumnType::float32;
+}
+
+struct NamedAggregate {
+    std::string_view name;
+    AggregateKind kind;
+    std::size_t most_args;
+};
+
+constexpr NamedAggregate aggregates[] = {{"count", AggregateKind::count, 1},
+                                         {"sum", AggregateKind::sum, 1},
+                                         {"total", AggregateKind::total, 1},
+                                         {"avg", AggregateKind::average, 1},
+                                         {"min", AggregateKind::minimum, 1},
+                                         {"max", AggregateKind::maximum, 1},
+                                         {"group_concat", AggregateKind::concatenation, 2}};
+
+}  // namespace
+
+Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
+    const Nested nested(*this, parsed.place);
+    if (error_) return pool_.constant({});
+    switch (parsed.kind) {
+    case Kind::literal: return pool_.constant(Datum::of(parsed.value));
+    case Kind::parameter: return pool_.parameter(parsed.parameter, std::string(parsed.place));
+    case Kind::column: return column(parsed, scope);
+    case Kind::operation: return operation(parsed, scope);
+    case Kind::plus: return without_affinity(expr(*parsed.args[0], scope));
+    case Kind::cast: {
+        Expr* cast = pool_.make(Op::cast, exprs(parsed.args, scope));
+        cast->affinity = parsed.name.text.empty() ? Affinity::numeric : affinity_of(parsed.name.text);
+        return cast;
+    }
+    case Kind::between:
+        return reuse(expr(*parsed.args[0], scope), [&](FunctionRef<Expr*()> value) {
+            return pool_.make(Op::all, {compare(Op::greater_equal, value(), expr(*parsed.args[1], scope)),
+                                        compare(Op::less_equal, value(), expr(*parsed.args[2], scope))});
+        });
+    case Kind::in_list: return in_list(parsed, scope);
+    case Kind::searched_case: return pool_.make(Op::choose, exprs(parsed.args, scope));
+    case Kind::simple_case: return simple_case(parsed, scope);
+    case Kind::call: return call(parsed, scope);
+    default: return subquery(parsed, scope);
+    }
+}
+
+/// Binds an expression of a clause that cannot hold aggregates.
+Expr* Binder::expr_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope) {
+    const std::string_view before = std::exchange(scope.no_aggregates, clause);
+    Expr* bound = expr(parsed, scope);
+    scope.no_aggregates = before;
+    return bound;
+}
+
+std::vector<Expr*> Binder::exprs(std::span<const ParsedExpr* const> parsed, Scope& scope) {
+    std::vector<Expr*> bound;
+    bound.reserve(parsed.size());
+    for (const ParsedExpr* each : parsed) bound.push_back(expr(*each, scope));
+    return bound;
+}
+
+Expr* Binder::operation(const ParsedExpr& parsed, Scope& scope) {
+    std::vector<Expr*> args = exprs(parsed.args, scope);
+    if (parsed.op >= Op::equal && parsed.op <= Op::is_not) return compare(parsed.op, args[0], args[1]);
+    return pool_.make(parsed.op, std::move(args));
+}
+
+Expr* Binder::compare(Op op, Expr* a, Expr* b) {
+    const auto prepare = [&](Expr* own, const Expr* other) {
+        Expr* value = converted(own, conversion(own->affinity, other->affinity));
+        return is_float_column(*other) && own->is_fixed() ? pool_.make(Op::narrow, {value}) : value;
+    };
+    return pool_.make(op, {prepare(a, b), prepare(b, a)});
+}
+
+Expr* Binder::converted(Expr* value, Affinity affinity) {
+    const bool unchanged =
+        value->op == Op::constant &&
+        (affinity == Affinity::text ? !value->value.is_number() : value->value.type != ValueType::text);
+    if (affinity == Affinity::none || unchanged) return value;
+    Expr* result = pool_.make(Op::convert, {value});
+    result->affinity = affinity;
+    return result;
+}
+
+Expr* Binder::without_affinity(Expr* value) {
+    if (value->affinity == Affinity::none) return value;
+    return pool_.make(Op::coalesce, {value});
+}
+
+/// Lets `body` use a value any number of times, while it is computed once.
+Expr* Binder::reuse(Expr* value, FunctionRef<Expr*(FunctionRef<Expr*()>)> body) {
+    if (value->is_leaf()) return body([&] { return pool_.clone(*value); });
+    Expr* let = pool_.make(Op::let, {value});
+    let->args.push_back(body([&] {
+        Expr* held = pool_.make(Op::held);
+        held->holder = let;
+        held->affinity = value->affinity;
+        held->varies = true;
+        return held;
+    }));
+    inherit(*let);
+    return let;
+}
+
+Expr* Binder::in_list(const ParsedExpr& parsed, Scope& scope) {
+    constexpr std::size_t longest_compared = 8;
+    std::vector<Expr*> items = exprs(parsed.args, scope);
+    Expr* sought = items.front();
+    items.erase(items.begin());
+    if (items.empty()) return pool_.constant(Datum::boolean(false));
+    if (items.size() > longest_compared &&
+        std::ranges::all_of(items, [](const Expr* item) { return item->op == Op::constant; })) {
+        BoundQuery* list = open();
+        list->kind = BoundQuery::Kind::values;
+        list->columns.resize(1);
+        for (Expr* item : items)
+            list->outputs.push_back(is_float_column(*sought) ? pool_.make(Op::narrow, {item}) : item);
+        return subquery_expr({BoundSubquery::Kind::in, close(list), {}}, {}, sought);
+    }
+    return reuse(sought, [&](FunctionRef<Expr*()> value) {
+        for (Expr*& item : items) item = compare(Op::equal, value(), without_affinity(item));
+        return items.size() == 1 ? items[0] : pool_.make(Op::any, items);
+    });
+}
+
+Expr* Binder::simple_case(const ParsedExpr& parsed, Scope& scope) {
+    return reuse(expr(*parsed.args[0], scope), [&](FunctionRef<Expr*()> value) {
+        std::vector<Expr*> args = exprs(std::span(parsed.args).subspan(1), scope);
+        for (std::size_t i = 0; i + 1 < args.size(); i += 2) args[i] = compare(Op::equal, value(), args[i]);
+        return pool_.make(Op::choose, std::move(args));
+    });
+}
+
+Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
+    Expr* sought = parsed.kind == Kind::in_query ? expr(*parsed.args[0], scope) : nullptr;
+    std::vector<Capture> captures;
+    std::vector<Capture>* const before = std::exchange(scope.captures, &captures);
+    BoundQuery* inner = query(*parsed.query, &scope);
+    scope.captures = before;
+    if (error_) return pool_.constant({});
+    if (parsed.kind != Kind::exists && inner->columns.size() != 1) {
+        return fail_at(parsed.place, fail(ErrorCode::invalid, "this subquery must give one column, not {}",
+                                          inner->columns.size()));
+    }
+    BoundSubquery bound{BoundSubquery::Kind::scalar, inner, {}};
+    if (parsed.kind != Kind::scalar_query)
+        bound.kind = sought != nullptr ? BoundSubquery::Kind::in : BoundSubquery::Kind::exists;
+    std::vector<Expr*> args;
+    for (const Capture& captured : captures) {
+        bound.captures.push_back(captured.parameter);
+        args.push_back(captured.value);
+    }
+    return subquery_expr(std::move(bound), std::move(args), sought);
+}
+
+Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought) {
+    const Affinity inner = bound.query->columns[0].affinity;
+    const std::size_t index = bound_.subqueries.size();
+    std::string label =
+        fmt::format("{}subquery {}", bound.kind == BoundSubquery::Kind::exists ? "EXISTS " : "", index + 1);
+    if (sought != nullptr) {
+        bound.affinity = conversion(inner, sought->affinity);
+        args.push_back(converted(sought, conversion(sought->affinity, inner)));
+        label = fmt::format("{} IN {}", abbreviate(to_string(*sought)), label);
+    }
+    Expr* result = pool_.make(Op::subquery, std::move(args));
+    result->index = static_cast<unsigned>(index);
+    result->label = std::move(label);
+    if (bound.kind == BoundSubquery::Kind::scalar) result->affinity = inner;
+    bound_.subqueries.push_back(std::move(bound));
+    return result;
+}
+
+bool Binder::check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size_t most) {
+    const std::size_t given = parsed.args.size();
+    if (given >= fewest && given <= most) return true;
+    const std::string_view bound = fewest == most ? "" : given < fewest ? "at least " : "at most ";
+    const std::size_t count = given < fewest ? fewest : most;
+    fail_at(parsed.place, fail(ErrorCode::invalid, "{}() takes {}{} argument{}, not {}", parsed.name.text,
+                               bound, count, count == 1 ? "" : "s", given));
+    return false;
+}
+
+Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
+    const std::string name = lower(parsed.name.text);
+    const Function* function = find_builtin(name);
+    const NamedAggregate* named = std::ranges::find(aggregates, name, &NamedAggregate::name);
+    if (name == "count" && parsed.args.empty()) return aggregate(parsed, AggregateKind::count_rows, scope);
+    if (named != std::end(aggregates) && (function == nullptr || parsed.args.size() < 2)) {
+        return check_arity(parsed, 1, parsed.distinct ? 1 : named->most_args)
+                   ? aggregate(parsed, named->kind, scope)
+                   : pool_.constant({});
+    }
+    if (name == "coalesce" || name == "ifnull") {
+        check_arity(parsed, 2, name == "ifnull" ? 2 : Function::any_count);
+        return pool_.make(Op::coalesce, exprs(parsed.args, scope));
+    }
+    if (name == "iif") {
+        check_arity(parsed, 3, 3);
+        return pool_.make(Op::choose, exprs(parsed.args, scope));
+    }
+    if (function == nullptr) {
+        std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
+        for (const NamedAggregate& known : aggregates) names.push_back(known.name);
+        for (const std::string_view known : builtin_names()) names.push_back(known);
+        return fail_at(parsed.name.place, fail(ErrorCode::not_found, "no function {}{}",
+                                               quote(abbreviate(parsed.name.text)), suggest(name, names)));
+    }
+    check_arity(parsed, function->fewest_args, function->most_args);
+    Expr* result = pool_.make(Op::call, exprs(parsed.args, scope));
+    result->function = function;
+    result->varies = result->varies || function->varies;
+    return result;
+}
+
+Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope) {
+    if (!scope.no_aggregates.empty()) {
+        return fail_at(parsed.place,
+                       fail(ErrorCode::invalid, "an aggregate cannot be used in {}", scope.no_aggregates));
+    }
+    Aggregate wanted{kind, parsed.distinct, {}, abbreviate(parsed.place)};
+    for (const ParsedExpr* arg : parsed.args)
+        wanted.args.push_back(expr_in("another aggregate", *arg, scope));
+    std::vector<Aggregate>& known = scope.query->aggregates;
+    auto found = std::ranges::find_if(known, [&](const Aggregate& other) {
+        return other.kind == kind && other.distinct == wanted.distinct &&
+               std::ranges::equal(other.args, wanted.args,
+                                  [](const Expr* a, const Expr* b) { return same(*a, *b); });
+    });
+    if (found == known.end()) found = known.insert(found, std::move(wanted));
+    Expr* result = pool_.field(0, static_cast<unsigned>(found - known.begin()), Affinity::none, found->label);
+    result->op = Op::aggregate;
+    return result;
+}
+
+}  // namespace tabula::detail

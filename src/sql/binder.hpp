@@ -1,0 +1,171 @@
+// Resolves a parsed statement against the catalog. After the first error it goes on with NULLs and empty
+// queries, so that each rule need not check.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/function_ref.hpp"
+#include "sql/ast.hpp"
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+
+/// Owns a statement's bound nodes.
+struct BoundStatement {
+    ExprPool exprs;
+    std::deque<BoundQuery> queries;
+    std::deque<BoundSubquery> subqueries;
+    /// The caller's, and then those that carry values into subqueries.
+    unsigned parameter_count = 0;
+    /// Every table that it reads.
+    std::vector<Table*> tables;
+};
+
+class Binder {
+public:
+    Binder(const Store& store, const ParsedStatement& parsed, BoundStatement& bound);
+
+    /// The query comes back planned.
+    Result<BoundQuery*> bind(const ParsedQuery& parsed);
+
+private:
+    /// A source, as names see it.
+    struct Range {
+        std::string name;
+        /// Columns that USING or NATURAL merged with an earlier source's.
+        std::vector<std::string> merged = {};
+    };
+
+    /// A column of one of a scope's sources.
+    struct Found {
+        unsigned source;
+        /// For a table, `key` or the index among its columns.
+        int column;
+        static constexpr int key = -1;
+    };
+
+    /// An output, as what it can be bound from again.
+    struct Output {
+        const ParsedExpr* expr;
+        Found found;
+        Name alias;
+    };
+
+    struct Capture {
+        Expr* value;
+        unsigned parameter;
+    };
+
+    /// The names that one SELECT can see.
+    struct Scope {
+        BoundQuery* query;
+        Scope* outer;
+        /// The size of `open_` while this SELECT's own expressions are bound.
+        std::size_t open_count;
+        std::vector<Range> ranges = {};
+        std::vector<Output> outputs = {};
+        bool sees_aliases = false;
+        /// Where aggregates are not allowed, the name of that place.
+        std::string_view no_aggregates = {};
+        /// What the subquery that is being bound takes from this scope.
+        std::vector<Capture>* captures = nullptr;
+    };
+
+    /// An entry of WITH.
+    struct NamedQuery {
+        const ParsedNamedQuery* parsed;
+        Scope* outer;
+        /// The entries that it can see, itself included.
+        NamedQuery* next;
+        NamedQuery* visible = nullptr;
+        bool expanding = false;
+        /// While its recursive parts are bound.
+        BoundQuery* recursion = nullptr;
+        std::size_t open_count = 0;
+    };
+
+    /// Counts a level of nesting while it lives.
+    class Nested {
+    public:
+        Nested(Binder& binder, std::string_view place);
+        Nested(const Nested&) = delete;
+        Nested& operator=(const Nested&) = delete;
+        ~Nested() { --binder_.depth_; }
+
+    private:
+        Binder& binder_;
+    };
+
+    // Names (bind_names.cpp)
+    /// Records the error, and returns a NULL to go on with.
+    Expr* fail_at(std::string_view place, Error error);
+    static void each_column(const Scope& scope, unsigned source,
+                            FunctionRef<void(Found, std::string_view name, bool hidden)> fn);
+    static std::optional<Found> find_in(const Scope& scope, unsigned source, std::string_view name);
+    static std::string_view name_of(const Scope& scope, Found found);
+    static bool is_merged(const Range& range, std::string_view name);
+    std::optional<Found> find(const Scope& scope, const ParsedExpr& column);
+    Expr* column_expr(const Scope& scope, Found found);
+    Expr* column(const ParsedExpr& parsed, Scope& scope);
+    Expr* capture(Scope& owner, Found found);
+    void correlate(std::size_t open_count, unsigned parameter);
+    Expr* no_such_column(const ParsedExpr& parsed, const Scope& scope);
+
+    // Expressions (bind_expr.cpp)
+    Expr* expr(const ParsedExpr& parsed, Scope& scope);
+    Expr* expr_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope);
+    std::vector<Expr*> exprs(std::span<const ParsedExpr* const> parsed, Scope& scope);
+    Expr* operation(const ParsedExpr& parsed, Scope& scope);
+    Expr* compare(Op op, Expr* a, Expr* b);
+    Expr* converted(Expr* value, Affinity affinity);
+    Expr* without_affinity(Expr* value);
+    Expr* reuse(Expr* value, FunctionRef<Expr*(FunctionRef<Expr*()>)> body);
+    Expr* in_list(const ParsedExpr& parsed, Scope& scope);
+    Expr* simple_case(const ParsedExpr& parsed, Scope& scope);
+    Expr* subquery(const ParsedExpr& parsed, Scope& scope);
+    Expr* subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought);
+    Expr* call(const ParsedExpr& parsed, Scope& scope);
+    Expr* aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
+    bool check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size_t most);
+
+    // Queries (bind_query.cpp)
+    BoundQuery* open();
+    BoundQuery* close(BoundQuery* query);
+    BoundQuery* query(const ParsedQuery& parsed, Scope* outer, NamedQuery* self = nullptr);
+    void compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer, NamedQuery* self);
+    void select(const ParsedSelect& parsed, std::span<const ParsedOrder> order, BoundQuery& bound,
+                Scope* outer);
+    void values(const ParsedSelect& parsed, Scope& scope);
+    void outputs(std::span<const ParsedOutput> parsed, Scope& scope);
+    void add_output(Scope& scope, Output output, std::string name);
+    Expr* output_expr(const Output& output, Scope& scope);
+    std::optional<unsigned> ordinal(const ParsedExpr& parsed, std::size_t count, std::string_view clause);
+    unsigned order_column(const ParsedExpr& parsed, Scope& scope);
+    unsigned compound_order_column(const ParsedExpr& parsed, const ParsedQuery& whole,
+                                   const BoundQuery& bound);
+    Expr* over_groups(Expr* expr, BoundQuery& bound);
+
+    // FROM (bind_from.cpp)
+    void from(std::span<const ParsedSource> parsed, Scope& scope);
+    Source source(const ParsedSource& parsed, Scope& scope);
+    BoundQuery* expand(NamedQuery& named, const Name& reference);
+    BoundQuery* current_row(const NamedQuery& named);
+    void rename_columns(BoundQuery& bound, std::span<const Name> names);
+    void join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
+                     std::vector<Expr*>& conditions);
+
+    const Store& store_;
+    const ParsedStatement& parsed_;
+    BoundStatement& bound_;
+    ExprPool& pool_;
+    /// The queries being bound, from the outermost in.
+    std::vector<BoundQuery*> open_;
+    NamedQuery* named_ = nullptr;
+    unsigned depth_ = 0;
+    std::optional<Error> error_;
+};
+
+}  // namespace tabula::detail

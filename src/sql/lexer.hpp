@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <tabula/result.hpp>
+
+namespace tabula::detail {
+
+struct Token {
+    enum class Kind : std::uint8_t {
+        end,
+        word,
+        quoted_name,
+        string,
+        blob,
+        number,
+        parameter,
+        symbol,
+        unterminated,  ///< a quote that is never closed
+        illegal,
+    };
+
+    Kind kind = Kind::end;
+    /// Within the statement's text.
+    std::string_view text;
+};
+
+/// Takes the first token, and the space and comments before it, off `text`.
+Token next_token(std::string_view& text);
+
+/// The content of a string or a quoted name; a word as it is.
+std::string unquote(const Token& token);
+
+/// Whether a word cannot be a name unless it is quoted.
+bool is_reserved(std::string_view word);
+
+/// Adds the line of `sql` that holds `place`, with a mark under the place. A place elsewhere adds nothing.
+Error point_at(Error error, std::string_view sql, std::string_view place);
+
+}  // namespace tabula::detail

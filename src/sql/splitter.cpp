@@ -1,0 +1,61 @@
+#include "sql/splitter.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "sql/limits.hpp"
+
+namespace tabula::detail {
+
+void Splitter::feed(std::string_view text, Take take) {
+    for (const char c : text) {
+        if (state_ == State::code) {
+            code(c, take);
+        } else {
+            if (!statement_.empty()) append(c);
+            const bool ends = state_ == State::quoted         ? c == closing_quote_
+                              : state_ == State::line_comment ? c == '\n'
+                                                              : held_ == '*' && c == '/';
+            held_ = state_ == State::block_comment && c == '*' ? c : '\0';
+            if (ends) state_ = State::code;
+        }
+        if (c == '\n') ++line_;
+    }
+}
+
+void Splitter::code(char c, Take take) {
+    const char held = std::exchange(held_, '\0');
+    if ((held == '-' && c == '-') || (held == '/' && c == '*')) {
+        state_ = held == '-' ? State::line_comment : State::block_comment;
+        statement_.size() == 1 ? statement_.clear() : append(c);
+    } else if (c == ';') {
+        end(take);
+    } else if (!statement_.empty() || !is_space(c)) {
+        append(c);
+        if (statement_ == byte_order_mark) statement_.clear();
+        if (c == '-' || c == '/') held_ = c;
+        if (c == '\'' || c == '"' || c == '`' || c == '[') {
+            state_ = State::quoted;
+            closing_quote_ = c == '[' ? ']' : c;
+        }
+    }
+}
+
+void Splitter::append(char c) {
+    if (statement_.empty()) first_line_ = line_;
+    if (statement_.size() <= max_statement_size) statement_ += c;
+}
+
+void Splitter::end(Take take) {
+    const std::string statement = std::exchange(statement_, {});
+    if (!statement.empty()) take(statement, first_line_);
+}
+
+void Splitter::finish(Take take) {
+    state_ = State::code;
+    held_ = 0;
+    line_ = 1;
+    end(take);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/function_ref.hpp"
+
+namespace tabula::detail {
+
+/// Cuts a stream of SQL into statements, looking at each byte once however the stream is chunked.
+class Splitter {
+public:
+    using Take = FunctionRef<void(std::string_view statement, std::size_t line)>;
+
+    /// Calls `take` for each statement that ends in `text`, from its first token on and with the number of
+    /// that token's line. Of a statement over the size limit it keeps just enough to be refused.
+    void feed(std::string_view text, Take take);
+    void finish(Take take);
+
+    /// Whether a statement or a block comment is open.
+    bool waiting() const { return !statement_.empty() || state_ == State::block_comment; }
+
+private:
+    enum class State : std::uint8_t { code, quoted, line_comment, block_comment };
+
+    void code(char c, Take take);
+    void append(char c);
+    void end(Take take);
+
+    std::string statement_;
+    State state_ = State::code;
+    char closing_quote_ = 0;
+    /// A '-' or '/' that may start a comment, or a '*' that may end one.
+    char held_ = 0;
+    std::size_t line_ = 1;
+    std::size_t first_line_ = 1;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,103 @@
+#include "storage/integrity.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "storage/checksum.hpp"
+
+namespace tabula::detail {
+namespace {
+
+bool contains(const PageSet& set, std::uint32_t page) { return set.next(page) == page; }
+
+bool summary_is_right(const PageMask& mask) {
+    std::uint32_t words = 0;
+    for (unsigned word = 0; word < page_words; ++word) words |= (mask.bits[word] != 0 ? 1U : 0U) << word;
+    return words == mask.words;
+}
+
+/// What is wrong with the page, or null.
+const char* key_page_fault(const Keys& all, const KeyPage& keys) {
+    unsigned alive = 0;
+    for (unsigned offset = 0; offset < page_slots; ++offset) {
+        const std::uint32_t state = keys.state(offset);
+        alive += state < KeyPage::dead ? 1 : 0;
+        if (keys.free.has(offset) != (state >= KeyPage::dead && state != KeyPage::retired))
+            return "free slots";
+    }
+    if (alive != keys.count || !summary_is_right(keys.free)) return "counts";
+    if (keys.free.words != 0 && keys.lowest_free != keys.free.first()) return "lowest free slot";
+    if ((keys.shape == nullptr) != (alive == 0)) return "shape";
+    if (keys.shape != nullptr) {
+        if (contains(keys.shape->open_pages, keys.index) != (keys.free.words != 0)) return "open pages";
+        if (keys.shape->open != all.page(keys.shape->open_pages.next(0))) return "first open page";
+    }
+    for (const KeyPage::Resident& resident : keys.residents) {
+        if (resident.table->page(keys.index) != resident.page) return "list of tables";
+    }
+    return !keys.dirty && keys.hash != hash_page(keys) ? "hash" : nullptr;
+}
+
+const char* layout_fault(const Table& table, const Page& page) {
+    if (page.count == 0 || page.count != page.present.count() || !summary_is_right(page.present))
+        return "counts";
+    if (page.count < page.floor) return "capacity";
+    const char* fault = nullptr;
+    std::size_t rank = 0;
+    page.present.each([&](unsigned offset) {
+        const std::size_t position = page.position(offset);
+        if (position >= page.capacity || (page.packed && position != rank)) fault = "row positions";
+        ++rank;
+    });
+    if (fault != nullptr) return fault;
+    return !page.dirty && page.hash != hash_page(table, page) ? "hash (a write was missed)" : nullptr;
+}
+
+const char* page_fault(const Store& store, const Table& table, std::uint32_t index, const Page& page) {
+    if (!table.schema().singleton) {
+        const KeyPage* keys = store.keys.page(index);
+        if (keys == nullptr || (keys->owns_generations && page.generations != keys->generations))
+            return "key page";
+        for (unsigned word = 0; word < page_words; ++word) {
+            if ((page.present.bits[word] & ~keys->alive[word]) != 0) return "keys (a row of a dead one)";
+        }
+        if (std::ranges::count(keys->residents, &table, &KeyPage::Resident::table) != 1)
+            return "key page's list";
+    }
+    return layout_fault(table, page);
+}
+
+Status check_table(const Store& store, const Table& table) {
+    std::size_t rows = 0;
+    std::uint32_t pages = 0;
+    for (std::uint32_t index = 0; index <= store.keys.page_count(); ++index) {
+        const Page* page = table.page(index);
+        const char* fault = contains(table.occupied(), index) != (page != nullptr) ? "summary" : nullptr;
+        if (fault == nullptr && page != nullptr) fault = page_fault(store, table, index, *page);
+        if (fault != nullptr)
+            return fail(ErrorCode::corrupt, "table {}, page {}: wrong {}", table.schema().name, index, fault);
+        rows += page != nullptr ? page->count : 0;
+        pages += page != nullptr ? 1 : 0;
+    }
+    if (rows == table.size() && pages == table.occupied_count()) return {};
+    return fail(ErrorCode::corrupt, "table {}: wrong totals", table.schema().name);
+}
+
+}  // namespace
+
+Status check_integrity(const Store& store) {
+    std::size_t alive = 0;
+    for (std::uint32_t index = 0; index < store.keys.page_count(); ++index) {
+        const KeyPage* keys = store.keys.page(index);
+        if (keys == nullptr) continue;
+        if (const char* fault = key_page_fault(store.keys, *keys)) {
+            return fail(ErrorCode::corrupt, "keys, page {}: wrong {}", index, fault);
+        }
+        alive += keys->count;
+    }
+    if (alive != store.keys.size()) return fail(ErrorCode::corrupt, "keys: wrong total");
+    for (const auto& [name, table] : store.tables()) TABULA_TRY(check_table(store, *table));
+    return {};
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+
+/// Derives every count, summary and cached hash again, and names the first that disagrees.
+Status check_integrity(const Store& store);
+
+}  // namespace tabula::detail

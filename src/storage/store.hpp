@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tabula/detail/keys.hpp>
+#include <tabula/detail/table.hpp>
+
+#include "catalog/schema.hpp"
+
+namespace tabula::detail {
+
+inline constexpr std::size_t max_tables = 4096;
+
+/// A world's data: its keys, and its tables by name.
+class Store {
+public:
+    Store(Allocator* allocator, std::uint32_t max_pages)
+        : keys(allocator, max_pages), allocator_(allocator) {}
+    Store(const Store&) = delete;
+    Store& operator=(const Store&) = delete;
+    ~Store();
+
+    Keys keys;
+
+    /// By name in lower case.
+    const std::map<std::string, std::unique_ptr<Table>>& tables() const { return tables_; }
+    /// Null if there is none.
+    Table* find(std::string_view name) const;
+    /// The error suggests a near name.
+    Result<Table*> table(std::string_view name) const;
+
+    /// A singleton starts with a row of defaults, if it has them.
+    Result<Table*> add(SchemaPtr schema);
+    /// The table lives on as a shell.
+    void drop(Table& table);
+
+    /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
+    /// without them gives out the same keys.
+    Shape& shape(std::span<Table* const> tables);
+
+    /// Takes the keys of `staged` and the rows of its tables, each of which must have a namesake here with
+    /// the same schema. Tables without a namesake there must be singletons or empty.
+    void adopt(Store& staged);
+
+    Allocator* allocator() const { return allocator_; }
+    /// Goes up whenever a plan that names tables may be out of date.
+    std::uint64_t version() const { return version_; }
+
+private:
+    std::map<std::string, std::unique_ptr<Table>> tables_;
+    std::vector<std::unique_ptr<Table>> dropped_;
+    Allocator* allocator_;
+    std::uint64_t version_ = 0;
+};
+
+/// A singleton's row sits where this slot's would.
+inline constexpr std::uint32_t singleton_slot = 0;
+
+/// Calls `fn(index, page)` for each page of a table, in order.
+template <class Fn> void each_page(const Table& table, Fn fn) {
+    for (std::uint32_t index = table.occupied().next(0); index != no_page;
+         index = table.occupied().next(index + 1)) {
+        fn(index, *table.page(index));
+    }
+}
+
+/// Calls `fn(slot, row)` for each row of a table, in order.
+template <class Fn> void each_row(const Table& table, Fn fn) {
+    each_page(table, [&](std::uint32_t index, const Page& page) {
+        page.present.each([&](unsigned offset) { fn(index * page_slots + offset, table.row(page, offset)); });
+    });
+}
+
+}  // namespace tabula::detail

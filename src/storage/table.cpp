@@ -1,0 +1,269 @@
+#include <tabula/detail/table.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+#include <tabula/detail/keys.hpp>
+
+#include "base/memory.hpp"
+#include "catalog/schema.hpp"
+
+namespace tabula::detail {
+namespace {
+
+constexpr unsigned smallest_capacity = 4;
+
+/// A page is direct if it fills one in so many of the cells that it would need. It keeps its layout down
+/// to half of that, so that a count near the edge does not thrash. Small rows waste little.
+constexpr unsigned direct_fill(std::size_t stride) { return stride <= 8 ? 16 : stride <= 16 ? 8 : 4; }
+
+unsigned highest_offset(const Page& page) {
+    if (page.present.words == 0) return 0;
+    const auto word = static_cast<unsigned>(std::bit_width(page.present.words)) - 1;
+    return word * 64 + static_cast<unsigned>(std::bit_width(page.present.bits[word])) - 1;
+}
+
+/// Adds `change` to the count before each word that follows the offset's own.
+void shift_counts(Page& page, unsigned offset, std::int8_t change) {
+    const auto word = static_cast<std::int8_t>(offset / 64);
+    for (std::int8_t i = 0; i < std::int8_t{page_words}; ++i) {
+        page.before[i] = static_cast<std::uint8_t>(page.before[i] + (i > word ? change : 0));
+    }
+}
+
+/// Calls `fn(offset, length)` for each run of neighbouring offsets within a word.
+template <class Fn> void each_run(const PageMask& mask, Fn fn) {
+    for (std::uint32_t left = mask.words; left != 0; left &= left - 1) {
+        const unsigned word = lowest_bit(left);
+        for (std::uint64_t bits = mask.bits[word]; bits != 0; bits &= bits + (bits & -bits)) {
+            const unsigned first = lowest_bit(bits);
+            fn(word * 64 + first, static_cast<unsigned>(std::countr_one(bits >> first)));
+        }
+    }
+}
+
+}  // namespace
+
+Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator)
+    : stride_(static_cast<std::uint32_t>(schema->boxed ? sizeof(void*) : schema->size)),
+      boxed_(schema->boxed),
+      needs_destroy_(schema->boxed || !schema->trivial),
+      moves_as_bytes_(schema->boxed || schema->trivial),
+      alignment_(schema->boxed ? alignof(void*) : schema->alignment),
+      keys_(schema->singleton ? nullptr : &keys),
+      allocator_(allocator),
+      headers_(allocator, sizeof(Page), 64),
+      full_cells_(allocator, std::size_t{stride_} * page_slots, std::max<std::size_t>(alignment_, 64)),
+      schema_(std::move(schema)) {}
+
+Table::~Table() { clear(); }
+
+void Table::drop() {
+    clear();
+    dropped_ = true;
+}
+
+unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows) const {
+    std::byte** out = rows;
+    if (page == nullptr) {
+        out = std::fill_n(out, mask.count(), nullptr);
+        return static_cast<unsigned>(out - rows);
+    }
+    const std::size_t stride = stride_;
+    for (std::uint32_t left = mask.words; left != 0; left &= left - 1) {
+        const unsigned word = lowest_bit(left);
+        const std::uint64_t present = page->present.bits[word];
+        std::uint64_t wanted = mask.bits[word];
+        if (!page->packed && (wanted & ~present) == 0) {
+            std::byte* const first = page->cells + std::size_t{word} * 64 * stride;
+            for (; wanted != 0; wanted &= wanted - 1) *out++ = first + lowest_bit(wanted) * stride;
+        } else if (wanted == present) {
+            std::byte* cell = page->cells + page->before[word] * stride;
+            for (; wanted != 0; wanted &= wanted - 1, cell += stride) *out++ = cell;
+        } else {
+            for (; wanted != 0; wanted &= wanted - 1) {
+                const unsigned offset = word * 64 + lowest_bit(wanted);
+                *out++ = page->present.has(offset) ? page->cells + page->position(offset) * stride : nullptr;
+            }
+        }
+    }
+    if (boxed_) {
+        for (std::byte** cell = rows; cell != out; ++cell) {
+            if (*cell != nullptr) *cell = load<std::byte*>(*cell);
+        }
+    }
+    return static_cast<unsigned>(out - rows);
+}
+
+std::byte* Table::insert(std::uint32_t slot, void* row) {
+    if (!boxed_) {
+        std::byte* cell = claim(page_of(slot), offset_of(slot), stride_);
+        schema_->move(cell, row);
+        return cell;
+    }
+    std::byte* box = allocate(allocator_, schema_->size, schema_->alignment);
+    Finally unused([&] { deallocate(allocator_, box, schema_->size, schema_->alignment); });
+    schema_->move(box, row);
+    unused.dismiss();
+    store(claim(page_of(slot), offset_of(slot), stride_), box);
+    return box;
+}
+
+void Table::clear() {
+    for (std::uint32_t index = occupied_.next(0); index != no_page; index = occupied_.next(index)) {
+        Page& page = *pages_[index];
+        if (needs_destroy_) {
+            page.present.each(
+                [&](unsigned offset) { destroy_cell(page.cells + page.position(offset) * stride_); });
+        }
+        free_page(page, index);
+    }
+    size_ = 0;
+    headers_.release();
+    full_cells_.release();
+}
+
+void Table::swap_rows(Table& other) noexcept {
+    std::swap(directory_, other.directory_);
+    std::swap(page_limit_, other.page_limit_);
+    std::swap(size_, other.size_);
+    std::swap(occupied_count_, other.occupied_count_);
+    std::swap(occupied_, other.occupied_);
+    std::swap(pages_, other.pages_);
+    headers_.swap(other.headers_);
+    full_cells_.swap(other.full_cells_);
+}
+
+void Table::rejoin(const Table& former) {
+    if (keys_ == nullptr) return;
+    for (std::uint32_t index = occupied_.next(0); index != no_page; index = occupied_.next(index + 1)) {
+        for (KeyPage::Resident& resident : keys_->page(index)->residents) {
+            if (resident.table == &former) resident.table = this;
+        }
+    }
+}
+
+std::byte* Table::make_room(std::uint32_t slot) {
+    const unsigned offset = offset_of(slot);
+    Page* found = page(page_of(slot));
+    Page& page = found != nullptr ? *found : make_page(page_of(slot));
+    if (page.packed ? page.count == page.capacity : offset >= page.capacity) {
+        lay_out(page, page.count + 1U, std::max(offset, highest_offset(page)));
+    }
+    const std::size_t position = page.position(offset);
+    std::byte* const cell = page.cells + position * stride_;
+    if (page.packed) {
+        shift_counts(page, offset, 1);
+        relocate(cell + stride_, cell, page.count - position);
+    }
+    enter(page, offset);
+    return cell;
+}
+
+void Table::close_gap(Page& page, std::uint32_t slot) {
+    const unsigned offset = offset_of(slot);
+    leave(page, offset);
+    if (page.count == 0) return free_page(page, page_of(slot));
+    if (page.packed) {
+        const std::size_t position = page.position(offset);
+        std::byte* const cell = page.cells + position * stride_;
+        shift_counts(page, offset, -1);
+        relocate(cell, cell + stride_, page.count - position);
+    }
+    if (page.count < page.floor) lay_out(page, page.count, highest_offset(page));
+}
+
+Page& Table::make_page(std::uint32_t index) {
+    if (index >= page_limit_) {
+        pages_.resize(index + 1);
+        directory_ = pages_.data();
+        page_limit_ = index + 1;
+    }
+    Page* page = pages_[index] = ::new (headers_.take()) Page;
+    occupied_.insert(index);
+    ++occupied_count_;
+    if (stride_ == 0) {
+        // A tag has only its bits. All its rows share one address, which is never read.
+        page->cells = reinterpret_cast<std::byte*>(page);
+        page->capacity = page_slots;
+    }
+    if (keys_ != nullptr) {
+        page->generations = keys_->page(index)->generations;
+        auto& residents = keys_->page(index)->residents;
+        const auto later = std::ranges::find_if(residents, [&](const KeyPage::Resident& resident) {
+            return resident.table->schema_->name_hash > schema_->name_hash;
+        });
+        residents.insert(later, {this, page});
+    }
+    return *page;
+}
+
+void Table::free_page(Page& page, std::uint32_t index) {
+    if (keys_ != nullptr) {
+        std::erase_if(keys_->page(index)->residents,
+                      [&](const KeyPage::Resident& resident) { return resident.page == &page; });
+    }
+    free_cells(page);
+    headers_.give(&page);
+    pages_[index] = nullptr;
+    occupied_.erase(index);
+    --occupied_count_;
+}
+
+/// Moves the page's rows to new cells that suit `count` rows up to the offset `highest`.
+void Table::lay_out(Page& page, unsigned count, unsigned highest) {
+    const unsigned span = std::bit_ceil(std::max(highest + 1, smallest_capacity));
+    const bool packed = count * direct_fill(stride_) < span;
+    const unsigned capacity = packed ? std::bit_ceil(std::max(count, smallest_capacity)) : span;
+    const std::size_t stride = stride_;
+    std::byte* const cells =
+        capacity == page_slots ? full_cells_.take() : allocate(allocator_, capacity * stride, alignment_);
+    if (packed && page.packed) {
+        relocate(cells, page.cells, page.count);
+    } else {
+        std::size_t rank = 0;
+        each_run(page.present, [&](unsigned offset, unsigned length) {
+            relocate(cells + (packed ? rank : offset) * stride,
+                     page.cells + (page.packed ? rank : offset) * stride, length);
+            rank += length;
+        });
+        for (unsigned word = 1; packed && word < page_words; ++word) {
+            page.before[word] =
+                static_cast<std::uint8_t>(page.before[word - 1] + count_bits(page.present.bits[word - 1]));
+        }
+    }
+    free_cells(page);
+    page.cells = cells;
+    page.capacity = static_cast<std::uint16_t>(capacity);
+    page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 8 : 2 * direct_fill(stride))));
+    page.packed = packed;
+}
+
+void Table::free_cells(const Page& page) {
+    if (stride_ == 0 || page.capacity == 0) return;
+    if (page.capacity == page_slots) return full_cells_.give(page.cells);
+    deallocate(allocator_, page.cells, std::size_t{page.capacity} * stride_, alignment_);
+}
+
+/// The ranges may overlap.
+void Table::relocate(std::byte* to, std::byte* from, std::size_t count) const {
+    if (moves_as_bytes_) {
+        std::memmove(to, from, count * stride_);
+        return;
+    }
+    const bool backwards = std::less<>{}(from, to);
+    for (std::size_t step = 0; step < count; ++step) {
+        const std::size_t at = (backwards ? count - 1 - step : step) * stride_;
+        schema_->move(to + at, from + at);
+        schema_->destroy(from + at);
+    }
+}
+
+void Table::destroy_cell(std::byte* cell) const {
+    if (!boxed_) return schema_->destroy(cell);
+    auto* box = load<std::byte*>(cell);
+    schema_->destroy(box);
+    deallocate(allocator_, box, schema_->size, schema_->alignment);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,110 @@
+#include "world/core.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+std::uint32_t pages_for(std::size_t entities) {
+    return static_cast<std::uint32_t>((std::min(entities, std::size_t{1} << 31) + page_slots - 1) /
+                                      page_slots);
+}
+
+}  // namespace
+
+Core::Core(WorldOptions options)
+    : reporter(std::make_shared<Reporter>(std::move(options.on_error))),
+      store(options.allocator, pages_for(options.max_entities)),
+      commands(*this) {
+    keys = &store.keys;
+    inactive = *define(row_type<Inactive>);
+}
+
+Core::~Core() { reporter->detach(); }
+
+Result<Table*> Core::define(const RowType& type) {
+    if (const Table* taken = store.find(type.name.text)) {
+        return fail(ErrorCode::exists, "the table name {} belongs to {}", quote(type.name.text),
+                    taken->schema().cpp != nullptr
+                        ? "another C++ type; give one of them a new name"
+                        : "a table made at run time; define C++ tables before loading or running SQL");
+    }
+    TABULA_LET(schema, make_schema(type));
+    TABULA_LET(table, store.add(schema));
+    tables.insert(type.fingerprint, table);
+    return table;
+}
+
+Result<Recipe*> Core::recipe(std::uint64_t key, std::span<const TypedRow> rows) {
+    if (Recipe* known = recipes.find(key)) return known;
+    Recipe made;
+    for (const TypedRow& row : rows) {
+        TABULA_LET(table, resolve(*row.type));
+        made.tables.push_back(table);
+    }
+    made.shape = &store.shape(made.tables);
+    Recipe* kept = &recipe_storage_.emplace_back(std::move(made));
+    recipes.insert(key, kept);
+    return kept;
+}
+
+Status Core::drop(Table& table) {
+    if (&table == inactive)
+        return fail(ErrorCode::invalid, "the built-in table \"inactive\" cannot be dropped");
+    TABULA_TRY(check_not_read(*this, table));
+    store.drop(table);
+    tables.clear();
+    for (const auto& [name, kept] : store.tables()) {
+        if (kept->schema().cpp != nullptr) tables.insert(kept->schema().cpp->fingerprint, kept.get());
+    }
+    forget_recipes();
+    return {};
+}
+
+void Core::forget_recipes() {
+    recipes.clear();
+    recipe_storage_.clear();
+}
+
+Core& core_of(const World& world) { return core_of(*world.front_); }
+
+Status define_types(Front& front, std::span<const RowType* const> types) {
+    Core& core = core_of(front);
+    std::vector<Table*> added;
+    for (const RowType* type : types) {
+        if (core.tables.find(type->fingerprint) != nullptr) continue;
+        Result<Table*> table = core.resolve(*type);
+        if (!table) {
+            for (Table* undone : added) TABULA_TRY(core.drop(*undone));
+            return core.issue(std::move(table).status());
+        }
+        added.push_back(*table);
+    }
+    return {};
+}
+
+Table* table_for_query(Front& front, const RowType& type) {
+    Core& core = core_of(front);
+    const Result<Table*> table = core.issue(core.resolve(type));
+    if (!failed(table)) return *table;
+    for (const auto& known : core.undefined) {
+        if (known->schema().name == type.name.text) return known.get();
+    }
+    auto schema = std::make_shared<Schema>();
+    schema->name = type.name.text;
+    core.undefined.push_back(std::make_unique<Table>(std::move(schema), core.store.keys, nullptr));
+    core.undefined.back()->drop();
+    return core.undefined.back().get();
+}
+
+Status dropped_table(Front& front, const Table& table) {
+    return core_of(front).issue<Status>(
+        fail(ErrorCode::not_found,
+             "this query's table {} was dropped or could not be defined; make the query again",
+             quote(table.schema().name)));
+}
+
+}  // namespace tabula::detail

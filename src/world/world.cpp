@@ -1,0 +1,183 @@
+// The public functions of World, and those behind its templates: they check, call the core and issue the
+// outcome.
+#include <tabula/world.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "storage/checksum.hpp"
+#include "storage/integrity.hpp"
+#include "world/builder.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula {
+namespace detail {
+namespace {
+
+/// Runs `fn(core)` and issues what it returns.
+template <class Fn> auto checked(Front& front, Fn fn) { return core_of(front).issue(fn(core_of(front))); }
+
+Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> cells) {
+    const Schema& schema = table.schema();
+    TABULA_LET(slot, slot_for(core, table, entity));
+    const std::byte* existing = table.find(slot);
+    if (existing == nullptr) {
+        TABULA_TRY(check_constructible(schema));
+    } else if (!schema.can_copy()) {
+        return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
+                    quote(schema.name));
+    }
+    const LooseRow row(schema, existing);
+    TABULA_TRY(write_cells(schema, row.data(), cells));
+    return set(core, table, entity, row.data());
+}
+
+}  // namespace
+
+Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key) {
+    return checked(front, [&](Core& core) -> Result<Entity> {
+        TABULA_LET(found, core.recipe(recipe, rows));
+        return spawn(core, *found->shape, found->tables, rows, key);
+    });
+}
+
+Status set_row(Front& front, Entity entity, TypedRow row) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_LET(table, core.resolve(*row.type));
+        return set(core, *table, entity, row.row);
+    });
+}
+
+Status remove_row(Front& front, Entity entity, const RowType& type) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_LET(table, core.resolve(type));
+        return remove(core, *table, entity);
+    });
+}
+
+Status clear_rows(Front& front, const RowType& type) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_LET(table, core.resolve(type));
+        TABULA_TRY(check_not_read(core, *table));
+        table->clear();
+        return {};
+    });
+}
+
+}  // namespace detail
+
+using detail::checked;
+using detail::Core;
+
+World::World(WorldOptions options) : front_(new Core(std::move(options))) {}
+
+World::~World() {
+    if (front_->reading != nullptr) detail::panic("a world was destroyed inside one of its own loops");
+    delete &core_of(*front_);
+}
+
+Status World::define(const TableSpec& spec) {
+    return checked(*front_, [&](Core& core) -> Status {
+        TABULA_LET(schema, detail::make_schema(spec));
+        return core.store.add(schema).status();
+    });
+}
+
+Status World::drop(std::string_view table) {
+    return checked(*front_, [&](Core& core) -> Status {
+        TABULA_LET(found, core.store.table(table));
+        return core.drop(*found);
+    });
+}
+
+std::vector<TableSpec> World::tables() const {
+    std::vector<TableSpec> specs;
+    for (const auto& [name, table] : core_of(*front_).store.tables()) specs.push_back(table->schema().spec());
+    return specs;
+}
+
+Result<Entity> World::try_spawn(Builder& builder) {
+    return checked(*front_, [&](Core& core) -> Result<Entity> {
+        const detail::Finally emptied([&] { builder.state_->clear(); });
+        TABULA_LET(shape, builder.state_->resolve(core));
+        return detail::spawn(core, *shape, builder.state_->tables, builder.state_->rows, Entity{});
+    });
+}
+
+Status World::destroy(Entity entity) {
+    return checked(*front_, [&](Core& core) { return detail::destroy(core, entity); });
+}
+
+Status World::clear() {
+    return checked(*front_, [&](Core& core) -> Status {
+        TABULA_TRY(check_idle(core, "clear the world"));
+        for (const auto& [name, table] : core.store.tables()) {
+            if (!table->schema().singleton) table->clear();
+        }
+        for (const Entity entity : entities()) TABULA_TRY(detail::destroy(core, entity));
+        return {};
+    });
+}
+
+std::vector<Entity> World::entities() const {
+    std::vector<Entity> all;
+    all.reserve(size());
+    for (std::uint32_t index = 0; index < front_->keys->page_count(); ++index) {
+        const detail::KeyPage* keys = front_->keys->page(index);
+        for (unsigned offset = 0; keys != nullptr && offset < detail::page_slots; ++offset) {
+            if (keys->is_alive(offset)) all.push_back(keys->entity(offset));
+        }
+    }
+    return all;
+}
+
+std::vector<std::string> World::tables_of(Entity entity) const {
+    std::vector<std::string> names;
+    if (!alive(entity)) return names;
+    for (const auto& resident : front_->keys->page(detail::page_of(entity.slot()))->residents) {
+        if (resident.page->present.has(detail::offset_of(entity.slot())))
+            names.push_back(resident.table->schema().name);
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+Result<std::vector<Value>> World::find(Entity entity, std::string_view table) const {
+    return checked(*front_, [&](Core& core) -> Result<std::vector<Value>> {
+        TABULA_LET(found, core.store.table(table));
+        TABULA_LET(slot, slot_for(core, *found, entity));
+        const std::byte* row = found->find(slot);
+        if (row == nullptr) return detail::missing_row(core, entity, table);
+        std::vector<Value> values;
+        for (const auto& column : found->schema().columns) values.push_back(to_value(read_cell(column, row)));
+        return values;
+    });
+}
+
+Status World::set(Entity entity, std::string_view table, std::span<const Cell> cells) {
+    return checked(*front_, [&](Core& core) -> Status {
+        TABULA_LET(found, core.store.table(table));
+        return detail::set_cells(core, *found, entity, cells);
+    });
+}
+
+Status World::remove(Entity entity, std::string_view table) {
+    return checked(*front_, [&](Core& core) -> Status {
+        TABULA_LET(found, core.store.table(table));
+        return detail::remove(core, *found, entity);
+    });
+}
+
+Commands& World::commands() { return core_of(*front_).commands; }
+
+std::uint64_t World::checksum() {
+    return detail::checksum(core_of(*front_).store, front_->reading != nullptr);
+}
+
+std::uint64_t World::timeline() const { return core_of(*front_).timeline; }
+
+Status World::check_integrity() const {
+    return checked(*front_, [](Core& core) { return detail::check_integrity(core.store); });
+}
+
+}  // namespace tabula

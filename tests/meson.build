@@ -1,0 +1,60 @@
+test_deps = [tabula_sqlite_dep, doctest_dep, fmt_dep, sqlite_dep]
+
+plugin = shared_library(
+  'plugin',
+  'world/plugin.cpp',
+  gnu_symbol_visibility: 'hidden',
+  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  dependencies: tabula_dep,
+)
+
+unit_tests = executable(
+  'unit-tests',
+  files(
+    'exec/query_test.cpp',
+    'main.cpp',
+    'oracle.cpp',
+    'schedule/schedule_test.cpp',
+    'sql/generator.cpp',
+    'sql/select_test.cpp',
+    'sqlite/save_test.cpp',
+    'storage/keys_test.cpp',
+    'storage/rows_test.cpp',
+    'support.cpp',
+    'world/catalog_test.cpp',
+    'world/commands_test.cpp',
+    'world/model_test.cpp',
+    'world/other_secret.cpp',
+  ),
+  link_with: plugin,
+  dependencies: test_deps,
+)
+foreach suite : ['storage', 'world', 'exec', 'sql', 'schedule', 'sqlite']
+  test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
+endforeach
+
+python = find_program('python3')
+programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
+foreach name : ['cli', 'real_files']
+  test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], timeout: 900)
+endforeach
+
+test(
+  'compiler_errors',
+  python,
+  args: [files('compile/errors_test.py'), meson.project_source_root() / 'include', cpp.cmd_array()],
+  suite: 'compile',
+  timeout: 300,
+)
+
+# The manual's examples must compile and run, and leave no error unread.
+foreach page : ['README', 'docs/tables', 'docs/queries']
+  name = 'example_' + fs.name(page).underscorify()
+  source = custom_target(
+    input: meson.project_source_root() / page + '.md',
+    output: name + '.cpp',
+    command: [python, files('docs/extract.py'), '@INPUT@', '@OUTPUT@'],
+  )
+  example = executable(name, source, dependencies: tabula_sqlite_dep, override_options: ['optimization=0'])
+  test(name, python, args: [files('docs/run.py'), example], suite: 'docs')
+endforeach

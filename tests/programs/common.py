@@ -1,0 +1,40 @@
+"""Runs the programs, whose paths the build passes in the environment."""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+SKIPPED = 77
+
+
+def run(*command, stdin=""):
+    return subprocess.run([str(part) for part in command], input=stdin, capture_output=True, text=True, timeout=600)
+
+
+def tabula(*args, stdin=""):
+    return run(os.environ["TABULA"], *args, stdin=stdin)
+
+
+def demo(*args):
+    return run(os.environ["TABULA_DEMO"], *args)
+
+
+def rows(done):
+    """The rows of the first statement, from --format jsonl."""
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout.splitlines()[0])["rows"]
+
+
+def need_shared():
+    if not SHARED.is_dir():
+        print("skipped: there is no folder of shared data beside the project")
+        sys.exit(SKIPPED)
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -1,0 +1,34 @@
+import sqlite3
+import unittest
+from contextlib import closing
+
+from common import SHARED, InFolder, need_shared, rows, tabula
+
+CHINOOK = SHARED / "data/chinook/Chinook_Sqlite.sqlite"
+SAVED_GAME = SHARED / "data/unknown-horizons/traderoute.sqlite"
+
+
+def ask_sqlite(path, sql):
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as file:
+        return [list(row) for row in file.execute(sql)]
+
+
+class RealFiles(InFolder):
+    def test_a_join_of_three_tables(self):
+        sql = """SELECT Artist.Name, count(*) AS tracks, max(Milliseconds) FROM Artist JOIN Album USING (ArtistId)
+                 JOIN Track ON Track.AlbumId = Album.AlbumId GROUP BY Artist.Name ORDER BY tracks DESC, 1"""
+        self.assertEqual(rows(tabula("sql", CHINOOK, "-c", sql, "--format", "jsonl")), ask_sqlite(CHINOOK, sql))
+
+    def test_every_value_survives_an_import_and_a_save(self):
+        for path in CHINOOK, SAVED_GAME:
+            save = self.folder / path.name
+            self.assertEqual(tabula("sql", path, "--save", save).returncode, 0)
+            for (table,) in ask_sqlite(path, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
+                sql = f'SELECT * FROM "{table}"'
+                got = rows(tabula("sql", save, "-c", sql, "--format", "jsonl"))
+                self.assertEqual(repr(got), repr(ask_sqlite(path, sql + " NOT INDEXED")), table)
+
+
+if __name__ == "__main__":
+    need_shared()
+    unittest.main()

@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <tabula/sqlite.hpp>
+
+#include "generator.hpp"
+#include "oracle.hpp"
+
+namespace test {
+TEST_SUITE_BEGIN("sql");
+
+TEST_CASE("random queries agree with SQLite") {
+    for (unsigned seed = 1; seed <= 10; ++seed) {
+        const TempFolder folder;
+        Generator generate(seed);
+        Oracle oracle(folder / "data.db");
+        for (int table = 0; table < 3; ++table) {
+            oracle.run(fmt::format(
+                "CREATE TABLE t{} (id INTEGER PRIMARY KEY, i INTEGER, j INTEGER, r REAL, s TEXT, v)", table));
+            for (unsigned count = generate.below(40); count > 0; --count) {
+                oracle.run(fmt::format("INSERT INTO t{} VALUES (NULL, {})", table, generate.row()));
+            }
+        }
+        TestWorld world;
+        REQUIRE_OK(import_file(world, folder / "data.db"));
+        for (int i = 0; i < 300; ++i) {
+            const Generator::Query query = generate.query();
+            check_agreement(world, oracle, query.sql, query.ordered);
+        }
+    }
+}
+
+TEST_CASE("queries over many pages of a live world agree with SQLite on its save") {
+    TestWorld world;
+    for (int i = 0; i < 5000; ++i) {
+        const Entity entity = world.spawn(
+            Position{static_cast<float>(i % 97) / 4, static_cast<float>(i % 13)}, Health{i * 7 % 100, i % 8});
+        if (i % 3 == 0) world.set(entity, Velocity{static_cast<float>(i % 5), 1});
+        if (i % 50 == 0) world.set(entity, Label{fmt::format("unit {}", i % 7)});
+        if (i % 11 == 0) world.destroy(entity);
+    }
+    const TempFolder folder;
+    REQUIRE_OK(save(world, folder / "a.db"));
+    Oracle oracle(folder / "a.db");
+    for (const char* sql : {
+             "SELECT count(*) FROM health WHERE hp < 10",
+             "SELECT count(*) FROM health WHERE 10.5 >= hp AND team <> 3",
+             "SELECT team, count(*), avg(hp), min(x), sum(y) FROM health JOIN position USING (entity) WHERE "
+             "x > 3 GROUP BY team",
+             "SELECT count(*), avg(x) FROM position JOIN velocity USING (entity)",
+             "SELECT p.entity, v.x, text FROM position p JOIN velocity v USING (entity) LEFT JOIN label "
+             "USING (entity) WHERE p.y = 2",
+             "SELECT h.team, count(*) FROM health h JOIN velocity v ON v.x = h.team JOIN label l ON l.entity "
+             "= v.entity GROUP BY 1",
+             "SELECT a.entity, b.hp FROM health a JOIN health b ON b.entity = a.hp WHERE a.team = 1",
+             "SELECT text, max(entity), hp FROM label JOIN health USING (entity) GROUP BY text",
+             "SELECT hp FROM health WHERE entity = 2",
+             "SELECT 9223372036854775807 + hp, hp * 4611686018427387904, hp / (team - 1) FROM health WHERE "
+             "entity < 30",
+             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2500) SELECT sum(hp) "
+             "FROM n JOIN health ON entity = i",
+         }) {
+        check_agreement(world, oracle, sql);
+    }
+    check_agreement(world, oracle,
+                    "SELECT entity FROM position ORDER BY x * x + y * y DESC, entity LIMIT 10 OFFSET 5",
+                    true);
+    check_agreement(world, oracle, "SELECT entity, hp FROM health ORDER BY team, hp DESC, entity", true);
+    CHECK(rows(world, "SELECT count(*) FROM position WHERE x = 0.1") == "0");
+    world.spawn(Position{0.1F, 0});
+    CHECK(rows(world, "SELECT count(*) FROM position WHERE x = 0.1") == "1");
+    CHECK(world.sql("SELECT ? + hp FROM health WHERE entity = ?", {0.5, Entity(1, 0)})->rows[0][0] == 14.5);
+}
+
+TEST_CASE("an error points at its place") {
+    TestWorld world;
+    world.define<Health, Position>();
+    CHECK(rows(world, "SELECT hpp FROM health") ==
+          "no column \"hpp\" in health (did you mean \"hp\"?)\n"
+          "  SELECT hpp FROM health\n"
+          "         ^^^");
+    CHECK(rows(world, "SELECT *\nFROM helth") ==
+          "no table \"helth\" (did you mean \"health\"?)\n"
+          "  line 2: FROM helth\n"
+          "               ^^^^^");
+    CHECK(fails(world.sql("SELECT entity FROM health, position"), ErrorCode::invalid,
+                "in both health and position"));
+    CHECK(fails(world.sql("SELECT hp FROM health WHERE"), ErrorCode::syntax, "expected an expression"));
+    CHECK(fails(world.sql("SELECT 'abc"), ErrorCode::syntax, "never closed"));
+    CHECK(fails(world.sql("SELECT 1; SELECT 2"), ErrorCode::syntax, "one statement"));
+    CHECK(fails(world.sql("SELECT ?"), ErrorCode::invalid, "parameters"));
+    CHECK(fails(world.sql("SELECT " + std::string(100'000, '(')), ErrorCode::limit, "nested"));
+}
+
+TEST_CASE("the console cuts text into statements, however it arrives") {
+    TestWorld world;
+    const std::string script =
+        "\xEF\xBB\xBF-- a;b\nSELECT ';' AS [a;], 1.0 /* ; */ AS b;;\r\nSELEC 1; SELECT x'0a' c, 1e999 d, "
+        "char(10, 34) e";
+    for (const std::size_t chunk : {1U, 3U, 1000U}) {
+        std::string output;
+        Console console(world, {Format::jsonl, [&](std::string_view text) { output += text; }});
+        for (std::size_t at = 0; at < script.size(); at += chunk) console.feed(script.substr(at, chunk));
+        CHECK(console.waiting());
+        console.finish();
+        CHECK(output == R"({"columns":["a;","b"],"rows":[[";",1.0]]}
+{"error":"expected a statement, but found \"SELEC\"\n  SELEC 1\n  ^^^^^"}
+{"columns":["c","d","e"],"rows":[[{"hex":"0a"},9e999,"\n\""]]}
+)");
+        CHECK(console.failures() == 1);
+    }
+}
+
+TEST_CASE("text stays text in a table and in CSV") {
+    TestWorld world;
+    const auto show = [&](Format format) {
+        std::string output;
+        Console(world, {format, [&](std::string_view text) { output += text; }})
+            .feed(
+                "SELECT '=1+1' AS a, 5 AS n UNION ALL SELECT '日本,\"', -10 UNION ALL SELECT char(27), "
+                "NULL;");
+        return output;
+    };
+    CHECK(show(Format::csv) == "a,n\n'=1+1,5\n\"日本,\"\"\",-10\n\x1B,\n");
+    CHECK(show(Format::table) ==
+          "a       n\n"
+          "------  ----\n"
+          "=1+1       5\n"
+          "日本,\"   -10\n"
+          "\\x1B    NULL\n"
+          "(3 rows)\n");
+}
+
+TEST_SUITE_END();
+}  // namespace test

@@ -1,0 +1,49 @@
+#include "support.hpp"
+
+#include <cstdlib>
+
+namespace test {
+namespace {
+
+WorldOptions collecting(WorldOptions options, std::vector<Error>* errors) {
+    options.on_error = [errors](const Error& error) { errors->push_back(error); };
+    return options;
+}
+
+}  // namespace
+
+TestWorld::TestWorld(WorldOptions options) : World(collecting(std::move(options), &errors_)) {}
+
+TestWorld::~TestWorld() {
+    CHECK_OK(check_integrity());
+    for (const Error& error : errors_) FAIL_CHECK("unread error: ", error.message);
+}
+
+std::string rows(World& world, std::string_view sql) {
+    const Result<ResultSet> result = world.sql(sql);
+    if (!result) return result.error().message;
+    std::string text;
+    for (const std::vector<Value>& row : result->rows) {
+        for (const Value& value : row) text.append(value.is_null() ? "NULL" : value.as_text()) += '|';
+        text.back() = ';';
+    }
+    if (!text.empty()) text.pop_back();
+    return text;
+}
+
+TempFolder::TempFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "tabula-test-XXXXXX";
+    REQUIRE(mkdtemp(name.data()) != nullptr);
+    path_ = name;
+}
+
+TempFolder::~TempFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+std::size_t TempFolder::file_count() const {
+    return static_cast<std::size_t>(std::distance(std::filesystem::directory_iterator(path_), {}));
+}
+
+}  // namespace test

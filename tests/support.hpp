@@ -1,0 +1,62 @@
+// Helpers that many tests share.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "rows.hpp"
+
+namespace test {
+
+/// A world that, when it ends, must be intact and have no unread error that the test did not take.
+class TestWorld : public World {
+public:
+    explicit TestWorld(WorldOptions options = {});
+    TestWorld(const TestWorld&) = delete;
+    TestWorld& operator=(const TestWorld&) = delete;
+    ~TestWorld();
+
+    std::vector<Error> take_errors() { return std::exchange(errors_, {}); }
+
+private:
+    std::vector<Error> errors_;
+};
+
+/// "ok", or the error's message.
+template <class Outcome> std::string outcome(const Outcome& result) {
+    return result.ok() ? "ok" : result.error().message;
+}
+
+template <class Outcome> bool fails(const Outcome& result, ErrorCode code, std::string_view words = "") {
+    if (result.ok()) return false;
+    const bool expected =
+        result.error().code == code && result.error().message.find(words) != std::string::npos;
+    if (!expected) MESSAGE("the error was: ", result.error().message);
+    return expected;
+}
+
+#define CHECK_OK(...) CHECK(::test::outcome(__VA_ARGS__) == "ok")
+#define REQUIRE_OK(...) REQUIRE(::test::outcome(__VA_ARGS__) == "ok")
+
+/// A statement's rows as "a|b;c|d", or its error.
+std::string rows(World& world, std::string_view sql);
+
+/// An empty folder that is removed with its contents.
+class TempFolder {
+public:
+    TempFolder();
+    TempFolder(const TempFolder&) = delete;
+    TempFolder& operator=(const TempFolder&) = delete;
+    ~TempFolder();
+
+    std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+    std::size_t file_count() const;
+
+private:
+    std::filesystem::path path_;
+};
+
+}  // namespace test

@@ -1,0 +1,78 @@
+#include "harness.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <numeric>
+#include <random>
+
+namespace bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double time_once(const Side& side) {
+    side.prepare();
+    const Clock::time_point start = Clock::now();
+    side.run();
+    return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
+
+double median(std::vector<double> samples) {
+    std::ranges::sort(samples);
+    return samples[samples.size() / 2];
+}
+
+}  // namespace
+
+Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t units) {
+    constexpr std::size_t fewest_rounds = 7;
+    constexpr std::size_t most_rounds = 501;
+    std::vector<const Side*> sides = {&tabula};
+    for (const Side& baseline : baselines) sides.push_back(&baseline);
+    for (const Side* side : sides) time_once(*side);
+
+    std::vector<std::vector<double>> samples(sides.size());
+    const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
+    for (std::size_t round = 0; round < fewest_rounds || (round < most_rounds && Clock::now() < deadline);
+         ++round) {
+        for (std::size_t i = 0; i < sides.size(); ++i) samples[i].push_back(time_once(*sides[i]));
+    }
+
+    double best = HUGE_VAL;
+    for (std::size_t i = 1; i < sides.size(); ++i) {
+        expect_same(tabula.answer(), sides[i]->answer());
+        best = std::min(best, median(samples[i]));
+    }
+    return {median(samples[0]) / static_cast<double>(units), best / static_cast<double>(units)};
+}
+
+void expect_same(double tabula, double baseline) {
+    // The sides may add up their rows in different orders.
+    if (std::abs(tabula - baseline) <= 1e-9 * std::abs(baseline)) return;
+    fmt::print(stderr, "error: Tabula computed {} and the baseline {}\n", tabula, baseline);
+    std::exit(1);
+}
+
+std::size_t heap_bytes() {
+    // All private writable memory, less what malloc holds free.
+    std::size_t pages = 0;
+    std::ifstream statm("/proc/self/statm");
+    for (int field = 0; field < 6; ++field) statm >> pages;
+    return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)) - mallinfo2().fordblks;
+}
+
+std::vector<std::uint32_t> shuffled(std::size_t count, unsigned seed) {
+    std::vector<std::uint32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), std::mt19937(seed));
+    return order;
+}
+
+}  // namespace bench

@@ -1,0 +1,53 @@
+// Times Tabula and its baselines in turn, and checks that they agree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace bench {
+
+/// One contestant. Only `run` is timed.
+struct Side {
+    std::function<void()> run;
+    /// A digest of what the runs so far have computed.
+    std::function<double()> answer;
+    std::function<void()> prepare = [] {};
+};
+
+struct Figures {
+    double tabula;
+    double baseline;
+};
+
+/// Median nanoseconds for each of the `units` in a run. The baseline is the best of those given.
+/// Ends the program if any side's answer differs from Tabula's.
+Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t units);
+
+void expect_same(double tabula, double baseline);
+
+/// The heap that is in use, with the allocator's own overhead and what was mapped directly.
+std::size_t heap_bytes();
+
+/// 0 to count - 1 in an order that depends only on `seed`.
+std::vector<std::uint32_t> shuffled(std::size_t count, unsigned seed = 1);
+
+struct Workload {
+    std::string_view name;
+    std::string_view unit;
+    std::string_view baseline;
+    double target;
+    std::size_t entities;
+    Figures (*run)(std::size_t entities);
+};
+
+inline constexpr double no_target = 0;
+inline constexpr std::size_t million = 1'000'000;
+
+std::vector<Workload> scan_workloads();
+std::vector<Workload> small_world_workloads();
+std::vector<Workload> change_workloads();
+
+}  // namespace bench

@@ -1,0 +1,15 @@
+# EnTT's asserts are off, as in a shipped game.
+bench_deps = [
+  tabula_dep,
+  fmt_dep,
+  declare_dependency(compile_args: ['-isystem', get_option('entt'), '-DNDEBUG']),
+]
+
+debug_scan = static_library('debug_scan', 'debug_scan.cpp', dependencies: bench_deps, override_options: ['optimization=0'])
+
+executable(
+  'tabula-bench',
+  files('changes.cpp', 'harness.cpp', 'main.cpp', 'peer.cpp', 'rows.cpp', 'scans.cpp', 'small_world.cpp'),
+  link_with: debug_scan,
+  dependencies: [bench_deps, cli11_dep],
+)

@@ -1,0 +1,38 @@
+// What the command-line programs have in common.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+
+#include <tabula/console.hpp>
+#include <tabula/sqlite.hpp>
+
+namespace cli {
+
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_wrong_call = 2;
+
+/// -c, --format and --save.
+struct SqlOptions {
+    std::optional<std::string> sql;
+    tabula::Format format = tabula::Format::table;
+    std::optional<std::string> save;
+
+    void add_to(CLI::App& app);
+    /// Results go to standard output, errors to standard error.
+    tabula::ConsoleOptions console() const;
+};
+
+/// The exit status, if the program should end here.
+std::optional<int> parse(CLI::App& app, int argc, char** argv);
+
+/// These print an error or notes to standard error, and return whether all went well.
+bool succeeded(const tabula::Status& status);
+bool succeeded(const tabula::Result<tabula::Report>& result);
+void complain(std::string_view message);
+
+/// The exit status, which also reflects whether standard output could be written.
+int finish(bool ok);
+
+}  // namespace cli

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <limits>
+#include <map>
+
+#include "../cli/options.hpp"
+#include "sprites.hpp"
+
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+struct Options {
+    std::string game;
+    demo::Settings settings;
+    std::uint64_t frames = std::numeric_limits<std::uint64_t>::max();
+    std::optional<std::string> load;
+    cli::SqlOptions sql;
+};
+
+bool run_frames(tabula::Schedule& frame, std::uint64_t frames) {
+    using Clock = std::chrono::steady_clock;
+    const bool shows_progress = isatty(STDERR_FILENO) != 0;
+    Clock::time_point shown = Clock::now();
+    // The first signal ends the frames and lets the query and the save go on; a second ends the program.
+    for (const int number : {SIGINT, SIGTERM}) {
+        std::signal(number, [](int caught) {
+            interrupted = 1;
+            std::signal(caught, SIG_DFL);
+        });
+    }
+    bool ok = true;
+    for (std::uint64_t done = 1; done <= frames && interrupted == 0 && ok; ++done) {
+        ok = cli::succeeded(frame.run());
+        if (!shows_progress || Clock::now() - shown < std::chrono::milliseconds(100)) continue;
+        shown = Clock::now();
+        double seconds = 0;
+        for (const tabula::SystemTiming& system : frame.timings()) seconds += system.last_seconds;
+        const bool endless = frames == std::numeric_limits<std::uint64_t>::max();
+        fmt::print(stderr, "\rframe {}{}, {:.2f} ms\x1B[K", done,
+                   endless ? " (Ctrl-C stops)" : fmt::format(" of {}", frames), seconds * 1e3);
+    }
+    if (shows_progress) fmt::print(stderr, "\r\x1B[K");
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+    return ok;
+}
+
+void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
+    const std::uint64_t runs = frame.timings().front().runs;
+    if (runs == 0) return;
+    fmt::print(stderr, "{} frames of {} entities, mean times:\n", runs, world.size());
+    double total = 0;
+    for (const tabula::SystemTiming& system : frame.timings()) {
+        total += system.total_seconds;
+        fmt::print(stderr, "  {:<12}{:>9.3f} ms\n", system.name,
+                   system.total_seconds * 1e3 / static_cast<double>(runs));
+    }
+    fmt::print(stderr, "  {:<12}{:>9.3f} ms\n", "whole frame", total * 1e3 / static_cast<double>(runs));
+}
+
+int run(const demo::Game& game, const Options& options) {
+    tabula::World world;
+    tabula::Schedule frame(world);
+    if (!cli::succeeded(game.install(world, frame))) return cli::exit_failed;
+    const bool started = options.load ? cli::succeeded(tabula::load(world, *options.load))
+                                      : cli::succeeded(game.populate(world, options.settings));
+    if (!started || !run_frames(frame, options.frames)) return cli::exit_failed;
+    print_timings(world, frame);
+
+    tabula::Console console(world, options.sql.console());
+    console.feed(options.sql.sql.value_or(""));
+    console.finish();
+    const bool saved = !options.sql.save || cli::succeeded(tabula::save(world, *options.sql.save));
+    fmt::print("checksum {:016x}\n", world.checksum());
+    return cli::finish(saved && console.failures() == 0);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const std::map<std::string, demo::Game> games = {
+        {"sprites", {demo::sprites::install, demo::sprites::populate}}};
+    const CLI::Validator whole_number(
+        [](const std::string& text) {
+            const bool digits = !text.empty() && text.size() < 20 &&
+                                text.find_first_not_of("0123456789") == std::string::npos;
+            return digits ? std::string() : text + " is not a whole number of at most 19 digits";
+        },
+        "");
+
+    CLI::App app("Runs a small game on Tabula, then SQL on its world, and prints its checksum.",
+                 "tabula-demo");
+    Options options;
+    app.add_option("game", options.game, "Which game")->required()->check(CLI::IsMember(games));
+    app.add_option("--entities", options.settings.entities, "How many, in a new game")
+        ->check(whole_number)
+        ->check(CLI::Range(0, 50'000'000));
+    app.add_option("--frames", options.frames, "How many to run (default: until interrupted)")
+        ->check(whole_number);
+    app.add_option("--seed", options.settings.seed, "For a new game")->check(whole_number);
+    app.add_option_function<std::string>(
+           "--load", [&](const std::string& file) { options.load = file; }, "Continue a saved game")
+        ->type_name("FILE");
+    options.sql.add_to(app);
+    if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
+    return run(games.at(options.game), options);
+}

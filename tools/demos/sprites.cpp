@@ -1,0 +1,88 @@
+#include "sprites.hpp"
+
+#include <cmath>
+
+namespace demo::sprites {
+namespace {
+
+using namespace tabula;
+
+void move(Query<Position, Velocity> moving) {
+    moving.each([](Position& p, Velocity& v) {
+        advance(p.x, v.x, half_width);
+        advance(p.y, v.y, half_height);
+    });
+}
+
+void avoid(Query<Position, Velocity, Sprite, Avoider> avoiders,
+           Query<const Position, const Hazard, const Sprite> hazards) {
+    struct Danger {
+        Position at;
+        float radius;
+        Sprite look;
+    };
+    std::vector<Danger> dangers;
+    hazards.each([&](const Position& p, const Hazard& hazard, const Sprite& look) {
+        dangers.push_back({p, hazard.radius, look});
+    });
+    avoiders.each([&](Position& p, Velocity& v, Sprite& sprite) {
+        const Position start = p;
+        for (const Danger& danger : dangers) {
+            const float dx = start.x - danger.at.x;
+            const float dy = start.y - danger.at.y;
+            if (dx * dx + dy * dy <= danger.radius * danger.radius) recoil(p, v, sprite, danger.look);
+        }
+    });
+}
+
+void draw(Query<const Position, const Sprite> visible, DrawBuffer& buffer) {
+    buffer.quads.resize(visible.count());
+    Quad* next = buffer.quads.data();
+    visible.each([&](const Position& p, const Sprite& sprite) { *next++ = quad_of(p, sprite); });
+}
+
+/// By rejection, because sine and cosine differ between platforms and a square root does not.
+Velocity random_velocity(Random& random, float slowest, float fastest) {
+    for (;;) {
+        const Velocity v{random.between(-1, 1), random.between(-1, 1)};
+        const float length = std::sqrt(v.x * v.x + v.y * v.y);
+        if (length > 1 || length < 0.01F) continue;
+        const float scale = random.between(slowest, fastest) / length;
+        return {v.x * scale, v.y * scale};
+    }
+}
+
+Position random_position(Random& random, float fraction) {
+    return {random.between(-half_width, half_width) * fraction,
+            random.between(-half_height, half_height) * fraction};
+}
+
+}  // namespace
+
+Status install(World& world, Schedule& frame) {
+    frame.add("move", move).add("avoid", avoid).add("draw", draw);
+    return world.define<Position, Velocity, Sprite, Hazard, Avoider, DrawBuffer>();
+}
+
+Status populate(World& world, const Settings& settings) {
+    constexpr int images = 5;
+    Random random(settings.seed);
+    for (std::size_t i = 0; i < settings.entities; ++i) {
+        const Position p = random_position(random, 1);
+        const Velocity v = random_velocity(random, 0.5F, 0.7F);
+        Result<Entity> sprite =
+            world.try_spawn(p, v, Sprite{1, 1, 1, 1, static_cast<int>(random.next() % images)}, Avoider{});
+        if (!sprite) return std::move(sprite).status();
+    }
+    for (int i = 0; i < hazard_count; ++i) {
+        const Position p = random_position(random, 0.2F);
+        const Velocity v = random_velocity(random, 0.1F, 0.2F);
+        const Sprite look{random.between(0.5F, 1), random.between(0.5F, 1), random.between(0.5F, 1), 2,
+                          images};
+        Result<Entity> hazard = world.try_spawn(p, v, look, Hazard{1.3F});
+        if (!hazard) return std::move(hazard).status();
+    }
+    return {};
+}
+
+}  // namespace demo::sprites

@@ -1,0 +1,13 @@
+options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, cli11_dep])
+program_deps = [tabula_sqlite_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
+
+tabula_exe = executable('tabula', 'cli/main.cpp', dependencies: program_deps, install: true)
+
+# Fused multiply-adds would make the checksums differ between processors.
+exact_floats = cpp.get_supported_arguments('-ffp-contract=off')
+games_lib = static_library('games', 'demos/sprites.cpp', cpp_args: exact_floats, dependencies: tabula_dep)
+demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true)
+
+if get_option('entt') != ''
+  subdir('bench')
+endif
