@@ -5,43 +5,12 @@
 
 #include <tabula/detail/config.hpp>
 
-#if defined(__linux__)
-#include <sys/mman.h>
-#endif
-
 namespace tabula::detail {
-namespace {
-
-#if defined(__linux__)
-bool is_huge(std::size_t size) { return size == huge_block; }
-
-void* map_huge() {
-    void* mapped = mmap(nullptr, 2 * huge_block, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) return nullptr;
-    const auto address = reinterpret_cast<std::size_t>(mapped);
-    const std::size_t lead = round_up(address, huge_block) - address;
-    std::byte* const block = static_cast<std::byte*>(mapped) + lead;
-    if (lead != 0) munmap(mapped, lead);
-    munmap(block + huge_block, huge_block - lead);
-    madvise(block, huge_block, MADV_HUGEPAGE);  // only a hint
-    return block;
-}
-
-void unmap_huge(void* block) { munmap(block, huge_block); }
-#else
-bool is_huge(std::size_t /*size*/) { return false; }
-void* map_huge() { return nullptr; }
-void unmap_huge(void* /*block*/) {}
-#endif
-
-}  // namespace
 
 std::byte* allocate(Allocator* allocator, std::size_t size, std::size_t alignment) {
     void* block = nullptr;
     if (allocator != nullptr) {
         block = allocator->allocate(size, alignment);
-    } else if (is_huge(size)) {
-        block = map_huge();
     } else if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
         block = ::operator new(size, std::nothrow);
     } else {
@@ -54,8 +23,6 @@ std::byte* allocate(Allocator* allocator, std::size_t size, std::size_t alignmen
 void deallocate(Allocator* allocator, void* block, std::size_t size, std::size_t alignment) {
     if (allocator != nullptr) {
         allocator->deallocate(block, size, alignment);
-    } else if (is_huge(size)) {
-        unmap_huge(block);
     } else if (alignment <= __STDCPP_DEFAULT_NEW_ALIGNMENT__) {
         ::operator delete(block);
     } else {

@@ -9,10 +9,6 @@
 
 namespace tabula::detail {
 
-/// On Linux the heap's blocks of exactly this size are huge pages. A random look-up in a large table then
-/// misses the cache but not also the TLB.
-inline constexpr std::size_t huge_block = std::size_t{2} << 20;
-
 /// From the host's allocator, or from the heap if that is null. Never fails: it ends the program instead.
 std::byte* allocate(Allocator* allocator, std::size_t size, std::size_t alignment);
 void deallocate(Allocator* allocator, void* block, std::size_t size, std::size_t alignment);

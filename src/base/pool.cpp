@@ -19,9 +19,9 @@ std::byte* Pool::take() {
         return block;
     }
     if (fresh_ == 0) {
-        // A slab adds an eighth, so that little lies unused, until the pool is worth a huge page.
-        const bool huge = bytes_ >= huge_block && size_ <= huge_block;
-        const std::size_t size = huge ? huge_block : std::max<std::size_t>(1, bytes_ / size_ / 8) * size_;
+        // A slab adds an eighth, so that little lies unused.
+        constexpr std::size_t largest_slab = std::size_t{1} << 20;
+        const std::size_t size = std::max<std::size_t>(1, std::min(bytes_ / 8, largest_slab) / size_) * size_;
         slabs_.push_back({allocate(allocator_, size, alignment_), size});
         fresh_ = size / size_;
         bytes_ += size;

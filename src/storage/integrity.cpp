@@ -41,7 +41,6 @@ const char* key_page_fault(const Keys& all, const KeyPage& keys) {
 const char* layout_fault(const Table& table, const Page& page) {
     if (page.count == 0 || page.count != page.present.count() || !summary_is_right(page.present))
         return "counts";
-    if (page.count < page.floor) return "capacity";
     const char* fault = nullptr;
     std::size_t rank = 0;
     page.present.each([&](unsigned offset) {

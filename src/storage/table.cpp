@@ -17,6 +17,13 @@ constexpr unsigned smallest_capacity = 4;
 /// to half of that, so that a count near the edge does not thrash. Small rows waste little.
 constexpr unsigned direct_fill(std::size_t stride) { return stride <= 8 ? 16 : stride <= 16 ? 8 : 4; }
 
+/// 4, 16, 64 or 256: packed pages are small, and moving one costs more than its slack.
+constexpr unsigned packed_capacity(unsigned count) {
+    unsigned capacity = smallest_capacity;
+    while (capacity < count) capacity *= 4;
+    return capacity;
+}
+
 unsigned highest_offset(const Page& page) {
     if (page.present.words == 0) return 0;
     const auto word = static_cast<unsigned>(std::bit_width(page.present.words)) - 1;
@@ -147,7 +154,10 @@ std::byte* Table::make_room(std::uint32_t slot) {
     const unsigned offset = offset_of(slot);
     Page* found = page(page_of(slot));
     Page& page = found != nullptr ? *found : make_page(page_of(slot));
-    if (page.packed ? page.count == page.capacity : offset >= page.capacity) {
+    const Page* previous = found == nullptr && offset == 0 ? this->page(page_of(slot) - 1) : nullptr;
+    if (previous != nullptr && previous->count == page_slots && stride_ != 0) {
+        lay_out(page, page_slots, page_slots - 1);  // rows are coming in bulk, so skip the doubling
+    } else if (page.packed ? page.count == page.capacity : offset >= page.capacity) {
         lay_out(page, page.count + 1U, std::max(offset, highest_offset(page)));
     }
     const std::size_t position = page.position(offset);
@@ -214,7 +224,7 @@ void Table::free_page(Page& page, std::uint32_t index) {
 void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     const unsigned span = std::bit_ceil(std::max(highest + 1, smallest_capacity));
     const bool packed = count * direct_fill(stride_) < span;
-    const unsigned capacity = packed ? std::bit_ceil(std::max(count, smallest_capacity)) : span;
+    const unsigned capacity = packed ? packed_capacity(count) : span;
     const std::size_t stride = stride_;
     std::byte* const cells =
         capacity == page_slots ? full_cells_.take() : allocate(allocator_, capacity * stride, alignment_);
@@ -235,7 +245,7 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     free_cells(page);
     page.cells = cells;
     page.capacity = static_cast<std::uint16_t>(capacity);
-    page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 8 : 2 * direct_fill(stride))));
+    page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 16 : 2 * direct_fill(stride))));
     page.packed = packed;
 }
 

@@ -103,14 +103,16 @@ template <bool Reused> Figures get(std::size_t count) {
     });
 }
 
-Figures add_remove(std::size_t count) {
+/// With `Reshuffled` the rows go in another order than they came, which EnTT's dense arrays like less.
+template <bool Reshuffled> Figures add_remove(std::size_t count) {
     World world;
     const std::vector<Entity> chosen = in_random_order(populate(world, count));
+    const std::vector<Entity> removed = Reshuffled ? in_random_order(chosen) : chosen;
     double added[3] = {};
     const auto run = [&] {
         for (const Entity entity : chosen) world.set(entity, Health{100, 1});
         added[2] += static_cast<double>(world.query<Health>().count());
-        for (const Entity entity : chosen) world.remove<Health>(entity);
+        for (const Entity entity : removed) world.remove<Health>(entity);
     };
     return race_entt({run, [&] { return added[2]; }}, count,
                      [&](std::optional<Peer>& slot, bool grouped) -> Side {
@@ -118,12 +120,12 @@ Figures add_remove(std::size_t count) {
                          peer.populate(count);
                          peer.entities = in_random_order(peer.entities);
                          double& total = added[grouped ? 1 : 0];
-                         const auto theirs = [&peer, &total] {
+                         const auto theirs = [&peer, &total, order = Reshuffled ? in_random_order(peer.entities) : peer.entities] {
                              auto& healths = peer.registry.storage<Health>();
                              for (const PeerEntity entity : peer.entities)
                                  healths.emplace(entity, Health{100, 1});
                              total += static_cast<double>(healths.size());
-                             for (const PeerEntity entity : peer.entities) healths.erase(entity);
+                             for (const PeerEntity entity : order) healths.erase(entity);
                          };
                          return {theirs, [&total] { return total; }};
                      });
@@ -232,7 +234,8 @@ std::vector<Workload> change_workloads() {
         {"destroy", "ns/entity", "EnTT", 0.25, million, destroy},
         {"get", "ns/entity", "EnTT", 1.0, million, get<false>},
         {"get-reused", "ns/entity", "EnTT", no_target, million, get<true>},
-        {"add-remove", "ns/entity", "EnTT", 0.8, million, add_remove},
+        {"add-remove", "ns/entity", "EnTT", 0.8, million, add_remove<false>},
+{"add-reshuffle", "ns/entity", "EnTT", no_target, million, add_remove<true>},
         {"churn", "ns/entity", "EnTT", 0.5, million, churn},
         {"memory", "bytes/entity", "the rows alone", 1.35, million, memory},
         {"memory-rare", "bytes/entity", "EnTT", 0.5, million, memory_rare},

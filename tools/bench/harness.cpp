@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -61,11 +59,8 @@ void expect_same(double tabula, double baseline) {
 }
 
 std::size_t heap_bytes() {
-    // All private writable memory, less what malloc holds free.
-    std::size_t pages = 0;
-    std::ifstream statm("/proc/self/statm");
-    for (int field = 0; field < 6; ++field) statm >> pages;
-    return pages * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)) - mallinfo2().fordblks;
+    const auto info = mallinfo2();
+    return info.uordblks + info.hblkhd;
 }
 
 std::vector<std::uint32_t> shuffled(std::size_t count, unsigned seed) {

@@ -28,7 +28,7 @@ Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t
 
 void expect_same(double tabula, double baseline);
 
-/// The heap that is in use, with the allocator's own overhead and what was mapped directly.
+/// The heap that is in use, with the allocator's own overhead.
 std::size_t heap_bytes();
 
 /// 0 to count - 1 in an order that depends only on `seed`.

@@ -16,6 +16,7 @@ using tabula::World;
                                         std::size_t count, float dt) {
     constexpr std::size_t block = 64;
     for (; count >= block; count -= block, p += block, v += block) {
+#pragma GCC unroll 4
         for (std::size_t i = 0; i < block; ++i) {
             p[i].x += v[i].x * dt;
             p[i].y += v[i].y * dt;

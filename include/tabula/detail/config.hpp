@@ -16,7 +16,7 @@
 #endif
 
 #if defined(__GNUC__) && !defined(__clang__)
-#define TABULA_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define TABULA_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #else
 #define TABULA_INDEPENDENT_ITERATIONS  // other compilers check for overlap at run time
 #endif
