@@ -12,6 +12,8 @@ unit_tests = executable(
   'unit-tests',
   files(
     'exec/query_test.cpp',
+    'exec/view_test.cpp',
+    'index/views_model_test.cpp',
     'main.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
@@ -23,13 +25,14 @@ unit_tests = executable(
     'support.cpp',
     'world/catalog_test.cpp',
     'world/commands_test.cpp',
+    'world/constraints_test.cpp',
     'world/model_test.cpp',
     'world/other_secret.cpp',
   ),
   link_with: plugin,
   dependencies: test_deps,
 )
-foreach suite : ['storage', 'world', 'exec', 'sql', 'schedule', 'sqlite']
+foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 
@@ -48,7 +51,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
 
 #include <tabula/builder.hpp>
@@ -19,7 +18,6 @@ class Commands {
 public:
     Commands(const Commands&) = delete;
     Commands& operator=(const Commands&) = delete;
-    ~Commands();
 
     /// The key is real and alive at once, and its rows arrive when the commands are applied. It is null,
     /// and the error is reported, if no key is left.
@@ -51,14 +49,13 @@ public:
 
 private:
     friend struct detail::Core;
-    explicit Commands(detail::Core& core);
+    explicit Commands(detail::Core& core) : core_(core) {}
 
     Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
     void push_set(Entity entity, detail::TypedRow row);
     void push_remove(Entity entity, const detail::RowType& type);
 
-    struct State;
-    std::unique_ptr<State> state_;
+    detail::Core& core_;
 };
 
 }  // namespace tabula

@@ -7,6 +7,7 @@
 
 #include <tabula/declare.hpp>
 #include <tabula/detail/loop.hpp>
+#include <tabula/view.hpp>
 
 namespace tabula {
 
@@ -42,6 +43,8 @@ template <class Row, class... Rows>
 inline constexpr unsigned occurrences = (0U + ... + std::is_same_v<Row, Rows>);
 template <class... Rows> inline constexpr bool all_different = ((occurrences<Rows, Rows...> == 1) && ...);
 
+template <class... Terms> using ArgsOf = decltype((Types<>{} + ... + typename TermOf<Terms>::Args{}));
+
 template <class... Args> std::tuple<typename Args::ReadOnly...> read_only_tuple(Types<Args...>);
 
 }  // namespace detail
@@ -49,9 +52,12 @@ template <class... Args> std::tuple<typename Args::ReadOnly...> read_only_tuple(
 /// A join of tables on the key. `Query<Position, const Velocity, Without<Frozen>>` writes positions and
 /// reads velocities. A tag filters and is not passed to callbacks. Rows come in slot order.
 ///
+/// `where`, `order_by`, `join` and the other refinements are in view.hpp.
+///
 /// A query is a small handle: make it with `World::query`, or take it as a parameter of a system, and keep
 /// it or not as you like. It must not outlive its world.
-template <class... Terms> class Query {
+template <class... Terms>
+class Query : public detail::Refinable<Query<Terms...>, detail::ArgsOf<Terms...>, 1> {
     static_assert((detail::expect_table<typename detail::TermOf<Terms>::Row>() && ...));
     static_assert(((detail::TermOf<Terms>::role == detail::Role::required) || ...),
                   "Tabula: a query needs at least one required table");
@@ -59,7 +65,7 @@ template <class... Terms> class Query {
                   "Tabula: a query names each table once");
     static_assert(sizeof...(Terms) < detail::max_terms, "Tabula: a query joins at most 31 tables");
 
-    using Args = decltype((detail::Types<>{} + ... + typename detail::TermOf<Terms>::Args{}));
+    using Args = detail::ArgsOf<Terms...>;
     using Visitor = decltype(detail::visitor_for(Args{}));
 
 public:
@@ -106,7 +112,7 @@ public:
     std::optional<Rows> get(Entity entity) const {
         if (!contains(entity)) return std::nullopt;
         std::byte* rows[Visitor::list_count];
-        detail::find_rows(terms_, term_count, entity, rows, false);
+        detail::find_rows(terms_, term_count, entity, rows);
         std::optional<Rows> found;
         auto keep = [&](auto&&... row) { found.emplace(row...); };
         Visitor::one(keep, entity, rows);
@@ -118,15 +124,22 @@ public:
         constexpr bool valid = Visitor::template Each<Fn>::valid;
         static_assert(valid, "Tabula: the callback must take the same parameters as a callback of each()");
         if (!contains(entity)) return detail::missing_row(*front_, entity, "this query");
-        const detail::Reading reading(*front_, terms_, term_count);
+        detail::Reading reading(*front_, terms_, term_count);
+        for (const detail::Term& term : terms_) {
+            detail::Page* page = term.writes ? term.table->page_with(entity) : nullptr;
+            if (page != nullptr) detail::before_write(*front_, *term.table, *page, entity.slot());
+        }
         std::byte* rows[Visitor::list_count];
-        detail::find_rows(terms_, term_count, entity, rows, true);
+        detail::find_rows(terms_, term_count, entity, rows);
         if constexpr (valid) Visitor::one(fn, entity, rows);
-        return {};
+        return reading.end();
     }
 
 private:
     friend class World;
+    template <class, class, unsigned> friend class detail::Refinable;
+
+    detail::ViewSpec view_spec() const { return {*front_, terms_}; }
 
     static constexpr bool skips_inactive =
         detail::occurrences<Inactive, typename detail::TermOf<Terms>::Row...> == 0;
@@ -136,13 +149,13 @@ private:
         using Row = typename Traits::Row;
         detail::Table* table = front.tables.find(detail::fingerprint<Row>);
         if (table == nullptr) table = detail::table_for_query(front, detail::row_type<Row>);
-        return {table, Traits::role, Traits::reads, Traits::writes};
+        return {table, Traits::role, Traits::reads, Traits::writes, false};
     }
 
     explicit Query(detail::Front& front)
         : front_(&front), terms_{make_term<detail::TermOf<Terms>>(front)...} {
         if constexpr (skips_inactive)
-            terms_[term_count - 1] = {front.inactive, detail::Role::excluded, false, false};
+            terms_[term_count - 1] = {front.inactive, detail::Role::excluded, false, false, false};
     }
 
     detail::Front* front_;

@@ -48,6 +48,8 @@ struct ColumnSpec {
     std::vector<Enumerator> enumerators = {};
     /// Left out of `SELECT *`.
     bool hidden = false;
+    /// What a row gets if no value is given. In a struct, use a member initialiser.
+    Value default_value = {};
 };
 
 struct TableSpec {

@@ -67,7 +67,8 @@ public:
         static_assert((detail::expect_table<Rows>() && ...));
         if constexpr (!(detail::is_boxed<Rows> || ...)) {
             const detail::Recipe* recipe = front_->recipes.find(detail::recipe_key<Rows...>);
-            if (recipe != nullptr && recipe->shape->open != nullptr && front_->unguarded()) [[likely]] {
+            if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && front_->unguarded())
+                [[likely]] {
                 detail::KeyPage& keys = *recipe->shape->open;
                 [[maybe_unused]] const std::uint32_t page = keys.index;
                 [[maybe_unused]] const unsigned offset = keys.lowest_free;
@@ -99,13 +100,15 @@ public:
         if (Status room = detail::check_room(*front_, count); detail::failed(room)) return room;
         std::vector<Entity> entities;
         entities.reserve(count);
-        detail::Finally undo([&] { detail::unspawn(*front_, entities); });
-        while (entities.size() < count) {
-            Result<Entity> spawned = try_spawn(rows...);
-            if (detail::failed(spawned)) return std::move(spawned).status();
-            entities.push_back(*spawned);
-        }
-        undo.dismiss();
+        Status status = transaction([&]() -> Status {
+            while (entities.size() < count) {
+                Result<Entity> spawned = try_spawn(rows...);
+                if (detail::failed(spawned)) return std::move(spawned).status();
+                entities.push_back(*spawned);
+            }
+            return {};
+        });
+        if (detail::failed(status)) return status;
         return entities;
     }
 
@@ -138,7 +141,8 @@ public:
         static_assert(detail::expect_table<Row>());
         if constexpr (!detail::is_boxed<Row>) {
             detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
-            if (table != nullptr && front_->unguarded() && alive(entity)) [[likely]] {
+            if (table != nullptr && table->rules == nullptr && front_->unguarded() && alive(entity))
+                [[likely]] {
                 const unsigned offset = detail::offset_of(entity.slot());
                 detail::Page* page = table->page(detail::page_of(entity.slot()));
                 if (page == nullptr || !page->present.has(offset)) {
@@ -164,7 +168,7 @@ public:
         static_assert(detail::expect_table<Row>());
         detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
         detail::Page* page = table != nullptr ? table->page_with(entity) : nullptr;
-        if (page == nullptr || !front_->unguarded()) [[unlikely]] {
+        if (page == nullptr || table->rules != nullptr || !front_->unguarded()) [[unlikely]] {
             return detail::remove_row(*front_, entity, detail::row_type<Row>);
         }
         table->erase(*page, entity.slot());
@@ -202,6 +206,62 @@ public:
     }
     Status remove(Entity entity, std::string_view table);
 
+    // Indexes and constraints. Each can be added to a full table, and a constraint that its rows break is
+    // refused. A column is `&Row::member` or a `col(...)`.
+
+    /// A hash index, for equality on all of its columns. It is named like "health_team".
+    template <class... Columns> Status index(detail::ColumnArg first, Columns... more) {
+        return add_index(detail::IndexRequest::hash, first, more...);
+    }
+    /// For ranges of its first column, or of its second where the first is given. "health_hp_ordered".
+    template <class... Columns> Status ordered_index(detail::ColumnArg first, Columns... more) {
+        return add_index(detail::IndexRequest::ordered, first, more...);
+    }
+    /// A hash index in which no two rows may agree. "item_id_unique".
+    template <class... Columns> Status unique(detail::ColumnArg first, Columns... more) {
+        return add_index(detail::IndexRequest::unique, first, more...);
+    }
+    /// A grid whose cells should be about as wide as the usual search. "position_x_y_spatial".
+    Status spatial_index(const Point& point, double cell_size) {
+        return detail::declare_index(*front_, detail::IndexRequest::spatial, point.axes, cell_size);
+    }
+    Status drop_index(std::string_view name);
+
+    /// No row may make the condition false. For NOT NULL, write `!is_null(col(...))`.
+    template <std::size_t N> Status check(const Expression<N>& condition) {
+        return detail::declare_check(*front_, condition.nodes);
+    }
+
+    /// An Entity column must be null or alive.
+    Status reference(detail::ColumnArg column, OnDelete on_delete);
+    /// A column must be NULL or hold a value of `target`, which is made unique.
+    Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
+    /// A reference to an entity that may form no ring.
+    Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
+
+    /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
+    template <class T> Entity lookup(detail::ColumnArg column, const T& value) const {
+        return detail::look_up(*front_, column, detail::value_node(value));
+    }
+
+    /// Calls `hook(Entity, const Row&)` for each row that has been added, or removed, by any path. A hook
+    /// runs when the change is final. It may read the world and queue commands, but not change it.
+    template <class Row, class Fn> Status on_insert(Fn hook) { return add_hook<Row>(true, std::move(hook)); }
+    template <class Row, class Fn> Status on_remove(Fn hook) { return add_hook<Row>(false, std::move(hook)); }
+
+    /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
+    /// fails, or `fn` fails or throws, all that it did is undone.
+    template <class Fn> Status transaction(Fn fn) {
+        const auto body = [](void* context) {
+            if constexpr (std::is_void_v<std::invoke_result_t<Fn&>>) {
+                return (*static_cast<Fn*>(context))(), Status{};
+            } else {
+                return Status((*static_cast<Fn*>(context))());
+            }
+        };
+        return detail::transact(*front_, body, &fn);
+    }
+
     // Queries
 
     template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*front_); }
@@ -225,6 +285,18 @@ public:
 
 private:
     friend detail::Core& detail::core_of(const World& world);
+
+    template <class... Columns> Status add_index(detail::IndexRequest request, Columns... columns) {
+        const detail::Node nodes[] = {detail::ColumnArg(columns).node...};
+        return detail::declare_index(*front_, request, nodes);
+    }
+    template <class Row, class Fn> Status add_hook(bool on_insert, Fn hook) {
+        static_assert(detail::expect_table<Row>());
+        return detail::declare_hook(*front_, detail::row_type<Row>, on_insert,
+                                    [hook = std::move(hook)](Entity entity, const void* row) mutable {
+                                        hook(entity, *static_cast<const Row*>(row));
+                                    });
+    }
 
     template <class Row> TABULA_INLINE detail::Page* page_with(Entity entity) const {
         const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
@@ -254,11 +326,11 @@ private:
         static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
         if (page == nullptr) return detail::missing_row(*front_, entity, detail::declaration<Row>.name.text);
         const detail::Term term{front_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
-                                true};
-        const detail::Reading reading(*front_, &term, 1);
-        page->dirty = true;
+                                true, false};
+        detail::Reading reading(*front_, &term, 1);
+        detail::before_write(*front_, *term.table, *page, entity ? entity.slot() : 0);
         if constexpr (std::is_invocable_v<Fn&, Row&>) fn(*detail::row_in<Row>(*page, offset));
-        return {};
+        return reading.end();
     }
 
     detail::Front* front_;

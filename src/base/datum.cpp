@@ -246,10 +246,34 @@ std::uint64_t hash(Datum datum) {
             bits = static_cast<std::uint64_t>(datum.as.real);
         }
     }
-    return mix(0, bits);
+    return hash_integer(bits);
 }
 
-bool is_nan(Datum datum) { return datum.type == ValueType::real && std::isnan(datum.as.real); }
+std::uint64_t leading_bytes(std::string_view text) {
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < 8; ++i)
+        bits = bits << 8 | (i < text.size() ? static_cast<unsigned char>(text[i]) : 0U);
+    return bits;
+}
+
+std::uint64_t order_prefix(Datum datum) {
+    if (datum.is_null()) return 0;
+    std::uint64_t bits = ~std::uint64_t{0};
+    if (datum.has_data()) {
+        bits = leading_bytes(datum.view());
+    } else if (!is_nan(datum)) {
+        bits = std::bit_cast<std::uint64_t>(to_real(datum) + 0.0);
+        bits = (bits >> 63) != 0 ? ~bits : bits | std::uint64_t{1} << 63;
+    }
+    const std::uint64_t rank = datum.type == ValueType::bytes ? 3 : datum.type == ValueType::text ? 2 : 1;
+    return rank << 62 | bits >> 2;
+}
+
+Datum narrow_to_float(Datum datum) {
+    if (datum.type != ValueType::real) return datum;
+    const auto rounded = static_cast<float>(datum.as.real);
+    return std::isinf(rounded) || rounded == 0 ? datum : Datum::real(rounded);
+}
 
 std::string_view exact_text(double number, NumberText& buffer) {
     char* last = std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr;

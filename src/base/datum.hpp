@@ -86,7 +86,14 @@ Datum prefer_number(Datum datum);
 int compare(Datum a, Datum b);
 /// Equal for values that `compare` finds equal.
 std::uint64_t hash(Datum datum);
-bool is_nan(Datum datum);
+inline std::uint64_t hash_integer(std::uint64_t bits) { return mix(0, bits); }
+/// A number that never orders two values against `compare`, and is equal for few that differ. NULL is 0.
+std::uint64_t order_prefix(Datum datum);
+/// The first eight bytes, as a number that orders as they do.
+std::uint64_t leading_bytes(std::string_view text);
+inline bool is_nan(Datum datum) { return datum.type == ValueType::real && datum.as.real != datum.as.real; }
+/// A real becomes the nearest float, if there is one. That is how a value is compared with a float column.
+Datum narrow_to_float(Datum datum);
 
 /// The fewest digits that give a finite real back exactly, always with a point or an exponent.
 std::string_view exact_text(double number, NumberText& buffer);

@@ -13,6 +13,23 @@ namespace tabula::detail {
 std::byte* allocate(Allocator* allocator, std::size_t size, std::size_t alignment);
 void deallocate(Allocator* allocator, void* block, std::size_t size, std::size_t alignment);
 
+/// Lets a standard container use the host's allocator.
+template <class T> struct HostAllocator {
+    using value_type = T;
+    explicit HostAllocator(Allocator* source) : host(source) {}
+    template <class U> HostAllocator(const HostAllocator<U>& other) : host(other.host) {}
+    T* allocate(std::size_t count) {
+        return reinterpret_cast<T*>(detail::allocate(host, count * sizeof(T), alignof(T)));
+    }
+    void deallocate(T* block, std::size_t count) {
+        detail::deallocate(host, block, count * sizeof(T), alignof(T));
+    }
+    bool operator==(const HostAllocator&) const = default;
+
+    Allocator* host;
+};
+template <class T> using HostVector = std::vector<T, HostAllocator<T>>;
+
 constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);
 }

@@ -94,14 +94,9 @@ template <class T> void put(std::byte* cell, T value) {
 }
 
 Result<Datum> enum_value(const Column& column, Datum value) {
+    value = enum_number(column, value);
     if (value.type != ValueType::text || parse_number(value.view())) return value;
     std::vector<std::string_view> names;
-    for (const Enumerator& enumerator : column.enumerators) {
-        if (enumerator.name != value.view()) continue;
-        return column.type == ColumnType::uint64
-                   ? Datum::from_unsigned(static_cast<std::uint64_t>(enumerator.value))
-                   : Datum::integer(enumerator.value);
-    }
     names.reserve(column.enumerators.size());
     for (const Enumerator& enumerator : column.enumerators) names.push_back(enumerator.name);
     return fail(ErrorCode::mismatch, "{} is not a value of the enum column {}{}", describe(value),
@@ -129,6 +124,16 @@ std::optional<ColumnType> parse_type_name(std::string_view name) {
     const auto* found = std::ranges::find(type_names, name);
     if (found == type_names.end()) return std::nullopt;
     return static_cast<ColumnType>(found - type_names.begin());
+}
+
+Datum enum_number(const Column& column, Datum value) {
+    for (const Enumerator& enumerator : column.enumerators) {
+        if (value.type != ValueType::text || enumerator.name != value.view()) continue;
+        return column.type == ColumnType::uint64
+                   ? Datum::from_unsigned(static_cast<std::uint64_t>(enumerator.value))
+                   : Datum::integer(enumerator.value);
+    }
+    return value;
 }
 
 Datum read_raw(const Column& column, const std::byte* row) {

@@ -21,6 +21,7 @@ struct Column : ColumnSpec {
     bool is_optional() const { return nullable && type != ColumnType::entity && type < ColumnType::numeric; }
     /// Whether the member owns no memory, so that its bytes are its value.
     bool is_scalar() const { return type <= ColumnType::entity; }
+    bool is_number() const { return type <= ColumnType::float64; }
     Affinity affinity() const;
 };
 
@@ -67,6 +68,9 @@ template <class T> void store(std::byte* cell, const T& value) { std::memcpy(cel
 Datum read_raw(const Column& column, const std::byte* row);
 /// The cell as SQL and saves show it: an enum by name, unless its value has none.
 Datum read_cell(const Column& column, const std::byte* row);
+
+/// The number of the enumerator that a text names. Any other value is unchanged.
+Datum enum_number(const Column& column, Datum value);
 
 /// Converts and stores a value. If it does not fit, the cell is unchanged and the error names the column.
 Status write_cell(const Column& column, std::byte* row, Datum value);

@@ -136,7 +136,17 @@ Result<SchemaPtr> make_schema(const TableSpec& spec) {
     }
     schema.size = round_up(schema.size, schema.alignment);
     schema.boxed = schema.size >= boxed_row_size;
-    return finish(std::move(schema));
+    const LooseRow trial(schema);
+    for (const Column& column : schema.columns) {
+        if (column.default_value.is_null()) continue;
+        const Status fits = write_cell(column, trial.data(), Datum::of(column.default_value));
+        if (!fits) return within(fmt::format("a default of table {}", quote(schema.name)), fits.error());
+    }
+    return finish(schema);  // a copy, because `trial` still needs it
+}
+
+SchemaPtr make_side_schema(std::vector<ColumnSpec> columns) {
+    return *make_schema(TableSpec{.name = "side", .columns = std::move(columns), .singleton = true});
 }
 
 const Column* Schema::find(std::string_view column) const {
@@ -166,6 +176,8 @@ void Schema::construct(void* row) const {
         with_member_type(column, [&]<class T>(std::type_identity<T>) {
             ::new (static_cast<std::byte*>(row) + column.offset) T();
         });
+        if (!column.default_value.is_null())
+            write_cell(column, static_cast<std::byte*>(row), Datum::of(column.default_value));
     }
 }
 

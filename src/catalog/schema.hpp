@@ -56,6 +56,9 @@ using SchemaPtr = std::shared_ptr<const Schema>;
 Result<SchemaPtr> make_schema(const RowType& type);
 Result<SchemaPtr> make_schema(const TableSpec& spec);
 
+/// For a Table that keeps something for each slot, outside any catalog and apart from the keys.
+SchemaPtr make_side_schema(std::vector<ColumnSpec> columns);
+
 /// Fails if rows of this table cannot be made from values.
 Status check_constructible(const Schema& schema);
 

@@ -86,13 +86,32 @@ bool Join::run(BatchSink sink) {
     std::uint16_t picked = 0;
     if (!query_.guards.empty() && filter(query_.guards, unit, &picked, context_).size == 0)
         return context_.proceed();
-    if (scan_ == nullptr) return push(0, unit, sink);
-    return scan_->run([&](const Batch& batch) { return push(0, batch, sink); }, false);
+    if (context_.analyzes) charge(nullptr);
+    const bool complete = scan_ == nullptr
+                              ? push(0, unit, sink)
+                              : scan_->run([&](const Batch& batch) { return push(0, batch, sink); }, false);
+    if (context_.analyzes && scan_ != nullptr) charge(query_.steps.data());
+    return complete;
 }
 
 bool Join::push(std::size_t stage, const Batch& batch, BatchSink sink) {
-    if (stage == stages_.size()) return sink(batch);
-    return stages_[stage]->push(batch, [&](const Batch& joined) { return push(stage + 1, joined, sink); });
+    const std::size_t step = stage + (scan_ != nullptr ? 1 : 0);
+    if (context_.analyzes && step > 0) {
+        query_.steps[step - 1].actual_rows += batch.size;
+        charge(&query_.steps[step - 1]);
+    }
+    const bool last = stage == stages_.size();
+    const bool more = last ? sink(batch) : stages_[stage]->push(batch, [&](const Batch& joined) {
+        return push(stage + 1, joined, sink);
+    });
+    if (context_.analyzes) charge(last ? nullptr : &query_.steps[step]);
+    return more;
+}
+
+void Join::charge(const Step* step) {
+    const auto now = std::chrono::steady_clock::now();
+    if (step != nullptr) step->seconds += std::chrono::duration<double>(now - charged_).count();
+    charged_ = now;
 }
 
 }  // namespace tabula::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,10 @@ private:
 
     bool push(std::size_t stage, const Batch& batch, BatchSink sink);
 
+    /// For EXPLAIN ANALYZE: charges the time since the last call to a step, or to none.
+    void charge(const Step* step);
+
+    std::chrono::steady_clock::time_point charged_;
     const BoundQuery& query_;
     Context& context_;
     /// The first step, if it is a scan.

@@ -1,5 +1,7 @@
 #include <tabula/detail/loop.hpp>
 
+#include "world/mutation.hpp"
+
 namespace tabula::detail {
 
 Loop::Loop(Front& front, const Term* terms, unsigned count, RowList* lists)
@@ -26,7 +28,11 @@ bool Loop::next_page() {
             ahead != nullptr && ahead != found && ahead->capacity == page_slots ? ahead->cells : nullptr;
         flat_ = flat_ && !term.table->boxed();
         if (found == nullptr) continue;
-        found->dirty = found->dirty || term.writes;
+        if (term.writes) {
+            found->dirty = true;
+            if (term.table->rules != nullptr || front_.scopes != 0)
+                lend_rows(core_of(front_), *term.table, join_.index(), mask());
+        }
         flat_ = flat_ && !found->packed && (term.role == Role::required || found->present.covers(mask()));
     }
     return true;

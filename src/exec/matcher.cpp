@@ -3,9 +3,14 @@
 #include <algorithm>
 
 #include "exec/scan.hpp"
+#include "index/grid.hpp"
 
 namespace tabula::detail {
 namespace {
+
+Matches::Match match_at(const Lane& lane, unsigned i) {
+    return {lane.rows != nullptr ? lane.rows[i] : nullptr, lane.keys != nullptr ? lane.keys[i] : 0};
+}
 
 class KeyMatcher final : public Matcher {
 public:
@@ -31,6 +36,133 @@ private:
     const Table& table_;
     const Expr& probe_;
     Context& context_;
+};
+
+/// Gives slots of a table as matches, in order.
+bool add_slots(const Table& table, std::vector<std::uint32_t>& slots, unsigned left, Matches& matches) {
+    std::ranges::sort(slots);
+    return std::ranges::all_of(slots, [&](std::uint32_t slot) {
+        const Page& page = *table.page(page_of(slot));
+        return matches.add(
+            left, {table.row(page, offset_of(slot)), Entity(slot, page.generations[offset_of(slot)]).id()});
+    });
+}
+
+class IndexMatcher final : public Matcher {
+public:
+    IndexMatcher(const Step& step, Context& context) : step_(step), context_(context) {}
+
+    bool match(const Batch& left, Matches& matches) override {
+        const IndexPath& path = step_.path;
+        const Columns probes = projection_(step_.probes, left, {left.size}, context_);
+        for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
+            std::array<Datum, max_index_columns + 2> values;
+            for (std::size_t probe = 0; probe < probes.vectors.size(); ++probe)
+                values[probe] = (*probes.vectors[probe])[i];
+            const Datum low = path.low != nullptr ? values[path.equal.size()] : Datum{};
+            const Datum high = path.high != nullptr ? values[probes.vectors.size() - 1] : Datum{};
+            slots_.clear();
+            if (!find_candidates(path, {values.data(), path.equal.size()}, low, high, path.table->size(),
+                                 slots_))
+                list_slots(*path.table, slots_);
+            if (!add_slots(*path.table, slots_, i, matches)) return false;
+        }
+        return true;
+    }
+
+private:
+    const Step& step_;
+    Context& context_;
+    Projection projection_;
+    std::vector<std::uint32_t> slots_;
+};
+
+class DistanceMatcher final : public Matcher {
+public:
+    DistanceMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
+        : step_(step), context_(runtime.context) {
+        if (!step.path) scan_.emplace(query, step, step.build_filters, runtime);
+        if (const BoundQuery* input = query.sources[step.source].query) correlations_ = input->correlations;
+    }
+
+    bool match(const Batch& left, Matches& matches) override {
+        read_points(left, false);
+        probes_.swap(points_);
+        if (scan_ && context_.renew(built_, correlations_) && !build()) return false;
+        for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
+            if (!(scan_ ? from_grid(i, matches) : from_index(i, matches))) return false;
+        }
+        return true;
+    }
+
+private:
+    using Point = Grid<double>::Point;
+
+    void read_points(const Batch& batch, bool own) {
+        const DistanceTest& test = step_.distance;
+        const auto number = [](Datum value) { return value.is_null() ? std::nan("") : to_real(value); };
+        points_.assign(batch.size, {});
+        for (std::size_t axis = 0; axis < test.own.size(); ++axis) {
+            const Vector& values = evaluate(*(own ? test.own : test.other)[axis], batch, context_);
+            for (unsigned i = 0; i < batch.size; ++i) points_[i].at[axis] = number(values[i]);
+        }
+        if (test.radius_is_own != own) return;
+        const Vector& radii = evaluate(*test.radius, batch, context_);
+        for (unsigned i = 0; i < batch.size; ++i) {
+            // Every number is less than a text. The slack covers the rounding of the condition itself.
+            const double radius = radii[i].has_data() ? HUGE_VAL : number(radii[i]);
+            points_[i].radius = (test.squared ? std::sqrt(radius) : radius) * 1.000001;
+        }
+    }
+
+    bool build() {
+        grid_.clear();
+        rows_.clear();
+        const auto add = [&](const Batch& batch) {
+            const Lane& lane = batch.lanes[step_.source];
+            read_points(batch, true);
+            for (unsigned i = 0; i < batch.size; ++i) {
+                points_[i].id = static_cast<std::uint32_t>(rows_.size());
+                grid_.add(points_[i]);
+                rows_.push_back(match_at(lane, i));
+            }
+            return true;
+        };
+        if (!scan_->run(add, true)) return false;
+        double reach = 0;
+        for (const Point& probe : probes_) reach += std::isfinite(probe.radius) ? std::abs(probe.radius) : 0;
+        grid_.build(reach / static_cast<double>(probes_.size()));
+        return true;
+    }
+
+    bool from_grid(unsigned left, Matches& matches) {
+        if (!grid_.may_match(probes_[left])) return true;
+        const std::span<const std::uint32_t> near = grid_.find(probes_[left]);
+        slots_.assign(near.begin(), near.end());
+        std::ranges::sort(slots_);
+        return std::ranges::all_of(slots_, [&](std::uint32_t id) { return matches.add(left, rows_[id]); });
+    }
+
+    bool from_index(unsigned left, Matches& matches) {
+        const Point& probe = probes_[left];
+        const Table& table = *step_.path.table;
+        slots_.clear();
+        if (current_indexes(table) == nullptr ||
+            !step_.path.index->around(probe.at, probe.radius, table.size(), slots_))
+            list_slots(table, slots_);
+        return add_slots(table, slots_, left, matches);
+    }
+
+    const Step& step_;
+    Context& context_;
+    std::optional<Scan> scan_;
+    std::span<const unsigned> correlations_;
+    std::uint64_t built_ = 0;
+    Grid<double> grid_;
+    std::vector<Matches::Match> rows_;
+    std::vector<Point> points_;
+    std::vector<Point> probes_;
+    std::vector<std::uint32_t> slots_;
 };
 
 class HashMatcher final : public Matcher {
@@ -80,9 +212,7 @@ private:
                 keys_.insert(projection_(step_.build_keys, batch, {batch.size}, context_));
             for (unsigned i = 0; i < batch.size; ++i) {
                 const auto entry = static_cast<std::uint32_t>(entries_.size());
-                entries_.push_back(
-                    {{lane.rows != nullptr ? lane.rows[i] : nullptr, lane.keys != nullptr ? lane.keys[i] : 0},
-                     RowSet::absent});
+                entries_.push_back({match_at(lane, i), RowSet::absent});
                 if (groups[i] == chains_.size()) {
                     chains_.push_back({entry, entry});
                 } else {
@@ -113,6 +243,8 @@ std::unique_ptr<Matcher> make_matcher(const BoundQuery& query, const Step& step,
         return std::make_unique<KeyMatcher>(*query.sources[step.source].table, *step.probes[0],
                                             runtime.context);
     }
+    if (step.method == Method::index) return std::make_unique<IndexMatcher>(step, runtime.context);
+    if (step.method == Method::distance) return std::make_unique<DistanceMatcher>(query, step, runtime);
     return std::make_unique<HashMatcher>(query, step, runtime);
 }
 

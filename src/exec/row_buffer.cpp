@@ -89,7 +89,7 @@ template <bool Insert> std::span<const std::uint32_t> RowSet::look_up(Columns co
     if (columns.vectors.size() == 1 && columns.vectors[0]->is(ValueType::integer)) {
         const Payload* cells = columns.vectors[0]->cells();
         look_up<Insert>(
-            columns, [&](unsigned i) { return mix(0, cells[i].large); },
+            columns, [&](unsigned i) { return hash_integer(cells[i].large); },
             [&](const Datum* row, unsigned i) {
                 return row->type == ValueType::integer ? row->as.integer == cells[i].integer
                                                        : compare(*row, Datum::integer(cells[i].integer)) == 0;

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <tabula/detail/page_join.hpp>
+#include <optional>
 
 #include "exec/lanes.hpp"
+#include "exec/page_scan.hpp"
 
 namespace tabula::detail {
 
@@ -16,19 +17,15 @@ public:
     bool run(BatchSink sink, bool keep_rows);
 
 private:
-    bool scan_tables(BatchSink sink);
     bool emit_page(const PageJoin& join, BatchSink sink);
     bool emit(unsigned size, BatchSink sink);
 
     const Step& step_;
     std::span<Expr* const> filters_;
     Runtime runtime_;
-    std::vector<unsigned> sources_;
     Lanes lanes_;
 
-    std::vector<Term> terms_;
-    std::vector<Page*> pages_;
-    std::vector<Datum> test_values_;
+    std::optional<PageScan> pages_;
 
     OperatorPtr input_;
     RowBuffer rows_;

@@ -12,29 +12,6 @@ namespace {
 
 constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max() / 4;
 
-int compare_values(Datum a, Datum b, const SortKey& key) {
-    if (a.is_null() != b.is_null()) return a.is_null() == key.nulls_first ? -1 : 1;
-    return key.descending ? compare(b, a) : compare(a, b);
-}
-
-/// A number that never orders two values against `compare_values`, and is equal for few that differ.
-std::uint64_t sort_prefix(Datum value, const SortKey& key) {
-    if (value.is_null()) return key.nulls_first ? 0 : ~std::uint64_t{0};
-    std::uint64_t bits = 0;
-    if (value.has_data()) {
-        for (std::size_t i = 0; i < 8; ++i)
-            bits = bits << 8 | (i < value.size ? static_cast<unsigned char>(value.as.data[i]) : 0U);
-    } else if (is_nan(value)) {
-        bits = ~bits;
-    } else {
-        bits = std::bit_cast<std::uint64_t>(to_real(value) + 0.0);
-        bits = (bits >> 63) != 0 ? ~bits : bits | std::uint64_t{1} << 63;
-    }
-    const std::uint64_t rank = value.type == ValueType::bytes ? 3 : value.type == ValueType::text ? 2 : 1;
-    bits = rank << 61 | bits >> 3;
-    return key.descending ? ~bits : bits;
-}
-
 struct Window {
     std::uint64_t skip = 0;
     std::uint64_t take = unlimited;
@@ -148,6 +125,16 @@ private:
 };
 
 }  // namespace
+
+int compare_values(Datum a, Datum b, const SortKey& key) {
+    if (a.is_null() != b.is_null()) return a.is_null() == key.nulls_first ? -1 : 1;
+    return key.descending ? compare(b, a) : compare(a, b);
+}
+
+std::uint64_t sort_prefix(Datum value, const SortKey& key) {
+    if (value.is_null()) return key.nulls_first ? 0 : ~std::uint64_t{0};
+    return key.descending ? ~order_prefix(value) : order_prefix(value);
+}
 
 int compare_rows(const Datum* a, const Datum* b, std::span<const SortKey> order) {
     for (const SortKey& key : order) {

@@ -4,6 +4,10 @@
 
 namespace tabula::detail {
 
+int compare_values(Datum a, Datum b, const SortKey& key);
+/// A number that never orders two values against `compare_values`.
+std::uint64_t sort_prefix(Datum value, const SortKey& key);
+
 /// Negative if row `a` comes first, zero if neither does.
 int compare_rows(const Datum* a, const Datum* b, std::span<const SortKey> order);
 

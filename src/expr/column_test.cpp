@@ -75,7 +75,7 @@ std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source)
         Expr* value = condition.args[1 - side];
         if ((column->op != Op::column && column->op != Op::key) || column->source != source) continue;
         if ((value->sources & source_bit(source)) != 0 || value->varies) continue;
-        return ColumnTest{column, side == 0 ? condition.op : mirror(condition.op), value};
+        return ColumnTest{column, side == 0 ? condition.op : mirror(condition.op), value, &condition};
     }
     return std::nullopt;
 }

@@ -14,6 +14,7 @@ struct ColumnTest {
     const Expr* column;
     Op op;
     Expr* value;
+    const Expr* condition;
 };
 
 /// The condition as a test of a column or the key of `source`, if it has that form.

@@ -65,6 +65,8 @@ public:
     }
 
     std::vector<Subquery*> subqueries;
+    /// Whether steps count their rows and time.
+    bool analyzes = false;
 
 private:
     std::vector<Datum> parameters_;

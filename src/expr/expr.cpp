@@ -98,6 +98,12 @@ Expr* ExprPool::key(unsigned source, std::string label) {
     return expr;
 }
 
+Expr* ExprPool::comparable(Expr* value, const Expr& other) {
+    const bool narrows =
+        other.op == Op::column && other.column->type == ColumnType::float32 && value->is_fixed();
+    return narrows ? make(Op::narrow, {value}) : value;
+}
+
 Expr* ExprPool::clone(const Expr& leaf) {
     Expr* copy = make(leaf.op);
     copy->affinity = leaf.affinity;

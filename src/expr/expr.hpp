@@ -107,6 +107,8 @@ public:
     Expr* column(unsigned source, const Column& column, std::string label);
     Expr* key(unsigned source, std::string label);
     Expr* field(unsigned source, unsigned index, Affinity affinity, std::string label);
+    /// `value` as it is compared with `other`: if that is a float column, a fixed value is rounded to float.
+    Expr* comparable(Expr* value, const Expr& other);
     /// A node holds its own results, so a leaf that is used twice is needed twice.
     Expr* clone(const Expr& leaf);
 

@@ -72,11 +72,25 @@ Datum logarithm(const Call& call) {
     }>(call);
 }
 
+/// distance(x1, y1, x2, y2), or the same with z.
+Datum distance(const Call& call) {
+    if (call.args.size() == 5)
+        call.context.fail(fail(ErrorCode::invalid, "distance() takes 4 or 6 arguments, not 5"));
+    const std::size_t axes = call.args.size() / 2;
+    double square = 0;
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+        const double difference = to_real(call[axis]) - to_real(call[axes + axis]);
+        square += difference * difference;
+    }
+    return real_or_null(std::sqrt(square));
+}
+
 constexpr auto ceiling = [](double x) { return std::ceil(x); };
 constexpr auto power = [](double x, double y) { return std::pow(x, y); };
 
 constexpr Function functions[] = {
     {"abs", 1, 1, true, absolute},
+    {"distance", 4, 6, true, distance},
     {"sign", 1, 1, true, sign},
     {"round", 1, 2, true, round_to},
     {"ceil", 1, 1, true, to_whole<ceiling>},

@@ -82,12 +82,6 @@ Datum cast(Datum value, Affinity affinity, Arena& text) {
     }
 }
 
-Datum narrow(Datum value) {
-    if (value.type != ValueType::real) return value;
-    const auto rounded = static_cast<float>(value.as.real);
-    return std::isinf(rounded) || rounded == 0 ? value : Datum::real(rounded);
-}
-
 }  // namespace
 
 Datum real_or_null(double number) { return std::isnan(number) ? Datum{} : Datum::real(number); }
@@ -114,7 +108,7 @@ Datum apply_unary(Op op, Affinity affinity, Datum value, Arena& text) {
     case Op::bit_not: return Datum::integer(~bits_of(value));
     case Op::cast: return cast(value, affinity, text);
     case Op::convert: return apply_affinity(value, affinity, text);
-    default: return narrow(value);
+    default: return narrow_to_float(value);
     }
 }
 

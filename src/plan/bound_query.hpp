@@ -7,7 +7,8 @@
 
 #include <tabula/detail/table.hpp>
 
-#include "expr/column_test.hpp"
+#include "plan/access.hpp"
+#include "plan/distance_test.hpp"
 
 namespace tabula::detail {
 
@@ -27,9 +28,11 @@ struct Source {
 };
 
 enum class Method : std::uint8_t {
-    scan,  ///< every row, for each row so far
-    key,   ///< the row whose key `probes[0]` gives
-    hash,  ///< the rows whose `build_keys` equal `probes`; with none of either, every row
+    scan,      ///< every row, for each row so far
+    key,       ///< the row whose key `probes[0]` gives
+    hash,      ///< the rows whose `build_keys` equal `probes`; with none of either, every row
+    index,     ///< the candidates that `path` gives
+    distance,  ///< the candidates for `distance`, from `path.index` or else from a grid over the source
 };
 
 /// Joins one more source to the rows so far. The first step starts from one empty row.
@@ -48,7 +51,14 @@ struct Step {
     std::vector<Expr*> on = {};
     /// Conditions that can be decided once this source is joined.
     std::vector<Expr*> filters = {};
+    /// A scan may use it too.
+    IndexPath path = {};
+    DistanceTest distance = {};
     double estimated_rows = 0;
+
+    // For EXPLAIN ANALYZE.
+    mutable std::uint64_t actual_rows = 0;
+    mutable double seconds = 0;
 };
 
 enum class AggregateKind : std::uint8_t {

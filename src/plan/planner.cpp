@@ -13,6 +13,8 @@ namespace {
 // Rough nanoseconds for a row.
 constexpr double scan_cost = 1;
 constexpr double key_cost = 8;
+constexpr double index_cost = 30;
+constexpr double spatial_cost = 500;
 constexpr double build_cost = 40;
 constexpr double probe_cost = 15;
 constexpr double output_cost = 2;
@@ -141,9 +143,17 @@ private:
         if (take_key(step, usable)) {
             matches = std::min(matches, 1.0);
             candidate.cost = partial.rows * key_cost;
+        } else if ((partial.joined != 0 || probes_outer_row(source, usable)) &&
+                   take_index(step, usable, partial.rows)) {
+            matches = std::min(matches, step.path.estimated_rows);
+            candidate.cost = partial.rows * std::max(1.0, step.path.estimated_rows) * index_cost;
+        } else if (take_distance(step, usable, partial)) {
+            candidate.cost = step.path ? partial.rows * spatial_cost
+                                       : row_count(joined) * build_cost + partial.rows * probe_cost;
         } else if (partial.joined == 0 && !probes_outer_row(source, usable)) {
             matches = cluster(candidate, usable);
             take_tests(step, usable, false);
+            if (step.path) candidate.cost = std::min(candidate.cost, step.path.estimated_rows * index_cost);
         } else {
             take_hash(step, usable);
             // A correlated query is taken to run many times over one hash table.
@@ -175,6 +185,63 @@ private:
             step.method = Method::key;
             step.probes = {equality->other};
             usable.erase(at);
+            return true;
+        }
+        return false;
+    }
+
+    /// The conditions stay, because an index gives only candidates.
+    bool take_index(Step& step, const std::vector<Condition>& usable, double probes) const {
+        const Table* table = query_.sources[step.source].table;
+        if (table == nullptr || current_indexes(*table) == nullptr) return false;
+        std::vector<ColumnTest> tests;
+        for (const Condition& condition : usable) {
+            const std::optional<ColumnTest> test = as_column_test(*condition.expr, step.source);
+            if (test && (test->value->sources != 0 || reads_outer_row(*test->value) || test->op == Op::equal))
+                tests.push_back(*test);
+        }
+        const IndexPath path = choose_index(*table, step.source, tests);
+        if (!path) return false;
+        std::vector<Expr*> values;
+        for (const ColumnTest& test : path.equal) values.push_back(test.value);
+        for (Expr* bound : {path.low, path.high}) {
+            if (bound != nullptr) values.push_back(bound);
+        }
+        const bool depends_on_row = std::ranges::any_of(
+            values, [&](const Expr* value) { return value->sources != 0 || reads_outer_row(*value); });
+        const double hashing =
+            static_cast<double>(table->size()) * build_cost + probes * (probe_cost + path.estimated_rows);
+        if (!depends_on_row ||
+            (path.estimated_rows > 20 && probes * path.estimated_rows * index_cost > hashing))
+            return false;
+        step.method = Method::index;
+        step.path = path;
+        step.probes = std::move(values);
+        return true;
+    }
+
+    bool take_distance(Step& step, std::vector<Condition>& usable, const Partial& partial) const {
+        for (const Condition& condition : usable) {
+            const std::optional<DistanceTest> test = as_distance_test(*condition.expr, step.source);
+            if (!test ||
+                std::ranges::any_of(test->own, [&](const Expr* axis) { return reads_outer_row(*axis); }))
+                continue;
+            if (test->radius_is_own && reads_outer_row(*test->radius)) continue;
+            const Source& source = query_.sources[step.source];
+            std::vector<const Column*> axes;
+            for (const Expr* axis : test->own) axes.push_back(axis->column);
+            const bool usable_index =
+                source.table != nullptr && current_indexes(*source.table) != nullptr && !test->radius_is_own;
+            const Index* index = usable_index ? spatial_index_on(*source.table, axes) : nullptr;
+            if (choose_distance_method(partial.rows, row_count(source), index != nullptr) ==
+                DistanceMethod::index) {
+                step.path = {source.table, index};
+            } else if (partial.joined == 0 && !reads_outer_row(*condition.expr)) {
+                continue;  // one centre: a scan does that
+            }
+            step.method = Method::distance;
+            step.distance = *test;
+            if (!step.path) take_tests(step, usable, true);
             return true;
         }
         return false;
@@ -242,6 +309,11 @@ private:
             step.build_filters.push_back(condition.expr);
             return true;
         });
+        for (const ColumnTest& test : step.tests) {
+            if (step.method == Method::distance) break;
+            step.path = choose_index(*query_.sources[test.column->source].table, test.column->source,
+                                     step.tests, std::move(step.path));
+        }
     }
 
     void take_hash(Step& step, std::vector<Condition>& usable) const {

@@ -11,6 +11,10 @@ double distinct_values(const Expr& expr, std::span<const Source> sources) {
     if (expr.sources == 0) return 1;
     const double rows = row_count(sources[lowest_bit(expr.sources)]);
     if (expr.op == Op::key) return rows;
+    const Table* table = sources[lowest_bit(expr.sources)].table;
+    if (const Index* index = expr.op == Op::column ? hash_index_on(*table, *expr.column) : nullptr) {
+        return std::max(1.0, static_cast<double>(index->hashed().key_count()));
+    }
     constexpr double rows_for_a_value = 10;
     return std::max(std::min(rows, rows_for_a_value), rows / rows_for_a_value);
 }
@@ -37,7 +41,7 @@ double selectivity(const Expr& condition, std::span<const Source> sources) {
     case Op::any:
         for (const Expr* arg : condition.args) fraction += (1 - fraction) * selectivity(*arg, sources);
         return fraction;
-    default: return 0.3;
+    default: return is_distance_test(condition) ? 0.001 : 0.3;
     }
 }
 

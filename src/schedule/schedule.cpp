@@ -8,10 +8,10 @@ namespace tabula {
 namespace detail {
 
 HeldSingleton::HeldSingleton(World& world, const RowType& type, bool writes)
-    : term_{core_of(world).tables.find(type.fingerprint), Role::required, true, writes},
+    : term_{core_of(world).tables.find(type.fingerprint), Role::required, true, writes, false},
       reading_(core_of(world), &term_, 1) {
     Page& page = *term_.table->page(0);
-    page.dirty = page.dirty || writes;
+    if (writes) before_write(core_of(world), *term_.table, page, singleton_slot);
     row_ = term_.table->row(page, singleton_slot);
 }
 

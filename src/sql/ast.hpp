@@ -113,6 +113,8 @@ struct ParsedStatement {
     std::deque<ParsedQuery> queries;
     unsigned parameter_count = 0;
 
+    bool explain = false;
+    bool analyze = false;
     /// Null if the text holds no statement.
     const ParsedQuery* query = nullptr;
 };

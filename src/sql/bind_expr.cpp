@@ -18,10 +18,6 @@ Affinity conversion(Affinity own, Affinity other) {
     return other == Affinity::text && own == Affinity::none ? Affinity::text : Affinity::none;
 }
 
-bool is_float_column(const Expr& expr) {
-    return expr.op == Op::column && expr.column->type == ColumnType::float32;
-}
-
 struct NamedAggregate {
     std::string_view name;
     AggregateKind kind;
@@ -88,8 +84,7 @@ Expr* Binder::operation(const ParsedExpr& parsed, Scope& scope) {
 
 Expr* Binder::compare(Op op, Expr* a, Expr* b) {
     const auto prepare = [&](Expr* own, const Expr* other) {
-        Expr* value = converted(own, conversion(own->affinity, other->affinity));
-        return is_float_column(*other) && own->is_fixed() ? pool_.make(Op::narrow, {value}) : value;
+        return pool_.comparable(converted(own, conversion(own->affinity, other->affinity)), *other);
     };
     return pool_.make(op, {prepare(a, b), prepare(b, a)});
 }
@@ -135,8 +130,7 @@ Expr* Binder::in_list(const ParsedExpr& parsed, Scope& scope) {
         BoundQuery* list = open();
         list->kind = BoundQuery::Kind::values;
         list->columns.resize(1);
-        for (Expr* item : items)
-            list->outputs.push_back(is_float_column(*sought) ? pool_.make(Op::narrow, {item}) : item);
+        for (Expr* item : items) list->outputs.push_back(pool_.comparable(item, *sought));
         return subquery_expr({BoundSubquery::Kind::in, close(list), {}}, {}, sought);
     }
     return reuse(sought, [&](FunctionRef<Expr*()> value) {

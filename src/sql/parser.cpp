@@ -35,6 +35,9 @@ Status Parser::run() {
 }
 
 void Parser::statement() {
+    statement_.explain = accept("EXPLAIN");
+    statement_.analyze = statement_.explain && accept("ANALYZE");
+    if (statement_.explain && accept("QUERY")) expect("PLAN");
     if (!at_query()) return expected("a statement");
     statement_.query = query();
 }

@@ -1,5 +1,6 @@
 #include "sql/prepared.hpp"
 
+#include "plan/explain.hpp"
 #include "sql/parser.hpp"
 
 namespace tabula {
@@ -26,6 +27,8 @@ Status Prepared::compile() {
 }
 
 std::span<const OutputColumn> Prepared::columns() const {
+    static const OutputColumn plan{"plan"};
+    if (parsed_->explain) return {&plan, 1};
     return query_ != nullptr ? std::span(query_->columns) : std::span<const OutputColumn>();
 }
 
@@ -41,8 +44,22 @@ Status Prepared::run(std::span<const Value> parameters, Sink sink) {
         context_.set_parameter(i, Datum::of(parameters[i]));
     }
     context_.begin();
+    if (parsed_->explain) return explain(sink);
     if (root_ != nullptr) root_->run(sink);
     return context_.status();
+}
+
+Status Prepared::explain(Sink sink) {
+    context_.analyzes = parsed_->analyze;
+    if (parsed_->analyze) root_->run([](Columns) { return true; });
+    TABULA_TRY(context_.status());
+    RowBuffer lines;
+    for (const std::string& line : explain_plan(*query_, bound_.subqueries, parsed_->analyze)) {
+        const Datum text = Datum::text(line);
+        lines.append({&text, 1});
+    }
+    RowEmitter().emit(lines.rows(), 1, sink);
+    return {};
 }
 
 }  // namespace detail

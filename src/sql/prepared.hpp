@@ -22,6 +22,7 @@ public:
 
 private:
     Status compile();
+    Status explain(Sink sink);
 
     Core& core_;
     std::unique_ptr<ParsedStatement> parsed_;

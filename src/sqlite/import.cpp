@@ -33,14 +33,10 @@ public:
     Importer(Core& core, Database& database) : core_(core), database_(database) {}
 
     Result<Report> run() {
-        Finally undo([&] {
-            unspawn(core_, spawned_);
-            for (Table* table : added_) core_.drop(*table);
-        });
         constexpr std::string_view listing =
             "SELECT name, type, rootpage FROM sqlite_schema WHERE type IN ('table', 'view') "
             "AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name";
-        TABULA_TRY(database_.each(listing, {}, [&](Row row) -> Status {
+        const auto read_listed = [&](Row row) -> Status {
             const std::string name = row.text(0);
             if (to_integer(row[2]) == 0) {
                 report_.notes.push_back(fmt::format(
@@ -49,8 +45,8 @@ public:
             }
             const Status read = read_table(name);
             return read ? Status() : within(fmt::format("table {}", quote(name)), read.error());
-        }));
-        undo.dismiss();
+        };
+        TABULA_TRY(core_.journal.atomically([&] { return database_.each(listing, {}, read_listed); }));
         return std::move(report_);
     }
 
@@ -97,8 +93,7 @@ private:
                                                        rowid ? ", rowid" : "", quote(name))));
         TABULA_LET(spec, infer(name, rows, rowid));
         TABULA_LET(schema, make_schema(spec));
-        TABULA_LET(table, core_.store.add(schema));
-        added_.push_back(table);
+        TABULA_LET(table, core_.create(schema));
         Shape& shape = core_.store.shape({&table, 1});
         LooseRow fresh(*schema);
         return rows.each([&]() -> Status {
@@ -106,17 +101,14 @@ private:
             int index = 0;
             for (const Column& column : schema->columns)
                 TABULA_TRY(write_cell(column, fresh.data(), rows[index++]));
-            TABULA_LET(entity, take_key(core_.store, shape, Entity{}));
-            spawned_.push_back(entity);
-            table->insert(entity.slot(), fresh.data());
+            TABULA_LET(entity, take_key(core_, shape, Entity{}));
+            core_.journal.insert(*table, entity.slot(), fresh.data(), false);
             return {};
         });
     }
 
     Core& core_;
     Database& database_;
-    std::vector<Table*> added_;
-    std::vector<Entity> spawned_;
     Report report_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 using Row = const SqliteStatement&;
 
-/// Builds the saved world beside the live one, and changes the live one only when nothing can fail.
+/// Builds the saved world beside the live one, and then swaps the two.
 class Loader {
 public:
     Loader(Core& core, Database& database)
@@ -244,20 +244,34 @@ private:
     }
 
     Status commit() {
-        std::size_t total = staged_.tables().size();
-        for (const auto& [name, live] : core_.store.tables())
-            total += staged_.find(name) == nullptr ? 1U : 0U;
-        if (total > max_tables) return fail(ErrorCode::limit, "a world has at most {} tables", max_tables);
-        for (const auto& [name, table] : staged_.tables()) {
-            Table* live = core_.store.find(name);
-            if (live != nullptr && &live->schema() == &table->schema()) continue;
-            if (live != nullptr) TABULA_TRY(core_.drop(*live));
-            TABULA_TRY(core_.store.add(table->shared_schema()).status());
+        const auto replace_world = [&]() -> Status {
+            for (const auto& [name, table] : staged_.tables()) {
+                Table* live = core_.store.find(name);
+                if (live != nullptr && &live->schema() == &table->schema()) continue;
+                if (live != nullptr) TABULA_TRY(core_.drop(*live));
+                TABULA_TRY(core_.create(table->shared_schema()).status());
+            }
+            exchange();
+            core_.journal.on_undo([&] { exchange(); });
+            for (const auto& rules : core_.rulebook.all()) TABULA_TRY(check_all_rows(core_, *rules));
+            return {};
+        };
+        TABULA_TRY(core_.journal.atomically(replace_world));
+        ++core_.timeline;
+        for (const auto& rules : core_.rulebook.all()) {
+            const Table* old = staged_.find(rules->table.schema().name);
+            if (old != nullptr) core_.journal.announce(rules->on_remove, *old, staged_.keys);
         }
+        for (const auto& rules : core_.rulebook.all())
+            core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+        return {};
+    }
+
+    /// Swaps the staged world with the live one.
+    void exchange() {
         core_.store.adopt(staged_);
         core_.forget_recipes();
-        ++core_.timeline;
-        return {};
+        for (const auto& rules : core_.rulebook.all()) core_.rulebook.rebuild(*rules);
     }
 
     Core& core_;
@@ -273,7 +287,7 @@ Result<Report> load(World& world, const std::filesystem::path& path) {
     using namespace detail;
     Core& core = core_of(world);
     Result<Report> loaded = [&]() -> Result<Report> {
-        TABULA_TRY(check_idle(core, "replace the world"));
+        if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
         if (core.commands.size() != 0) return fail(ErrorCode::busy, "commands are waiting; apply them first");
         TABULA_LET(database, Database::open_to_read(path));
         return Loader(core, database).run();

@@ -1,5 +1,7 @@
 #include "storage/store.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -39,8 +41,16 @@ Result<Table*> Store::add(SchemaPtr schema) {
 }
 
 void Store::drop(Table& table) {
-    table.drop();
+    table.set_dropped(true);
     dropped_.push_back(std::move(tables_.extract(lower(table.schema().name)).mapped()));
+    ++version_;
+}
+
+void Store::undrop(Table& table) {
+    const auto found = std::ranges::find(dropped_, &table, &std::unique_ptr<Table>::get);
+    table.set_dropped(false);
+    tables_.emplace(lower(table.schema().name), std::move(*found));
+    dropped_.erase(found);
     ++version_;
 }
 

@@ -35,8 +35,9 @@ public:
 
     /// A singleton starts with a row of defaults, if it has them.
     Result<Table*> add(SchemaPtr schema);
-    /// The table lives on as a shell.
+    /// The table must have no rows, unless it is a singleton. It lives on as a shell, and can come back.
     void drop(Table& table);
+    void undrop(Table& table);
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
     /// without them gives out the same keys.
@@ -49,6 +50,7 @@ public:
     Allocator* allocator() const { return allocator_; }
     /// Goes up whenever a plan that names tables may be out of date.
     std::uint64_t version() const { return version_; }
+    void outdate_plans() { ++version_; }
 
 private:
     std::map<std::string, std::unique_ptr<Table>> tables_;
@@ -73,6 +75,10 @@ template <class Fn> void each_row(const Table& table, Fn fn) {
     each_page(table, [&](std::uint32_t index, const Page& page) {
         page.present.each([&](unsigned offset) { fn(index * page_slots + offset, table.row(page, offset)); });
     });
+}
+
+inline void list_slots(const Table& table, std::vector<std::uint32_t>& slots) {
+    each_row(table, [&](std::uint32_t slot, const std::byte*) { slots.push_back(slot); });
 }
 
 }  // namespace tabula::detail

@@ -65,9 +65,13 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
 
 Table::~Table() { clear(); }
 
-void Table::drop() {
-    clear();
-    dropped_ = true;
+std::size_t Table::bytes() const {
+    std::size_t total = headers_.bytes() + full_cells_.bytes() + pages_.capacity() * sizeof(void*) +
+                        (boxed_ ? size_ * schema_->size : 0);
+    for (const Page* page : pages_) {
+        if (page != nullptr && page->capacity != page_slots) total += std::size_t{page->capacity} * stride_;
+    }
+    return total;
 }
 
 unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows) const {
@@ -100,6 +104,29 @@ unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows)
         }
     }
     return static_cast<unsigned>(out - rows);
+}
+
+void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool to_write) {
+    // Copies, because the compiler cannot know that storing an address leaves the table alone.
+    Page* const* const directory = directory_;
+    const std::uint32_t limit = page_limit_;
+    const std::size_t stride = stride_;
+    const bool boxed = boxed_;
+    const std::size_t count = slots.size();
+    for (std::size_t i = 0; i < count; ++i) {
+        const Page* found = page_of(slots[i]) < limit ? directory[page_of(slots[i])] : nullptr;
+        const unsigned offset = offset_of(slots[i]);
+        std::byte* row = found != nullptr && found->has(offset)
+                             ? found->cells + found->position(offset) * stride
+                             : nullptr;
+        if (boxed && row != nullptr) row = load<std::byte*>(row);
+        prefetch(row);
+        rows[i] = row;
+    }
+    for (std::size_t i = 0; to_write && i < count; ++i) {
+        if (rows[i] != nullptr && !directory[page_of(slots[i])]->dirty)
+            directory[page_of(slots[i])]->dirty = true;
+    }
 }
 
 std::byte* Table::insert(std::uint32_t slot, void* row) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "world/command_queue.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {
@@ -18,7 +19,7 @@ std::uint32_t pages_for(std::size_t entities) {
 Core::Core(WorldOptions options)
     : reporter(std::make_shared<Reporter>(std::move(options.on_error))),
       store(options.allocator, pages_for(options.max_entities)),
-      commands(*this) {
+      queue(std::make_unique<CommandQueue>(*this)) {
     keys = &store.keys;
     inactive = *define(row_type<Inactive>);
 }
@@ -35,6 +36,7 @@ Result<Table*> Core::define(const RowType& type) {
     TABULA_LET(schema, make_schema(type));
     TABULA_LET(table, store.add(schema));
     tables.insert(type.fingerprint, table);
+    if (rulebook.has_constraints()) rulebook.relink();
     return table;
 }
 
@@ -45,6 +47,8 @@ Result<Recipe*> Core::recipe(std::uint64_t key, std::span<const TypedRow> rows) 
         TABULA_LET(table, resolve(*row.type));
         made.tables.push_back(table);
     }
+    made.plain =
+        std::ranges::none_of(made.tables, [](const Table* table) { return table->rules != nullptr; });
     made.shape = &store.shape(made.tables);
     Recipe* kept = &recipe_storage_.emplace_back(std::move(made));
     recipes.insert(key, kept);
@@ -55,13 +59,40 @@ Status Core::drop(Table& table) {
     if (&table == inactive)
         return fail(ErrorCode::invalid, "the built-in table \"inactive\" cannot be dropped");
     TABULA_TRY(check_not_read(*this, table));
-    store.drop(table);
+    // In a scope of its own, so that the table's hooks still hear of its rows.
+    if (!table.schema().singleton) TABULA_TRY(clear(*this, table));
+    return journal.atomically([&] {
+        const auto rules = std::make_shared<std::unique_ptr<Rules>>(rulebook.detach(table));
+        store.drop(table);
+        catalog_changed();
+        journal.on_undo([this, &table, rules] {
+            store.undrop(table);
+            rulebook.attach(std::move(*rules));
+            catalog_changed();
+        });
+        return Status();
+    });
+}
+
+Result<Table*> Core::create(SchemaPtr schema) {
+    TABULA_LET(table, store.add(std::move(schema)));
+    rulebook.relink();
+    if (scopes == 0) return table;
+    journal.on_undo([this, added = table] {
+        rulebook.detach(*added);
+        store.drop(*added);
+        catalog_changed();
+    });
+    return table;
+}
+
+void Core::catalog_changed() {
     tables.clear();
     for (const auto& [name, kept] : store.tables()) {
         if (kept->schema().cpp != nullptr) tables.insert(kept->schema().cpp->fingerprint, kept.get());
     }
     forget_recipes();
-    return {};
+    rulebook.relink();
 }
 
 void Core::forget_recipes() {
@@ -96,7 +127,7 @@ Table* table_for_query(Front& front, const RowType& type) {
     auto schema = std::make_shared<Schema>();
     schema->name = type.name.text;
     core.undefined.push_back(std::make_unique<Table>(std::move(schema), core.store.keys, nullptr));
-    core.undefined.back()->drop();
+    core.undefined.back()->set_dropped(true);
     return core.undefined.back().get();
 }
 

@@ -7,8 +7,17 @@
 
 #include "base/error.hpp"
 #include "storage/store.hpp"
+#include "world/journal.hpp"
+#include "world/rulebook.hpp"
 
 namespace tabula::detail {
+
+class CommandQueue;
+
+/// State that a later layer keeps with a world.
+struct Attachment {
+    virtual ~Attachment() = default;
+};
 
 /// Everything that a world owns.
 struct Core : Front {
@@ -24,6 +33,8 @@ struct Core : Front {
     }
     /// The tables and shape for these rows, which are remembered under `key`.
     Result<Recipe*> recipe(std::uint64_t key, std::span<const TypedRow> rows);
+    /// These can be undone with the scope that they are in.
+    Result<Table*> create(SchemaPtr schema);
     Status drop(Table& table);
     /// Call it when shapes or tables have gone.
     void forget_recipes();
@@ -38,14 +49,26 @@ struct Core : Front {
     /// Stands in, as dropped, for tables that could not be defined.
     std::vector<std::unique_ptr<Table>> undefined;
     std::uint64_t timeline = 0;
-    Commands commands;
+    Rulebook rulebook{*this};
+    std::unique_ptr<CommandQueue> queue;
+    Journal journal{*this};
+    Commands commands{*this};
+    std::unique_ptr<Attachment> view_plans;
+
+    // Kept here so that a steady frame allocates nothing.
+    std::vector<RowId> cascade_work;
+    std::vector<std::uint32_t> cascade_referrers;
 
 private:
     Result<Table*> define(const RowType& type);
+    void catalog_changed();
 
     std::deque<Recipe> recipe_storage_;
 };
 
 inline Core& core_of(Front& front) { return static_cast<Core&>(front); }
+
+/// Runs `fn(core)` and issues what it returns.
+template <class Fn> auto checked(Front& front, Fn fn) { return core_of(front).issue(fn(core_of(front))); }
 
 }  // namespace tabula::detail

@@ -18,32 +18,104 @@ Error out_of_keys(const Keys& keys) {
                 std::size_t{keys.max_pages()} * page_slots);
 }
 
-/// Removes a live entity's rows and leaves `state` in its slot.
-void erase(Keys& keys, KeyPage& page, Entity entity, std::uint32_t state) {
-    const unsigned offset = offset_of(entity.slot());
-    // Backwards, because a table leaves the list when it loses its last row here.
-    for (std::size_t i = page.residents.size(); i-- > 0;) {
-        const KeyPage::Resident resident = page.residents[i];
-        if (resident.page->present.has(offset)) resident.table->erase(*resident.page, entity.slot());
+/// Removes rows and entities, and whatever their references take with them. It works from a list, so
+/// depth is no limit, and a ring ends when it comes back to something that is already gone.
+class Cascade {
+public:
+    explicit Cascade(Core& core) : core_(core), work_(core.cascade_work) { work_.clear(); }
+
+    /// A null table stands for the whole entity.
+    Status run(Table* table, Entity entity) {
+        work_.push_back({table, entity.slot()});
+        for (std::size_t next = 0; next < work_.size(); ++next) {
+            const RowId item = work_[next];
+            TABULA_TRY(item.table != nullptr ? remove_row(*item.table, item.slot)
+                                             : destroy_entity(item.slot));
+        }
+        return {};
     }
-    keys.release(page, offset, state);
-}
+
+private:
+    Status destroy_entity(std::uint32_t slot) {
+        KeyPage& page = *core_.keys->page(page_of(slot));
+        if (!page.is_alive(offset_of(slot))) return {};
+        // Backwards, because a table leaves the list when it loses its last row here.
+        for (std::size_t i = page.residents.size(); i-- > 0;)
+            TABULA_TRY(remove_row(*page.residents[i].table, slot));
+        const Entity entity = page.entity(offset_of(slot));
+        core_.journal.release(entity);
+        const Datum id = Datum::integer(entity.id());
+        for (const Reference* reference : core_.rulebook.to_entities())
+            TABULA_TRY(abandon(*reference, {&id, 1}));
+        return {};
+    }
+
+    Status remove_row(Table& table, std::uint32_t slot) {
+        if (table.find(slot) == nullptr) return {};
+        TABULA_TRY(check_not_read(core_, table));
+        for (const Reference* reference :
+             table.rules != nullptr ? std::span(table.rules->incoming) : std::span<const Reference*>()) {
+            Watch::Values values = {Datum::integer(core_.keys->entity(slot).id())};
+            const Watch& watch = table.rules->watch;
+            TABULA_TRY(abandon(
+                *reference, reference->holds_entity()
+                                ? std::span<const Datum>(values).first(1)
+                                : watch.indexed(*reference->target_index, watch.shadow_row(slot), values)));
+        }
+        core_.journal.remove(table, slot);
+        return {};
+    }
+
+    /// Deals with the rows that refer to these values, which are going.
+    Status abandon(const Reference& reference, std::span<const Datum> values) {
+        std::vector<std::uint32_t>& referrers = core_.cascade_referrers;
+        referrers.clear();
+        each_equal(reference.owner->watch, *reference.index, values,
+                   [&](std::uint32_t slot) { return referrers.push_back(slot), true; });
+        Table& table = reference.owner->table;
+        if (!referrers.empty()) TABULA_TRY(check_not_read(core_, table));
+        std::ranges::sort(referrers);
+        for (const std::uint32_t slot : referrers) {
+            switch (reference.on_delete) {
+            case OnDelete::refuse: core_.journal.must_check({&table, slot}); break;
+            case OnDelete::remove_row: work_.push_back({&table, slot}); break;
+            case OnDelete::destroy_entity: work_.push_back({nullptr, slot}); break;
+            case OnDelete::set_null:
+                core_.journal.remember(table, slot);
+                for (const Column* column : reference.columns)
+                    TABULA_TRY(write_cell(*column, table.find(slot), {}));
+                core_.journal.written(table, slot);
+            }
+        }
+        return {};
+    }
+
+    Core& core_;
+    std::vector<RowId>& work_;
+};
 
 }  // namespace
 
-Status check_not_read(const Core& core, const Table& table) {
+bool is_read(const Core& core, const Table& table) {
     for (const Reading* reading = core.reading; reading != nullptr; reading = reading->outer()) {
-        if (std::ranges::find(reading->terms(), &table, &Term::table) == reading->terms().end()) continue;
-        return fail(ErrorCode::busy,
-                    "cannot add or remove rows of {} while a loop reads it; queue the change in Commands",
-                    quote(table.schema().name));
+        if (std::ranges::find(reading->terms(), &table, &Term::table) != reading->terms().end()) return true;
     }
-    return {};
+    return false;
+}
+
+Status check_not_read(const Core& core, const Table& table) {
+    if (!is_read(core, table)) return {};
+    return fail(ErrorCode::busy,
+                "cannot add or remove rows of {} while a loop reads it; queue the change in Commands",
+                quote(table.schema().name));
 }
 
 Status check_idle(const Core& core, std::string_view action) {
-    if (core.reading == nullptr) return {};
-    return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
+    for (const Reading* reading = core.reading; reading != nullptr; reading = reading->outer()) {
+        if (reading->terms().size() == 1 && reading->terms()[0].table->schema().singleton) continue;
+        return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
+    }
+    return {};
 }
 
 Result<std::uint32_t> slot_for(const Core& core, const Table& table, Entity entity) {
@@ -82,37 +154,35 @@ Result<Entity> take_key(Store& store, Shape& shape, Entity key) {
     return key;
 }
 
-Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows,
-                     Entity key) {
-    for (const Table* table : tables) TABULA_TRY(check_not_read(core, *table));
+Result<Entity> take_key(Core& core, Shape& shape, Entity key) {
     const std::uint32_t before = core.keys->state(key.slot());
     TABULA_LET(entity, take_key(core.store, shape, key));
-    Finally undo([&] {
-        erase(*core.keys, *core.keys->page(page_of(entity.slot())), entity,
-              key ? before : entity.generation() | KeyPage::dead);
-    });
-    for (std::size_t i = 0; i < tables.size(); ++i) tables[i]->insert(entity.slot(), rows[i].row);
-    undo.dismiss();
+    if (core.scopes != 0) core.journal.spawned(entity, key ? before : entity.generation() | KeyPage::dead);
     return entity;
 }
 
-void unspawn(Front& front, std::span<const Entity> entities) {
-    for (const Entity entity : entities) {
-        erase(*front.keys, *front.keys->page(page_of(entity.slot())), entity,
-              entity.generation() | KeyPage::dead);
-    }
+Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows,
+                     Entity key) {
+    const auto add = [&]() -> Status {
+        for (const Table* table : tables) TABULA_TRY(check_not_read(core, *table));
+        TABULA_LET(entity, take_key(core, shape, key));
+        key = entity;
+        for (std::size_t i = 0; i < tables.size(); ++i)
+            core.journal.insert(*tables[i], key.slot(), rows[i].row, false);
+        return {};
+    };
+    TABULA_TRY(core.journal.atomically(add));
+    return key;
 }
 
-Status set(Core& core, Table& table, Entity entity, void* row) {
-    TABULA_LET(slot, slot_for(core, table, entity));
-    if (std::byte* existing = table.find(slot)) {
-        table.page(page_of(slot))->dirty = true;
-        table.schema().assign(existing, row);
+Status set(Core& core, Table& table, Entity entity, void* row, bool lend) {
+    return core.journal.atomically([&]() -> Status {
+        TABULA_LET(slot, slot_for(core, table, entity));
+        if (table.find(slot) != nullptr) return core.journal.replace(table, slot, row, lend), Status();
+        TABULA_TRY(check_not_read(core, table));
+        core.journal.insert(table, slot, row, lend);
         return {};
-    }
-    TABULA_TRY(check_not_read(core, table));
-    table.insert(slot, row);
-    return {};
+    });
 }
 
 Status remove(Core& core, Table& table, Entity entity) {
@@ -120,24 +190,40 @@ Status remove(Core& core, Table& table, Entity entity) {
         return fail(ErrorCode::invalid, "the row of the singleton {} cannot be removed",
                     quote(table.schema().name));
     }
-    TABULA_LET(slot, slot_for(core, table, entity));
-    if (table.find(slot) == nullptr) return {};
-    TABULA_TRY(check_not_read(core, table));
-    table.erase(*table.page(page_of(slot)), slot);
-    return {};
+    TABULA_TRY(slot_for(core, table, entity).status());
+    return core.journal.atomically([&] { return Cascade(core).run(&table, entity); });
 }
 
 Status destroy(Core& core, Entity entity) {
     KeyPage* page = core.keys->page(page_of(entity.slot()));
     if (page == nullptr || !page->holds(entity)) return {};
-    if (!core.unguarded()) {
-        for (const KeyPage::Resident& resident : page->residents) {
-            if (resident.page->present.has(offset_of(entity.slot())))
-                TABULA_TRY(check_not_read(core, *resident.table));
-        }
+    const auto has_rules = [](const KeyPage::Resident& resident) { return resident.table->rules != nullptr; };
+    if (!core.unguarded() || !core.rulebook.to_entities().empty() ||
+        (!core.rulebook.all().empty() && std::ranges::any_of(page->residents, has_rules))) {
+        return core.journal.atomically([&] { return Cascade(core).run(nullptr, entity); });
     }
-    erase(*core.keys, *page, entity, Keys::successor(entity));
+    // Nothing can fail or follow, so there is nothing to journal.
+    const unsigned offset = offset_of(entity.slot());
+    for (std::size_t i = page->residents.size(); i-- > 0;) {
+        const KeyPage::Resident resident = page->residents[i];
+        if (resident.page->present.has(offset)) resident.table->erase(*resident.page, entity.slot());
+    }
+    core.keys->release(*page, offset, Keys::successor(entity));
     return {};
+}
+
+Status clear(Core& core, Table& table) {
+    if (core.unguarded() && table.rules == nullptr) return table.clear(), Status();
+    const auto remove_all = [&]() -> Status {
+        TABULA_TRY(check_not_read(core, table));
+        while (table.size() != 0) {
+            const std::uint32_t page = table.occupied().next(0);
+            TABULA_TRY(
+                Cascade(core).run(&table, core.keys->page(page)->entity(table.page(page)->present.first())));
+        }
+        return {};
+    };
+    return core.journal.atomically(remove_all);
 }
 
 Status check_room(Front& front, std::size_t count) {
@@ -159,5 +245,24 @@ Status missing_row(Front& front, Entity entity, std::string_view table) {
     if (!core.keys->alive(entity)) return core.issue<Status>(within(table, dead(entity)));
     return core.issue<Status>(fail(ErrorCode::not_found, "entity {} has no row in {}", entity.id(), table));
 }
+
+void lend_row(Front& front, Table& table, std::uint32_t slot) {
+    Core& core = core_of(front);
+    if (core.scopes != 0) core.journal.remember(table, slot);
+    core.journal.written(table, slot);
+}
+
+void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask) {
+    if (core.scopes != 0) {
+        mask.each([&](unsigned offset) {
+            if (table.page(page)->has(offset)) core.journal.remember(table, page * page_slots + offset);
+        });
+    }
+    if (table.rules == nullptr) return;
+    core.journal.lend_to_loop(*table.rules);
+    table.rules->watch.touch_page(page);
+}
+
+Status settle(Front& front) { return core_of(front).issue(core_of(front).journal.settle()); }
 
 }  // namespace tabula::detail

@@ -14,9 +14,6 @@ namespace tabula {
 namespace detail {
 namespace {
 
-/// Runs `fn(core)` and issues what it returns.
-template <class Fn> auto checked(Front& front, Fn fn) { return core_of(front).issue(fn(core_of(front))); }
-
 Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> cells) {
     const Schema& schema = table.schema();
     TABULA_LET(slot, slot_for(core, table, entity));
@@ -58,10 +55,13 @@ Status remove_row(Front& front, Entity entity, const RowType& type) {
 Status clear_rows(Front& front, const RowType& type) {
     return checked(front, [&](Core& core) -> Status {
         TABULA_LET(table, core.resolve(type));
-        TABULA_TRY(check_not_read(core, *table));
-        table->clear();
-        return {};
+        return clear(core, *table);
     });
+}
+
+Status transact(Front& front, Status (*body)(void*), void* context) {
+    return checked(front,
+                   [&](Core& core) { return core.journal.atomically([&] { return body(context); }, true); });
 }
 
 }  // namespace detail
@@ -73,13 +73,16 @@ World::World(WorldOptions options) : front_(new Core(std::move(options))) {}
 
 World::~World() {
     if (front_->reading != nullptr) detail::panic("a world was destroyed inside one of its own loops");
-    delete &core_of(*front_);
+    Core& core = core_of(*front_);
+    for (const auto& rules : core.rulebook.all())
+        core.journal.announce(rules->on_remove, rules->table, core.store.keys);
+    delete &core;
 }
 
 Status World::define(const TableSpec& spec) {
     return checked(*front_, [&](Core& core) -> Status {
         TABULA_LET(schema, detail::make_schema(spec));
-        return core.store.add(schema).status();
+        return core.create(schema).status();
     });
 }
 
@@ -111,11 +114,11 @@ Status World::destroy(Entity entity) {
 Status World::clear() {
     return checked(*front_, [&](Core& core) -> Status {
         TABULA_TRY(check_idle(core, "clear the world"));
-        for (const auto& [name, table] : core.store.tables()) {
-            if (!table->schema().singleton) table->clear();
-        }
-        for (const Entity entity : entities()) TABULA_TRY(detail::destroy(core, entity));
-        return {};
+        const auto destroy_all = [&]() -> Status {
+            for (const Entity entity : entities()) TABULA_TRY(detail::destroy(core, entity));
+            return {};
+        };
+        return core.rulebook.all().empty() ? destroy_all() : core.journal.atomically(destroy_all, true);
     });
 }
 
@@ -177,7 +180,14 @@ std::uint64_t World::checksum() {
 std::uint64_t World::timeline() const { return core_of(*front_).timeline; }
 
 Status World::check_integrity() const {
-    return checked(*front_, [](Core& core) { return detail::check_integrity(core.store); });
+    return checked(*front_, [](Core& core) -> Status {
+        TABULA_TRY(detail::check_integrity(core.store));
+        for (const auto& rules : core.rulebook.all()) {
+            TABULA_TRY(rules->watch.check_integrity());
+            if (core.unguarded()) TABULA_TRY(check_all_rows(core, *rules));
+        }
+        return {};
+    });
 }
 
 }  // namespace tabula

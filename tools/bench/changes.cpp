@@ -114,21 +114,21 @@ template <bool Reshuffled> Figures add_remove(std::size_t count) {
         added[2] += static_cast<double>(world.query<Health>().count());
         for (const Entity entity : removed) world.remove<Health>(entity);
     };
-    return race_entt({run, [&] { return added[2]; }}, count,
-                     [&](std::optional<Peer>& slot, bool grouped) -> Side {
-                         Peer& peer = slot.emplace(grouped);
-                         peer.populate(count);
-                         peer.entities = in_random_order(peer.entities);
-                         double& total = added[grouped ? 1 : 0];
-                         const auto theirs = [&peer, &total, order = Reshuffled ? in_random_order(peer.entities) : peer.entities] {
-                             auto& healths = peer.registry.storage<Health>();
-                             for (const PeerEntity entity : peer.entities)
-                                 healths.emplace(entity, Health{100, 1});
-                             total += static_cast<double>(healths.size());
-                             for (const PeerEntity entity : order) healths.erase(entity);
-                         };
-                         return {theirs, [&total] { return total; }};
-                     });
+    return race_entt(
+        {run, [&] { return added[2]; }}, count, [&](std::optional<Peer>& slot, bool grouped) -> Side {
+            Peer& peer = slot.emplace(grouped);
+            peer.populate(count);
+            peer.entities = in_random_order(peer.entities);
+            double& total = added[grouped ? 1 : 0];
+            const auto theirs = [&peer, &total,
+                                 order = Reshuffled ? in_random_order(peer.entities) : peer.entities] {
+                auto& healths = peer.registry.storage<Health>();
+                for (const PeerEntity entity : peer.entities) healths.emplace(entity, Health{100, 1});
+                total += static_cast<double>(healths.size());
+                for (const PeerEntity entity : order) healths.erase(entity);
+            };
+            return {theirs, [&total] { return total; }};
+        });
 }
 
 /// Half of the entities have a velocity. Each frame a random 1% gain one and another 1% lose theirs.
@@ -235,7 +235,7 @@ std::vector<Workload> change_workloads() {
         {"get", "ns/entity", "EnTT", 1.0, million, get<false>},
         {"get-reused", "ns/entity", "EnTT", no_target, million, get<true>},
         {"add-remove", "ns/entity", "EnTT", 0.8, million, add_remove<false>},
-{"add-reshuffle", "ns/entity", "EnTT", no_target, million, add_remove<true>},
+        {"add-reshuffle", "ns/entity", "EnTT", no_target, million, add_remove<true>},
         {"churn", "ns/entity", "EnTT", 0.5, million, churn},
         {"memory", "bytes/entity", "the rows alone", 1.35, million, memory},
         {"memory-rare", "bytes/entity", "EnTT", 0.5, million, memory_rare},

@@ -9,7 +9,18 @@ debug_scan = static_library('debug_scan', 'debug_scan.cpp', dependencies: bench_
 
 executable(
   'tabula-bench',
-  files('changes.cpp', 'harness.cpp', 'main.cpp', 'peer.cpp', 'rows.cpp', 'scans.cpp', 'small_world.cpp'),
-  link_with: debug_scan,
-  dependencies: [bench_deps, cli11_dep],
+  files(
+    'changes.cpp',
+    'distances.cpp',
+    'harness.cpp',
+    'main.cpp',
+    'peer.cpp',
+    'relations.cpp',
+    'rows.cpp',
+    'scans.cpp',
+    'small_world.cpp',
+    'sqlite_peer.cpp',
+  ),
+  link_with: [debug_scan, games_lib],
+  dependencies: [bench_deps, cli11_dep, sqlite_dep],
 )

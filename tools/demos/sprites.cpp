@@ -15,24 +15,12 @@ void move(Query<Position, Velocity> moving) {
 }
 
 void avoid(Query<Position, Velocity, Sprite, Avoider> avoiders,
-           Query<const Position, const Hazard, const Sprite> hazards) {
-    struct Danger {
-        Position at;
-        float radius;
-        Sprite look;
-    };
-    std::vector<Danger> dangers;
-    hazards.each([&](const Position& p, const Hazard& hazard, const Sprite& look) {
-        dangers.push_back({p, hazard.radius, look});
-    });
-    avoiders.each([&](Position& p, Velocity& v, Sprite& sprite) {
-        const Position start = p;
-        for (const Danger& danger : dangers) {
-            const float dx = start.x - danger.at.x;
-            const float dy = start.y - danger.at.y;
-            if (dx * dx + dy * dy <= danger.radius * danger.radius) recoil(p, v, sprite, danger.look);
-        }
-    });
+           Query<With<Position>, With<Hazard>, const Sprite> hazards) {
+    const Point position(&Position::x, &Position::y);
+    avoiders.join(hazards, in_range(position, position, &Hazard::radius))
+        .each([](Position& p, Velocity& v, Sprite& sprite, const Sprite& hazard) {
+            recoil(p, v, sprite, hazard);
+        });
 }
 
 void draw(Query<const Position, const Sprite> visible, DrawBuffer& buffer) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
+#include <tabula/condition.hpp>
 #include <tabula/detail/describe.hpp>
 #include <tabula/detail/keys.hpp>
 #include <tabula/detail/page_join.hpp>
@@ -18,6 +20,8 @@ class Reading;
 struct Recipe {
     Shape* shape = nullptr;
     std::vector<Table*> tables;
+    /// Whether none of the tables has rules.
+    bool plain = true;
 };
 
 struct Front {
@@ -27,10 +31,24 @@ struct Front {
     Table* inactive = nullptr;
     /// The innermost loop or callback that holds rows, or null.
     Reading* reading = nullptr;
+    /// How many transactions, statements and the like are open. While any is, every change is journalled.
+    unsigned scopes = 0;
+    /// Whether a loop may have written columns that are indexed or constrained.
+    bool unsettled = false;
 
     /// Whether a change needs no checks beyond those that the inline paths make.
-    TABULA_INLINE bool unguarded() const { return reading == nullptr; }
+    TABULA_INLINE bool unguarded() const { return reading == nullptr && scopes == 0; }
 };
+
+/// Updates the indexes and checks the constraints of tables that no loop holds any more.
+Status settle(Front& front);
+/// Call it, inside a Reading of the table, before handing out a writable row that is journalled or has rules.
+void lend_row(Front& front, Table& table, std::uint32_t slot);
+
+TABULA_INLINE void before_write(Front& front, Table& table, Page& page, std::uint32_t slot) {
+    page.dirty = true;
+    if (table.rules != nullptr || front.scopes != 0) lend_row(front, table, slot);
+}
 
 /// While it lives, adding rows to these tables or removing rows from them is refused.
 class Reading {
@@ -41,7 +59,14 @@ public:
     }
     Reading(const Reading&) = delete;
     Reading& operator=(const Reading&) = delete;
-    TABULA_INLINE ~Reading() { front_.reading = outer_; }
+    TABULA_INLINE ~Reading() {
+        if (front_.reading == this) end();  // an error goes to the handler
+    }
+
+    TABULA_INLINE Status end() {
+        front_.reading = outer_;
+        return front_.unsettled ? settle(front_) : Status{};
+    }
 
     const Reading* outer() const { return outer_; }
     std::span<const Term> terms() const { return {terms_, count_}; }
@@ -99,8 +124,15 @@ Status set_row(Front& front, Entity entity, TypedRow row);
 Status remove_row(Front& front, Entity entity, const RowType& type);
 Status clear_rows(Front& front, const RowType& type);
 
-/// Takes back keys that were just spawned, so that they come out again in the same order.
-void unspawn(Front& front, std::span<const Entity> entities);
+enum class IndexRequest : std::uint8_t { hash, unique, ordered, spatial };
+Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns, double cell = 1);
+Status declare_check(Front& front, std::span<const Node> condition);
+Status declare_hook(Front& front, const RowType& type, bool on_insert,
+                    std::function<void(Entity, const void*)> hook);
+Entity look_up(Front& front, const Node& column, const Node& value);
+
+/// Runs `body(context)` wholly or not at all, and checks constraints at its end.
+Status transact(Front& front, Status (*body)(void*), void* context);
 /// Fails at once if so many keys cannot exist.
 Status check_room(Front& front, std::size_t count);
 TABULA_COLD Status null_key(Front& front);

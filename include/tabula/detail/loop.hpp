@@ -43,9 +43,7 @@ public:
     void list_entities(Entity* entities) const;
 
     /// Call it after the last step.
-    TABULA_INLINE Status finish() {
-        return dropped_ == nullptr ? Status{} : dropped_table(front_, *dropped_);
-    }
+    TABULA_INLINE Status finish() { return dropped_ == nullptr ? end() : dropped_table(front_, *dropped_); }
 
 private:
     bool next_page();
@@ -86,15 +84,17 @@ template <class T> struct ByPointer {
 };
 
 /// Calls a callback that may or may not take the key first, and may or may not return a Flow.
-template <class Fn, class Key, class... Params> struct Callback {
+template <class Fn, class KeyList, class... Params> struct Callback;
+template <class Fn, class... Keys, class... Params> struct Callback<Fn, Types<Keys...>, Params...> {
     static constexpr bool without_key = std::is_invocable_v<Fn&, Params...>;
     static constexpr bool with_key =
-        std::conjunction_v<std::bool_constant<!without_key>, std::is_invocable<Fn&, Key, Params...>>;
+        std::conjunction_v<std::bool_constant<!without_key>, std::is_invocable<Fn&, Keys..., Params...>>;
 
     static constexpr bool returns_flow_or_nothing() {
         if constexpr (without_key || with_key) {
-            using Returned = typename std::conditional_t<with_key, std::invoke_result<Fn&, Key, Params...>,
-                                                         std::invoke_result<Fn&, Params...>>::type;
+            using Returned =
+                typename std::conditional_t<with_key, std::invoke_result<Fn&, Keys..., Params...>,
+                                            std::invoke_result<Fn&, Params...>>::type;
             return std::is_void_v<Returned> || std::is_same_v<Returned, Flow>;
         } else {
             return false;
@@ -137,9 +137,9 @@ template <class Args, class Indexes> struct Visitor;
 
 /// The user's side of a loop, for callbacks that take `Args`.
 template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::index_sequence<I...>> {
-    template <class Fn> using Each = Callback<Fn, Entity, typename Args::Param...>;
+    template <class Fn> using Each = Callback<Fn, Types<Entity>, typename Args::Param...>;
     template <class Fn>
-    using EachRun = Callback<Fn, std::span<const Entity>, std::span<typename Args::Row>...>;
+    using EachRun = Callback<Fn, Types<std::span<const Entity>>, std::span<typename Args::Row>...>;
     static constexpr bool any_boxed = (is_boxed<std::remove_const_t<typename Args::Row>> || ...);
     static constexpr bool any_optional = (std::is_pointer_v<typename Args::Param> || ...);
     static constexpr std::size_t list_count = sizeof...(Args) > 0 ? sizeof...(Args) : 1;

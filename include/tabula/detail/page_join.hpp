@@ -15,6 +15,8 @@ struct Term {
     /// Whether the loop hands out the rows, and whether it lets them be changed.
     bool reads;
     bool writes;
+    /// In a join of queries, whether it is the first table of one.
+    bool starts_side;
 };
 
 /// A join on the key: walks the pages in order, and gives the matching offsets of each.
@@ -25,8 +27,8 @@ public:
 
     /// Moves to the next page that has a match.
     bool next();
-    /// Moves to a given page; false if nothing there matches.
-    bool seek(std::uint32_t index);
+    /// Moves to a given page, and looks only at the offsets in `among`; false if nothing there matches.
+    bool seek(std::uint32_t index, const PageMask* among = nullptr);
 
     /// The page that `next` will try first, if that is known yet; otherwise this one.
     std::uint32_t upcoming() const {
@@ -60,12 +62,9 @@ TABULA_INLINE bool matches(const Term* terms, unsigned count, Entity entity) {
 }
 
 /// The rows of an entity that matches, for each term that reads.
-inline void find_rows(const Term* terms, unsigned count, Entity entity, std::byte** rows, bool to_write) {
+inline void find_rows(const Term* terms, unsigned count, Entity entity, std::byte** rows) {
     for (unsigned i = 0; i < count; ++i) {
-        if (!terms[i].reads) continue;
-        *rows = terms[i].table->find(entity.slot());
-        if (*rows++ != nullptr && to_write && terms[i].writes)
-            terms[i].table->page(page_of(entity.slot()))->dirty = true;
+        if (terms[i].reads) *rows++ = terms[i].table->find(entity.slot());
     }
 }
 

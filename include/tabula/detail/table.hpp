@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <tabula/allocator.hpp>
@@ -12,6 +13,7 @@
 namespace tabula::detail {
 
 class Keys;
+struct Rules;
 struct Schema;
 
 /// The rows of one table, clustered on the key. It knows nothing of loops or constraints.
@@ -23,6 +25,9 @@ public:
     Table& operator=(const Table&) = delete;
     ~Table();
 
+    /// Its indexes, constraints and hooks. While this is null, changes can take the inline paths.
+    Rules* rules = nullptr;
+
     const Schema& schema() const { return *schema_; }
     const std::shared_ptr<const Schema>& shared_schema() const { return schema_; }
     std::size_t size() const { return size_; }
@@ -33,7 +38,10 @@ public:
 
     /// A dropped table stays as an empty shell, so that queries which name it can say so.
     bool dropped() const { return dropped_; }
-    void drop();
+    void set_dropped(bool dropped) { dropped_ = dropped; }
+
+    /// The memory of its pages.
+    std::size_t bytes() const;
 
     /// Null where the table has no row.
     TABULA_INLINE Page* page(std::uint32_t index) const {
@@ -55,11 +63,15 @@ public:
     /// The slot's row, or null.
     TABULA_INLINE std::byte* find(std::uint32_t slot) const {
         const Page* found = page(page_of(slot));
-        return found != nullptr && found->has(offset_of(slot)) ? row(*found, offset_of(slot))
-                                                                       : nullptr;
+        return found != nullptr && found->has(offset_of(slot)) ? row(*found, offset_of(slot)) : nullptr;
     }
     /// Writes the address of the row at each offset in `mask` (null where there is none); returns how many.
     unsigned locate(const Page* page, const PageMask& mask, std::byte** rows) const;
+
+    /// The same for any slots, whose rows it also starts to fetch.
+    void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool to_write);
+
+    bool uses(const Keys& keys) const { return keys_ == &keys; }
 
     /// Adds a cell for a slot that has none. The caller must fill it at once. `stride` is `stride()`.
     TABULA_INLINE std::byte* claim(std::uint32_t index, unsigned offset, std::size_t stride) {

@@ -1,0 +1,231 @@
+// Columns and conditions, as queries, indexes and constraints take them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include <tabula/detail/describe.hpp>
+
+namespace tabula {
+namespace detail {
+
+/// One step of an expression in postfix order. It owns nothing, so building a condition never allocates.
+struct Node {
+    enum class Kind : std::uint8_t {
+        column,
+        value,
+        negate,
+        logical_not,
+        add,
+        subtract,
+        multiply,
+        divide,
+        remainder,
+        bit_and,
+        equal,
+        not_equal,
+        less,
+        less_equal,
+        greater,
+        greater_equal,
+        is,
+        all,
+        any,
+        clause,
+    };
+    static constexpr std::uint8_t any_side = 0xFF;
+
+    Kind kind;
+    ValueType type;
+    /// For a column: which of a join's queries it belongs to.
+    std::uint8_t side;
+    /// A column's offset in its row, or the size of a text.
+    std::uint32_t extent;
+    union {
+        const RowType* table;
+        const char* data;
+        std::uint64_t bits;
+    };
+
+    explicit operator bool() const { return table != nullptr; }
+};
+
+inline constexpr Node no_column = {Node::Kind::column, ValueType::null, Node::any_side, 0, {nullptr}};
+
+template <class T> Node value_node(const T& value) {
+    Node node = {Node::Kind::value, ValueType::integer, 0, 0, {nullptr}};
+    if constexpr (is_optional<T>) {
+        return value ? value_node(*value) : value_node(std::nullopt);
+    } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
+        node.type = ValueType::null;
+    } else if constexpr (std::is_same_v<T, Entity>) {
+        return value ? value_node(value.id()) : value_node(std::nullopt);
+    } else if constexpr (std::is_enum_v<T>) {
+        return value_node(static_cast<std::underlying_type_t<T>>(value));
+    } else if constexpr (std::is_integral_v<T>) {
+        node.bits = static_cast<std::uint64_t>(value);
+        if (std::is_unsigned_v<T> && (node.bits >> 63) != 0) node.type = ValueType::large_integer;
+    } else if constexpr (std::is_floating_point_v<T>) {
+        node.type = ValueType::real;
+        node.bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    } else if constexpr (std::is_same_v<T, Bytes>) {
+        node = value_node(std::string_view(reinterpret_cast<const char*>(value.data()), value.size()));
+        node.type = ValueType::bytes;
+    } else {
+        static_assert(std::is_convertible_v<T, std::string_view>,
+                      "Tabula: a column cannot be compared with this type");
+        const std::string_view text = value;
+        node.type = ValueType::text;
+        node.data = text.data();
+        node.extent = static_cast<std::uint32_t>(text.size());
+    }
+    return node;
+}
+
+}  // namespace detail
+
+/// An expression over columns and values. As in SQL, a comparison with NULL is neither true nor false.
+/// Like a string_view, it only refers to the texts in it.
+template <std::size_t N> struct Expression {
+    std::array<detail::Node, N> nodes;
+};
+
+/// One column of a table.
+struct Col : Expression<1> {
+    /// In a join of a table with itself: this column in the join's first (0), second (1), ... query.
+    Col of(unsigned query) const {
+        Col chosen = *this;
+        chosen.nodes[0].side = static_cast<std::uint8_t>(query < 0xFE ? query : 0xFE);
+        return chosen;
+    }
+};
+
+/// The column that `get(row)` returns a reference to: `col<Body>([](auto& b) -> auto& { return b.at[1]; })`.
+/// A pointer to an inherited member works too: `col<Position>(&Vec2::x)`.
+template <class Row, class Get, class... Path> Col col(Get get, Path... path) {
+    static_assert(detail::Described<Row>,
+                  "Tabula: this member's struct is not a table. Write col<Table>(...)");
+    // Only addresses are taken, so no row is needed.
+    union Storage {
+        Storage() {}
+        ~Storage() {}
+        Row row;
+    } storage;
+    const void* member = nullptr;
+    if constexpr (std::is_member_object_pointer_v<Get>) {
+        member = &((storage.row.*get).*....*path);
+    } else {
+        member = &get(storage.row);
+    }
+    const auto offset = static_cast<std::uint32_t>(static_cast<const char*>(member) -
+                                                   reinterpret_cast<const char*>(&storage));
+    return {{{{{detail::Node::Kind::column,
+                ValueType::null,
+                detail::Node::any_side,
+                offset,
+                {&detail::row_type<Row>}}}}}};
+}
+
+/// `col(&Health::hp)`, or a path into nested structs: `col(&Transform::position, &Vec3::x)`.
+template <int = 0, class Member, class Row, class... Path> Col col(Member Row::* member, Path... path) {
+    return col<Row>(member, path...);
+}
+
+namespace detail {
+
+/// Where a function takes a column, a plain pointer to a member will do.
+struct ColumnArg {
+    ColumnArg(const Col& column) : node(column.nodes[0]) {}
+    template <class Member, class Row> ColumnArg(Member Row::* member) : ColumnArg(col(member)) {}
+    operator const Node&() const { return node; }
+
+    Node node;
+};
+
+template <std::size_t N> const Expression<N>& as_expression(const Expression<N>& expression) {
+    return expression;
+}
+
+template <class T>
+concept IsExpression = requires(const T& value) { as_expression(value); };
+
+template <class T> auto operand(const T& value) {
+    if constexpr (IsExpression<T>) {
+        return as_expression(value);
+    } else {
+        return Expression<1>{{value_node(value)}};
+    }
+}
+
+template <std::size_t... N>
+Expression<(1 + ... + N)> apply(Node::Kind kind, const Expression<N>&... operands) {
+    Expression<(1 + ... + N)> result;
+    Node* next = result.nodes.data();
+    ((std::memcpy(next, operands.nodes.data(), N * sizeof(Node)), next += N), ...);
+    *next = {kind, ValueType::null, 0, 0, {nullptr}};
+    return result;
+}
+
+}  // namespace detail
+
+#define TABULA_DETAIL_OPERATOR(symbol, kind)                                                    \
+    template <class A, class B>                                                                 \
+        requires(detail::IsExpression<A> || detail::IsExpression<B>)                            \
+    auto operator symbol(const A& a, const B& b) {                                              \
+        return detail::apply(detail::Node::Kind::kind, detail::operand(a), detail::operand(b)); \
+    }
+TABULA_DETAIL_OPERATOR(+, add)
+TABULA_DETAIL_OPERATOR(-, subtract)
+TABULA_DETAIL_OPERATOR(*, multiply)
+TABULA_DETAIL_OPERATOR(/, divide)
+TABULA_DETAIL_OPERATOR(%, remainder)
+TABULA_DETAIL_OPERATOR(&, bit_and)
+TABULA_DETAIL_OPERATOR(==, equal)
+TABULA_DETAIL_OPERATOR(!=, not_equal)
+TABULA_DETAIL_OPERATOR(<, less)
+TABULA_DETAIL_OPERATOR(<=, less_equal)
+TABULA_DETAIL_OPERATOR(>, greater)
+TABULA_DETAIL_OPERATOR(>=, greater_equal)
+TABULA_DETAIL_OPERATOR(&&, all)
+TABULA_DETAIL_OPERATOR(||, any)
+#undef TABULA_DETAIL_OPERATOR
+
+template <std::size_t N> auto operator-(const Expression<N>& a) {
+    return detail::apply(detail::Node::Kind::negate, a);
+}
+template <std::size_t N> auto operator!(const Expression<N>& a) {
+    return detail::apply(detail::Node::Kind::logical_not, a);
+}
+
+/// True for an empty optional, a null entity, and a column of a row that is absent.
+template <std::size_t N> auto is_null(const Expression<N>& a) {
+    return detail::apply(detail::Node::Kind::is, a, detail::operand(std::nullopt));
+}
+
+/// Two or three number columns of one table that make a position.
+struct Point {
+    Point(detail::ColumnArg x, detail::ColumnArg y) : axes{x.node, y.node, detail::no_column} {}
+    Point(detail::ColumnArg x, detail::ColumnArg y, detail::ColumnArg z) : axes{x.node, y.node, z.node} {}
+    detail::Node axes[3];
+};
+
+/// A place, to go with a `Point`.
+struct Place {
+    double x = 0;
+    double y = 0;
+    double z = 0;
+};
+
+/// What happens to a row when the target of its reference goes.
+enum class OnDelete : std::uint8_t {
+    refuse,  ///< The target cannot go.
+    set_null,
+    remove_row,
+    destroy_entity,
+};
+
+}  // namespace tabula

@@ -1,0 +1,92 @@
+// A refined query as plain data: its tables, and its clauses in the order in which they were given.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+
+#include <tabula/condition.hpp>
+#include <tabula/detail/loop.hpp>
+
+namespace tabula::detail {
+
+inline constexpr unsigned max_sides = 8;
+inline constexpr unsigned max_nodes = 128;
+
+/// Ends a clause, whose operands are the nodes since the last one.
+enum class Clause : std::uint8_t {
+    where,
+    within,   ///< three axes, a place, a radius
+    box,      ///< three axes, two places
+    nearest,  ///< three axes, a place, a range, a count
+    ascending,
+    descending,
+    limit,
+    ancestors,  ///< a column, an entity
+    parents_first,
+    inner_join,  ///< The next query's own clauses follow, and then one of these:
+    left_join,
+    on_reference,
+    on_referrers,
+    on_equal,
+    on_distance,  ///< three axes each, and a radius
+};
+
+class ViewSpec {
+public:
+    ViewSpec(Front& front, std::span<const Term> terms) : front_(&front) { add_side(terms); }
+    ViewSpec(const ViewSpec& other) { *this = other; }
+    /// Copies only what is in use.
+    ViewSpec& operator=(const ViewSpec& other);
+    ~ViewSpec() = default;
+
+    void add(std::span<const Node> operands);
+    void add(std::span<const Node> operands, Clause clause);
+    void join(const ViewSpec& right, bool left_join);
+
+    Front& front() const { return *front_; }
+    std::span<const Term> terms() const { return {terms_, term_count_}; }
+    std::span<const Node> nodes() const { return {nodes_, node_count_}; }
+    /// Whether something did not fit.
+    bool overflowed() const { return overflowed_; }
+
+private:
+    void add_side(std::span<const Term> terms);
+
+    Front* front_;
+    unsigned term_count_ = 0;
+    unsigned node_count_ = 0;
+    bool overflowed_ = false;
+    Term terms_[max_terms];
+    Node nodes_[max_nodes];
+};
+
+class Tuples;
+
+/// Finds all of a view's matches, and then hands out their rows a list at a time. So nothing that a
+/// callback writes can change which rows it gets.
+class ViewLoop : Reading {
+public:
+    ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation = nullptr);
+    ~ViewLoop();
+
+    std::size_t count() const;
+    bool next();
+    TABULA_INLINE unsigned size() const { return size_; }
+    /// The keys that one of the joined queries has in this step, null where a left join found nothing.
+    void list_entities(unsigned side, Entity* entities) const;
+    Status finish();
+
+private:
+    RowList* lists_;
+    Tuples* tuples_;
+    std::size_t first_ = 0;
+    unsigned size_ = 0;
+    Status status_;
+};
+
+Entity first_match(ViewSpec spec);
+std::string explain(const ViewSpec& spec);
+
+}  // namespace tabula::detail

@@ -1,0 +1,208 @@
+// Queries with conditions, orders and joins.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include <tabula/condition.hpp>
+#include <tabula/detail/view_spec.hpp>
+
+namespace tabula {
+
+/// How two queries are joined.
+struct JoinOn {
+    detail::Clause clause;
+    unsigned size;
+    detail::Node operands[7];
+};
+
+/// The left column refers to the right row: it holds the entity or, if it was declared with
+/// `World::reference`, the target's unique value.
+inline JoinOn on(detail::ColumnArg reference) { return {detail::Clause::on_reference, 1, {reference.node}}; }
+/// The right column refers to the left row.
+inline JoinOn referring(detail::ColumnArg reference) {
+    return {detail::Clause::on_referrers, 1, {reference.node}};
+}
+/// The columns are equal.
+inline JoinOn on(detail::ColumnArg left, detail::ColumnArg right) {
+    return {detail::Clause::on_equal, 2, {left.node, right.node}};
+}
+
+/// The points are at most `radius` apart, which is a number or a column of either side.
+template <class Radius> JoinOn in_range(const Point& left, const Point& right, const Radius& radius) {
+    JoinOn made{detail::Clause::on_distance,
+                7,
+                {left.axes[0], left.axes[1], left.axes[2], right.axes[0], right.axes[1], right.axes[2]}};
+    if constexpr (std::is_arithmetic_v<Radius>) {
+        made.operands[6] = detail::value_node(radius);
+    } else {
+        made.operands[6] = detail::ColumnArg(radius);
+    }
+    return made;
+}
+
+template <class Args, unsigned Sides> class View;
+
+namespace detail {
+
+template <class... Args> Types<ByPointer<typename Args::Row>...> as_pointers(Types<Args...>);
+
+/// What queries and views have in common. Each refinement gives a new view, and applies to the rows that
+/// the ones before it give.
+template <class Self, class ArgList, unsigned Sides> class Refinable {
+    using Same = View<ArgList, Sides>;
+    template <class Theirs> using Joined = View<decltype(ArgList{} + Theirs{}), Sides + 1>;
+
+public:
+    template <std::size_t N> Same where(const Expression<N>& condition) const {
+        return with(condition.nodes, Clause::where);
+    }
+
+    /// A second order breaks the ties of the first, and slot order breaks the rest. NULL is the lowest.
+    template <std::size_t N> Same order_by(const Expression<N>& key) const {
+        return with(key.nodes, Clause::ascending);
+    }
+    template <std::size_t N> Same order_by_descending(const Expression<N>& key) const {
+        return with(key.nodes, Clause::descending);
+    }
+    Same order_by(ColumnArg key) const { return with({&key.node, 1}, Clause::ascending); }
+    Same order_by_descending(ColumnArg key) const { return with({&key.node, 1}, Clause::descending); }
+    Same limit(std::size_t count) const { return with(operand(count).nodes, Clause::limit); }
+
+    /// The edge counts as inside.
+    Same within(const Point& point, Place centre, double radius) const {
+        return around(point, centre, {radius}, Clause::within);
+    }
+    Same within_box(const Point& point, Place low, Place high) const {
+        return around(point, low, {high.x, high.y, high.z}, Clause::box);
+    }
+    /// The `count` nearest within `range`, nearest first and then by slot.
+    Same nearest(const Point& point, Place centre, double range, std::size_t count = 1) const {
+        return around(point, centre, {range, static_cast<double>(count)}, Clause::nearest);
+    }
+
+    /// For a column that holds each entity's parent:
+    Same children_of(ColumnArg parent, Entity entity) const {
+        return where(Expression<1>{{parent.node}} == entity);
+    }
+    /// From the parent up.
+    Same ancestors_of(ColumnArg parent, Entity entity) const {
+        const Node operands[] = {parent.node, value_node(entity)};
+        return with(operands, Clause::ancestors);
+    }
+    /// By depth, so that every entity comes after its parent.
+    Same parents_first(ColumnArg parent) const { return with({&parent.node, 1}, Clause::parents_first); }
+
+    /// Each row with each of its matches in `right`, which come in slot order. `right` is a query, perhaps
+    /// with `where` and `within`.
+    template <class Other, class Theirs>
+    Joined<Theirs> join(const Refinable<Other, Theirs, 1>& right, const JoinOn& how) const {
+        return Joined<Theirs>(joined(right.spec(), how, false));
+    }
+    /// The same, but a row with no match comes once. The callback gets the right rows as pointers.
+    template <class Other, class Theirs>
+    auto left_join(const Refinable<Other, Theirs, 1>& right, const JoinOn& how) const {
+        return Joined<decltype(as_pointers(Theirs{}))>(joined(right.spec(), how, true));
+    }
+
+    /// The first match's key (of a join, the first query's), or null.
+    Entity first() const { return first_match(spec()); }
+    bool exists() const { return static_cast<bool>(first()); }
+
+    /// Finds the matches, and says how: a line for each step.
+    std::string explain() const { return detail::explain(spec()); }
+
+private:
+    template <class, class, unsigned> friend class Refinable;
+
+    ViewSpec spec() const { return static_cast<const Self&>(*this).view_spec(); }
+
+    Same with(std::span<const Node> operands, Clause clause) const {
+        Same refined(spec());
+        refined.spec_.add(operands, clause);
+        return refined;
+    }
+    Same around(const Point& point, Place place, std::initializer_list<double> more, Clause clause) const {
+        Node operands[9] = {point.axes[0],       point.axes[1],       point.axes[2],
+                            value_node(place.x), value_node(place.y), value_node(place.z)};
+        std::size_t size = 6;
+        for (const double number : more) operands[size++] = value_node(number);
+        return with({operands, size}, clause);
+    }
+    ViewSpec joined(const ViewSpec& right, const JoinOn& how, bool left_join) const {
+        static_assert(Sides < max_sides, "Tabula: a join has at most 8 queries");
+        ViewSpec both = spec();
+        both.join(right, left_join);
+        both.add({how.operands, how.size}, how.clause);
+        return both;
+    }
+};
+
+template <class Args, class Indexes, class Sides> struct ViewVisitor;
+
+template <class... Args, std::size_t... I, std::size_t... S>
+struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequence<S...>> {
+    template <std::size_t> using Key = Entity;
+    template <class Fn> using Each = Callback<Fn, Types<Key<S>...>, typename Args::Param...>;
+
+    template <class Fn> static Status each(const ViewSpec& spec, Fn& fn) {
+        RowList lists[sizeof...(Args) + 1];
+        ViewLoop loop(spec, lists);
+        while (loop.next() && step(fn, loop, lists)) {
+        }
+        return loop.finish();
+    }
+
+    template <class Fn>
+    TABULA_INLINE static bool step(Fn& fn, const ViewLoop& loop, [[maybe_unused]] const RowList* lists) {
+        constexpr bool with_key = Each<Fn>::with_key;
+        alignas(Entity)
+            std::byte storage[with_key ? sizeof...(S) * batch_rows * sizeof(Entity) : sizeof(Entity)];
+        auto* entities = reinterpret_cast<Entity*>(storage);
+        if constexpr (with_key) (loop.list_entities(S, entities + S * batch_rows), ...);
+        for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
+            TABULA_DETAIL_CALL(entities[S * batch_rows + i]..., Args::from(lists[I][i])...)
+        }
+        return true;
+    }
+};
+
+template <unsigned Sides, class... Args>
+ViewVisitor<Types<Args...>, std::index_sequence_for<Args...>, std::make_index_sequence<Sides>>
+    view_visitor_for(Types<Args...>);
+
+}  // namespace detail
+
+/// A refined query. Making one allocates nothing and reads nothing, so write it where it is used: the
+/// world keeps its plan. Use `auto` for its type.
+template <class Args, unsigned Sides> class View : public detail::Refinable<View<Args, Sides>, Args, Sides> {
+public:
+    /// Calls `fn([Entity...,] rows...)` for each match: the rows of each joined query in turn, after one key
+    /// for each query or none. The matches are fixed before the first call.
+    template <class Fn> Status each(Fn fn) const {
+        using Visitor = decltype(detail::view_visitor_for<Sides>(Args{}));
+        constexpr bool valid = Visitor::template Each<Fn>::valid;
+        static_assert(
+            valid,
+            "Tabula: the callback must take one Entity for each joined query or none, then each query's "
+            "rows in order (pointers after a left join), and return void or Flow");
+        if constexpr (valid) {
+            return Visitor::each(spec_, fn);
+        } else {
+            return {};
+        }
+    }
+
+    std::size_t count() const { return detail::ViewLoop(spec_, nullptr).count(); }
+
+private:
+    template <class, class, unsigned> friend class detail::Refinable;
+
+    explicit View(const detail::ViewSpec& spec) : spec_(spec) {}
+    const detail::ViewSpec& view_spec() const { return spec_; }
+
+    detail::ViewSpec spec_;
+};
+
+}  // namespace tabula

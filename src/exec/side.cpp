@@ -1,0 +1,148 @@
+#include "exec/side.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace tabula::detail {
+namespace {
+
+std::vector<unsigned> term_numbers(const SidePlan& side) {
+    std::vector<unsigned> numbers(side.term_count);
+    std::iota(numbers.begin(), numbers.end(), side.first_term);
+    return numbers;
+}
+
+}  // namespace
+
+Area::Area(const Region& region, const Context& context, double reach)
+    : region_(region), index_(spatial_index_on(*region.point.table, region.point.axes)) {
+    const auto number = [&](unsigned i) { return context.parameter(region.first_parameter + i).as.real; };
+    radius_ = region.clause == Clause::nearest ? std::min(number(3), reach) : number(3);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        centre_[axis] = number(axis);
+        const double slack = radius_ * 1.000001;
+        low_[axis] = region.clause == Clause::box ? number(axis) : centre_[axis] - slack;
+        high_[axis] = region.clause == Clause::box ? number(axis + 3) : centre_[axis] + slack;
+    }
+}
+
+double Area::measure(std::uint32_t slot) const {
+    constexpr double outside = std::numeric_limits<double>::quiet_NaN();
+    const Table& table = *region_.point.table;
+    const std::byte* row = table.find(slot);
+    if (row == nullptr) return outside;
+    const Watch* behind =
+        index_ != nullptr && current_indexes(table) == nullptr ? &table.rules->watch : nullptr;
+    double square = 0;
+    for (std::size_t axis = 0; axis < region_.point.axes.size(); ++axis) {
+        const Column& column = *region_.point.axes[axis];
+        const double at = behind != nullptr ? read_number(behind->shadow_of(column), behind->shadow_row(slot))
+                                            : read_number(column, row);
+        if (!(at >= low_[axis] && at <= high_[axis])) return outside;
+        square += (at - centre_[axis]) * (at - centre_[axis]);
+    }
+    return region_.clause == Clause::box ? 0 : square <= radius_ * radius_ ? square : outside;
+}
+
+bool Area::find_candidates(std::vector<std::uint32_t>& slots) const {
+    slots.clear();
+    return index_ != nullptr && index_->box(low_, high_, worth_an_index(*region_.point.table), slots);
+}
+
+Side::Side(const ViewPlan& plan, unsigned index, TupleEvaluator& evaluator, Context& context)
+    : plan_(plan.sides[index]),
+      index_(index),
+      evaluator_(evaluator),
+      context_(context),
+      scan_({plan.terms.begin() + plan_.first_term, plan.terms.begin() + plan_.first_term + plan_.term_count},
+            term_numbers(plan_), plan_.tests, plan_.path) {}
+
+void Side::apply_filters(PageJoin& join) {
+    slots_.clear();
+    join.mask().each([&](unsigned offset) { slots_.push_back(join.index() * page_slots + offset); });
+    TupleEvaluator::Slots slots = {};
+    slots[index_] = slots_.data();
+    const Selection kept = evaluator_.filter(plan_.filters, slots, static_cast<unsigned>(slots_.size()));
+    join.mask() = {};
+    for (unsigned i = 0; i < kept.size; ++i) join.mask().add(offset_of(slots_[kept[i]]));
+}
+
+void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
+    const auto visit = [&](PageJoin& join) {
+        PageMask& mask = join.mask();
+        for (const Region& region : plan_.regions) {
+            const Area area(region, context_, reach);
+            PageMask(mask).each([&](unsigned offset) {
+                if (std::isnan(area.measure(join.index() * page_slots + offset))) mask.remove(offset);
+            });
+        }
+        if (!plan_.filters.empty() && mask.words != 0) apply_filters(join);
+        return mask.words == 0 || sink({join.index(), mask});
+    };
+    spatial_used_ = nullptr;
+    for (const Region& region : plan_.regions) {
+        const Area area(region, context_, reach);
+        if (!area.find_candidates(candidates_)) continue;
+        if (plan_.path && plan_.path.estimated_rows < static_cast<double>(candidates_.size())) break;
+        spatial_used_ = area.index();
+        scan_.run(candidates_, context_, visit);
+        return;
+    }
+    scan_.run(context_, visit);
+}
+
+void Side::collect(std::vector<std::uint32_t>& slots, std::size_t enough, double reach) {
+    slots.clear();
+    const auto append = [&](Chunk chunk) {
+        const std::size_t size = slots.size();
+        slots.resize(size + chunk.mask.count());
+        chunk.mask.each([out = slots.data() + size, first = chunk.page * page_slots](
+                            unsigned offset) mutable { *out++ = first + offset; });
+        return slots.size() < enough;
+    };
+    scan(append, reach);
+}
+
+Selection Side::filter(const std::uint32_t* slots, unsigned size) {
+    TupleEvaluator::Slots sides = {};
+    sides[index_] = slots;
+    const Selection kept = evaluator_.filter(plan_.conditions, sides, size);
+    picked_.clear();
+    for (unsigned i = 0; i < kept.size; ++i) picked_.push_back(static_cast<std::uint16_t>(kept[i]));
+    for (const Region& region : plan_.regions) {
+        std::erase_if(picked_, [&, area = Area(region, context_)](std::uint16_t i) {
+            return std::isnan(area.measure(slots[i]));
+        });
+    }
+    return {static_cast<unsigned>(picked_.size()), picked_.data()};
+}
+
+double Side::estimated_rows() const {
+    double rows = plan_.path ? plan_.path.estimated_rows : std::numeric_limits<double>::infinity();
+    for (const Term& term : scan_.terms()) {
+        if (term.role == Role::required) rows = std::min(rows, static_cast<double>(term.table->size()));
+    }
+    return rows;
+}
+
+std::string Side::describe(bool scanned) const {
+    std::string text;
+    for (const Term& term : scan_.terms()) {
+        if (term.role == Role::required)
+            text.append(text.empty() ? "" : " & ").append(describe_table(*term.table));
+    }
+    for (const Term& term : scan_.terms()) {
+        if (term.role == Role::excluded && term.table->size() != 0)
+            text += fmt::format(" without {}", term.table->schema().name);
+    }
+    const Index* index = spatial_used_ != nullptr ? spatial_used_
+                         : scan_.used_index()     ? plan_.path.index
+                                                  : nullptr;
+    if (scanned && index != nullptr) text += fmt::format(" using index {}", index->spec.name);
+    if (!plan_.conditions.empty()) text += fmt::format(" where {}", to_string(plan_.conditions, " AND "));
+    return plan_.regions.empty() ? text : text + " in a region";
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,171 @@
+// A view's join by distance.
+#include <numeric>
+
+#include "exec/view_join.hpp"
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+namespace {
+
+bool is_plain_float(const Column* column) { return column->type == ColumnType::float32 && !column->nullable; }
+
+}  // namespace
+
+/// Calls `fn(point)` for each row. The radius goes with the side that has its column, or else the right.
+template <class Real, class Fn> void ViewJoin::each_point(const Rows& rows, bool left, Fn fn) {
+    const SidePoint& point = left ? stage_.left : stage_.right;
+    const SideColumn& radius = stage_.radius;
+    const bool own_radius = radius.column != nullptr && (radius.side != stage_.side) == left;
+    const auto fixed = static_cast<Real>(
+        radius.column == nullptr && !left ? to_real(context_.parameter(stage_.parameter)) : 0);
+    const std::uint32_t* ids = rows.ids;
+
+    // The usual case, a full page of plain floats, needs no list of addresses.
+    const Page* page = rows.chunk != nullptr ? point.table->page(rows.chunk->page) : nullptr;
+    if (page != nullptr && page->count == page_slots && !point.table->boxed() && !own_radius &&
+        point.axes.size() == 2 && std::ranges::all_of(point.axes, is_plain_float)) {
+        const std::byte* x = page->cells + point.axes[0]->offset;
+        const std::byte* y = page->cells + point.axes[1]->offset;
+        for (std::size_t i = 0, size = rows.size, stride = point.table->stride(); i < size; ++i) {
+            const std::size_t at = offset_of(ids[i]) * stride;
+            fn(typename Grid<Real>::Point{{load<float>(x + at), load<float>(y + at), 0}, fixed, ids[i]});
+        }
+        return;
+    }
+    std::byte* const* addresses = locate(rows, point, addresses_);
+    std::byte* const* radii = own_radius ? locate(rows, radius, radii_) : nullptr;
+    for (unsigned i = 0; i < rows.size; ++i) {
+        typename Grid<Real>::Point made{
+            {}, own_radius ? static_cast<Real>(read_number(*radius.column, radii[i])) : fixed, ids[i]};
+        for (std::size_t axis = 0; axis < point.axes.size(); ++axis)
+            made.at[axis] = static_cast<Real>(read_number(*point.axes[axis], addresses[i]));
+        fn(made);
+    }
+}
+
+/// Of one side's points; it sizes the cells of a grid over the other.
+double ViewJoin::mean_radius(bool left) {
+    if (stage_.radius.column == nullptr)
+        return left ? 0 : std::max(0.0, to_real(context_.parameter(stage_.parameter)));
+    if ((stage_.radius.side != stage_.side) != left) return 0;
+    double sum = 0;
+    double count = 1e-9;
+    const auto add_radii = [&](const Rows& rows) {
+        std::byte* const* radii = locate(rows, stage_.radius, radii_);
+        for (unsigned i = 0; i < rows.size; ++i) {
+            const double radius = read_number(*stage_.radius.column, radii[i]);
+            if (!std::isfinite(radius) || radius <= 0) continue;
+            sum += radius;
+            ++count;
+        }
+    };
+    left ? each_left(add_radii) : each_of(right_, stage_.side, add_radii);
+    return sum / count;
+}
+
+template <class Real> void ViewJoin::near_through_index(const Index& index) {
+    using Point = typename Grid<Real>::Point;
+    const SidePoint& right = stage_.right;
+    const auto fixed = static_cast<Real>(
+        stage_.radius.column == nullptr ? to_real(context_.parameter(stage_.parameter)) : 0);
+    const auto probe = [&](const Point& left) {
+        if (!Grid<Real>::is_valid(left)) return;
+        found_.clear();
+        if (!index.around({left.at[0], left.at[1], left.at[2]}, left.radius + fixed, right.table->size(),
+                          found_))
+            list_slots(*right.table, found_);
+        std::erase_if(found_, [&](std::uint32_t slot) {
+            Point other{{}, fixed, slot};
+            for (std::size_t axis = 0; axis < right.axes.size(); ++axis)
+                other.at[axis] = static_cast<Real>(read_number(*right.axes[axis], right.table->find(slot)));
+            return !Grid<Real>::is_valid(other) || !Grid<Real>::matches(left, other) ||
+                   !right_.has_tables(slot);
+        });
+        add_sorted(left.id);
+    };
+    each_left([&](const Rows& rows) { each_point<Real>(rows, true, probe); });
+    filter_rights();
+}
+
+/// The right rows stream by in slot order. Counting then sorts the pairs by left row without a comparison.
+template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
+    using Point = typename Grid<Real>::Point;
+    members_.clear();
+    each_left([&](const Rows& rows) {
+        each_point<Real>(rows, true, [&](Point point) {
+            members_.push_back(std::exchange(point.id, static_cast<std::uint32_t>(members_.size())));
+            grid.add(point);
+        });
+    });
+    grid.build(mean_radius(false));
+
+    // Each right slot with the end of its matches in `found_`.
+    pairs_.clear();
+    found_.clear();
+    each_of(right_, stage_.side, [&](const Rows& rows) {
+        each_point<Real>(rows, false, [&](const Point& point) {
+            if (!grid.may_match(point)) return;
+            const std::span<const std::uint32_t> near = grid.find(point);
+            if (near.empty()) return;
+            found_.insert(found_.end(), near.begin(), near.end());
+            pairs_.emplace_back(point.id, static_cast<std::uint32_t>(found_.size()));
+        });
+    });
+
+    starts_.assign(members_.size() + 1, 0);
+    for (const std::uint32_t left : found_) ++starts_[left + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    lefts_.resize(found_.size());
+    rights_.resize(found_.size());
+    for (std::size_t left = 0; left < members_.size(); ++left) {
+        std::fill(lefts_.begin() + starts_[left], lefts_.begin() + starts_[left + 1], members_[left]);
+    }
+    std::size_t at = 0;
+    for (const auto& [slot, end] : pairs_) {
+        for (; at < end; ++at) rights_[starts_[found_[at]]++] = slot;
+    }
+}
+
+template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
+    using Point = typename Grid<Real>::Point;
+    const bool radius_is_right = stage_.radius.column != nullptr && stage_.radius.side == stage_.side;
+    const Index* index = radius_is_right || current_indexes(*stage_.right.table) == nullptr
+                             ? nullptr
+                             : spatial_index_on(*stage_.right.table, stage_.right.axes);
+    const double left_rows =
+        stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
+    grid.clear();
+    switch (choose_distance_method(left_rows, right_.estimated_rows(), index != nullptr)) {
+    case DistanceMethod::index:
+        method_ = "distance, using index ";
+        index_used_ = index;
+        return near_through_index<Real>(*index);
+    case DistanceMethod::grid_over_left:
+        method_ = "distance, with a grid over the left rows";
+        return near_with_left_grid(grid);
+    case DistanceMethod::grid_over_right: method_ = "distance, with a grid over the right rows";
+    }
+    each_of(right_, stage_.side, [&](const Rows& rows) {
+        each_point<Real>(rows, false, [&](const Point& point) { grid.add(point); });
+    });
+    grid.build(mean_radius(true));
+    each_left([&](const Rows& rows) {
+        each_point<Real>(rows, true, [&](const Point& point) {
+            if (!grid.may_match(point)) return;
+            const std::span<const std::uint32_t> near = grid.find(point);
+            if (near.empty()) return;
+            found_.assign(near.begin(), near.end());
+            add_sorted(point.id);
+        });
+    });
+}
+
+/// In float if every coordinate is one, so that the join agrees with the game's own arithmetic.
+void ViewJoin::by_distance() {
+    const auto is_float = [](const Column* column) { return column->type == ColumnType::float32; };
+    const bool floats =
+        std::ranges::all_of(stage_.left.axes, is_float) && std::ranges::all_of(stage_.right.axes, is_float);
+    floats ? by_distance(float_grid_) : by_distance(double_grid_);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <string>
+
+#include "exec/side.hpp"
+#include "index/grid.hpp"
+
+namespace tabula::detail {
+
+/// Joins one more query to a view's matches. Whatever the method, the result is in the order of the left
+/// rows and then of the right slots.
+class ViewJoin {
+public:
+    ViewJoin(const ViewStage& stage, Side& right, const Keys& keys, Context& context)
+        : stage_(stage), right_(right), keys_(keys), context_(context) {}
+
+    /// With `stream` the left rows are that query's, and never listed; otherwise they are `tuples`.
+    void run(Side* stream, Tuples& tuples);
+    /// How the last run went.
+    std::string describe() const;
+
+private:
+    /// Up to a batch of one side's rows.
+    struct Rows {
+        unsigned size;
+        /// What the result calls them: slots, or places among the tuples.
+        const std::uint32_t* ids;
+        TupleEvaluator::Slots slots;
+        /// If they are one page's, its mask.
+        const Side::Chunk* chunk;
+    };
+    using RowSink = FunctionRef<void(const Rows&)>;
+
+    void each_left(RowSink sink);
+    void each_of(Side& side, unsigned index, RowSink sink);
+    std::byte* const* locate(const Rows& rows, const SideColumn& column,
+                             std::vector<std::byte*>& addresses) const;
+    void add(std::uint32_t left, std::uint32_t right) {
+        lefts_.push_back(left);
+        rights_.push_back(right);
+    }
+    void add_sorted(std::uint32_t left);
+
+    // By value (view_join.cpp)
+    void by_key();
+    void by_index(const Index& index);
+    void by_hash();
+    void each_left_value(FunctionRef<void(std::uint32_t, Datum)> fn);
+    void filter_rights();
+    void emit(Tuples& tuples);
+
+    // By distance (view_distance.cpp)
+    void by_distance();
+    template <class Real> void by_distance(Grid<Real>& grid);
+    template <class Real> void near_through_index(const Index& index);
+    template <class Real> void near_with_left_grid(Grid<Real>& grid);
+    template <class Real, class Fn> void each_point(const Rows& rows, bool left, Fn fn);
+    double mean_radius(bool left);
+
+    const ViewStage& stage_;
+    Side& right_;
+    const Keys& keys_;
+    Context& context_;
+    Side* stream_ = nullptr;
+    const Tuples* tuples_ = nullptr;
+    std::string_view method_;
+    const Index* index_used_ = nullptr;
+
+    std::vector<std::uint32_t> lefts_;
+    std::vector<std::uint32_t> rights_;
+
+    // Scratch, kept so that a steady frame allocates nothing.
+    std::vector<std::uint32_t> ids_;
+    std::vector<std::uint32_t> found_;
+    std::vector<std::uint32_t> starts_;
+    std::vector<std::uint32_t> members_;
+    std::vector<std::uint32_t> spare_;
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_;
+    std::vector<std::byte*> addresses_;
+    std::vector<std::byte*> radii_;
+    Grid<float> float_grid_;
+    Grid<double> double_grid_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,189 @@
+// Building views, keeping their plans, and handing out their rows.
+#include <algorithm>
+#include <unordered_map>
+
+#include "exec/view_runner.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// A world's plans, by what a view is apart from its values.
+class ViewPlans final : public Attachment {
+public:
+    Result<ViewRunner*> runner_for(const ViewSpec& spec, const Store& store) {
+        // Views are written in source code, so there are few; this bounds what a generated flood can take.
+        constexpr std::size_t most_plans = 4096;
+        if (std::exchange(version_, store.version()) != store.version() || plans_.size() > most_plans)
+            plans_.clear();
+        describe_form(spec);
+        std::uint64_t digest = 0;
+        for (const std::uint64_t word : form_) digest = digest * 0x9E3779B97F4A7C15U + word;
+        Entry& entry = plans_[digest];
+        const auto magnitude = [](const Term& term) { return std::bit_width(term.table->size()); };
+        const auto still_fits = [&](const Term& term, int planned) {
+            return std::abs(static_cast<int>(magnitude(term)) - planned) < 3;
+        };
+        if (entry.runner != nullptr && entry.form == form_ &&
+            std::ranges::equal(spec.terms(), entry.magnitudes, still_fits))
+            return entry.runner.get();
+
+        TABULA_LET(plan, plan_view(spec));
+        entry = {form_, {}, std::make_unique<ViewRunner>(std::move(plan), store.keys)};
+        for (const Term& term : spec.terms()) entry.magnitudes.push_back(static_cast<int>(magnitude(term)));
+        return entry.runner.get();
+    }
+
+    /// Loops nest, so their lists of matches are a stack.
+    Tuples& push() {
+        if (depth_ == stack_.size()) stack_.emplace_back();
+        return stack_[depth_++];
+    }
+    void pop() { --depth_; }
+
+private:
+    struct Entry {
+        std::vector<std::uint64_t> form;
+        /// How large each table was, as a power of two.
+        std::vector<int> magnitudes;
+        std::unique_ptr<ViewRunner> runner;
+    };
+
+    void describe_form(const ViewSpec& spec) {
+        form_.clear();
+        for (const Term& term : spec.terms()) {
+            form_.push_back(reinterpret_cast<std::uintptr_t>(term.table) | static_cast<unsigned>(term.role) |
+                            (term.starts_side ? 4U : 0U));
+        }
+        for (const Node& node : spec.nodes()) {
+            const bool is_value = node.kind == Node::Kind::value;
+            form_.push_back(std::uint64_t{is_value ? 0 : node.extent} << 16 | unsigned{node.side} << 8 |
+                            static_cast<unsigned>(node.kind));
+            if (node.kind == Node::Kind::column) form_.push_back(node ? node.table->fingerprint : 0);
+        }
+    }
+
+    std::unordered_map<std::uint64_t, Entry> plans_;
+    std::uint64_t version_ = 0;
+    std::vector<std::uint64_t> form_;
+    std::deque<Tuples> stack_;
+    std::size_t depth_ = 0;
+};
+
+ViewPlans& plans_of(Front& front) {
+    std::unique_ptr<Attachment>& plans = core_of(front).view_plans;
+    if (plans == nullptr) plans = std::make_unique<ViewPlans>();
+    return static_cast<ViewPlans&>(*plans);
+}
+
+Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanation) {
+    Core& core = core_of(spec.front());
+    tuples.slots[0].clear();
+    if (spec.overflowed()) {
+        return fail(ErrorCode::limit,
+                    "a view has at most {} tables and {} columns, values, operators and clauses", max_terms,
+                    max_nodes);
+    }
+    for (const Term& term : spec.terms()) {
+        if (term.table->dropped()) return dropped_table(core, *term.table);
+        if (!term.table->uses(core.store.keys))
+            return fail(ErrorCode::invalid, "the joined queries belong to different worlds");
+    }
+    TABULA_LET(runner, plans_of(core).runner_for(spec, core.store));
+    runner->run(spec.nodes(), tuples, explanation);
+    return {};
+}
+
+}  // namespace
+
+ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
+    if (this == &other) return *this;
+    front_ = other.front_;
+    overflowed_ = other.overflowed_;
+    std::copy_n(other.terms_, term_count_ = other.term_count_, terms_);
+    std::copy_n(other.nodes_, node_count_ = other.node_count_, nodes_);
+    return *this;
+}
+
+void ViewSpec::add_side(std::span<const Term> terms) {
+    if (terms.size() > max_terms - term_count_) return void(overflowed_ = true);
+    std::ranges::copy(terms, terms_ + term_count_);
+    terms_[term_count_].starts_side = true;
+    term_count_ += static_cast<unsigned>(terms.size());
+}
+
+void ViewSpec::add(std::span<const Node> operands) {
+    if (operands.size() > max_nodes - node_count_) return void(overflowed_ = true);
+    std::ranges::copy(operands, nodes_ + node_count_);
+    node_count_ += static_cast<unsigned>(operands.size());
+}
+
+void ViewSpec::add(std::span<const Node> operands, Clause clause) {
+    const Node end = {Node::Kind::clause, ValueType::null, 0, static_cast<std::uint32_t>(clause), {nullptr}};
+    add(operands);
+    add({&end, 1});
+}
+
+void ViewSpec::join(const ViewSpec& right, bool left_join) {
+    overflowed_ = overflowed_ || right.overflowed_;
+    add_side(right.terms());
+    add({}, left_join ? Clause::left_join : Clause::inner_join);
+    add(right.nodes());
+}
+
+ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation)
+    : Reading(spec.front(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
+      lists_(lists),
+      tuples_(&plans_of(front_).push()),
+      status_(core_of(front_).issue(find_matches(spec, *tuples_, explanation))) {}
+
+ViewLoop::~ViewLoop() { plans_of(front_).pop(); }
+
+std::size_t ViewLoop::count() const { return tuples_->size(); }
+
+bool ViewLoop::next() {
+    first_ += size_;
+    const unsigned size = size_ =
+        static_cast<unsigned>(std::min<std::size_t>(batch_rows, tuples_->size() - first_));
+    if (size == 0) return false;
+    RowList* list = lists_;
+    const std::uint32_t* slots = nullptr;
+    unsigned side = 0;
+    for (const Term& term : terms()) {
+        if (term.starts_side) slots = tuples_->slots[side++].data() + first_;
+        if (!term.reads) continue;
+        std::byte** rows = *list++;
+        term.table->locate({slots, size}, rows, term.writes);
+        if (!term.writes || (term.table->rules == nullptr && front_.scopes == 0)) continue;
+        for (unsigned i = 0; i < size; ++i) {
+            if (rows[i] != nullptr && (i == 0 || slots[i] != slots[i - 1]))
+                lend_row(front_, *term.table, slots[i]);
+        }
+    }
+    return true;
+}
+
+void ViewLoop::list_entities(unsigned side, Entity* entities) const {
+    for (const std::uint32_t slot : std::span(tuples_->slots[side]).subspan(first_, size_)) {
+        ::new (entities++) Entity(slot != no_slot ? front_.keys->entity(slot) : Entity{});
+    }
+}
+
+Status ViewLoop::finish() { return failed(status_) ? std::move(status_) : end(); }
+
+Entity first_match(ViewSpec spec) {
+    spec.add(operand(1).nodes, Clause::limit);
+    ViewPlans& plans = plans_of(spec.front());
+    Tuples& tuples = plans.push();
+    const Status reported = core_of(spec.front()).issue(find_matches(spec, tuples, nullptr));
+    plans.pop();
+    return tuples.size() != 0 ? spec.front().keys->entity(tuples.slots[0][0]) : Entity{};
+}
+
+std::string explain(const ViewSpec& spec) {
+    std::string text;
+    const Status status = ViewLoop(spec, nullptr, &text).finish();
+    return status ? text : status.error().message;
+}
+
+}  // namespace tabula::detail

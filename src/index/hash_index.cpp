@@ -1,0 +1,65 @@
+#include "index/hash_index.hpp"
+
+#include "catalog/schema.hpp"
+
+namespace tabula::detail {
+
+HashIndex::HashIndex(Keys& keys, Allocator* allocator)
+    : groups_(1, HostAllocator<Group>(allocator)),
+      links_(make_side_schema({{"previous", ColumnType::uint32}, {"next", ColumnType::uint32}}), keys,
+             allocator) {}
+
+void HashIndex::insert(std::uint64_t key, std::uint32_t slot) {
+    if ((key_count_ + 1) * 3 > groups_.size() * 2) {
+        HostVector<Group> old(groups_.size() * 2, groups_.get_allocator());
+        old.swap(groups_);
+        for (const Group& group : old) {
+            if (group.size != 0) groups_[position(group.key)] = group;
+        }
+    }
+    Group& group = groups_[position(key)];
+    if (group.size == 0) {
+        ++key_count_;
+    } else {
+        Link first{slot, none};
+        Link added{none, group.first};
+        group.size == 1 ? void(links_.insert(group.first, &first)) : void(link(group.first).previous = slot);
+        links_.insert(slot, &added);
+    }
+    group = {key, slot, group.size + 1};
+    ++size_;
+}
+
+void HashIndex::erase(std::uint64_t key, std::uint32_t slot) {
+    const std::size_t at = position(key);
+    Group& group = groups_[at];
+    --size_;
+    if (--group.size == 0) return vacate(at);
+    const Link gone = link(slot);
+    (gone.previous != none ? link(gone.previous).next : group.first) = gone.next;
+    if (gone.next != none) link(gone.next).previous = gone.previous;
+    unlink(slot);
+    if (group.size == 1) unlink(group.first);
+}
+
+void HashIndex::clear() {
+    groups_.assign(1, {});
+    links_.clear();
+    size_ = key_count_ = 0;
+}
+
+void HashIndex::unlink(std::uint32_t slot) { links_.erase(*links_.page(page_of(slot)), slot); }
+
+/// Moves later groups back into the hole, so that no tombstones build up.
+void HashIndex::vacate(std::size_t at) {
+    const std::size_t mask = groups_.size() - 1;
+    for (std::size_t next = (at + 1) & mask; groups_[next].size != 0; next = (next + 1) & mask) {
+        if (((next - groups_[next].key) & mask) < ((next - at) & mask)) continue;
+        groups_[at] = groups_[next];
+        at = next;
+    }
+    groups_[at] = {};
+    --key_count_;
+}
+
+}  // namespace tabula::detail

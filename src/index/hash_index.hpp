@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <tabula/detail/table.hpp>
+
+#include "base/memory.hpp"
+#include "catalog/column.hpp"
+
+namespace tabula::detail {
+
+/// From 64-bit keys, which must be well mixed, to sets of slots. A slot is in at most one set.
+class HashIndex {
+public:
+    static constexpr std::uint32_t none = 0xFFFFFFFF;
+
+    struct Group {
+        std::uint64_t key = 0;
+        std::uint32_t first = none;
+        std::uint32_t size = 0;
+    };
+
+    HashIndex(Keys& keys, Allocator* allocator);
+
+    void insert(std::uint64_t key, std::uint32_t slot);
+    void erase(std::uint64_t key, std::uint32_t slot);
+    void clear();
+
+    /// An empty group if the key has none.
+    const Group& find(std::uint64_t key) const { return groups_[position(key)]; }
+    /// Calls `fn(slot)` in no particular order, until that returns false.
+    template <class Fn> void each(const Group& group, Fn fn) const {
+        for (std::uint32_t slot = group.first; slot != none && fn(slot);)
+            slot = group.size == 1 ? none : link(slot).next;
+    }
+
+    std::size_t size() const { return size_; }
+    std::size_t key_count() const { return key_count_; }
+    std::size_t bytes() const { return groups_.capacity() * sizeof(Group) + links_.bytes(); }
+
+private:
+    struct Link {
+        std::uint32_t previous;
+        std::uint32_t next;
+    };
+
+    std::size_t position(std::uint64_t key) const {
+        const std::size_t mask = groups_.size() - 1;
+        std::size_t at = key & mask;
+        while (groups_[at].key != key && groups_[at].size != 0) at = (at + 1) & mask;
+        return at;
+    }
+    Link& link(std::uint32_t slot) const { return *reinterpret_cast<Link*>(links_.find(slot)); }
+    void unlink(std::uint32_t slot);
+    void vacate(std::size_t at);
+
+    HostVector<Group> groups_;
+    /// Only slots in groups of two or more have links, so a unique index has none.
+    Table links_;
+    std::size_t size_ = 0;
+    std::size_t key_count_ = 0;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,138 @@
+#include "index/index.hpp"
+
+#include <algorithm>
+
+namespace tabula::detail {
+namespace {
+
+constexpr HashIndex::Group no_group;
+constexpr std::uint64_t highest = ~std::uint64_t{0};
+
+bool is_comparable(Datum value) { return !value.is_null() && !is_nan(value); }
+
+std::uint64_t cell_key(std::int64_t x, std::int64_t y, std::int64_t z) {
+    return mix(mix(mix(0, static_cast<std::uint64_t>(x)), static_cast<std::uint64_t>(y)),
+               static_cast<std::uint64_t>(z));
+}
+
+/// One column has the whole key, so a text is told apart by its first 15 bytes.
+OrderedIndex::Key key_of_one(Datum value) {
+    constexpr std::size_t in_prefix = 7;
+    if (!value.has_data()) return {order_prefix(value), 0};
+    const std::string_view text = value.view();
+    return {order_prefix(Datum::text(text.substr(0, in_prefix), value.type)),
+            leading_bytes(text.substr(std::min(text.size(), in_prefix)))};
+}
+
+}  // namespace
+
+Index::Index(IndexSpec definition, Keys& keys, Allocator* allocator)
+    : spec(std::move(definition)), hash_(keys, allocator), ordered_(allocator) {}
+
+bool Index::in_hash(std::span<const Datum> values) const {
+    return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::all_of(values, is_comparable);
+}
+
+bool Index::in_order(std::span<const Datum> values) const {
+    return spec.kind == IndexKind::ordered && is_comparable(values[0]);
+}
+
+std::uint64_t Index::hash_key(std::span<const Datum> values) const {
+    if (spec.kind == IndexKind::spatial) {
+        const auto cell = [&](std::size_t axis) {
+            return cell_of(axis < values.size() ? to_real(values[axis]) : 0, 1 / spec.cell);
+        };
+        return cell_key(cell(0), cell(1), cell(2));
+    }
+    std::uint64_t key = hash(values[0]);
+    for (const Datum value : values.subspan(1)) key = mix(key * 3, hash(value));
+    return key;
+}
+
+OrderedIndex::Key Index::order_key(std::span<const Datum> values) const {
+    return values.size() == 1 ? key_of_one(values[0])
+                              : OrderedIndex::Key{order_prefix(values[0]), order_prefix(values[1])};
+}
+
+void Index::insert(std::span<const Datum> values, std::uint32_t slot) {
+    if (in_hash(values)) hash_.insert(hash_key(values), slot);
+    if (in_order(values)) ordered_.insert(order_key(values), slot);
+}
+
+void Index::erase(std::span<const Datum> values, std::uint32_t slot) {
+    if (in_hash(values)) hash_.erase(hash_key(values), slot);
+    if (in_order(values)) ordered_.erase(order_key(values), slot);
+}
+
+void Index::clear() {
+    hash_.clear();
+    ordered_.clear();
+}
+
+const HashIndex::Group& Index::equal(std::span<const Datum> values) const {
+    return in_hash(values) ? hash_.find(hash_key(values)) : no_group;
+}
+
+bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most,
+                  std::vector<std::uint32_t>& slots) const {
+    if (spec.columns.size() == 1) {
+        return ordered_.collect(key_of_one(low),
+                                high.is_null() ? OrderedIndex::Key{highest, highest} : key_of_one(high), most,
+                                slots);
+    }
+    const std::uint64_t top = high.is_null() ? highest : order_prefix(high);
+    if (first == nullptr) return ordered_.collect({order_prefix(low), 0}, {top, highest}, most, slots);
+    return ordered_.collect({order_prefix(*first), order_prefix(low)}, {order_prefix(*first), top}, most,
+                            slots);
+}
+
+bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t most,
+                std::vector<std::uint32_t>& slots) const {
+    std::int64_t first[3];
+    std::int64_t last[3];
+    double cells = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const bool used = axis < spec.columns.size();
+        if (used && !(low[axis] <= high[axis])) return true;
+        first[axis] = cell_of(used ? low[axis] : 0, 1 / spec.cell);
+        last[axis] = cell_of(used ? high[axis] : 0, 1 / spec.cell);
+        cells *= static_cast<double>(last[axis] - first[axis] + 1);
+    }
+    if (cells > static_cast<double>(most)) return false;
+    for (std::int64_t z = first[2]; z <= last[2]; ++z) {
+        for (std::int64_t y = first[1]; y <= last[1]; ++y) {
+            for (std::int64_t x = first[0]; x <= last[0]; ++x) {
+                hash_.each(hash_.find(cell_key(x, y, z)),
+                           [&](std::uint32_t slot) { return slots.push_back(slot), true; });
+            }
+        }
+    }
+    return true;
+}
+
+bool Index::around(const Coordinates& centre, double radius, std::size_t most,
+                   std::vector<std::uint32_t>& slots) const {
+    const double reach = radius * 1.0001 + 1e-22;
+    return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
+               {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
+}
+
+bool Index::holds(std::span<const Datum> values, std::uint32_t slot) const {
+    // A long group is passed over, or the check would be quadratic. The totals still cover it.
+    constexpr std::size_t longest = 64;
+    if (in_hash(values) && hash_.find(hash_key(values)).size <= longest) {
+        bool found = false;
+        hash_.each(hash_.find(hash_key(values)),
+                   [&](std::uint32_t member) { return found = member == slot, !found; });
+        if (!found) return false;
+    }
+    std::vector<std::uint32_t> slots;
+    return !in_order(values) || !ordered_.collect(order_key(values), order_key(values), longest, slots) ||
+           std::ranges::count(slots, slot) == 1;
+}
+
+std::size_t Index::entries_for(std::span<const Datum> values) const {
+    return (in_hash(values) ? 1U : 0U) + (in_order(values) ? 1U : 0U);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "index/hash_index.hpp"
+#include "index/ordered_index.hpp"
+
+namespace tabula::detail {
+
+inline constexpr std::size_t max_index_columns = 16;
+
+enum class IndexKind : std::uint8_t { hash, ordered, spatial };
+
+struct IndexSpec {
+    std::string name;
+    IndexKind kind = IndexKind::hash;
+    bool unique = false;
+    /// The table's own.
+    std::vector<const Column*> columns = {};
+    /// For a spatial index, the side of a cell.
+    double cell = 1;
+    /// Made for a constraint, and so not dropped by itself.
+    bool implied = false;
+};
+
+using Coordinates = std::array<double, 3>;
+
+/// The cell that holds a coordinate. It is monotonic, and safe for any number but NaN.
+inline std::int64_t cell_of(double coordinate, double cells_per_unit) {
+    constexpr double far = 1e12;
+    const double scaled = coordinate * cells_per_unit;
+    return static_cast<std::int64_t>((scaled < -far ? -far : scaled > far ? far : scaled) + far);
+}
+
+/// Finds rows by value. It keeps only digests of the values, so a look-up gives candidates: every row
+/// that matches and perhaps a few more, in no particular order.
+///
+/// A row with NULL or NaN in one of the columns (for an ordered index, the first) is left out. Such a row
+/// equals nothing, lies in no range, is near nothing, and is never a duplicate.
+class Index {
+public:
+    Index(IndexSpec definition, Keys& keys, Allocator* allocator);
+
+    const IndexSpec spec;
+
+    /// `values` has one for each column, with enums as numbers.
+    void insert(std::span<const Datum> values, std::uint32_t slot);
+    void erase(std::span<const Datum> values, std::uint32_t slot);
+    void clear();
+
+    /// Whether `equal` can be used.
+    bool is_hashed() const { return spec.kind == IndexKind::hash || spec.unique; }
+    const HashIndex& hashed() const { return hash_; }
+    const HashIndex::Group& equal(std::span<const Datum> values) const;
+
+    /// For an ordered index: the rows from `low` to `high`, either of which may be NULL for no bound. With
+    /// `first` they are bounds of the second column, among rows whose first equals that.
+    bool range(const Datum* first, Datum low, Datum high, std::size_t most,
+               std::vector<std::uint32_t>& slots) const;
+
+    /// For a spatial index. Like `range`, it returns false if it would look at many more than `most`.
+    bool box(const Coordinates& low, const Coordinates& high, std::size_t most,
+             std::vector<std::uint32_t>& slots) const;
+
+    /// The same for the box that holds a ball, with room for rounding.
+    bool around(const Coordinates& centre, double radius, std::size_t most,
+                std::vector<std::uint32_t>& slots) const;
+
+    /// Whether a row with these values is in the index under this slot, or rightly left out.
+    bool holds(std::span<const Datum> values, std::uint32_t slot) const;
+    /// How many entries a row with these values has.
+    std::size_t entries_for(std::span<const Datum> values) const;
+    std::size_t entries() const { return hash_.size() + ordered_.size(); }
+    std::size_t bytes() const { return hash_.bytes() + ordered_.bytes(); }
+
+private:
+    bool in_hash(std::span<const Datum> values) const;
+    bool in_order(std::span<const Datum> values) const;
+    std::uint64_t hash_key(std::span<const Datum> values) const;
+    OrderedIndex::Key order_key(std::span<const Datum> values) const;
+
+    HashIndex hash_;
+    OrderedIndex ordered_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,119 @@
+#include "plan/explain.hpp"
+
+#include <fmt/core.h>
+
+namespace tabula::detail {
+namespace {
+
+class Explainer {
+public:
+    explicit Explainer(bool analyzed) : analyzed_(analyzed) {}
+
+    std::vector<std::string> lines;
+
+    void add(std::string_view line) { lines.push_back(std::string(depth_ * 2, ' ').append(line)); }
+
+    void nested(const BoundQuery& inner) {
+        ++depth_;
+        query(inner);
+        --depth_;
+    }
+
+    void query(const BoundQuery& bound) {
+        constexpr std::string_view set_ops[] = {"union all", "union", "intersect", "except"};
+        if (bound.kind == BoundQuery::Kind::select) select(bound);
+        if (bound.kind == BoundQuery::Kind::values)
+            add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
+        for (std::size_t i = 0; i < bound.parts.size(); ++i) {
+            if (bound.kind == BoundQuery::Kind::recursive) add(i == 0 ? "start with" : "then for each row");
+            if (bound.kind == BoundQuery::Kind::compound && i > 0)
+                add(set_ops[static_cast<unsigned>(bound.set_ops[i - 1])]);
+            bound.parts.size() > 1 ? nested(*bound.parts[i]) : query(*bound.parts[i]);
+        }
+        if (bound.distinct) add("distinct");
+        std::string keys;
+        for (const SortKey& key : bound.order) {
+            const std::string name = key.column < bound.columns.size()
+                                         ? bound.columns[key.column].name
+                                         : to_string(*bound.outputs[key.column]);
+            keys += fmt::format("{}{}{}", keys.empty() ? "" : ", ", name, key.descending ? " DESC" : "");
+        }
+        if (!keys.empty()) add(fmt::format("order by {}", keys));
+        if (bound.limit != nullptr)
+            add(fmt::format("limit {}{}", to_string(*bound.limit),
+                            bound.offset != nullptr ? " offset " + to_string(*bound.offset) : ""));
+    }
+
+private:
+    void select(const BoundQuery& bound) {
+        if (!bound.guards.empty()) add(fmt::format("only if {}", to_string(bound.guards, " AND ")));
+        if (bound.steps.empty()) add("one row");
+        for (const Step& each : bound.steps) step(bound, each);
+        if (bound.grouped)
+            add(bound.group_by.empty() ? "aggregate"
+                                       : fmt::format("group by {}", to_string(bound.group_by, ", ")));
+        if (!bound.having.empty()) add(fmt::format("having {}", to_string(bound.having, " AND ")));
+    }
+
+    static std::string name(const Source& source) {
+        if (source.table == nullptr) return source.name;
+        return describe_table(*source.table) +
+               (source.name != source.table->schema().name ? " as " + source.name : "");
+    }
+
+    static std::string method(const Step& step) {
+        const std::string index = step.path ? fmt::format(" using index {}", step.path.index->spec.name) : "";
+        switch (step.method) {
+        case Method::key: return fmt::format(" by key {}", to_string(*step.probes[0]));
+        case Method::distance: return step.path ? " by distance" + index : " by distance with a grid";
+        case Method::hash:
+            if (step.probes.empty()) return index + " with every row";
+            return fmt::format("{} by hash of {} = {}", index, to_string(step.build_keys, ", "),
+                               to_string(step.probes, ", "));
+        default: return index;
+        }
+    }
+
+    void step(const BoundQuery& bound, const Step& step) {
+        const Source& source = bound.sources[step.source];
+        const bool first = &step == bound.steps.data();
+        std::string line = fmt::format("{} {}",
+                                       step.method == Method::scan ? "scan"
+                                       : first                     ? "find"
+                                       : source.left_joined        ? "left join"
+                                                                   : "join",
+                                       name(source));
+        for (const unsigned other : step.clustered) line.append(" & ").append(name(bound.sources[other]));
+        line += method(step);
+        std::string conditions;
+        for (const ColumnTest& test : step.tests)
+            conditions.append(conditions.empty() ? "" : " AND ").append(to_string(*test.condition));
+        for (const auto* exprs : {&step.build_filters, &step.on, &step.filters}) {
+            if (!exprs->empty())
+                conditions.append(conditions.empty() ? "" : " AND ").append(to_string(*exprs, " AND "));
+        }
+        if (!conditions.empty()) line.append(" where ").append(conditions);
+        if (analyzed_) line += fmt::format(" -> {} rows, {:.3f} ms", step.actual_rows, step.seconds * 1e3);
+        add(line);
+        if (source.query != nullptr) nested(*source.query);
+    }
+
+    bool analyzed_;
+    std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> explain_plan(const BoundQuery& query, const std::deque<BoundSubquery>& subqueries,
+                                      bool analyzed) {
+    Explainer explainer(analyzed);
+    explainer.query(query);
+    for (std::size_t i = 0; i < subqueries.size(); ++i) {
+        explainer.add(fmt::format("subquery {}{}", i + 1,
+                                  subqueries[i].query->correlations.empty() ? "" : ", for each row"));
+        explainer.nested(*subqueries[i].query);
+    }
+    return std::move(explainer.lines);
+}
+
+}  // namespace tabula::detail

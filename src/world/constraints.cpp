@@ -1,0 +1,197 @@
+#include "world/constraints.hpp"
+
+#include <algorithm>
+
+#include "expr/evaluate.hpp"
+#include "expr/scalar.hpp"
+#include "world/core.hpp"
+
+namespace tabula::detail {
+namespace {
+
+std::span<const Datum> read_values(std::span<const Column* const> columns, const std::byte* row,
+                                   Watch::Values& values) {
+    for (std::size_t i = 0; i < columns.size(); ++i) values[i] = read_raw(*columns[i], row);
+    return {values.data(), columns.size()};
+}
+
+/// "x = 1, y = 2"
+std::string show(std::span<const Column* const> columns, const std::byte* row) {
+    std::string text;
+    for (const Column* column : columns)
+        text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", column->name,
+                            describe(read_cell(*column, row)));
+    return text;
+}
+
+}  // namespace
+
+void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
+                FunctionRef<bool(std::uint32_t)> fn) {
+    Watch::Values found;
+    index.hashed().each(index.equal(values), [&](std::uint32_t slot) {
+        const auto same_value = [](Datum a, Datum b) { return compare(a, b) == 0; };
+        return !std::ranges::equal(watch.indexed(index, watch.shadow_row(slot), found), values, same_value) ||
+               fn(slot);
+    });
+}
+
+std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value) {
+    std::optional<std::uint32_t> first;
+    if (const Index* index = hash_index_on(table, column)) {
+        each_equal(table.rules->watch, *index, {&value, 1},
+                   [&](std::uint32_t slot) { return first = std::min(slot, first.value_or(slot)), true; });
+        return first;
+    }
+    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+        if (!first && holds(Op::equal, read_raw(column, row), value)) first = slot;
+    });
+    return first;
+}
+
+std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row) {
+    Watch::Values storage;
+    const std::span<const Datum> values = read_values(reference.columns, row, storage);
+    std::optional<std::uint32_t> slot;
+    if (reference.holds_entity()) {
+        const Entity entity =
+            Entity::from_id(values[0].type == ValueType::integer ? values[0].as.integer : 0);
+        if (reference.target != nullptr ? reference.target->page_with(entity) != nullptr : keys.alive(entity))
+            slot = entity.slot();
+    } else if (reference.target != nullptr) {
+        each_equal(reference.target->rules->watch, *reference.target_index, values,
+                   [&](std::uint32_t found) { return slot = found, false; });
+    }
+    return slot;
+}
+
+std::string Checker::place(const Table& table, std::uint32_t slot) const {
+    if (table.schema().singleton) return table.schema().name;
+    return fmt::format("{}, entity {}", table.schema().name, keys_.entity(slot).id());
+}
+
+std::optional<Violation> Checker::check(std::span<const RowId> rows) {
+    walked_ = nullptr;
+    while (!rows.empty()) {
+        Table* table = rows[0].table;
+        std::size_t count = 1;
+        while (count < std::min<std::size_t>(rows.size(), max_batch) && rows[count].table == table) ++count;
+        const std::span<const RowId> run = rows.first(count);
+        rows = rows.subspan(count);
+        if (table->rules == nullptr) continue;
+        const Rules& rules = *table->rules;
+        if (std::optional<Violation> violation = check_conditions(rules, run)) return violation;
+        for (const auto& index : rules.watch.indexes()) {
+            for (const RowId row : index->spec.unique ? run : std::span<const RowId>()) {
+                if (const Status status = check_unique(rules, *index, row.slot); !status)
+                    return Violation{row, status.error()};
+            }
+        }
+        for (const Reference& reference : rules.references) {
+            for (const RowId row : run) {
+                if (const Status status = check_reference(reference, row.slot); !status)
+                    return Violation{row, status.error()};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span<const RowId> rows) {
+    if (rules.checks.empty()) return std::nullopt;
+    Table& table = rules.table;
+    addresses_.clear();
+    ids_.clear();
+    for (const RowId row : rows) {
+        if (table.find(row.slot) == nullptr) continue;
+        addresses_.push_back(table.find(row.slot));
+        ids_.push_back(table.schema().singleton ? 1 : keys_.entity(row.slot).id());
+    }
+    const Lane lane{addresses_.data(), ids_.data()};
+    const Batch batch{static_cast<unsigned>(ids_.size()), &lane};
+    if (batch.size == 0) return std::nullopt;
+    context_.begin();
+    for (const auto& check : rules.checks) {
+        const Vector& truth = evaluate(*check->condition, batch, context_);
+        if (!context_.proceed()) return Violation{rows[0], context_.status().error()};
+        for (unsigned i = 0; i < batch.size; ++i) {
+            if (truth[i].is_null() || is_true(truth[i])) continue;
+            std::vector<const Column*> columns;
+            walk(*check->condition, [&](const Expr& node) {
+                if (node.op == Op::column && std::ranges::count(columns, node.column) == 0)
+                    columns.push_back(node.column);
+            });
+            const std::uint32_t slot = Entity::from_id(ids_[i]).slot();
+            return Violation{{&table, slot},
+                             fail(ErrorCode::constraint, "{}: {} breaks CHECK ({})", place(table, slot),
+                                  show(columns, addresses_[i]), check->text)};
+        }
+    }
+    return std::nullopt;
+}
+
+Status Checker::check_unique(const Rules& rules, const Index& index, std::uint32_t slot) const {
+    const std::byte* shadow = rules.watch.shadow_row(slot);
+    if (shadow == nullptr) return {};
+    Watch::Values storage;
+    const std::span<const Datum> values = rules.watch.indexed(index, shadow, storage);
+    std::uint32_t twin = slot;
+    if (index.equal(values).size > 1)
+        each_equal(rules.watch, index, values,
+                   [&](std::uint32_t other) { return twin = other, other == slot; });
+    if (twin == slot) return {};
+    return fail(ErrorCode::constraint, "{}: entities {} and {} would both have {}, which must be unique",
+                rules.table.schema().name, keys_.entity(std::min(slot, twin)).id(),
+                keys_.entity(std::max(slot, twin)).id(), show(index.spec.columns, rules.table.find(slot)));
+}
+
+Status Checker::check_reference(const Reference& reference, std::uint32_t slot) {
+    const Table& table = reference.owner->table;
+    const std::byte* row = table.find(slot);
+    if (row == nullptr) return {};
+    if (std::ranges::any_of(reference.columns,
+                            [&](const Column* column) { return read_raw(*column, row).is_null(); }))
+        return {};
+    std::string problem;
+    if (target_of(keys_, reference, row)) {
+        if (!reference.acyclic || !is_in_ring(reference, slot)) return {};
+        problem = "would close a ring in a hierarchy";
+    } else if (reference.target_table.empty()) {
+        problem = "would refer to a dead entity";
+    } else if (reference.target == nullptr) {
+        problem = fmt::format("refers to {}, which does not exist or is not unique on those columns",
+                              reference.target_table);
+    } else {
+        problem = fmt::format("would refer to no row of {}", reference.target_table);
+    }
+    return fail(ErrorCode::constraint, "{}: {} {}", place(table, slot), show(reference.columns, row),
+                problem);
+}
+
+bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
+    // A row that nothing refers to is in no ring, so adding a leaf costs nothing however deep it hangs.
+    const Datum id = Datum::integer(keys_.entity(slot).id());
+    if (reference.holds_entity() && reference.index->equal({&id, 1}).size == 0) return false;
+    if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
+    walks_.resize(std::size_t{keys_.page_count()} * page_slots);
+    ++last_walk_;
+    for (std::optional<std::uint32_t> at = slot; at;) {
+        if (walks_[*at] >= first_walk_) return walks_[*at] == last_walk_;
+        walks_[*at] = last_walk_;
+        const std::byte* row = reference.owner->table.find(*at);
+        at = row != nullptr ? target_of(keys_, reference, row) : std::nullopt;
+    }
+    return false;
+}
+
+Status check_all_rows(Core& core, Rules& rules) {
+    if (rules.constrained.empty() && rules.checks.empty()) return {};
+    std::vector<RowId> rows;
+    rows.reserve(rules.table.size());
+    each_row(rules.table,
+             [&](std::uint32_t slot, const std::byte*) { rows.push_back({&rules.table, slot}); });
+    const std::optional<Violation> violation = Checker(core.store.keys).check(rows);
+    return violation ? Status(violation->error) : Status();
+}
+
+}  // namespace tabula::detail

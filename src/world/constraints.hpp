@@ -1,0 +1,63 @@
+// Whether rows keep their constraints. The indexes must be up to date with those rows.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "expr/context.hpp"
+#include "world/rules.hpp"
+
+namespace tabula::detail {
+
+struct Core;
+
+struct RowId {
+    Table* table;
+    std::uint32_t slot;
+    bool operator==(const RowId&) const = default;
+};
+
+struct Violation {
+    RowId row;
+    Error error;
+};
+
+/// Holds what checking needs, so that a steady frame allocates nothing.
+class Checker {
+public:
+    explicit Checker(const Keys& keys) : keys_(keys) {}
+
+    /// The first row that breaks a constraint. Rows that no longer exist are passed over.
+    std::optional<Violation> check(std::span<const RowId> rows);
+
+private:
+    std::optional<Violation> check_conditions(const Rules& rules, std::span<const RowId> rows);
+    Status check_unique(const Rules& rules, const Index& index, std::uint32_t slot) const;
+    Status check_reference(const Reference& reference, std::uint32_t slot);
+    bool is_in_ring(const Reference& reference, std::uint32_t slot);
+    std::string place(const Table& table, std::uint32_t slot) const;
+
+    const Keys& keys_;
+    Context context_;
+    std::vector<std::byte*> addresses_;
+    std::vector<std::int64_t> ids_;
+    /// For each slot, the walk up a hierarchy that last passed it, so that no row is walked twice.
+    std::vector<std::uint64_t> walks_;
+    const Reference* walked_ = nullptr;
+    std::uint64_t first_walk_ = 0;
+    std::uint64_t last_walk_ = 0;
+};
+
+Status check_all_rows(Core& core, Rules& rules);
+
+/// The slot that a row's reference points at; nothing if it is NULL or dangles.
+std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row);
+
+/// The first row whose column equals the value now, found through an index if one can be used.
+std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);
+
+/// Calls `fn(slot)` for each row that was last indexed with exactly these values, until that returns false.
+void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
+                FunctionRef<bool(std::uint32_t)> fn);
+
+}  // namespace tabula::detail

@@ -1,0 +1,134 @@
+// The public functions that declare indexes, constraints and hooks from C++.
+#include "world/mutation.hpp"
+#include "world/typed_expr.hpp"
+
+namespace tabula {
+namespace detail {
+namespace {
+
+struct TableColumns {
+    Table* table = nullptr;
+    std::vector<const Column*> columns;
+};
+
+Result<TableColumns> resolve_columns(Core& core, std::span<const Node> nodes) {
+    TableColumns found;
+    for (const Node& node : nodes) {
+        if (node.kind != Node::Kind::column || !node) continue;
+        TABULA_LET(table, core.resolve(*node.table));
+        if (found.table != nullptr && found.table != table) {
+            return fail(ErrorCode::invalid, "the columns must be of one table, not of {} and {}",
+                        found.table->schema().name, table->schema().name);
+        }
+        TABULA_LET(column, column_of(node, table->schema()));
+        found.table = table;
+        found.columns.push_back(column);
+    }
+    return found;
+}
+
+Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete on_delete, bool acyclic) {
+    TABULA_LET(own, resolve_columns(core, {&from, 1}));
+    ReferenceSpec spec{.columns = own.columns, .on_delete = on_delete, .acyclic = acyclic};
+    return core.journal.atomically([&]() -> Status {
+        if (to) {
+            TABULA_LET(target, resolve_columns(core, {&to, 1}));
+            spec.target_table = target.table->schema().name;
+            spec.target_columns = {target.columns[0]->name};
+            IndexSpec unique{.name = "", .unique = true, .columns = target.columns};
+            unique.name = default_index_name(*target.table, unique);
+            if (core.rulebook.find_index(unique.name).second == nullptr)
+                TABULA_TRY(core.rulebook.add_index(*target.table, unique).status());
+        }
+        return core.rulebook.add_reference(*own.table, spec);
+    });
+}
+
+}  // namespace
+
+Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns, double cell) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_LET(found, resolve_columns(core, columns));
+        IndexSpec spec{
+            .name = "", .unique = request == IndexRequest::unique, .columns = found.columns, .cell = cell};
+        if (request == IndexRequest::ordered) spec.kind = IndexKind::ordered;
+        if (request == IndexRequest::spatial) spec.kind = IndexKind::spatial;
+        spec.name = default_index_name(*found.table, spec);
+        return core.rulebook.add_index(*found.table, std::move(spec)).status();
+    });
+}
+
+Status declare_check(Front& front, std::span<const Node> nodes) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_LET(found, resolve_columns(core, nodes));
+        auto check = std::make_shared<Check>();
+        auto column = found.columns.begin();
+        TABULA_LET(condition, bind_nodes(nodes, check->pool, [&](const Node& node) -> Result<Expr*> {
+                       if (node.kind == Node::Kind::value) return check->pool.constant(value_of(node));
+                       const Column& next = **column++;
+                       return check->pool.column(0, next, next.name);
+                   }));
+        check->condition = condition;
+        check->text = to_string(*condition);
+        return core.rulebook.add_check(*found.table, std::move(check));
+    });
+}
+
+Status declare_hook(Front& front, const RowType& type, bool on_insert,
+                    std::function<void(Entity, const void*)> hook) {
+    return checked(front, [&](Core& core) -> Status {
+        TABULA_TRY(check_idle(core, "add a hook"));
+        TABULA_LET(table, core.resolve(type));
+        Rules& rules = core.rulebook.of(*table);
+        (on_insert ? rules.on_insert : rules.on_remove).push_back(std::move(hook));
+        return {};
+    });
+}
+
+Entity look_up(Front& front, const Node& column, const Node& value) {
+    const Table* table = front.tables.find(column.table->fingerprint);
+    if (table == nullptr) return {};
+    Datum wanted = value_of(value);
+    if (const Watch* watch = current_indexes(*table); watch != nullptr && wanted.type == ValueType::integer) {
+        for (const auto& index : watch->indexes()) {
+            const Column& first = *index->spec.columns[0];
+            if (first.offset != column.extent || index->spec.columns.size() != 1 || !index->is_hashed())
+                continue;
+            // Different integers never share a hash, so one candidate needs no second look.
+            const HashIndex::Group& group = index->hashed().find(hash_integer(wanted.as.large));
+            if (group.size == 1 && first.type < ColumnType::uint64) return front.keys->entity(group.first);
+        }
+    }
+    return or_null(checked(front, [&](Core& core) -> Result<Entity> {
+        TABULA_LET(found, column_of(column, table->schema()));
+        if (found->type == ColumnType::float32) wanted = narrow_to_float(wanted);
+        const std::optional<std::uint32_t> slot = first_equal(*table, *found, wanted);
+        return slot && !table->schema().singleton ? core.keys->entity(*slot) : Entity{};
+    }));
+}
+
+}  // namespace detail
+
+Status World::drop_index(std::string_view name) {
+    return checked(*front_, [&](detail::Core& core) { return core.rulebook.drop_index(name); });
+}
+
+Status World::reference(detail::ColumnArg column, OnDelete on_delete) {
+    return checked(*front_, [&](detail::Core& core) {
+        return detail::declare_reference(core, column, detail::no_column, on_delete, false);
+    });
+}
+
+Status World::reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete) {
+    return checked(*front_, [&](detail::Core& core) {
+        return detail::declare_reference(core, column, target, on_delete, false);
+    });
+}
+
+Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete) {
+    return checked(*front_, [&](detail::Core& core) {
+        return detail::declare_reference(core, parent, detail::no_column, on_delete, true);
+    });
+}
+
+}  // namespace tabula

@@ -1,0 +1,263 @@
+#include "world/journal.hpp"
+
+#include <algorithm>
+
+#include "world/command_queue.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+
+Journal::Journal(Core& core) : core_(core), checker_(core.store.keys) {}
+
+Journal::~Journal() { forget(); }
+
+Journal::Scope Journal::begin(bool defers) {
+    ++core_.scopes;
+    deferring_ += defers ? 1 : 0;
+    return {entries_.size(), unchecked_.size(), core_.queue->pushed(), defers};
+}
+
+std::optional<Violation> Journal::check_from(std::size_t first) {
+    std::optional<Violation> violation = checker_.check(std::span(unchecked_).subspan(first));
+    unchecked_.resize(first);
+    return violation;
+}
+
+Status Journal::commit(const Scope& scope) {
+    if (deferring_ == (scope.defers ? 1 : 0)) {
+        if (std::optional<Violation> violation = check_from(scope.unchecked)) {
+            culprit_ = violation->row;
+            roll_back(scope);
+            return std::move(violation->error);
+        }
+    }
+    deferring_ -= scope.defers ? 1 : 0;
+    if (--core_.scopes != 0) return {};
+    const Finally forgotten([&] { forget(); });
+    fire_hooks();
+    return {};
+}
+
+void Journal::roll_back(const Scope& scope) {
+    core_.queue->cancel_since(scope.commands);
+    for (; entries_.size() > scope.entries; entries_.pop_back()) undo(entries_.back());
+    unchecked_.resize(scope.unchecked);
+    deferring_ -= scope.defers ? 1 : 0;
+    if (--core_.scopes == 0) forget();
+}
+
+Status Journal::atomically(FunctionRef<Status()> body, bool defers) {
+    if (in_hook_)
+        return fail(ErrorCode::busy, "a hook cannot change the world; queue the change in Commands");
+    const Scope scope = begin(defers);
+    Finally undone([&] { roll_back(scope); });
+    if (Status status = body(); failed(status)) return status;
+    undone.dismiss();
+    return commit(scope);
+}
+
+Entity Journal::entity_at(const Table& table, std::uint32_t slot) const {
+    return table.schema().singleton ? Entity{} : core_.keys->entity(slot);
+}
+
+void Journal::insert(Table& table, std::uint32_t slot, void* row, bool lend) {
+    table.insert(slot, row);
+    entries_.push_back({Kind::inserted, slot, entity_at(table, slot), &table, nullptr, lend ? row : nullptr});
+    if (table.rules != nullptr) sync(*table.rules, slot);
+}
+
+void Journal::replace(Table& table, std::uint32_t slot, void* row, bool lend) {
+    const Schema& schema = table.schema();
+    void* old = stash(schema);
+    schema.move(old, table.find(slot));
+    entries_.push_back({Kind::replaced, slot, {}, &table, old, lend ? row : nullptr});
+    schema.assign(table.find(slot), row);
+    written(table, slot);
+}
+
+void Journal::remove(Table& table, std::uint32_t slot) {
+    void* old = stash(table.schema());
+    table.schema().move(old, table.find(slot));
+    entries_.push_back({Kind::removed, slot, entity_at(table, slot), &table, old});
+    table.erase(*table.page(page_of(slot)), slot);
+    if (table.rules != nullptr) table.rules->watch.sync(slot);
+}
+
+void Journal::remember(Table& table, std::uint32_t slot) {
+    const Schema& schema = table.schema();
+    if (!schema.can_copy()) return;
+    void* old = stash(schema);
+    schema.copy(old, table.find(slot));
+    entries_.push_back({Kind::replaced, slot, {}, &table, old});
+}
+
+void Journal::written(Table& table, std::uint32_t slot) {
+    table.page(page_of(slot))->dirty = true;
+    if (table.rules == nullptr) return;
+    if (!is_read(core_, table)) return sync(*table.rules, slot);
+    lend_to_loop(*table.rules);
+    table.rules->watch.touch_row(slot);
+}
+
+void Journal::sync(Rules& rules, std::uint32_t slot) {
+    // Rows that refer to a value which is changing must find it elsewhere, or they dangle.
+    const std::byte* shadow = rules.watch.shadow_row(slot);
+    for (const Reference* reference : rules.incoming) {
+        if (shadow == nullptr || reference->holds_entity()) continue;
+        const auto kept = [&](const Column* column) {
+            return compare(rules.watch.indexed(*column, shadow), read_raw(*column, rules.table.find(slot))) ==
+                   0;
+        };
+        if (std::ranges::all_of(reference->target_index->spec.columns, kept)) continue;
+        Watch::Values values;
+        each_equal(
+            reference->owner->watch, *reference->index,
+            rules.watch.indexed(*reference->target_index, shadow, values),
+            [&](std::uint32_t referrer) { return must_check({&reference->owner->table, referrer}), true; });
+    }
+    rules.watch.sync(slot);
+    if (!rules.constrained.empty() || !rules.checks.empty()) must_check({&rules.table, slot});
+}
+
+void Journal::spawned(Entity entity, std::uint32_t before) {
+    entries_.push_back({Kind::spawned, before, entity});
+}
+
+void Journal::release(Entity entity) {
+    KeyPage& page = *core_.keys->page(page_of(entity.slot()));
+    entries_.push_back({Kind::released, 0, entity, nullptr, page.shape});
+    core_.keys->release(page, offset_of(entity.slot()), Keys::successor(entity));
+}
+
+void Journal::on_undo(std::function<void()> undo) {
+    entries_.push_back({Kind::custom, static_cast<std::uint32_t>(undos_.size())});
+    undos_.push_back(std::move(undo));
+}
+
+void Journal::undo(const Entry& entry) {
+    const std::uint32_t slot = entry.table != nullptr ? entry.number : entry.entity.slot();
+    switch (entry.kind) {
+    case Kind::spawned:
+        return core_.keys->release(*core_.keys->page(page_of(slot)), offset_of(slot), entry.number);
+    case Kind::released: return core_.keys->take_at(entry.entity, *static_cast<Shape*>(entry.old));
+    case Kind::custom: return undos_[entry.number]();
+    default: break;
+    }
+    Table& table = *entry.table;
+    const Schema& schema = table.schema();
+    if (entry.lender != nullptr) schema.assign(entry.lender, table.find(slot));
+    if (entry.kind == Kind::inserted) {
+        table.erase(*table.page(page_of(slot)), slot);
+    } else {
+        entry.kind == Kind::removed ? void(table.insert(slot, entry.old))
+                                    : schema.assign(table.find(slot), entry.old);
+        table.page(page_of(slot))->dirty = true;
+        schema.destroy(entry.old);
+    }
+    // A table that a loop holds was only touched by the change, and is looked at when the loop ends.
+    if (table.rules != nullptr && (entry.kind != Kind::replaced || !table.rules->watch.is_touched()))
+        table.rules->watch.sync(slot);
+}
+
+void Journal::forget() {
+    for (const Entry& entry : entries_) {
+        if (entry.table != nullptr && entry.old != nullptr) entry.table->schema().destroy(entry.old);
+    }
+    entries_.clear();
+    undos_.clear();
+    memory_.reset();
+}
+
+template <class Fn> void Journal::as_hook(Fn fn) {
+    const Reading guard(core_, nullptr, 0);
+    in_hook_ = true;
+    const Finally ended([&] { in_hook_ = false; });
+    fn();
+}
+
+void Journal::fire_hooks() {
+    events_.clear();
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+        const Entry& entry = entries_[i];
+        if ((entry.kind != Kind::inserted && entry.kind != Kind::removed) || entry.table->rules == nullptr)
+            continue;
+        if (!entry.table->rules->on_insert.empty() || !entry.table->rules->on_remove.empty())
+            events_.push_back(i);
+    }
+    if (events_.empty()) return;
+
+    // A row that came and went within the scope was never there.
+    constexpr std::size_t cancelled = ~std::size_t{0};
+    const auto row_of = [&](std::size_t i) {
+        return std::pair(reinterpret_cast<std::uintptr_t>(entries_[i].table), entries_[i].number);
+    };
+    std::ranges::sort(events_, {}, [&](std::size_t i) { return std::pair(row_of(i), i); });
+    for (std::size_t i = 0; i + 1 < events_.size(); ++i) {
+        if (entries_[events_[i]].kind != Kind::inserted || row_of(events_[i]) != row_of(events_[i + 1]))
+            continue;
+        events_[i] = events_[i + 1] = cancelled;
+        ++i;
+    }
+    std::erase(events_, cancelled);
+    std::ranges::sort(events_);
+
+    as_hook([&] {
+        for (const std::size_t i : events_) {
+            const Entry& entry = entries_[i];
+            const bool inserted = entry.kind == Kind::inserted;
+            for (const Hook& hook :
+                 inserted ? entry.table->rules->on_insert : entry.table->rules->on_remove) {
+                hook(entry.entity, inserted ? entry.table->find(entry.number) : entry.old);
+            }
+        }
+    });
+}
+
+void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys) {
+    if (hooks.empty()) return;
+    as_hook([&] {
+        each_row(rows, [&](std::uint32_t slot, const std::byte* row) {
+            for (const Hook& hook : hooks) hook(keys.entity(slot), row);
+        });
+    });
+}
+
+void Journal::lend_to_loop(Rules& rules) {
+    if (!rules.watch.is_touched()) lent_.push_back(&rules);
+    core_.unsettled = true;
+}
+
+Status Journal::settle() {
+    const std::size_t first = unchecked_.size();
+    std::erase_if(lent_, [&](Rules* rules) {
+        if (is_read(core_, rules->table)) return false;
+        rules->watch.each_changed([&](std::uint32_t slot) {
+            if (deferring_ == 0 && !rules->constrained.empty()) {
+                const Schema& schema = rules->watch.shadow_schema();
+                moved_.push_back({rules, slot, old_shadows_.allocate(schema.size, schema.alignment)});
+                schema.copy(moved_.back().old_shadow, rules->watch.shadow_row(slot));
+            }
+            sync(*rules, slot);
+        });
+        return true;
+    });
+    core_.unsettled = !lent_.empty();
+    if (deferring_ != 0) return {};
+
+    const std::optional<Violation> violation = check_from(first);
+    for (const Moved& moved : moved_) {
+        if (violation) {
+            for (const Column* column : moved.rules->constrained)
+                moved.rules->watch.put_back(*column, moved.old_shadow, moved.slot);
+            moved.rules->watch.sync(moved.slot);
+        }
+        moved.rules->watch.shadow_schema().destroy(moved.old_shadow);
+    }
+    moved_.clear();
+    old_shadows_.reset();
+    if (!violation) return {};
+    return fail(ErrorCode::constraint, "{}; the constrained columns have their old values back",
+                violation->error.message);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "world/constraints.hpp"
+
+namespace tabula::detail {
+
+/// Makes changes that can be undone. Each keeps the indexes in step and notes the rows to check. Hooks
+/// fire when the outermost scope commits, so they never hear of a change that does not last.
+class Journal {
+public:
+    /// A point that the journal can go back to.
+    struct Scope {
+        std::size_t entries;
+        std::size_t unchecked;
+        std::uint64_t commands;
+        bool defers;
+    };
+
+    explicit Journal(Core& core);
+    Journal(const Journal&) = delete;
+    Journal& operator=(const Journal&) = delete;
+    ~Journal();
+
+    /// Scopes nest. Inside one that `defers`, constraints are not checked until it commits.
+    Scope begin(bool defers = false);
+    /// Rolls back instead if a constraint is broken.
+    Status commit(const Scope& scope);
+    void roll_back(const Scope& scope);
+
+    /// Runs `body` in a scope, which is rolled back if it fails or throws.
+    Status atomically(FunctionRef<Status()> body, bool defers = false);
+
+    // Changes, within a scope. With `lend`, an undo moves the row back to where it came from.
+    void insert(Table& table, std::uint32_t slot, void* row, bool lend);
+    void replace(Table& table, std::uint32_t slot, void* row, bool lend);
+    void remove(Table& table, std::uint32_t slot);
+    /// Call `remember` before writing a row in place, and `written` after.
+    void remember(Table& table, std::uint32_t slot);
+    void written(Table& table, std::uint32_t slot);
+    /// `before` is the slot's state from before the key was taken.
+    void spawned(Entity entity, std::uint32_t before);
+    /// The entity must have no rows left.
+    void release(Entity entity);
+    void on_undo(std::function<void()> undo);
+    void must_check(RowId row) { unchecked_.push_back(row); }
+
+    /// Notes that a running loop holds writable rows of the table.
+    void lend_to_loop(Rules& rules);
+    /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
+    /// all their constrained columns get their old values back.
+    Status settle();
+
+    /// The row that made the last commit fail.
+    RowId culprit() const { return culprit_; }
+    bool in_hook() const { return in_hook_; }
+    /// Calls hooks for every row of `rows`, which has the keys `keys`.
+    void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
+
+private:
+    enum class Kind : std::uint8_t { inserted, replaced, removed, spawned, released, custom };
+
+    struct Entry {
+        Kind kind;
+        /// A row's slot, a spawned key's earlier state, or the index of a custom undo.
+        std::uint32_t number;
+        Entity entity = {};
+        Table* table = nullptr;
+        /// The old row, or the shape of a released key's page.
+        void* old = nullptr;
+        void* lender = nullptr;
+    };
+    struct Moved {
+        Rules* rules;
+        std::uint32_t slot;
+        std::byte* old_shadow;
+    };
+
+    Entity entity_at(const Table& table, std::uint32_t slot) const;
+    void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
+    void sync(Rules& rules, std::uint32_t slot);
+    void undo(const Entry& entry);
+    std::optional<Violation> check_from(std::size_t first);
+    void fire_hooks();
+    void forget();
+    template <class Fn> void as_hook(Fn fn);
+
+    Core& core_;
+    Checker checker_;
+    std::vector<Entry> entries_;
+    std::vector<std::function<void()>> undos_;
+    std::vector<RowId> unchecked_;
+    Arena memory_;
+    unsigned deferring_ = 0;
+    bool in_hook_ = false;
+    RowId culprit_ = {};
+    std::vector<std::size_t> events_;
+
+    std::vector<Rules*> lent_;
+    std::vector<Moved> moved_;
+    Arena old_shadows_;
+};
+
+}  // namespace tabula::detail

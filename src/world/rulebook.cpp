@@ -1,0 +1,203 @@
+#include "world/rulebook.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "world/constraints.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+bool has_columns(const Index& index, std::span<const std::string> names) {
+    return std::ranges::equal(index.spec.columns, names, [](const Column* column, const std::string& name) {
+        return same_name(column->name, name);
+    });
+}
+
+Status check_spec(const Table& table, const IndexSpec& spec) {
+    if (table.schema().singleton)
+        return fail(ErrorCode::invalid, "the singleton {} cannot have an index or a reference",
+                    quote(table.schema().name));
+    if (spec.columns.empty() || spec.columns.size() > max_index_columns) {
+        return fail(ErrorCode::limit, "an index has from 1 to {} columns", max_index_columns);
+    }
+    if (spec.kind != IndexKind::spatial) return {};
+    if (spec.columns.size() < 2 || spec.columns.size() > 3 || spec.unique ||
+        !std::ranges::all_of(spec.columns, &Column::is_number)) {
+        return fail(ErrorCode::invalid,
+                    "a spatial index needs two or three number columns, and is not unique");
+    }
+    return std::isnormal(spec.cell) && spec.cell > 0
+               ? Status()
+               : fail(ErrorCode::invalid, "a spatial index needs a cell size above zero");
+}
+
+}  // namespace
+
+std::string default_index_name(const Table& table, const IndexSpec& spec) {
+    std::string name = table.schema().name;
+    for (const Column* column : spec.columns) name.append("_").append(column->name);
+    return name.append(spec.unique                       ? "_unique"
+                       : spec.kind == IndexKind::ordered ? "_ordered"
+                       : spec.kind == IndexKind::spatial ? "_spatial"
+                                                         : "");
+}
+
+Rules& Rulebook::of(Table& table) {
+    if (table.rules == nullptr) {
+        table.rules =
+            rules_.emplace_back(std::make_unique<Rules>(table, core_.store.keys, core_.store.allocator()))
+                .get();
+        core_.forget_recipes();
+    }
+    return *table.rules;
+}
+
+std::pair<Rules*, const Index*> Rulebook::find_index(std::string_view name) const {
+    for (const auto& rules : rules_) {
+        for (const auto& index : rules->watch.indexes()) {
+            if (same_name(index->spec.name, name)) return {rules.get(), index.get()};
+        }
+    }
+    return {};
+}
+
+Result<const Index*> Rulebook::add_index(Table& table, IndexSpec spec) {
+    TABULA_TRY(check_idle(core_, "add an index"));
+    TABULA_TRY(check_spec(table, spec));
+    while (spec.implied && find_index(spec.name).second != nullptr) spec.name += '_';
+    if (find_index(spec.name).second != nullptr)
+        return fail(ErrorCode::exists, "index {} already exists", quote(spec.name));
+    Rules& rules = of(table);
+    const Index* index = &rules.watch.add(std::move(spec));
+    TABULA_TRY(adopt(rules, [&rules, name = index->spec.name, this] {
+        const Index* added = find_index(name).second;
+        if (rules.primary_key == added) rules.primary_key = nullptr;
+        rules.watch.remove(*added);
+    }));
+    return index;
+}
+
+Status Rulebook::drop_index(std::string_view name) {
+    TABULA_TRY(check_idle(core_, "drop an index"));
+    const auto [rules, index] = find_index(name);
+    if (index == nullptr) return fail(ErrorCode::not_found, "no index {}", quote(abbreviate(name)));
+    if (index->spec.implied || std::ranges::count(rules->incoming, index, &Reference::target_index) != 0) {
+        return fail(ErrorCode::constraint, "index {} is needed by a constraint", quote(name));
+    }
+    const IndexSpec spec = index->spec;
+    rules->watch.remove(*index);
+    return adopt(*rules, [&watch = rules->watch, spec] { watch.add(spec); });
+}
+
+Status Rulebook::add_check(Table& table, std::shared_ptr<Check> check) {
+    TABULA_TRY(check_idle(core_, "add a constraint"));
+    Rules& rules = of(table);
+    rules.checks.push_back(std::move(check));
+    return adopt(rules, [&rules] { rules.checks.pop_back(); });
+}
+
+Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
+    const std::string& name = table.schema().name;
+    for (const Column* column : spec.columns) {
+        if (spec.on_delete == OnDelete::set_null && !column->nullable) {
+            return fail(ErrorCode::invalid, "{}.{} cannot be NULL, so it cannot be set to NULL on a delete",
+                        name, column->name);
+        }
+        if (spec.target_table.empty() && column->type != ColumnType::entity) {
+            return fail(ErrorCode::invalid, "{}.{} is not an Entity, so name the column that it refers to",
+                        name, column->name);
+        }
+    }
+    return core_.journal.atomically([&]() -> Status {
+        IndexSpec index_spec{.name = "", .columns = spec.columns, .implied = true};
+        index_spec.name = default_index_name(table, index_spec) + "_reference";
+        TABULA_LET(index, add_index(table, std::move(index_spec)));
+        Rules& rules = of(table);
+        rules.references.push_back({std::move(spec), &rules, index});
+        return adopt(rules, [&rules] { rules.references.pop_back(); });
+    });
+}
+
+Status Rulebook::adopt(Rules& rules, std::function<void()> undo) {
+    return core_.journal.atomically([&] {
+        core_.journal.on_undo([this, &rules, undo = std::move(undo)] {
+            undo();
+            rebuild(rules);
+            relink();
+        });
+        rebuild(rules);
+        relink();
+        return check_all_rows(core_, rules);
+    });
+}
+
+std::unique_ptr<Rules> Rulebook::detach(Table& table) {
+    const auto found =
+        std::ranges::find(rules_, std::exchange(table.rules, nullptr), &std::unique_ptr<Rules>::get);
+    if (found == rules_.end()) return nullptr;
+    std::unique_ptr<Rules> rules = std::move(*found);
+    rules_.erase(found);
+    return rules;
+}
+
+void Rulebook::attach(std::unique_ptr<Rules> rules) {
+    if (rules == nullptr) return;
+    rules->table.rules = rules.get();
+    rules_.push_back(std::move(rules));
+}
+
+void Rulebook::rebuild(Rules& rules) {
+    std::vector<const Column*>& columns = rules.constrained;
+    columns.clear();
+    for (const auto& check : rules.checks) {
+        walk(*check->condition, [&](const Expr& node) {
+            if (node.op == Op::column) columns.push_back(node.column);
+        });
+    }
+    for (const auto& index : rules.watch.indexes()) {
+        if (index->spec.unique || index->spec.implied)
+            columns.insert(columns.end(), index->spec.columns.begin(), index->spec.columns.end());
+    }
+    rules.watch.rebuild(columns);
+}
+
+void Rulebook::relink() {
+    to_entities_.clear();
+    has_constraints_ = false;
+    for (const auto& rules : rules_) rules->incoming.clear();
+    // By name, so that cascades do not depend on the order of declarations. Linking may add rules.
+    std::vector<Rules*> ordered;
+    for (const auto& rules : rules_) ordered.push_back(rules.get());
+    std::ranges::sort(ordered, {},
+                      [](const Rules* rules) { return std::string_view(rules->table.schema().name); });
+    for (Rules* rules : ordered) {
+        has_constraints_ = has_constraints_ || !rules->constrained.empty() || !rules->checks.empty();
+        for (Reference& reference : rules->references) link(reference);
+    }
+    core_.store.outdate_plans();
+}
+
+void Rulebook::link(Reference& reference) {
+    reference.target = nullptr;
+    reference.target_index = nullptr;
+    if (reference.target_table.empty()) return to_entities_.push_back(&reference);
+    Table* target = core_.store.find(reference.target_table);
+    if (target == nullptr || target->schema().singleton) return;
+    Rules& rules = of(*target);
+    const std::vector<std::string>& names = reference.target_columns;
+    const Index* index = names.empty() ? rules.primary_key : nullptr;
+    for (const auto& candidate : rules.watch.indexes()) {
+        if (candidate->spec.unique && has_columns(*candidate, names)) index = candidate.get();
+    }
+    const bool to_key =
+        index == nullptr && (names.empty() || (names.size() == 1 && same_name(names[0], key_column)));
+    if (reference.columns.size() != (to_key ? 1 : index != nullptr ? index->spec.columns.size() : 0)) return;
+    reference.target = target;
+    reference.target_index = index;
+    rules.incoming.push_back(&reference);
+}
+
+}  // namespace tabula::detail

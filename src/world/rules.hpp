@@ -1,0 +1,83 @@
+// What has been declared about a table beyond its columns: indexes, constraints and hooks.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tabula/condition.hpp>
+
+#include "expr/expr.hpp"
+#include "index/watch.hpp"
+
+namespace tabula::detail {
+
+struct Rules;
+
+/// A condition that no row may make false. Its source 0 is the table.
+struct Check {
+    ExprPool pool;
+    Expr* condition = nullptr;
+    std::string text;
+};
+
+struct ReferenceSpec {
+    std::vector<const Column*> columns;
+    /// Empty if the target is any live entity.
+    std::string target_table = {};
+    /// Empty for the table's primary key or, if it has none, its entity.
+    std::vector<std::string> target_columns = {};
+    OnDelete on_delete = OnDelete::refuse;
+    bool acyclic = false;
+};
+
+struct Reference : ReferenceSpec {
+    Rules* owner = nullptr;
+    const Index* index = nullptr;
+    /// Null while the table does not exist, or has no unique index on those columns.
+    Table* target = nullptr;
+    /// Null if the reference holds an entity.
+    const Index* target_index = nullptr;
+
+    bool holds_entity() const {
+        return target_table.empty() || (target != nullptr && target_index == nullptr);
+    }
+};
+
+using Hook = std::function<void(Entity, const void* row)>;
+
+struct Rules {
+    Rules(Table& ruled, Keys& keys, Allocator* allocator) : table(ruled), watch(ruled, keys, allocator) {}
+
+    Table& table;
+    Watch watch;
+    std::vector<std::shared_ptr<Check>> checks;
+    std::list<Reference> references;
+    /// References whose target is this table.
+    std::vector<const Reference*> incoming;
+    const Index* primary_key = nullptr;
+    std::vector<Hook> on_insert;
+    std::vector<Hook> on_remove;
+
+    /// The columns that some constraint reads.
+    std::vector<const Column*> constrained;
+};
+
+/// The table's indexes, or null if it has none or a running loop may have left them behind.
+inline const Watch* current_indexes(const Table& table) {
+    return table.rules != nullptr && !table.rules->watch.is_touched() ? &table.rules->watch : nullptr;
+}
+
+/// The current index that finds rows by this one column, or null.
+inline const Index* hash_index_on(const Table& table, const Column& column) {
+    if (current_indexes(table) == nullptr) return nullptr;
+    for (const auto& index : table.rules->watch.indexes()) {
+        if (index->is_hashed() && index->spec.columns.size() == 1 && index->spec.columns[0] == &column)
+            return index.get();
+    }
+    return nullptr;
+}
+
+}  // namespace tabula::detail

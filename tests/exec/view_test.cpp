@@ -1,0 +1,183 @@
+#include <cstdlib>
+#include <stdexcept>
+
+#include "every_type.hpp"
+
+namespace {
+std::size_t allocations = 0;
+}
+
+// Counts the whole program's allocations.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+    return ++allocations, std::malloc(size + 1);
+}
+void* operator new(std::size_t size) { return operator new(size, std::nothrow); }
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
+
+namespace test {
+namespace {
+
+struct Friendship {
+    Entity a, b;
+};
+TABULA_TABLE(Friendship, "friendship", a, b);
+
+const Point position(&Position::x, &Position::y);
+
+}  // namespace
+
+TEST_SUITE_BEGIN("exec");
+
+TEST_CASE("an index has a loop's writes however the loop is left") {
+    TestWorld world;
+    world.index(&Health::team);
+    const std::vector<Entity> entities = *world.spawn_many(2000, Health{});
+    const auto units = world.query<Health>();
+    const auto first_to = [&](int team, auto leave) {
+        return units.each([&](Health& health) {
+            health.team = team;
+            CHECK(units.where(col(&Health::team) == team).count() ==
+                  1);  // by a scan, while the index is behind
+            return leave();
+        });
+    };
+    first_to(1, [] { return Flow::stop; });
+    CHECK(world.lookup(&Health::team, 1) == entities[0]);
+    CHECK_THROWS(first_to(2, []() -> Flow { throw std::runtime_error("stop"); }));
+    CHECK(world.lookup(&Health::team, 2) == entities[0]);
+    CHECK(!units.where(col(&Health::team) == 1).exists());
+    CHECK(units.where(col(&Health::team) == 2).explain() ==
+          "scan health (2000 rows, pages 98% full) using index health_team where health.team = ? -> 1 row\n");
+    CHECK(units.where(col(&Health::team) == 0).explain().find("index") == std::string::npos);
+}
+
+TEST_CASE("a join that filters on what it writes fixes its matches first") {
+    TestWorld world;
+    const Entity victim = world.spawn(Health{10, 0});
+    world.spawn_many(3000, Friendship{victim, {}}).ok();
+    const auto alive = world.query<Health>().where(col(&Health::hp) > 0);
+    world.query<With<Friendship>>().join(alive, on(&Friendship::a)).each([](Health& health) { --health.hp; });
+    CHECK(world.find<Health>(victim)->hp == -2990);
+}
+
+TEST_CASE("a join goes through a link table") {
+    TestWorld world;
+    const Entity ann = world.spawn(Label{"Ann"});
+    const Entity bob = world.spawn(Label{"Bob"});
+    const Entity cy = world.spawn(Label{"Cy"});
+    for (const Friendship link : {Friendship{bob, cy}, {ann, cy}, {ann, bob}}) world.spawn(link);
+    const auto people = world.query<const Label>();
+    std::string text;
+    people.left_join(world.query<With<Friendship>>(), referring(&Friendship::a))
+        .left_join(people, on(&Friendship::b))
+        .each([&](const Label& from, const Label* to) {
+            text += from.text + ">" + (to != nullptr ? to->text : "") + " ";
+        });
+    CHECK(text == "Ann>Cy Ann>Bob Bob>Cy Cy> ");
+}
+
+TEST_CASE("columns are reached by path, through a base and by accessor") {
+    TestWorld world;
+    Everything row;
+    row.flag = true;
+    row.pos.y = 0.1F;
+    row.color[1] = 9;
+    row.mood = elsewhere::Mood::angry;
+    const Entity entity = world.spawn(row);
+    world.spawn(Everything{});
+    world.index(&Everything::mood);
+    const auto all = world.query<const Everything>();
+    CHECK(all.where(col(&Everything::pos, &elsewhere::Vec2::y) == 0.1).first() == entity);
+    CHECK(all.where(col<Everything>(&Base::flag) == true).count() == 1);
+    CHECK(all.where(col<Everything>([](auto& r) -> auto& { return r.color[1]; }) > 5).count() == 1);
+    CHECK(all.where(col(&Everything::mood) == elsewhere::Mood::angry).count() == 1);
+    CHECK(rows(world, "SELECT entity FROM everything WHERE mood = 'angry'") == "1");
+
+    const auto nothing = [](const Everything&) {};
+    CHECK(fails(all.where(col(&Everything::undescribed) == 1).each(nothing), ErrorCode::not_found,
+                "not a column"));
+    CHECK(fails(all.where(col(&Health::hp) == 1).each(nothing), ErrorCode::invalid, "lacks"));
+    TestWorld other;
+    CHECK(fails(all.join(other.query<Frozen>(), on(&Everything::other)).each(nothing), ErrorCode::invalid,
+                "different worlds"));
+}
+
+TEST_CASE("a search by distance inside a loop sees the places from before it") {
+    TestWorld world;
+    world.spatial_index(position, 1);
+    const Entity first = world.spawn(Position{0, 0});
+    world.spawn(Position{3, 4});
+    const auto all = world.query<Position>();
+    all.each([&](Position& p) {
+        p.x += 100;
+        CHECK(all.nearest(position, {0, 0}, 5).first() == first);
+    });
+    CHECK(!all.within(position, {0, 0}, 5).exists());
+}
+
+TEST_CASE("the planner changes its mind as the tables change") {
+    TestWorld world;
+    world.spatial_index(position, 2);
+    for (int i = 0; i < 900; ++i)
+        world.spawn(Position{static_cast<float>(i % 30), static_cast<float>(i % 29)});
+    const auto plan = [&] {
+        return world.query<Position, Health>()
+            .join(world.query<Position>(), in_range(position, position, 2))
+            .explain();
+    };
+    const std::string sql =
+        "SELECT count(*) FROM health JOIN position a USING (entity) JOIN position b ON distance(a.x, a.y, "
+        "b.x, b.y) <= 2";
+    world.spawn(Position{5, 5}, Health{});
+    CHECK(plan().find("using index position_x_y_spatial") != std::string::npos);
+    CHECK(rows(world, "EXPLAIN " + sql).find("by distance using index position_x_y_spatial") !=
+          std::string::npos);
+    const std::string few = rows(world, sql);
+    CHECK(few == std::to_string(world.query<Position>().within(position, {5, 5}, 2).count()));
+    world.spawn_many(99, Position{500, 500}, Health{}).ok();
+    CHECK(plan().find("grid over the left") != std::string::npos);
+    CHECK(rows(world, "EXPLAIN ANALYZE " + sql).find("by distance with a grid") != std::string::npos);
+    CHECK(std::stoi(rows(world, sql)) == std::stoi(few) + 99 * 99);
+}
+
+TEST_CASE("a steady frame makes no allocation") {
+    TestWorld world;
+    world.ordered_index(&Health::hp);
+    world.unique(&Health::team);
+    world.check(col(&Health::hp) >= 0);
+    world.spatial_index(position, 4);
+    world.reference(&Friendship::a, OnDelete::remove_row);
+    for (int i = 0; i < 3000; ++i) {
+        world.spawn(Friendship{
+            world.spawn(Position{static_cast<float>(i % 50), static_cast<float>(i % 61)}, Health{i % 100, i}),
+            {}});
+    }
+    std::size_t visits = 0;
+    Schedule frame(world);
+    frame.add("move", [](Query<Position, Health> units, Clock& clock) {
+        clock.dt = -clock.dt;
+        units.each([&](Position& p, Health& health) {
+            p.x += clock.dt;
+            health.hp ^= 1;
+        });
+    });
+    frame.add("look", [&](Query<const Position, const Health> units, Query<const Friendship> links,
+                          Commands& commands) {
+        visits += units.where(col(&Health::hp) < 2).order_by(&Position::x).limit(5).count();
+        visits +=
+            units.nearest(position, {9, 9}, 30, 3).count() + links.join(units, on(&Friendship::a)).count();
+        visits += units.join(units, in_range(position, position, 1)).count() +
+                  units.join(links, referring(&Friendship::a)).count();
+        commands.destroy(links.first());
+        commands.spawn(Friendship{units.first(), {}});
+    });
+    for (int i = 0; i < 20; ++i) frame.run();
+    const std::size_t before = allocations;
+    for (int i = 0; i < 10; ++i) frame.run();
+    CHECK(allocations - before == 0);
+    CHECK(visits > 0);
+}
+
+TEST_SUITE_END();
+}  // namespace test
