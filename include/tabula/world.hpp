@@ -240,8 +240,21 @@ public:
     Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
 
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
-    template <class T> Entity lookup(detail::ColumnArg column, const T& value) const {
-        return detail::look_up(*front_, column, detail::value_node(value));
+    template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
+        if constexpr (std::is_integral_v<T>) {
+            const detail::Table* table = front_->tables.find(column.node.table->fingerprint);
+            const detail::HashGroups* index =
+                table != nullptr && !front_->unsettled ? table->integer_indexes : nullptr;
+            while (index != nullptr && index->column_offset != column.node.extent) index = index->next;
+            if (index != nullptr && detail::value_node(value).type == ValueType::integer) {
+                const detail::HashGroup& group =
+                    index->find(detail::hash_integer(static_cast<std::uint64_t>(value)));
+                if (group.size == 1) [[likely]]
+                    return front_->keys->entity(group.first);
+                if (group.size == 0) return {};
+            }
+        }
+        return detail::look_up(*front_, column.node, detail::value_node(value));
     }
 
     /// Calls `hook(Entity, const Row&)` for each row that has been added, or removed, by any path. A hook

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <tabula/detail/hash_groups.hpp>
 #include <tabula/value.hpp>
 
 #include "base/memory.hpp"
@@ -86,7 +87,6 @@ Datum prefer_number(Datum datum);
 int compare(Datum a, Datum b);
 /// Equal for values that `compare` finds equal.
 std::uint64_t hash(Datum datum);
-inline std::uint64_t hash_integer(std::uint64_t bits) { return mix(0, bits); }
 /// A number that never orders two values against `compare`, and is equal for few that differ. NULL is 0.
 std::uint64_t order_prefix(Datum datum);
 /// The first eight bytes, as a number that orders as they do.

@@ -1,10 +1,31 @@
 #include "exec/page_scan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "expr/evaluate.hpp"
 
 namespace tabula::detail {
+
+namespace {
+
+/// By radix, which has no branch to mispredict.
+void sort_slots(std::vector<std::uint32_t>& slots, std::vector<std::uint32_t>& spare) {
+    constexpr unsigned digit_bits = 7;
+    constexpr std::uint32_t digit_mask = (1U << digit_bits) - 1;
+    if (slots.size() < 48) return std::sort(slots.begin(), slots.end());
+    spare.resize(slots.size());
+    for (unsigned shift = 0, bits = static_cast<unsigned>(std::bit_width(std::ranges::max(slots)));
+         shift < bits; shift += digit_bits) {
+        std::uint32_t starts[digit_mask + 2] = {};
+        for (const std::uint32_t slot : slots) ++starts[(slot >> shift & digit_mask) + 1];
+        std::partial_sum(std::begin(starts), std::end(starts), std::begin(starts));
+        for (const std::uint32_t slot : slots) spare[starts[slot >> shift & digit_mask]++] = slot;
+        slots.swap(spare);
+    }
+}
+
+}  // namespace
 
 PageScan::PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
                    const IndexPath& path)
@@ -58,9 +79,10 @@ bool PageScan::run(std::vector<std::uint32_t>& candidates, Context& context, Pag
     constexpr std::size_t most_prefetched = 2048;
     for (const Term& term : terms_) {
         if (term.role == Role::excluded || candidates.size() > most_prefetched) continue;
+        for (const std::uint32_t slot : candidates) prefetch(term.table->page(page_of(slot)));
         for (const std::uint32_t slot : candidates) prefetch(term.table->find(slot));
     }
-    std::ranges::sort(candidates);
+    sort_slots(candidates, spare_);
     evaluate_tests(context);
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     for (std::size_t at = 0; at < candidates.size();) {

@@ -44,6 +44,7 @@ private:
     std::vector<std::size_t> test_terms_;
     std::vector<Datum> test_values_;
     std::vector<std::uint32_t> candidates_;
+    std::vector<std::uint32_t> spare_;
     bool used_index_ = false;
 };
 

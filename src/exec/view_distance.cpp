@@ -11,8 +11,15 @@ bool is_plain_float(const Column* column) { return column->type == ColumnType::f
 
 }  // namespace
 
-/// Calls `fn(point)` for each row. The radius goes with the side that has its column, or else the right.
-template <class Real, class Fn> void ViewJoin::each_point(const Rows& rows, bool left, Fn fn) {
+/// The rows as points, without those that are plainly far from `near`. The radius goes with the side that has
+/// its column, or else the right.
+template <class Real>
+std::span<const typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool left,
+                                                                const Grid<Real>* near) {
+    constexpr Real far = std::numeric_limits<Real>::infinity();
+    auto& points = std::get<std::vector<typename Grid<Real>::Point>>(points_);
+    points.resize(max_batch);
+    auto* out = points.data();
     const SidePoint& point = left ? stage_.left : stage_.right;
     const SideColumn& radius = stage_.radius;
     const bool own_radius = radius.column != nullptr && (radius.side != stage_.side) == left;
@@ -26,11 +33,14 @@ template <class Real, class Fn> void ViewJoin::each_point(const Rows& rows, bool
         point.axes.size() == 2 && std::ranges::all_of(point.axes, is_plain_float)) {
         const std::byte* x = page->cells + point.axes[0]->offset;
         const std::byte* y = page->cells + point.axes[1]->offset;
+        const auto bounds =
+            near != nullptr ? near->bounds(fixed) : typename Grid<Real>::Bounds{-far, far, -far, far};
         for (std::size_t i = 0, size = rows.size, stride = point.table->stride(); i < size; ++i) {
             const std::size_t at = offset_of(ids[i]) * stride;
-            fn(typename Grid<Real>::Point{{load<float>(x + at), load<float>(y + at), 0}, fixed, ids[i]});
+            if (bounds.hold(load<float>(x + at), load<float>(y + at)))
+                *out++ = {{load<float>(x + at), load<float>(y + at), 0}, fixed, ids[i]};
         }
-        return;
+        return {points.data(), out};
     }
     std::byte* const* addresses = locate(rows, point, addresses_);
     std::byte* const* radii = own_radius ? locate(rows, radius, radii_) : nullptr;
@@ -39,8 +49,9 @@ template <class Real, class Fn> void ViewJoin::each_point(const Rows& rows, bool
             {}, own_radius ? static_cast<Real>(read_number(*radius.column, radii[i])) : fixed, ids[i]};
         for (std::size_t axis = 0; axis < point.axes.size(); ++axis)
             made.at[axis] = static_cast<Real>(read_number(*point.axes[axis], addresses[i]));
-        fn(made);
+        if (near == nullptr || near->may_match(made)) *out++ = made;
     }
+    return {points.data(), out};
 }
 
 /// Of one side's points; it sizes the cells of a grid over the other.
@@ -83,7 +94,7 @@ template <class Real> void ViewJoin::near_through_index(const Index& index) {
         });
         add_sorted(left.id);
     };
-    each_left([&](const Rows& rows) { each_point<Real>(rows, true, probe); });
+    each_left([&](const Rows& rows) { std::ranges::for_each(points_of<Real>(rows, true, nullptr), probe); });
     filter_rights();
 }
 
@@ -92,10 +103,10 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
     using Point = typename Grid<Real>::Point;
     members_.clear();
     each_left([&](const Rows& rows) {
-        each_point<Real>(rows, true, [&](Point point) {
+        for (Point point : points_of<Real>(rows, true, nullptr)) {
             members_.push_back(std::exchange(point.id, static_cast<std::uint32_t>(members_.size())));
             grid.add(point);
-        });
+        }
     });
     grid.build(mean_radius(false));
 
@@ -103,13 +114,11 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
     pairs_.clear();
     found_.clear();
     each_of(right_, stage_.side, [&](const Rows& rows) {
-        each_point<Real>(rows, false, [&](const Point& point) {
-            if (!grid.may_match(point)) return;
-            const std::span<const std::uint32_t> near = grid.find(point);
-            if (near.empty()) return;
-            found_.insert(found_.end(), near.begin(), near.end());
-            pairs_.emplace_back(point.id, static_cast<std::uint32_t>(found_.size()));
-        });
+        grid.find_all(points_of(rows, false, &grid),
+                      [&](const Point& point, std::span<const std::uint32_t> near) {
+                          found_.insert(found_.end(), near.begin(), near.end());
+                          pairs_.emplace_back(point.id, static_cast<std::uint32_t>(found_.size()));
+                      });
     });
 
     starts_.assign(members_.size() + 1, 0);
@@ -146,17 +155,15 @@ template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
     case DistanceMethod::grid_over_right: method_ = "distance, with a grid over the right rows";
     }
     each_of(right_, stage_.side, [&](const Rows& rows) {
-        each_point<Real>(rows, false, [&](const Point& point) { grid.add(point); });
+        for (const Point& point : points_of<Real>(rows, false, nullptr)) grid.add(point);
     });
     grid.build(mean_radius(true));
     each_left([&](const Rows& rows) {
-        each_point<Real>(rows, true, [&](const Point& point) {
-            if (!grid.may_match(point)) return;
-            const std::span<const std::uint32_t> near = grid.find(point);
-            if (near.empty()) return;
-            found_.assign(near.begin(), near.end());
-            add_sorted(point.id);
-        });
+        grid.find_all(points_of(rows, true, &grid),
+                      [&](const Point& point, std::span<const std::uint32_t> near) {
+                          found_.assign(near.begin(), near.end());
+                          add_sorted(point.id);
+                      });
     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <tuple>
 
 #include "exec/side.hpp"
 #include "index/grid.hpp"
@@ -54,7 +55,9 @@ private:
     template <class Real> void by_distance(Grid<Real>& grid);
     template <class Real> void near_through_index(const Index& index);
     template <class Real> void near_with_left_grid(Grid<Real>& grid);
-    template <class Real, class Fn> void each_point(const Rows& rows, bool left, Fn fn);
+    template <class Real>
+    std::span<const typename Grid<Real>::Point> points_of(const Rows& rows, bool left,
+                                                          const Grid<Real>* near);
     double mean_radius(bool left);
 
     const ViewStage& stage_;
@@ -78,6 +81,7 @@ private:
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_;
     std::vector<std::byte*> addresses_;
     std::vector<std::byte*> radii_;
+    std::tuple<std::vector<Grid<float>::Point>, std::vector<Grid<double>::Point>> points_;
     Grid<float> float_grid_;
     Grid<double> double_grid_;
 };

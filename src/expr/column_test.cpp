@@ -25,8 +25,8 @@ template <class Passes> void keep_rows(const Table& table, const Page& page, Pag
     for (std::uint32_t left = mask.words; left != 0; left &= left - 1) {
         const unsigned word = lowest_bit(left);
         std::uint64_t kept = 0;
-        if (page.present.bits[word] == ~std::uint64_t{0} && !table.boxed() &&
-            count_bits(mask.bits[word]) > 16) {
+        if (count_bits(mask.bits[word]) > 16 && page.present.bits[word] == ~std::uint64_t{0} &&
+            !table.boxed()) {
             const std::byte* row = table.row(page, word * 64);
             std::uint8_t flags[64];
             for (unsigned i = 0; i < 64; i += 4, row += 4 * stride) {

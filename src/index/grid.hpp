@@ -43,10 +43,26 @@ public:
     }
 
     /// A quick test that most points far from the grid fail.
-    bool may_match(const Point& probe) const {
-        const Real slack = probe.radius * Real(1.001);
-        return (probe.at[0] + slack >= low_[0]) & (probe.at[0] - slack <= high_[0]) &
-               (probe.at[1] + slack >= low_[1]) & (probe.at[1] - slack <= high_[1]);
+    struct Bounds {
+        Real low_x, high_x, low_y, high_y;
+        bool hold(Real x, Real y) const {
+            return (x >= low_x) & (x <= high_x) & (y >= low_y) & (y <= high_y);
+        }
+    };
+    Bounds bounds(Real radius) const {
+        const Real slack = radius * Real(1.001);
+        return {low_[0] - slack, high_[0] + slack, low_[1] - slack, high_[1] + slack};
+    }
+    bool may_match(const Point& probe) const { return bounds(probe.radius).hold(probe.at[0], probe.at[1]); }
+
+    /// Calls `fn(probe, ids)` for each probe that has matches, and fetches the cells of later ones meanwhile.
+    template <class Fn> void find_all(std::span<const Point> probes, Fn fn) {
+        constexpr std::size_t ahead = 4;
+        constexpr std::size_t cached_points = 2048;
+        for (std::size_t i = 0; i < probes.size(); ++i) {
+            if (points_.size() > cached_points && i + ahead < probes.size()) fetch(probes[i + ahead]);
+            if (const std::span<const std::uint32_t> ids = find(probes[i]); !ids.empty()) fn(probes[i], ids);
+        }
     }
 
     /// The ids of the points that match, in no particular order. Valid until the next call.
@@ -91,12 +107,25 @@ private:
 
     std::size_t test(const Point probe, std::uint32_t first, std::uint32_t last, std::size_t found) {
         if (found + (last - first) > found_.size()) found_.resize(2 * (found + (last - first)));
-        std::uint32_t* const ids = found_.data();
-        for (const Point& point : std::span(points_.data() + first, last - first)) {
-            ids[found] = point.id;
-            found += matches(probe, point) ? 1U : 0U;
+        // Bits first, so that no store's address waits for a distance.
+        for (; first < last; first += 64) {
+            const Point* points = points_.data() + first;
+            std::uint64_t bits = 0;
+            for (std::uint32_t i = std::min(last - first, 64U); i-- > 0;)
+                bits = bits * 2 + (matches(probe, points[i]) ? 1U : 0U);
+            for (; bits != 0; bits &= bits - 1) found_[found++] = points[lowest_bit(bits)].id;
         }
         return found;
+    }
+
+    void fetch(const Point& probe) const {
+        if (!is_valid(probe)) return;
+        const std::size_t x = (cell(probe.at[0]) - 1) & (size_[0] - 1);
+        for (std::size_t y = cell(probe.at[1]) - 1, z = cell(probe.at[2]), rows = 0; rows < 3; ++y, ++rows) {
+            const std::size_t first = starts_[row_index(y, z) + x];
+            for (std::size_t i = 0; i < 12; i += 3)
+                prefetch(points_.data() + std::min(first + i, points_.size()));
+        }
     }
 
     std::size_t cell(double coordinate) const {

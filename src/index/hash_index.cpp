@@ -5,19 +5,28 @@
 namespace tabula::detail {
 
 HashIndex::HashIndex(Keys& keys, Allocator* allocator)
-    : groups_(1, HostAllocator<Group>(allocator)),
+    : groups_(HostAllocator<Group>(allocator)),
       links_(make_side_schema({{"previous", ColumnType::uint32}, {"next", ColumnType::uint32}}), keys,
-             allocator) {}
+             allocator) {
+    reset(2);
+}
+
+void HashIndex::reset(std::size_t capacity) {
+    groups_.assign(capacity, {});
+    probe_.groups = groups_.data();
+    probe_.mask = capacity - 1;
+    probe_.shift = 64 - lowest_bit(capacity);
+}
 
 void HashIndex::insert(std::uint64_t key, std::uint32_t slot) {
     if ((key_count_ + 1) * 3 > groups_.size() * 2) {
-        HostVector<Group> old(groups_.size() * 2, groups_.get_allocator());
-        old.swap(groups_);
+        const HostVector<Group> old = std::move(groups_);
+        reset(old.size() * 2);
         for (const Group& group : old) {
-            if (group.size != 0) groups_[position(group.key)] = group;
+            if (group.size != 0) probe_.find(group.key) = group;
         }
     }
-    Group& group = groups_[position(key)];
+    Group& group = probe_.find(key);
     if (group.size == 0) {
         ++key_count_;
     } else {
@@ -31,10 +40,9 @@ void HashIndex::insert(std::uint64_t key, std::uint32_t slot) {
 }
 
 void HashIndex::erase(std::uint64_t key, std::uint32_t slot) {
-    const std::size_t at = position(key);
-    Group& group = groups_[at];
+    Group& group = probe_.find(key);
     --size_;
-    if (--group.size == 0) return vacate(at);
+    if (--group.size == 0) return vacate(static_cast<std::size_t>(&group - groups_.data()));
     const Link gone = link(slot);
     (gone.previous != none ? link(gone.previous).next : group.first) = gone.next;
     if (gone.next != none) link(gone.next).previous = gone.previous;
@@ -43,7 +51,7 @@ void HashIndex::erase(std::uint64_t key, std::uint32_t slot) {
 }
 
 void HashIndex::clear() {
-    groups_.assign(1, {});
+    reset(2);
     links_.clear();
     size_ = key_count_ = 0;
 }
@@ -54,7 +62,7 @@ void HashIndex::unlink(std::uint32_t slot) { links_.erase(*links_.page(page_of(s
 void HashIndex::vacate(std::size_t at) {
     const std::size_t mask = groups_.size() - 1;
     for (std::size_t next = (at + 1) & mask; groups_[next].size != 0; next = (next + 1) & mask) {
-        if (((next - groups_[next].key) & mask) < ((next - at) & mask)) continue;
+        if (((next - (groups_[next].key >> probe_.shift)) & mask) < ((next - at) & mask)) continue;
         groups_[at] = groups_[next];
         at = next;
     }

@@ -15,11 +15,7 @@ class HashIndex {
 public:
     static constexpr std::uint32_t none = 0xFFFFFFFF;
 
-    struct Group {
-        std::uint64_t key = 0;
-        std::uint32_t first = none;
-        std::uint32_t size = 0;
-    };
+    using Group = HashGroup;
 
     HashIndex(Keys& keys, Allocator* allocator);
 
@@ -28,7 +24,8 @@ public:
     void clear();
 
     /// An empty group if the key has none.
-    const Group& find(std::uint64_t key) const { return groups_[position(key)]; }
+    const Group& find(std::uint64_t key) const { return probe_.find(key); }
+    HashGroups& probe() { return probe_; }
     /// Calls `fn(slot)` in no particular order, until that returns false.
     template <class Fn> void each(const Group& group, Fn fn) const {
         for (std::uint32_t slot = group.first; slot != none && fn(slot);)
@@ -45,17 +42,13 @@ private:
         std::uint32_t next;
     };
 
-    std::size_t position(std::uint64_t key) const {
-        const std::size_t mask = groups_.size() - 1;
-        std::size_t at = key & mask;
-        while (groups_[at].key != key && groups_[at].size != 0) at = (at + 1) & mask;
-        return at;
-    }
+    void reset(std::size_t capacity);
     Link& link(std::uint32_t slot) const { return *reinterpret_cast<Link*>(links_.find(slot)); }
     void unlink(std::uint32_t slot);
     void vacate(std::size_t at);
 
     HostVector<Group> groups_;
+    HashGroups probe_;
     /// Only slots in groups of two or more have links, so a unique index has none.
     Table links_;
     std::size_t size_ = 0;

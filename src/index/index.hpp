@@ -54,6 +54,7 @@ public:
     /// Whether `equal` can be used.
     bool is_hashed() const { return spec.kind == IndexKind::hash || spec.unique; }
     const HashIndex& hashed() const { return hash_; }
+    HashGroups& probe() { return hash_.probe(); }
     const HashIndex::Group& equal(std::span<const Datum> values) const;
 
     /// For an ordered index: the rows from `low` to `high`, either of which may be NULL for no bound. With

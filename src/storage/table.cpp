@@ -61,15 +61,17 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
       allocator_(allocator),
       headers_(allocator, sizeof(Page), 64),
       full_cells_(allocator, std::size_t{stride_} * page_slots, std::max<std::size_t>(alignment_, 64)),
+      small_cells_(allocator, std::size_t{stride_} * smallest_capacity, std::max(alignment_, alignof(void*))),
       schema_(std::move(schema)) {}
 
 Table::~Table() { clear(); }
 
 std::size_t Table::bytes() const {
-    std::size_t total = headers_.bytes() + full_cells_.bytes() + pages_.capacity() * sizeof(void*) +
-                        (boxed_ ? size_ * schema_->size : 0);
+    std::size_t total = headers_.bytes() + full_cells_.bytes() + small_cells_.bytes() +
+                        pages_.capacity() * sizeof(void*) + (boxed_ ? size_ * schema_->size : 0);
     for (const Page* page : pages_) {
-        if (page != nullptr && page->capacity != page_slots) total += std::size_t{page->capacity} * stride_;
+        if (page != nullptr && page->capacity != page_slots && page->capacity != smallest_capacity)
+            total += std::size_t{page->capacity} * stride_;
     }
     return total;
 }
@@ -123,9 +125,11 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
         prefetch(row);
         rows[i] = row;
     }
+    std::uint32_t marked = no_page;
     for (std::size_t i = 0; to_write && i < count; ++i) {
-        if (rows[i] != nullptr && !directory[page_of(slots[i])]->dirty)
-            directory[page_of(slots[i])]->dirty = true;
+        if (rows[i] == nullptr || page_of(slots[i]) == marked) continue;
+        marked = page_of(slots[i]);
+        directory[marked]->dirty = true;
     }
 }
 
@@ -155,6 +159,7 @@ void Table::clear() {
     size_ = 0;
     headers_.release();
     full_cells_.release();
+    small_cells_.release();
 }
 
 void Table::swap_rows(Table& other) noexcept {
@@ -166,6 +171,7 @@ void Table::swap_rows(Table& other) noexcept {
     std::swap(pages_, other.pages_);
     headers_.swap(other.headers_);
     full_cells_.swap(other.full_cells_);
+    small_cells_.swap(other.small_cells_);
 }
 
 void Table::rejoin(const Table& former) {
@@ -253,8 +259,9 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     const bool packed = count * direct_fill(stride_) < span;
     const unsigned capacity = packed ? packed_capacity(count) : span;
     const std::size_t stride = stride_;
-    std::byte* const cells =
-        capacity == page_slots ? full_cells_.take() : allocate(allocator_, capacity * stride, alignment_);
+    std::byte* const cells = pool_for(capacity) != nullptr
+                                 ? pool_for(capacity)->take()
+                                 : allocate(allocator_, capacity * stride, alignment_);
     if (packed && page.packed) {
         relocate(cells, page.cells, page.count);
     } else {
@@ -276,9 +283,13 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     page.packed = packed;
 }
 
+Pool* Table::pool_for(unsigned capacity) {
+    return capacity == page_slots ? &full_cells_ : capacity == smallest_capacity ? &small_cells_ : nullptr;
+}
+
 void Table::free_cells(const Page& page) {
     if (stride_ == 0 || page.capacity == 0) return;
-    if (page.capacity == page_slots) return full_cells_.give(page.cells);
+    if (Pool* pool = pool_for(page.capacity)) return pool->give(page.cells);
     deallocate(allocator_, page.cells, std::size_t{page.capacity} * stride_, alignment_);
 }
 

@@ -85,20 +85,10 @@ Status declare_hook(Front& front, const RowType& type, bool on_insert,
     });
 }
 
-Entity look_up(Front& front, const Node& column, const Node& value) {
+Entity look_up(Front& front, Node column, Node value) {
     const Table* table = front.tables.find(column.table->fingerprint);
     if (table == nullptr) return {};
     Datum wanted = value_of(value);
-    if (const Watch* watch = current_indexes(*table); watch != nullptr && wanted.type == ValueType::integer) {
-        for (const auto& index : watch->indexes()) {
-            const Column& first = *index->spec.columns[0];
-            if (first.offset != column.extent || index->spec.columns.size() != 1 || !index->is_hashed())
-                continue;
-            // Different integers never share a hash, so one candidate needs no second look.
-            const HashIndex::Group& group = index->hashed().find(hash_integer(wanted.as.large));
-            if (group.size == 1 && first.type < ColumnType::uint64) return front.keys->entity(group.first);
-        }
-    }
     return or_null(checked(front, [&](Core& core) -> Result<Entity> {
         TABULA_LET(found, column_of(column, table->schema()));
         if (found->type == ColumnType::float32) wanted = narrow_to_float(wanted);

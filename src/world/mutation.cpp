@@ -176,6 +176,11 @@ Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, s
 }
 
 Status set(Core& core, Table& table, Entity entity, void* row, bool lend) {
+    if (core.unguarded() && table.rules == nullptr && !table.dropped() && table.uses(*core.keys) &&
+        core.keys->alive(entity) && table.find(entity.slot()) == nullptr) {
+        return table.insert(entity.slot(), row),
+               Status();  // nothing can follow, so there is nothing to journal
+    }
     return core.journal.atomically([&]() -> Status {
         TABULA_LET(slot, slot_for(core, table, entity));
         if (table.find(slot) != nullptr) return core.journal.replace(table, slot, row, lend), Status();

@@ -17,8 +17,9 @@ template <std::size_t N> struct Part {
 #define BENCH_TEN_PARTS(n)                                                                                \
     BENCH_PART(n##0)                                                                                      \
     BENCH_PART(n##1)                                                                                      \
-    BENCH_PART(n##2) BENCH_PART(n##3) BENCH_PART(n##4) BENCH_PART(n##5) BENCH_PART(n##6) BENCH_PART(n##7) \
-        BENCH_PART(n##8) BENCH_PART(n##9)
+    BENCH_PART(n##2)                                                                                      \
+    BENCH_PART(n##3) BENCH_PART(n##4) BENCH_PART(n##5) BENCH_PART(n##6) BENCH_PART(n##7) BENCH_PART(n##8) \
+        BENCH_PART(n##9)
 BENCH_TEN(BENCH_TEN_PARTS, 10)
 BENCH_TEN(BENCH_TEN_PARTS, 11)
 

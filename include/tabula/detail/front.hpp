@@ -129,7 +129,7 @@ Status declare_index(Front& front, IndexRequest request, std::span<const Node> c
 Status declare_check(Front& front, std::span<const Node> condition);
 Status declare_hook(Front& front, const RowType& type, bool on_insert,
                     std::function<void(Entity, const void*)> hook);
-Entity look_up(Front& front, const Node& column, const Node& value);
+Entity look_up(Front& front, Node column, Node value);
 
 /// Runs `body(context)` wholly or not at all, and checks constraints at its end.
 Status transact(Front& front, Status (*body)(void*), void* context);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <tabula/allocator.hpp>
+#include <tabula/detail/hash_groups.hpp>
 #include <tabula/detail/page.hpp>
 #include <tabula/detail/pool.hpp>
 
@@ -27,6 +28,7 @@ public:
 
     /// Its indexes, constraints and hooks. While this is null, changes can take the inline paths.
     Rules* rules = nullptr;
+    const HashGroups* integer_indexes = nullptr;
 
     const Schema& schema() const { return *schema_; }
     const std::shared_ptr<const Schema>& shared_schema() const { return schema_; }
@@ -122,6 +124,7 @@ private:
     Page& make_page(std::uint32_t index);
     void free_page(Page& page, std::uint32_t index);
     void lay_out(Page& page, unsigned count, unsigned highest);
+    Pool* pool_for(unsigned capacity);
     void free_cells(const Page& page);
     void relocate(std::byte* to, std::byte* from, std::size_t count) const;
     void destroy_cell(std::byte* cell) const;
@@ -141,8 +144,10 @@ private:
     Keys* keys_;
     Allocator* allocator_;
     Pool headers_;
-    /// The cells of pages with room for every slot. Smaller ones come from the allocator.
+    /// The cells of the largest pages, and of the smallest, which come and go with a single row. The sizes
+    /// between come from the allocator.
     Pool full_cells_;
+    Pool small_cells_;
     std::shared_ptr<const Schema> schema_;
 };
 
