@@ -18,8 +18,13 @@ subdir('schema')
 subdir('src')
 install_subdir('include/tabula', install_dir: get_option('includedir'))
 
+if get_option('fuzz')
+  executable('sql-fuzzer', 'tests/fuzz/sql_fuzzer.cpp', dependencies: tabula_dep, link_args: '-fsanitize=fuzzer')
+endif
+
 cli11_dep = dependency('CLI11', required: get_option('tools'), include_type: 'system')
-if sqlite_dep.found() and cli11_dep.found()
+libedit_dep = dependency('libedit', required: get_option('tools'), include_type: 'system')
+if sqlite_dep.found() and cli11_dep.found() and libedit_dep.found()
   subdir('tools')
   doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
   if doctest_dep.found()

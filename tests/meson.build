@@ -17,6 +17,7 @@ unit_tests = executable(
     'main.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
+    'sql/change_test.cpp',
     'sql/generator.cpp',
     'sql/select_test.cpp',
     'sqlite/save_test.cpp',
@@ -38,8 +39,8 @@ endforeach
 
 python = find_program('python3')
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
-foreach name : ['cli', 'real_files']
-  test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], timeout: 900)
+foreach name : ['cli', 'golden', 'prompt', 'real_files', 'conformance']
+  test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
 endforeach
 
 test(
@@ -51,7 +52,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

@@ -146,9 +146,7 @@ struct ColumnArg {
     Node node;
 };
 
-template <std::size_t N> const Expression<N>& as_expression(const Expression<N>& expression) {
-    return expression;
-}
+template <std::size_t N> Expression<N> as_expression(const Expression<N>& expression) { return expression; }
 
 template <class T>
 concept IsExpression = requires(const T& value) { as_expression(value); };

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <tabula/world.hpp>
 
@@ -22,9 +24,12 @@ struct ConsoleOptions {
     std::function<void(std::string_view)> output = {};
     /// Takes errors and notices. If it is not set they go to `output`.
     std::function<void(std::string_view)> errors = {};
+    /// If not zero, a table shows only so many rows, counts the rest, and cuts long cells short.
+    std::size_t max_rows = 0;
 };
 
-/// SQL text in, formatted results out. An error does not stop the statements after it.
+/// SQL text in, formatted results out, for a game's own overlay. An error does not stop the statements
+/// after it. A line that starts with a dot is a command: see ".help".
 class Console {
 public:
     /// The world must outlive the console.
@@ -37,11 +42,27 @@ public:
     void feed(std::string_view text);
     /// Runs what is left, though it lacks a semicolon.
     void finish();
+    /// Forgets what is left.
+    void discard();
+    /// Runs a whole script, apart from what is being fed. Its errors name `source`.
+    void run_script(std::string_view script, std::string_view source);
 
     /// Whether a statement has begun and not ended.
     bool waiting() const;
     /// How many statements have failed.
     std::size_t failures() const;
+
+    struct Completions {
+        /// Where the word that they replace starts.
+        std::size_t start = 0;
+        std::vector<std::string> words;
+    };
+    /// For the last word of `text`: keywords, functions, tables, columns and commands, sorted.
+    Completions complete(std::string_view text) const;
+
+    /// `usage` is like ".save FILE". The command gets the rest of its line.
+    void add_command(std::string usage, std::string help,
+                     std::function<Status(std::string_view argument)> run);
 
 private:
     struct State;

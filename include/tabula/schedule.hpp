@@ -21,7 +21,10 @@ struct SystemTiming {
 /// Runs systems in the order listed. It must not outlive its world.
 class Schedule {
 public:
-    explicit Schedule(World& world) : world_(world) {}
+    explicit Schedule(World& world);
+    Schedule(const Schedule&) = delete;
+    Schedule& operator=(const Schedule&) = delete;
+    ~Schedule();
 
     /// A system is a function or a lambda that returns void or `Status`. Its parameters may be queries,
     /// references to singletons, `Commands&` and `World&`.

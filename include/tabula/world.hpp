@@ -17,6 +17,7 @@
 #include <tabula/query.hpp>
 #include <tabula/result.hpp>
 #include <tabula/schema.hpp>
+#include <tabula/statement.hpp>
 
 namespace tabula {
 
@@ -285,6 +286,14 @@ public:
     Result<ResultSet> sql(std::string_view statement, std::initializer_list<Value> parameters) {
         return sql(statement, std::span(parameters));
     }
+
+    /// For SQL that runs again and again.
+    Result<Statement> prepare(std::string_view statement);
+
+    /// Lets SQL call `body` with so many arguments. It may read the world, and must not change it.
+    Status function(std::string_view name, unsigned arguments,
+                    std::function<Value(std::span<const Value>)> body);
+    void set_sql_limits(const SqlLimits& limits);
 
     // The whole world
 

@@ -39,7 +39,7 @@ template <class T> Datum to_datum(const T& value) {
 }
 
 template <class T> std::optional<T> whole_from(Datum value) {
-    value = prefer_number(value);
+    if (value.type != ValueType::integer) value = prefer_number(value);
     if constexpr (std::is_same_v<T, std::uint64_t>) {
         if (value.type == ValueType::large_integer) return value.as.large;
     }
@@ -61,7 +61,7 @@ template <class T> std::optional<T> real_from(Datum value) {
         value = parse_number(value.view()).value_or(value);
     }
     if (!value.is_number()) return std::nullopt;
-    const double number = to_real(value);
+    const double number = value.type == ValueType::real ? value.as.real : to_real(value);
     const auto narrowed = static_cast<T>(number);
     return std::isinf(narrowed) && !std::isinf(number) ? std::nullopt : std::optional(narrowed);
 }
@@ -155,6 +155,21 @@ Datum read_cell(const Column& column, const std::byte* row) {
     return value;
 }
 
+bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optional) {
+    if (type == ColumnType::numeric) value = prefer_number(value);
+    return with_type(type, [&]<class T>(std::type_identity<T>) {
+        std::optional<T> converted;
+        if (!value.is_null()) {
+            converted = from_datum<T>(value);
+        } else if (std::is_same_v<T, Entity> || std::is_same_v<T, Value>) {
+            converted.emplace();
+        }
+        if (!converted) return false;
+        is_optional ? put(out, std::move(converted)) : put(out, std::move(*converted));
+        return true;
+    });
+}
+
 Status write_cell(const Column& column, std::byte* row, Datum value) {
     std::byte* const cell = row + column.offset;
     if (value.is_null()) {
@@ -167,14 +182,7 @@ Status write_cell(const Column& column, std::byte* row, Datum value) {
         TABULA_LET(number, enum_value(column, value));
         value = number;
     }
-    if (column.type == ColumnType::numeric) value = prefer_number(value);
-    const bool fits = with_type(column.type, [&]<class T>(std::type_identity<T>) {
-        std::optional<T> converted = from_datum<T>(value);
-        if (!converted) return false;
-        column.is_optional() ? put(cell, std::move(converted)) : put(cell, std::move(*converted));
-        return true;
-    });
-    if (fits) return {};
+    if (convert_value(value, column.type, cell, column.is_optional())) return {};
     return fail(ErrorCode::mismatch, "{} does not fit the {} column {}", describe(value),
                 type_name(column.type), quote(column.name));
 }

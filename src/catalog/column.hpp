@@ -72,6 +72,9 @@ Datum read_cell(const Column& column, const std::byte* row);
 /// The number of the enumerator that a text names. Any other value is unchanged.
 Datum enum_number(const Column& column, Datum value);
 
+/// Converts a value into the member of this type at `out`. Returns false if it does not fit.
+bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optional = false);
+
 /// Converts and stores a value. If it does not fit, the cell is unchanged and the error names the column.
 Status write_cell(const Column& column, std::byte* row, Datum value);
 

@@ -6,7 +6,7 @@
 
 namespace tabula::detail {
 
-void Accumulator::State::add(std::int64_t value) {
+inline void Accumulator::State::add(std::int64_t value) {
     ++count;
     real += static_cast<double>(value);
     if (add_overflows(integer, value, integer) && !inexact) overflowed = true;
@@ -16,6 +16,7 @@ void Accumulator::clear() {
     states_.clear();
     values_.clear();
     texts_.clear();
+    appended_ = 0;
     seen_.clear();
 }
 
@@ -115,7 +116,8 @@ void Accumulator::append(Datum value, Datum separator, std::uint32_t group) {
     }
     std::string& text = texts_[group];
     text += to_text(value, buffer);
-    if (!context_.admit_text(text.size())) text.clear();
+    appended_ += value.size + separator.size + std::size_t{1};
+    if (!context_.admit_text(text.size()) || !context_.admit(appended_)) text.clear();
 }
 
 void Accumulator::hold(std::uint32_t group, Datum value) {

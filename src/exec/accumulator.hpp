@@ -47,7 +47,8 @@ private:
     /// For the kinds that keep a value, with the text that it points to.
     std::vector<Datum> values_;
     std::vector<std::string> texts_;
-    RowSet seen_;
+    std::size_t appended_ = 0;
+    RowSet seen_{context_};
     Vector group_numbers_;
 };
 

@@ -230,7 +230,7 @@ private:
     std::span<const unsigned> correlations_;
     std::uint64_t built_ = 0;
     Projection projection_;
-    RowSet keys_;
+    RowSet keys_{context_};
     std::vector<Entry> entries_;
     /// For each key, its entries in the order of the scan.
     std::vector<Chain> chains_;

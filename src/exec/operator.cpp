@@ -31,7 +31,7 @@ private:
     const BoundQuery& query_;
     Context& context_;
     std::vector<Datum> row_;
-    RowBuffer rows_;
+    RowBuffer rows_{context_};
     RowEmitter emitter_;
 };
 
@@ -39,8 +39,9 @@ private:
 /// rows that are there too (for `intersect`) or are not (for `except`).
 class Distinct final : public Operator {
 public:
-    Distinct(OperatorPtr input, std::size_t width, OperatorPtr other = nullptr, SetOp op = SetOp::except)
-        : input_(std::move(input)), other_(std::move(other)), width_(width), op_(op) {}
+    Distinct(Context& context, OperatorPtr input, std::size_t width, OperatorPtr other = nullptr,
+             SetOp op = SetOp::except)
+        : context_(context), input_(std::move(input)), other_(std::move(other)), width_(width), op_(op) {}
 
     bool run(Sink sink) override {
         seen_.clear();
@@ -62,12 +63,13 @@ public:
     }
 
 private:
+    Context& context_;
     OperatorPtr input_;
     OperatorPtr other_;
     std::size_t width_;
     SetOp op_;
-    RowSet seen_;
-    RowSet others_;
+    RowSet seen_{context_};
+    RowSet others_{context_};
     std::vector<std::uint16_t> shared_;
     RowEmitter emitter_;
 };
@@ -140,9 +142,9 @@ private:
     const BoundQuery& query_;
     Context& context_;
     std::vector<OperatorPtr> parts_;
-    RowSet seen_;
-    RowBuffer waiting_;
-    RowBuffer current_;
+    RowSet seen_{context_};
+    RowBuffer waiting_{context_};
+    RowBuffer current_{context_};
     std::vector<Queued> queue_;
     std::uint64_t arrivals_ = 0;
     RowEmitter emitter_;
@@ -155,14 +157,15 @@ OperatorPtr make_compound(const BoundQuery& query, Runtime runtime) {
         const SetOp op = query.set_ops[i];
         OperatorPtr next = make_operator(*query.parts[i + 1], runtime);
         if (op == SetOp::intersect || op == SetOp::except) {
-            result = std::make_unique<Distinct>(std::move(result), width, std::move(next), op);
+            result =
+                std::make_unique<Distinct>(runtime.context, std::move(result), width, std::move(next), op);
             continue;
         }
         result = std::make_unique<Concatenation>(std::move(result), std::move(next));
         const bool made_distinct_later =
             i + 1 < query.set_ops.size() && query.set_ops[i + 1] != SetOp::union_all;
         if (op == SetOp::union_distinct && !made_distinct_later)
-            result = std::make_unique<Distinct>(std::move(result), width);
+            result = std::make_unique<Distinct>(runtime.context, std::move(result), width);
     }
     return result;
 }
@@ -175,7 +178,8 @@ OperatorPtr make_operator(const BoundQuery& query, Runtime runtime) {
     switch (query.kind) {
     case Kind::select:
         result = make_select(query, runtime);
-        if (query.distinct) result = std::make_unique<Distinct>(std::move(result), query.columns.size());
+        if (query.distinct)
+            result = std::make_unique<Distinct>(runtime.context, std::move(result), query.columns.size());
         break;
     case Kind::values: result = std::make_unique<Values>(query, runtime.context); break;
     case Kind::compound: result = make_compound(query, runtime); break;

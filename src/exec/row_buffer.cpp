@@ -8,26 +8,37 @@ Datum* RowBuffer::append(Columns columns, unsigned row) {
     auto* kept = memory_.allocate_array<Datum>(columns.vectors.size());
     for (std::size_t i = 0; i < columns.vectors.size(); ++i)
         kept[i] = keep((*columns.vectors[i])[row], memory_);
-    return rows_.emplace_back(kept);
+    return add(kept);
 }
 
 Datum* RowBuffer::append(std::span<const Datum> values) {
     auto* kept = memory_.allocate_array<Datum>(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) kept[i] = keep(values[i], memory_);
-    return rows_.emplace_back(kept);
+    return add(kept);
+}
+
+Datum* RowBuffer::add(Datum* row) {
+    // Half as much again stands for the list of rows, and for the hash table or sort keys beside it.
+    if (const std::size_t bytes = memory_.bytes() + memory_.bytes() / 2; bytes != charged_) {
+        context_.held_bytes += bytes - std::exchange(charged_, bytes);
+        context_.admit(0);
+    }
+    return rows_.emplace_back(row);
 }
 
 void RowBuffer::append(Columns columns) {
-    for (unsigned row = 0; row < columns.size; ++row) append(columns, row);
+    for (unsigned row = 0; row < columns.size && !context_.failed(); ++row) append(columns, row);
 }
 
 void RowBuffer::clear() {
     rows_.clear();
     memory_.reset();
+    context_.held_bytes -= std::exchange(charged_, 0);
 }
 
 void RowBuffer::swap(RowBuffer& other) noexcept {
     rows_.swap(other.rows_);
+    std::swap(charged_, other.charged_);
     memory_.swap(other.memory_);
 }
 

@@ -19,8 +19,14 @@ struct Columns {
 /// Takes a batch, which is valid only during the call. Returns false when it wants no more.
 using Sink = FunctionRef<bool(Columns)>;
 
+/// Its memory counts against the run's limit.
 class RowBuffer {
 public:
+    explicit RowBuffer(Context& context) : context_(context) {}
+    RowBuffer(const RowBuffer&) = delete;
+    RowBuffer& operator=(const RowBuffer&) = delete;
+    ~RowBuffer() { context_.held_bytes -= charged_; }
+
     std::size_t size() const { return rows_.size(); }
     Datum* operator[](std::size_t row) const { return rows_[row]; }
     std::span<Datum*> rows() { return rows_; }
@@ -33,6 +39,10 @@ public:
     void swap(RowBuffer& other) noexcept;
 
 private:
+    Datum* add(Datum* row);
+
+    Context& context_;
+    std::size_t charged_ = 0;
     std::vector<Datum*> rows_;
     Arena memory_;
 };
@@ -56,6 +66,8 @@ private:
 class RowSet {
 public:
     static constexpr std::uint32_t absent = 0xFFFFFFFF;
+
+    explicit RowSet(Context& context) : rows_(context) {}
 
     std::size_t size() const { return rows_.size(); }
     RowBuffer& rows() { return rows_; }

@@ -28,7 +28,7 @@ private:
     std::optional<PageScan> pages_;
 
     OperatorPtr input_;
-    RowBuffer rows_;
+    RowBuffer rows_{runtime_.context};
 };
 
 /// The step's source and those that are clustered with it.

@@ -103,12 +103,12 @@ private:
     Context& context_;
     Join join_;
     Projection projection_;
-    RowSet groups_;
+    RowSet groups_{context_};
     std::deque<Accumulator> accumulators_;
     std::unique_ptr<bool[]> leads_;
     std::vector<SortKey> key_order_;
 
-    RowBuffer results_;
+    RowBuffer results_{context_};
     std::vector<Datum> row_;
     std::vector<std::byte*> addresses_;
     std::vector<std::uint16_t> picked_;

@@ -117,8 +117,8 @@ private:
     const BoundQuery& query_;
     OperatorPtr input_;
     Context& context_;
-    RowBuffer rows_;
-    RowBuffer spare_;
+    RowBuffer rows_{context_};
+    RowBuffer spare_{context_};
     /// The last row that is wanted so far, once there are that many.
     const Datum* cutoff_ = nullptr;
     RowEmitter emitter_;

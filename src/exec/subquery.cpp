@@ -63,7 +63,7 @@ private:
     std::uint64_t answered_ = 0;
     Datum value_;
     Arena text_;
-    RowSet members_;
+    RowSet members_{context_};
     bool has_null_ = false;
     Vector scratch_;
 };

@@ -20,17 +20,14 @@ public:
         std::uint64_t digest = 0;
         for (const std::uint64_t word : form_) digest = digest * 0x9E3779B97F4A7C15U + word;
         Entry& entry = plans_[digest];
-        const auto magnitude = [](const Term& term) { return std::bit_width(term.table->size()); };
-        const auto still_fits = [&](const Term& term, int planned) {
-            return std::abs(static_cast<int>(magnitude(term)) - planned) < 3;
-        };
+        const auto still_fits = [](const Term& term, int planned) { return is_about(*term.table, planned); };
         if (entry.runner != nullptr && entry.form == form_ &&
             std::ranges::equal(spec.terms(), entry.magnitudes, still_fits))
             return entry.runner.get();
 
         TABULA_LET(plan, plan_view(spec));
         entry = {form_, {}, std::make_unique<ViewRunner>(std::move(plan), store.keys)};
-        for (const Term& term : spec.terms()) entry.magnitudes.push_back(static_cast<int>(magnitude(term)));
+        for (const Term& term : spec.terms()) entry.magnitudes.push_back(magnitude_of(*term.table));
         return entry.runner.get();
     }
 

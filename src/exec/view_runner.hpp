@@ -52,7 +52,7 @@ private:
     std::vector<std::uint32_t> order_;
     std::vector<std::uint32_t> spare_;
     std::vector<std::uint32_t> depths_;
-    RowBuffer keys_rows_;
+    RowBuffer keys_rows_{context_};
 };
 
 }  // namespace tabula::detail

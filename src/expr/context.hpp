@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include <tabula/result.hpp>
+#include <tabula/statement.hpp>
 
 #include "expr/vector.hpp"
 
@@ -20,6 +22,8 @@ public:
     virtual ~Subquery() = default;
     virtual void answer(std::span<const Vector* const> args, unsigned count, Vector& result, Arena& text) = 0;
 };
+
+inline constexpr SqlLimits unlimited = {1e18, ~std::size_t{0}};
 
 /// What one run of a statement shares: its parameters, and its first error.
 class Context {
@@ -36,9 +40,11 @@ public:
     }
 
     /// Outdates everything that earlier runs computed.
-    void begin() {
+    void begin(const SqlLimits& limits) {
         began_ = ++clock_;
         error_.reset();
+        limits_ = limits;
+        ticks_ = 0;
     }
 
     /// Whether something that was computed at `stamp` from these parameters must be computed again.
@@ -54,14 +60,28 @@ public:
     void fail(Error error) {
         if (!error_) error_ = std::move(error);
     }
-    bool proceed() { return !error_; }
+    bool failed() const { return error_.has_value(); }
+    /// Call it for each piece of work. Now and then it looks at the clock, and at the flag that cancels.
+    bool proceed() {
+        if (++ticks_ % ticks_per_look == 0) look();
+        return !error_;
+    }
+
+    /// Whether the run can have `extra` bytes beyond those that it holds. If not, it has failed.
+    bool admit(std::size_t extra) {
+        if (held_bytes + extra > limits_.bytes) out_of_memory();
+        return proceed();
+    }
+    /// What the statement's buffers hold. They keep it up to date.
+    std::size_t held_bytes = 0;
+    std::uint64_t* random = nullptr;
     Status status() const { return error_ ? Status(*error_) : Status(); }
 
     /// Whether a value of this size may be made. If not, the run has failed.
     bool admit_text(std::size_t size);
     /// Null if it may not.
     char* allocate_text(Arena& arena, std::size_t size) {
-        return admit_text(size) ? arena.allocate_array<char>(size) : nullptr;
+        return admit_text(size) && admit(arena.bytes() + size) ? arena.allocate_array<char>(size) : nullptr;
     }
 
     std::vector<Subquery*> subqueries;
@@ -69,6 +89,14 @@ public:
     bool analyzes = false;
 
 private:
+    static constexpr unsigned ticks_per_look = 64;
+    void look();
+    void out_of_memory();
+
+    SqlLimits limits_ = unlimited;
+    std::uint64_t ticks_ = 0;
+    /// Set at the first look, so that a short run never reads the clock.
+    std::chrono::steady_clock::time_point started_;
     std::vector<Datum> parameters_;
     std::vector<std::uint64_t> stamps_;
     std::uint64_t clock_ = 0;

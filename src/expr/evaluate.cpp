@@ -222,7 +222,8 @@ private:
         each(expr, selection, [&](unsigned row) {
             for (std::size_t i = 0; i < count; ++i) args[i] = (*vectors[i])[row];
             if (expr.function->strict && std::ranges::any_of(args, &Datum::is_null)) return Datum{};
-            return context_.proceed() ? expr.function->call({args, expr.text, context_}) : Datum{};
+            return context_.proceed() ? expr.function->call({args, expr.text, context_, *expr.function})
+                                      : Datum{};
         });
     }
 

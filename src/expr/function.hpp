@@ -7,12 +7,15 @@
 
 namespace tabula::detail {
 
+struct Function;
+
 /// One call of a scalar function.
 struct Call {
     std::span<const Datum> args;
     /// Holds the text of the result.
     Arena& text;
     Context& context;
+    const Function& function;
 
     Datum operator[](std::size_t i) const { return args[i]; }
 };

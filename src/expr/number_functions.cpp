@@ -91,6 +91,11 @@ constexpr auto power = [](double x, double y) { return std::pow(x, y); };
 constexpr Function functions[] = {
     {"abs", 1, 1, true, absolute},
     {"distance", 4, 6, true, distance},
+    {"random", 0, 0, true,
+     [](const Call& call) {
+         return Datum::integer(static_cast<std::int64_t>(mix(mix(0, ++*call.context.random), 0)));
+     },
+     true},
     {"sign", 1, 1, true, sign},
     {"round", 1, 2, true, round_to},
     {"ceil", 1, 1, true, to_whole<ceiling>},

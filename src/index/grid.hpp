@@ -45,8 +45,9 @@ public:
     /// A quick test that most points far from the grid fail.
     struct Bounds {
         Real low_x, high_x, low_y, high_y;
+        /// One comparison, because each of four would be a branch that is often mispredicted.
         bool hold(Real x, Real y) const {
-            return (x >= low_x) & (x <= high_x) & (y >= low_y) & (y <= high_y);
+            return std::max(std::max(low_x - x, x - high_x), std::max(low_y - y, y - high_y)) <= 0;
         }
     };
     Bounds bounds(Real radius) const {

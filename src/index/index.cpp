@@ -6,7 +6,7 @@ namespace tabula::detail {
 namespace {
 
 constexpr HashIndex::Group no_group;
-constexpr std::uint64_t highest = ~std::uint64_t{0};
+constexpr std::uint64_t last_key = ~std::uint64_t{0};
 
 bool is_comparable(Datum value) { return !value.is_null() && !is_nan(value); }
 
@@ -77,11 +77,11 @@ bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most,
                   std::vector<std::uint32_t>& slots) const {
     if (spec.columns.size() == 1) {
         return ordered_.collect(key_of_one(low),
-                                high.is_null() ? OrderedIndex::Key{highest, highest} : key_of_one(high), most,
-                                slots);
+                                high.is_null() ? OrderedIndex::Key{last_key, last_key} : key_of_one(high),
+                                most, slots);
     }
-    const std::uint64_t top = high.is_null() ? highest : order_prefix(high);
-    if (first == nullptr) return ordered_.collect({order_prefix(low), 0}, {top, highest}, most, slots);
+    const std::uint64_t top = high.is_null() ? last_key : order_prefix(high);
+    if (first == nullptr) return ordered_.collect({order_prefix(low), 0}, {top, last_key}, most, slots);
     return ordered_.collect({order_prefix(*first), order_prefix(low)}, {order_prefix(*first), top}, most,
                             slots);
 }

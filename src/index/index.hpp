@@ -24,6 +24,7 @@ struct IndexSpec {
     double cell = 1;
     /// Made for a constraint, and so not dropped by itself.
     bool implied = false;
+    bool primary = false;
 };
 
 using Coordinates = std::array<double, 3>;
@@ -61,6 +62,9 @@ public:
     /// `first` they are bounds of the second column, among rows whose first equals that.
     bool range(const Datum* first, Datum low, Datum high, std::size_t most,
                std::vector<std::uint32_t>& slots) const;
+
+    /// For an ordered index: candidates for the highest value.
+    void highest(std::vector<std::uint32_t>& slots) const { ordered_.collect_last(slots); }
 
     /// For a spatial index. Like `range`, it returns false if it would look at many more than `most`.
     bool box(const Coordinates& low, const Coordinates& high, std::size_t most,

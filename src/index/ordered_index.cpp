@@ -61,6 +61,12 @@ void OrderedIndex::clear() {
     size_ = 0;
 }
 
+void OrderedIndex::collect_last(std::vector<std::uint32_t>& slots) const {
+    if (size_ == 0) return;
+    const Leaf& leaf = *leaves_.back().leaf;
+    collect(leaf.entries[leaf.size - 1].key, leaf.entries[leaf.size - 1].key, size_, slots);
+}
+
 bool OrderedIndex::collect(Key first, Key last, std::size_t most, std::vector<std::uint32_t>& slots) const {
     if (leaves_.empty() || first > last) return true;
     std::size_t at = leaf_of({first, 0});

@@ -30,6 +30,9 @@ public:
     /// clearly more than `most`.
     bool collect(Key first, Key last, std::size_t most, std::vector<std::uint32_t>& slots) const;
 
+    /// Appends the slots with the highest key.
+    void collect_last(std::vector<std::uint32_t>& slots) const;
+
     std::size_t size() const { return size_; }
     std::size_t bytes() const { return memory_.bytes() + leaves_.capacity() * sizeof(Bound); }
 

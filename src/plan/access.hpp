@@ -1,7 +1,7 @@
 // Which index to use, and how to join by distance. Typed queries and SQL both ask here.
 #pragma once
 
-#include <optional>
+#include <cstdlib>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +41,12 @@ const Index* spatial_index_on(const Table& table, std::span<const Column* const>
 
 enum class DistanceMethod : std::uint8_t { index, grid_over_left, grid_over_right };
 DistanceMethod choose_distance_method(double left_rows, double right_rows, bool right_has_index);
+
+/// A plan is made again when a table is no longer about the size that it was planned for.
+inline int magnitude_of(const Table& table) { return static_cast<int>(std::bit_width(table.size())); }
+inline bool is_about(const Table& table, int magnitude) {
+    return std::abs(magnitude_of(table) - magnitude) < 3;
+}
 
 /// "health (1200 rows, pages 59% full)"
 std::string describe_table(const Table& table);

@@ -23,6 +23,10 @@ Status HeldSingleton::ready(World& world, const RowType& type) {
 
 }  // namespace detail
 
+Schedule::Schedule(World& world) : world_(world) { detail::core_of(world).schedules.push_back(this); }
+
+Schedule::~Schedule() { std::erase(detail::core_of(world_).schedules, this); }
+
 void Schedule::push(std::string name, std::unique_ptr<detail::System> system) {
     if (running_) detail::panic("a system was added to a schedule while it runs");
     systems_.push_back(std::move(system));

@@ -67,6 +67,10 @@ struct ParsedSource {
     Name alias;
     bool left = false;
     bool natural = false;
+    /// Of a change, so not an entry of WITH.
+    bool is_target = false;
+    /// Its columns are seen only after its name.
+    bool needs_qualifier = false;
     const ParsedExpr* on = nullptr;
     std::vector<Name> shared;
     std::string_view place;
@@ -74,6 +78,7 @@ struct ParsedSource {
 
 /// One SELECT, or a VALUES if it has `rows`.
 struct ParsedSelect {
+    bool no_aggregates = false;
     bool distinct = false;
     std::vector<ParsedOutput> outputs;
     std::vector<ParsedSource> from;
@@ -104,19 +109,6 @@ struct ParsedQuery {
     std::vector<ParsedOrder> order;
     const ParsedExpr* limit = nullptr;
     const ParsedExpr* offset = nullptr;
-};
-
-/// Owns a statement's text and nodes. It never moves, because places point into it.
-struct ParsedStatement {
-    std::string text;
-    std::deque<ParsedExpr> exprs;
-    std::deque<ParsedQuery> queries;
-    unsigned parameter_count = 0;
-
-    bool explain = false;
-    bool analyze = false;
-    /// Null if the text holds no statement.
-    const ParsedQuery* query = nullptr;
 };
 
 }  // namespace tabula::detail

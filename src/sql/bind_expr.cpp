@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
 #include "sql/binder.hpp"
+#include "sql/session.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -197,9 +198,16 @@ bool Binder::check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size
     return false;
 }
 
+const Function* Binder::find_function(const std::string& name) const {
+    const auto& functions = Session::of(core_).functions;
+    const auto found = std::find_if(functions.rbegin(), functions.rend(),
+                                    [&](const Function& function) { return function.name == name; });
+    return found != functions.rend() ? &*found : find_builtin(name);
+}
+
 Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     const std::string name = lower(parsed.name.text);
-    const Function* function = find_builtin(name);
+    const Function* function = find_function(name);
     const NamedAggregate* named = std::ranges::find(aggregates, name, &NamedAggregate::name);
     if (name == "count" && parsed.args.empty()) return aggregate(parsed, AggregateKind::count_rows, scope);
     if (named != std::end(aggregates) && (function == nullptr || parsed.args.size() < 2)) {
@@ -218,6 +226,7 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     if (function == nullptr) {
         std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
         for (const NamedAggregate& known : aggregates) names.push_back(known.name);
+        for (const Function& known : Session::of(core_).functions) names.push_back(known.name);
         for (const std::string_view known : builtin_names()) names.push_back(known);
         return fail_at(parsed.name.place, fail(ErrorCode::not_found, "no function {}{}",
                                                quote(abbreviate(parsed.name.text)), suggest(name, names)));

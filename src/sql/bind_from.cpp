@@ -3,6 +3,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sql/binder.hpp"
+#include "sql/catalog_tables.hpp"
+#include "sql/lexer.hpp"
+#include "sql/session.hpp"
 
 namespace tabula::detail {
 
@@ -18,7 +21,7 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
         added.name = name.empty() ? "subquery" : name;
         added.left_joined = each.left;
         bound.sources.push_back(std::move(added));
-        scope.ranges.push_back({name});
+        scope.ranges.push_back({name, {}, each.needs_qualifier});
     }
     for (unsigned i = 0; i < parsed.size(); ++i) {
         join_shared(parsed[i], i, scope, parsed[i].left ? bound.sources[i].on : bound.conditions);
@@ -41,12 +44,22 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
         bound.query = query(*parsed.query, scope.outer);
         return bound;
     }
-    for (NamedQuery* named = named_; named != nullptr; named = named->next) {
+    for (NamedQuery* named = named_; named != nullptr && !parsed.is_target; named = named->next) {
         if (!same_name(named->parsed->name.text, parsed.table.text)) continue;
         bound.query = expand(*named, parsed.table);
         return bound;
     }
-    const Result<Table*> table = store_.table(parsed.table.text);
+    const auto& views = Session::of(core_).views;
+    if (const auto view = views.find(lower(parsed.table.text));
+        view != views.end() && core_.store.find(view->first) == nullptr) {
+        bound.query = expand_view(std::get<ParsedCreate>(view->second->body), parsed.table);
+        return bound;
+    }
+    if (const std::optional<ResultSet> rows = read_catalog_table(core_, parsed.table.text)) {
+        bound.query = constant_rows(*rows);
+        return bound;
+    }
+    const Result<Table*> table = core_.store.table(parsed.table.text);
     if (!table) {
         fail_at(parsed.table.place, table.error());
         return bound;
@@ -72,6 +85,39 @@ BoundQuery* Binder::expand(NamedQuery& named, const Name& reference) {
     named.expanding = false;
     rename_columns(*bound, named.parsed->columns);
     return bound;
+}
+
+/// A view sees only the catalog, and not the query that uses it.
+BoundQuery* Binder::expand_view(const ParsedCreate& view, const Name& reference) {
+    NamedQuery* const before = std::exchange(named_, nullptr);
+    BoundQuery* bound = query(*view.query, nullptr);
+    named_ = before;
+    rename_columns(*bound, view.column_names);
+    if (error_ && !error_->message.starts_with("view ")) {
+        error_ =
+            point_at(within(fmt::format("view {}", view.name.text), *error_), parsed_.text, reference.place);
+    }
+    return bound;
+}
+
+BoundQuery* Binder::constant_rows(const ResultSet& rows) {
+    BoundQuery* bound = open();
+    bound->kind = BoundQuery::Kind::values;
+    for (const std::string& name : rows.columns) bound->columns.push_back({name});
+    for (const std::vector<Value>& row : rows.rows) {
+        for (const Value& value : row) bound->outputs.push_back(pool_.constant(Datum::of(value)));
+    }
+    bound_.reads_catalog = true;
+    return close(bound);
+}
+
+Result<Table*> Binder::changeable_table(const Name& name) const {
+    const std::string key = lower(name.text);
+    if (core_.store.find(key) == nullptr &&
+        (Session::of(core_).views.contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
+        return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
+    }
+    return core_.store.table(name.text);
 }
 
 BoundQuery* Binder::current_row(const NamedQuery& named) {

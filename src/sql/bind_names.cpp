@@ -8,8 +8,8 @@
 
 namespace tabula::detail {
 
-Binder::Binder(const Store& store, const ParsedStatement& parsed, BoundStatement& bound)
-    : store_(store), parsed_(parsed), bound_(bound), pool_(bound.exprs) {
+Binder::Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound)
+    : core_(core), parsed_(parsed), bound_(bound), pool_(bound.exprs) {
     bound.parameter_count = parsed.parameter_count;
 }
 
@@ -67,7 +67,8 @@ std::optional<Binder::Found> Binder::find(const Scope& scope, const ParsedExpr& 
     std::optional<Found> found;
     for (unsigned source = 0; source < scope.ranges.size(); ++source) {
         const Range& range = scope.ranges[source];
-        if (column.table ? !same_name(range.name, column.table.text) : is_merged(range, column.name.text))
+        if (column.table ? !same_name(range.name, column.table.text)
+                         : range.needs_qualifier || is_merged(range, column.name.text))
             continue;
         const std::optional<Found> here = find_in(scope, source, column.name.text);
         if (!here) continue;

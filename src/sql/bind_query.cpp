@@ -117,6 +117,7 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
         return values(parsed, scope);
     }
     from(parsed.from, scope);
+    if (parsed.no_aggregates) scope.no_aggregates = "a change";
     outputs(parsed.outputs, scope);
     if (error_) return;
     bound.distinct = parsed.distinct;

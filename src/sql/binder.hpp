@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/function_ref.hpp"
-#include "sql/ast.hpp"
-#include "storage/store.hpp"
+#include "sql/statement_ast.hpp"
+#include "world/core.hpp"
 
 namespace tabula::detail {
 
@@ -22,14 +22,18 @@ struct BoundStatement {
     unsigned parameter_count = 0;
     /// Every table that it reads.
     std::vector<Table*> tables;
+    /// Whether it holds a copy of a catalog table, and so is good for one run.
+    bool reads_catalog = false;
 };
 
 class Binder {
 public:
-    Binder(const Store& store, const ParsedStatement& parsed, BoundStatement& bound);
+    Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound);
 
     /// The query comes back planned.
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
+    /// Fails for a view or a catalog table.
+    Result<Table*> changeable_table(const Name& name) const;
 
 private:
     /// A source, as names see it.
@@ -37,6 +41,7 @@ private:
         std::string name;
         /// Columns that USING or NATURAL merged with an earlier source's.
         std::vector<std::string> merged = {};
+        bool needs_qualifier = false;
     };
 
     /// A column of one of a scope's sources.
@@ -128,6 +133,7 @@ private:
     Expr* subquery(const ParsedExpr& parsed, Scope& scope);
     Expr* subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought);
     Expr* call(const ParsedExpr& parsed, Scope& scope);
+    const Function* find_function(const std::string& name) const;
     Expr* aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
     bool check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size_t most);
 
@@ -152,12 +158,14 @@ private:
     void from(std::span<const ParsedSource> parsed, Scope& scope);
     Source source(const ParsedSource& parsed, Scope& scope);
     BoundQuery* expand(NamedQuery& named, const Name& reference);
+    BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
+    BoundQuery* constant_rows(const ResultSet& rows);
     BoundQuery* current_row(const NamedQuery& named);
     void rename_columns(BoundQuery& bound, std::span<const Name> names);
     void join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
                      std::vector<Expr*>& conditions);
 
-    const Store& store_;
+    Core& core_;
     const ParsedStatement& parsed_;
     BoundStatement& bound_;
     ExprPool& pool_;

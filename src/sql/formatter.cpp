@@ -25,6 +25,7 @@ public:
         }
     }
 
+    std::size_t bytes() const override { return text_.size(); }
     std::string finish() override { return std::move(text_.append("]}\n")); }
 
 private:
@@ -67,6 +68,7 @@ public:
         }
     }
 
+    std::size_t bytes() const override { return text_.size(); }
     std::string finish() override { return std::move(text_); }
 
 private:
@@ -96,14 +98,20 @@ private:
 
 class TableFormatter final : public Formatter {
 public:
-    explicit TableFormatter(std::span<const OutputColumn> columns) : widths_(columns.size()) {
+    TableFormatter(std::span<const OutputColumn> columns, std::size_t max_rows)
+        : max_rows_(max_rows), widths_(columns.size()) {
         for (const OutputColumn& column : columns) add_cell(Datum::text(column.name));
     }
 
     void add(Columns batch) override {
-        for (unsigned row = 0; row < batch.size; ++row) {
+        for (unsigned row = 0; row < batch.size && (max_rows_ == 0 || rows_ + row < max_rows_); ++row) {
             for (const Vector* vector : batch.vectors) add_cell((*vector)[row]);
         }
+        rows_ += batch.size;
+    }
+
+    std::size_t bytes() const override {
+        return texts_.bytes() + cells_.size() * (sizeof(TextCell) + widest_column);
     }
 
     std::string finish() override {
@@ -114,7 +122,8 @@ public:
         for (const std::size_t width : widths_) text.append(width, '-').append("  ");
         end_line(text);
         for (std::size_t row = 1; row <= rows; ++row) write_row(row, text);
-        return text.append(fmt::format("({} row{})\n", rows, rows == 1 ? "" : "s"));
+        const std::string part = rows < rows_ ? fmt::format(", of which the first {} are shown", rows) : "";
+        return text.append(fmt::format("({} row{}{})\n", rows_, rows_ == 1 ? "" : "s", part));
     }
 
 private:
@@ -130,7 +139,8 @@ private:
     void add_cell(Datum value) {
         NumberText buffer;
         const bool literal = value.is_null() || value.type == ValueType::bytes;
-        const std::string text = literal ? to_literal(value) : printable(to_text(value, buffer));
+        std::string text = literal ? to_literal(value) : printable(to_text(value, buffer));
+        if (max_rows_ != 0) text = abbreviate(text, 4 * widest_column);
         const std::size_t width = std::min(display_width(text), widest_column);
         std::size_t& column_width = widths_[cells_.size() % widths_.size()];
         column_width = std::max(column_width, width);
@@ -150,6 +160,8 @@ private:
 
     static void end_line(std::string& text) { text.erase(text.find_last_not_of(' ') + 1) += '\n'; }
 
+    std::size_t max_rows_;
+    std::size_t rows_ = 0;
     std::vector<std::size_t> widths_;
     std::vector<TextCell> cells_;
     Arena texts_;
@@ -173,11 +185,12 @@ std::string json_string(std::string_view text) {
     return json += '"';
 }
 
-std::unique_ptr<Formatter> make_formatter(Format format, std::span<const OutputColumn> columns) {
+std::unique_ptr<Formatter> make_formatter(Format format, std::span<const OutputColumn> columns,
+                                          std::size_t max_rows) {
     switch (format) {
     case Format::jsonl: return std::make_unique<JsonFormatter>(columns);
     case Format::csv: return std::make_unique<CsvFormatter>(columns);
-    default: return std::make_unique<TableFormatter>(columns);
+    default: return std::make_unique<TableFormatter>(columns, max_rows);
     }
 }
 

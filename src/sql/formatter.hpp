@@ -20,10 +20,12 @@ public:
     virtual ~Formatter() = default;
 
     virtual void add(Columns batch) = 0;
+    virtual std::size_t bytes() const = 0;
     virtual std::string finish() = 0;
 };
 
-std::unique_ptr<Formatter> make_formatter(Format format, std::span<const OutputColumn> columns);
+std::unique_ptr<Formatter> make_formatter(Format format, std::span<const OutputColumn> columns,
+                                          std::size_t max_rows);
 
 /// With its quotes. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);

@@ -125,6 +125,8 @@ bool is_reserved(std::string_view word) {
            std::ranges::binary_search(reserved_words, std::string_view(lower(word)));
 }
 
+std::span<const std::string_view> all_reserved_words() { return reserved_words; }
+
 Error point_at(Error error, std::string_view sql, std::string_view place) {
     constexpr std::size_t context = 50;
     const std::less<> before;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,9 @@ std::string unquote(const Token& token);
 
 /// Whether a word cannot be a name unless it is quoted.
 bool is_reserved(std::string_view word);
+
+/// In lower case.
+std::span<const std::string_view> all_reserved_words();
 
 /// Adds the line of `sql` that holds `place`, with a mark under the place. A place elsewhere adds nothing.
 Error point_at(Error error, std::string_view sql, std::string_view place);

@@ -8,10 +8,11 @@ namespace tabula::detail {
 
 bool Parser::at_query() const { return at("SELECT") || at("VALUES") || at("WITH"); }
 
-const ParsedQuery* Parser::query() {
+const ParsedQuery* Parser::query(std::vector<ParsedNamedQuery> earlier) {
     const Nested nested(*this);
     ParsedQuery& parsed = statement_.queries.emplace_back();
-    parsed.with = with();
+    parsed.with = std::move(earlier);
+    for (ParsedNamedQuery& entry : with()) parsed.with.push_back(std::move(entry));
     parsed.selects.push_back(select());
     while (const std::optional<SetOp> op = set_op()) {
         parsed.set_ops.push_back(*op);
@@ -157,7 +158,7 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
     if (const Name given = alias()) parsed.alias = given;
     parsed.left = left;
     parsed.natural = natural;
-    if (accept("ON")) {
+    if (!is(peek(), "CONFLICT") && accept("ON")) {
         parsed.on = expr();
     } else if (accept("USING")) {
         parsed.shared = name_list("a column name");

@@ -38,8 +38,29 @@ void Parser::statement() {
     statement_.explain = accept("EXPLAIN");
     statement_.analyze = statement_.explain && accept("ANALYZE");
     if (statement_.explain && accept("QUERY")) expect("PLAN");
-    if (!at_query()) return expected("a statement");
-    statement_.query = query();
+    with_ = with();
+    auto& body = statement_.body;
+    if (at_query()) return void(body = query(with_));
+    if (at("INSERT") || at("REPLACE")) return void(body = insert());
+    if (accept("UPDATE")) return void(body = update());
+    if (accept("DELETE")) return void(body = deletion());
+    if (accept("SPAWN")) return void(body = spawn());
+    if (accept("DESTROY")) return void(body = destruction());
+    if (!with_.empty()) return expected("a query or a change");
+    if (accept("CREATE")) return void(body = create());
+    if (accept("DROP")) return void(body = drop());
+    if (accept("ALTER")) return void(body = alter());
+    if (accept("BEGIN")) {
+        body = TransactionStep::begin;
+        if (at("DEFERRED") || at("IMMEDIATE") || at("EXCLUSIVE")) advance();
+    } else if (accept("COMMIT") || accept("END")) {
+        body = TransactionStep::commit;
+    } else if (accept("ROLLBACK")) {
+        body = TransactionStep::roll_back;
+    } else {
+        expected("a statement");
+    }
+    accept("TRANSACTION");
 }
 
 Parser::Nested::Nested(Parser& parser) : parser_(parser) {
@@ -128,7 +149,8 @@ std::vector<Name> Parser::name_list(std::string_view what) {
 
 Name Parser::type_name() {
     Name type{"", token_.text};
-    while (at_name()) type.text.append(type.text.empty() ? "" : " ").append(unquote(advance()));
+    while (at_name() && !at("GENERATED"))
+        type.text.append(type.text.empty() ? "" : " ").append(unquote(advance()));
     if (!type.text.empty() && accept("(")) {
         do {
             if (!accept("+")) accept("-");

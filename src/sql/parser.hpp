@@ -5,8 +5,8 @@
 #include <map>
 #include <memory>
 
-#include "sql/ast.hpp"
 #include "sql/lexer.hpp"
+#include "sql/statement_ast.hpp"
 
 namespace tabula::detail {
 
@@ -51,7 +51,7 @@ private:
 
     // Queries (parse_query.cpp)
     bool at_query() const;
-    const ParsedQuery* query();
+    const ParsedQuery* query(std::vector<ParsedNamedQuery> earlier = {});
     std::vector<ParsedNamedQuery> with();
     std::optional<SetOp> set_op();
     ParsedSelect select();
@@ -60,6 +60,30 @@ private:
     void from(std::vector<ParsedSource>& sources);
     void source(std::vector<ParsedSource>& sources, bool left, bool natural);
     ParsedOrder order();
+
+    // Changes (parse_change.cpp)
+    ParsedQuery& select_from(const ParsedSource* source);
+    ParsedQuery& select_entities(const ParsedSource& source);
+    ParsedSource target();
+    std::vector<Name> assignments(ParsedQuery& values);
+    void returning(ParsedChange& change, const ParsedSource& source);
+    ParsedInsert insert();
+    void upsert(ParsedInsert& parsed, const ParsedSource& table);
+    ParsedUpdate update();
+    ParsedDelete deletion();
+    ParsedSpawn spawn();
+    ParsedDestroy destruction();
+
+    // The schema (parse_schema.cpp)
+    SchemaObject schema_object();
+    ParsedCreate create();
+    std::vector<Name> key_columns();
+    void table_body(ParsedColumns& table);
+    void column_definition(ParsedColumns& table);
+    bool constraint(ParsedColumns& table, const Name* column);
+    void reference(ParsedConstraint& made);
+    ParsedDrop drop();
+    ParsedAlter alter();
 
     // Expressions (parse_expr.cpp)
     const ParsedExpr* expr(int lowest = 0);
@@ -84,6 +108,8 @@ private:
     Token token_;
     std::string_view last_;
     unsigned depth_ = 0;
+    /// The WITH before the statement.
+    std::vector<ParsedNamedQuery> with_;
     std::map<std::string_view, unsigned> named_parameters_;
     std::optional<Error> error_;
 };

@@ -1,86 +1,101 @@
 #include "sql/prepared.hpp"
 
-#include "plan/explain.hpp"
 #include "sql/parser.hpp"
+#include "world/mutation.hpp"
 
-namespace tabula {
-namespace detail {
+namespace tabula::detail {
+namespace {
+
+/// A query, or no statement at all.
+class QueryProgram final : public Program {
+public:
+    using Program::Program;
+
+private:
+    Status bind() override {
+        const auto* query = std::get_if<const ParsedQuery*>(&parsed_.body);
+        if (query == nullptr) return {};
+        TABULA_TRY(bind_main(**query));
+        columns_ = query_->columns;
+        return {};
+    }
+    Status execute(Sink sink) override { return query_ != nullptr ? run_query(sink) : Status(); }
+};
+
+class TransactionProgram final : public Program {
+public:
+    using Program::Program;
+
+private:
+    Status bind() override { return {}; }
+    Status execute(Sink /*sink*/) override {
+        const TransactionStep step = std::get<TransactionStep>(parsed_.body);
+        std::optional<Journal::Scope>& open = core_.open_transaction;
+        TABULA_TRY(check_idle(core_, "begin or end a transaction"));
+        if (core_.scopes != (open ? 1 : 0))
+            return fail(ErrorCode::busy,
+                        "BEGIN, COMMIT and ROLLBACK cannot be used inside World::transaction");
+        if (open.has_value() == (step == TransactionStep::begin)) {
+            return fail(ErrorCode::invalid, "{}",
+                        open ? "a transaction is already open" : "no transaction is open");
+        }
+        if (!open) return open = core_.journal.begin(), Status();
+        const Journal::Scope scope = *open;
+        open.reset();
+        return step == TransactionStep::commit ? core_.journal.commit(scope)
+                                               : (core_.journal.roll_back(scope), Status());
+    }
+};
+
+}  // namespace
+
+Error result_too_large(const SqlLimits& limits) {
+    return fail(ErrorCode::limit,
+                "the result needs more than {} bytes; add a LIMIT, or raise SqlLimits::bytes", limits.bytes);
+}
 
 Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {
     TABULA_LET(parsed, parse(sql));
     auto prepared = std::make_unique<Prepared>(core, std::move(parsed));
-    TABULA_TRY(prepared->compile());
+    TABULA_TRY(prepared->refresh());
     return prepared;
 }
 
-Status Prepared::compile() {
-    if (parsed_->query == nullptr) return {};
-    TABULA_LET(query, Binder(core_.store, *parsed_, bound_).bind(*parsed_->query));
-    query_ = query;
-    const Runtime runtime{core_.store, context_};
-    context_.resize(bound_.parameter_count);
-    for (const BoundSubquery& subquery : bound_.subqueries) {
-        context_.subqueries.push_back(subqueries_.emplace_back(make_subquery(subquery, runtime)).get());
-    }
-    root_ = make_operator(*query, runtime);
+Status Prepared::refresh() {
+    if (running_) return fail(ErrorCode::busy, "a statement cannot run inside its own callback");
+    if (program_ != nullptr && !program_->is_outdated()) return {};
+    ProgramPtr program = make_change_program(core_, *parsed_);
+    if (program == nullptr) program = make_schema_program(core_, parsed_);
+    if (std::holds_alternative<TransactionStep>(parsed_->body))
+        program = std::make_unique<TransactionProgram>(core_, *parsed_);
+    if (program == nullptr) program = std::make_unique<QueryProgram>(core_, *parsed_);
+    TABULA_TRY(program->compile());
+    program_ = std::move(program);
     return {};
 }
 
-std::span<const OutputColumn> Prepared::columns() const {
-    static const OutputColumn plan{"plan"};
-    if (parsed_->explain) return {&plan, 1};
-    return query_ != nullptr ? std::span(query_->columns) : std::span<const OutputColumn>();
+Status Prepared::run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink) {
+    running_ = true;
+    const Finally ended([&] { running_ = false; });
+    return program_->run(parameters, limits, sink);
 }
 
-Status Prepared::run(std::span<const Value> parameters, Sink sink) {
-    if (parameters.size() != parsed_->parameter_count) {
-        return fail(ErrorCode::invalid, "the statement has {} parameters, and {} values were given",
-                    parsed_->parameter_count, parameters.size());
-    }
-    for (unsigned i = 0; i < parameters.size(); ++i) {
-        if (parameters[i].view().size() > max_value_size) {
-            return fail(ErrorCode::limit, "parameter {} is longer than {} bytes", i + 1, max_value_size);
+Result<ResultSet> Prepared::collect(std::span<const Value> parameters) {
+    ResultSet result;
+    for (const OutputColumn& column : columns()) result.columns.push_back(column.name);
+    std::size_t bytes = 0;
+    const auto keep_rows = [&](Columns batch) {
+        for (unsigned i = 0; i < batch.size && bytes <= core_.sql_limits.bytes; ++i) {
+            std::vector<Value>& row = result.rows.emplace_back();
+            row.reserve(batch.vectors.size());
+            for (const Vector* vector : batch.vectors)
+                bytes += sizeof(Value) + row.emplace_back(to_value((*vector)[i])).view().size();
         }
-        context_.set_parameter(i, Datum::of(parameters[i]));
-    }
-    context_.begin();
-    if (parsed_->explain) return explain(sink);
-    if (root_ != nullptr) root_->run(sink);
-    return context_.status();
-}
-
-Status Prepared::explain(Sink sink) {
-    context_.analyzes = parsed_->analyze;
-    if (parsed_->analyze) root_->run([](Columns) { return true; });
-    TABULA_TRY(context_.status());
-    RowBuffer lines;
-    for (const std::string& line : explain_plan(*query_, bound_.subqueries, parsed_->analyze)) {
-        const Datum text = Datum::text(line);
-        lines.append({&text, 1});
-    }
-    RowEmitter().emit(lines.rows(), 1, sink);
-    return {};
-}
-
-}  // namespace detail
-
-Result<ResultSet> World::sql(std::string_view statement, std::span<const Value> parameters) {
-    detail::Core& core = detail::core_of(*front_);
-    const auto run = [&]() -> Result<ResultSet> {
-        TABULA_LET(prepared, detail::Prepared::make(core, statement));
-        ResultSet result;
-        for (const detail::OutputColumn& column : prepared->columns()) result.columns.push_back(column.name);
-        TABULA_TRY(prepared->run(parameters, [&](detail::Columns batch) {
-            for (unsigned i = 0; i < batch.size; ++i) {
-                std::vector<Value>& row = result.rows.emplace_back();
-                row.reserve(batch.vectors.size());
-                for (const detail::Vector* vector : batch.vectors) row.push_back(to_value((*vector)[i]));
-            }
-            return true;
-        }));
-        return result;
+        return bytes <= core_.sql_limits.bytes;
     };
-    return core.issue(run());
+    TABULA_TRY(run(parameters, core_.sql_limits, keep_rows));
+    if (bytes > core_.sql_limits.bytes) return result_too_large(core_.sql_limits);
+    return result;
 }
 
-}  // namespace tabula
+}  // namespace tabula::detail

@@ -2,35 +2,35 @@
 
 #include <memory>
 #include <span>
-#include <vector>
 
-#include "exec/operator.hpp"
-#include "sql/binder.hpp"
-#include "world/core.hpp"
+#include "sql/program.hpp"
 
 namespace tabula::detail {
 
-/// A statement that is parsed, bound, planned and ready to run.
+/// A parsed statement and its program, which is made again whenever it is out of date.
 class Prepared {
 public:
     static Result<std::unique_ptr<Prepared>> make(Core& core, std::string_view sql);
+    Prepared(Core& core, std::shared_ptr<const ParsedStatement> parsed)
+        : core_(core), parsed_(std::move(parsed)) {}
 
-    std::span<const OutputColumn> columns() const;
-    Status run(std::span<const Value> parameters, Sink sink);
+    /// Makes `columns` right for the next run.
+    Status refresh();
+    std::span<const OutputColumn> columns() const { return program_->columns(); }
+    /// Call `refresh` first, unless it was just made.
+    Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
+    Result<ResultSet> collect(std::span<const Value> parameters);
 
-    Prepared(Core& core, std::unique_ptr<ParsedStatement> parsed) : core_(core), parsed_(std::move(parsed)) {}
+    Core& core() const { return core_; }
 
 private:
-    Status compile();
-    Status explain(Sink sink);
-
     Core& core_;
-    std::unique_ptr<ParsedStatement> parsed_;
-    BoundStatement bound_;
-    const BoundQuery* query_ = nullptr;
-    Context context_;
-    std::vector<std::unique_ptr<Subquery>> subqueries_;
-    OperatorPtr root_;
+    std::shared_ptr<const ParsedStatement> parsed_;
+    ProgramPtr program_;
+    bool running_ = false;
 };
+
+/// For a result that is kept whole, which counts against the statement's memory.
+Error result_too_large(const SqlLimits& limits);
 
 }  // namespace tabula::detail

@@ -11,6 +11,9 @@ void Splitter::feed(std::string_view text, Take take) {
     for (const char c : text) {
         if (state_ == State::code) {
             code(c, take);
+        } else if (state_ == State::command) {
+            if (c == '\n') state_ = State::code;
+            c == '\n' ? end(take) : append(c);
         } else {
             if (!statement_.empty()) append(c);
             const bool ends = state_ == State::quoted         ? c == closing_quote_
@@ -31,6 +34,7 @@ void Splitter::code(char c, Take take) {
     } else if (c == ';') {
         end(take);
     } else if (!statement_.empty() || !is_space(c)) {
+        if (c == '.' && statement_.empty()) state_ = State::command;
         append(c);
         if (statement_ == byte_order_mark) statement_.clear();
         if (c == '-' || c == '/') held_ = c;

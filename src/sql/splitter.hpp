@@ -9,7 +9,8 @@
 
 namespace tabula::detail {
 
-/// Cuts a stream of SQL into statements, looking at each byte once however the stream is chunked.
+/// Cuts a stream of SQL into statements, and commands that run from a dot to the end of the line, looking at
+/// each byte once however the stream is chunked.
 class Splitter {
 public:
     using Take = FunctionRef<void(std::string_view statement, std::size_t line)>;
@@ -23,7 +24,7 @@ public:
     bool waiting() const { return !statement_.empty() || state_ == State::block_comment; }
 
 private:
-    enum class State : std::uint8_t { code, quoted, line_comment, block_comment };
+    enum class State : std::uint8_t { code, quoted, line_comment, block_comment, command };
 
     void code(char c, Take take);
     void append(char c);

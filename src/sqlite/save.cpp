@@ -192,6 +192,9 @@ private:
 Status save(const World& world, const std::filesystem::path& path) {
     using namespace detail;
     const Core& core = core_of(world);
+    if (core.scopes != 0)
+        return core.issue<Status>(
+            fail(ErrorCode::busy, "cannot save {}: a transaction is open", path_text(path)));
     const Status saved =
         core.commands.size() != 0
             ? fail(ErrorCode::busy, "commands are waiting; apply them first")

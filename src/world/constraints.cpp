@@ -110,7 +110,7 @@ std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span
     const Lane lane{addresses_.data(), ids_.data()};
     const Batch batch{static_cast<unsigned>(ids_.size()), &lane};
     if (batch.size == 0) return std::nullopt;
-    context_.begin();
+    context_.begin(unlimited);
     for (const auto& check : rules.checks) {
         const Vector& truth = evaluate(*check->condition, batch, context_);
         if (!context_.proceed()) return Violation{rows[0], context_.status().error()};

@@ -61,16 +61,17 @@ Status Core::drop(Table& table) {
     TABULA_TRY(check_not_read(*this, table));
     // In a scope of its own, so that the table's hooks still hear of its rows.
     if (!table.schema().singleton) TABULA_TRY(clear(*this, table));
-    return journal.atomically([&] {
-        const auto rules = std::make_shared<std::unique_ptr<Rules>>(rulebook.detach(table));
-        store.drop(table);
+    return journal.atomically([&] { return withdraw(table), Status(); });
+}
+
+void Core::withdraw(Table& table) {
+    const auto rules = std::make_shared<std::unique_ptr<Rules>>(rulebook.detach(table));
+    store.drop(table);
+    catalog_changed();
+    journal.on_undo([this, &table, rules] {
+        store.undrop(table);
+        rulebook.attach(std::move(*rules));
         catalog_changed();
-        journal.on_undo([this, &table, rules] {
-            store.undrop(table);
-            rulebook.attach(std::move(*rules));
-            catalog_changed();
-        });
-        return Status();
     });
 }
 

@@ -10,6 +10,10 @@
 #include "world/journal.hpp"
 #include "world/rulebook.hpp"
 
+namespace tabula {
+class Schedule;
+}
+
 namespace tabula::detail {
 
 class CommandQueue;
@@ -36,6 +40,8 @@ struct Core : Front {
     /// These can be undone with the scope that they are in.
     Result<Table*> create(SchemaPtr schema);
     Status drop(Table& table);
+    /// Takes a table out of the catalog, inside a scope. Its rows are left for the caller to remove.
+    void withdraw(Table& table);
     /// Call it when shapes or tables have gone.
     void forget_recipes();
 
@@ -54,6 +60,11 @@ struct Core : Front {
     Journal journal{*this};
     Commands commands{*this};
     std::unique_ptr<Attachment> view_plans;
+    std::unique_ptr<Attachment> session;
+    SqlLimits sql_limits;
+    /// The scope that SQL's BEGIN opened.
+    std::optional<Journal::Scope> open_transaction;
+    std::vector<const Schedule*> schedules;
 
     // Kept here so that a steady frame allocates nothing.
     std::vector<RowId> cascade_work;

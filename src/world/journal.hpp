@@ -55,7 +55,7 @@ public:
 
     /// The row that made the last commit fail.
     RowId culprit() const { return culprit_; }
-    bool in_hook() const { return in_hook_; }
+    std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(Entry); }
     /// Calls hooks for every row of `rows`, which has the keys `keys`.
     void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
 

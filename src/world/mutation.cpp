@@ -63,7 +63,16 @@ private:
                                 : watch.indexed(*reference->target_index, watch.shadow_row(slot), values)));
         }
         core_.journal.remove(table, slot);
+        // Where the key is hidden, it was spawned for the row and goes with it.
+        if (table.schema().hidden_key && !has_rows(slot)) work_.push_back({nullptr, slot});
         return {};
+    }
+
+    bool has_rows(std::uint32_t slot) const {
+        const auto& residents = core_.keys->page(page_of(slot))->residents;
+        return std::ranges::any_of(residents, [&](const KeyPage::Resident& resident) {
+            return resident.page->has(offset_of(slot));
+        });
     }
 
     /// Deals with the rows that refer to these values, which are going.

@@ -72,11 +72,8 @@ Result<const Index*> Rulebook::add_index(Table& table, IndexSpec spec) {
         return fail(ErrorCode::exists, "index {} already exists", quote(spec.name));
     Rules& rules = of(table);
     const Index* index = &rules.watch.add(std::move(spec));
-    TABULA_TRY(adopt(rules, [&rules, name = index->spec.name, this] {
-        const Index* added = find_index(name).second;
-        if (rules.primary_key == added) rules.primary_key = nullptr;
-        rules.watch.remove(*added);
-    }));
+    TABULA_TRY(adopt(
+        rules, [&rules, name = index->spec.name, this] { rules.watch.remove(*find_index(name).second); }));
     return index;
 }
 
@@ -149,6 +146,22 @@ void Rulebook::attach(std::unique_ptr<Rules> rules) {
     rules_.push_back(std::move(rules));
 }
 
+void Rulebook::retarget(const Table& table, const Column* column, const std::string& name) {
+    for (const auto& rules : rules_) {
+        for (Reference& reference : rules->references) {
+            if (!same_name(reference.target_table, table.schema().name)) continue;
+            core_.journal.on_undo([this, &reference, old = ReferenceSpec(reference)] {
+                static_cast<ReferenceSpec&>(reference) = old;
+                relink();
+            });
+            if (column == nullptr) reference.target_table = name;
+            for (std::string& target : reference.target_columns) {
+                if (column != nullptr && same_name(target, column->name)) target = name;
+            }
+        }
+    }
+}
+
 void Rulebook::rebuild(Rules& rules) {
     std::vector<const Column*>& columns = rules.constrained;
     columns.clear();
@@ -188,7 +201,7 @@ void Rulebook::link(Reference& reference) {
     if (target == nullptr || target->schema().singleton) return;
     Rules& rules = of(*target);
     const std::vector<std::string>& names = reference.target_columns;
-    const Index* index = names.empty() ? rules.primary_key : nullptr;
+    const Index* index = names.empty() ? rules.primary_key() : nullptr;
     for (const auto& candidate : rules.watch.indexes()) {
         if (candidate->spec.unique && has_columns(*candidate, names)) index = candidate.get();
     }

@@ -34,6 +34,8 @@ public:
     std::unique_ptr<Rules> detach(Table& table);
     void attach(std::unique_ptr<Rules> rules);
 
+    /// Makes references follow a table, or one of its columns, to a new name. Call it inside a scope.
+    void retarget(const Table& table, const Column* column, const std::string& name);
     /// Finds each reference's target again. Call it when tables or unique indexes have come or gone.
     void relink();
     /// For when the table's rows were replaced, or its rules changed.

@@ -57,12 +57,19 @@ struct Rules {
     std::list<Reference> references;
     /// References whose target is this table.
     std::vector<const Reference*> incoming;
-    const Index* primary_key = nullptr;
     std::vector<Hook> on_insert;
     std::vector<Hook> on_remove;
 
     /// The columns that some constraint reads.
     std::vector<const Column*> constrained;
+
+    /// Null if there is none.
+    const Index* primary_key() const {
+        for (const auto& index : watch.indexes()) {
+            if (index->spec.primary) return index.get();
+        }
+        return nullptr;
+    }
 };
 
 /// The table's indexes, or null if it has none or a running loop may have left them behind.

@@ -74,6 +74,7 @@ World::World(WorldOptions options) : front_(new Core(std::move(options))) {}
 World::~World() {
     if (front_->reading != nullptr) detail::panic("a world was destroyed inside one of its own loops");
     Core& core = core_of(*front_);
+    if (core.open_transaction) core.journal.roll_back(*core.open_transaction);
     for (const auto& rules : core.rulebook.all())
         core.journal.announce(rules->on_remove, rules->table, core.store.keys);
     delete &core;

@@ -5,12 +5,13 @@ from contextlib import closing
 from common import SHARED, InFolder, need_shared, rows, tabula
 
 CHINOOK = SHARED / "data/chinook/Chinook_Sqlite.sqlite"
+TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
 SAVED_GAME = SHARED / "data/unknown-horizons/traderoute.sqlite"
 
 
 def ask_sqlite(path, sql):
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as file:
-        return [list(row) for row in file.execute(sql)]
+        return [[{"hex": cell.hex()} if isinstance(cell, bytes) else cell for cell in row] for row in file.execute(sql)]
 
 
 class RealFiles(InFolder):
@@ -19,11 +20,19 @@ class RealFiles(InFolder):
                  JOIN Track ON Track.AlbumId = Album.AlbumId GROUP BY Artist.Name ORDER BY tracks DESC, 1"""
         self.assertEqual(rows(tabula("sql", CHINOOK, "-c", sql, "--format", "jsonl")), ask_sqlite(CHINOOK, sql))
 
+    def test_the_script_gives_the_tables_of_the_file(self):
+        tables = [name for (name,) in ask_sqlite(CHINOOK, TABLES)]
+        sql = "".join(f"SELECT * FROM {table} ORDER BY 1, 2;" for table in tables)
+        from_script = tabula("sql", CHINOOK.with_suffix(".sql"), "-c", sql, "--format", "jsonl")
+        self.assertEqual(from_script.returncode, 0, from_script.stderr)
+        self.assertEqual(len(from_script.stdout.splitlines()), 11)
+        self.assertEqual(from_script.stdout, tabula("sql", CHINOOK, "-c", sql, "--format", "jsonl").stdout)
+
     def test_every_value_survives_an_import_and_a_save(self):
         for path in CHINOOK, SAVED_GAME:
             save = self.folder / path.name
             self.assertEqual(tabula("sql", path, "--save", save).returncode, 0)
-            for (table,) in ask_sqlite(path, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
+            for (table,) in ask_sqlite(path, TABLES):
                 sql = f'SELECT * FROM "{table}"'
                 got = rows(tabula("sql", save, "-c", sql, "--format", "jsonl"))
                 self.assertEqual(repr(got), repr(ask_sqlite(path, sql + " NOT INDEXED")), table)

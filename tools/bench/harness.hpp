@@ -49,6 +49,7 @@ inline constexpr std::size_t million = 1'000'000;
 std::vector<Workload> scan_workloads();
 std::vector<Workload> small_world_workloads();
 std::vector<Workload> change_workloads();
+std::vector<Workload> sql_workloads();
 std::vector<Workload> relation_workloads();
 std::vector<Workload> distance_workloads();
 

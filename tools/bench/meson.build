@@ -19,6 +19,7 @@ executable(
     'rows.cpp',
     'scans.cpp',
     'small_world.cpp',
+    'sql.cpp',
     'sqlite_peer.cpp',
   ),
   link_with: [debug_scan, games_lib],

@@ -14,12 +14,12 @@ template <std::size_t N> struct Part {
 #define BENCH_TEN(macro, n)                                                                         \
     macro(n##0) macro(n##1) macro(n##2) macro(n##3) macro(n##4) macro(n##5) macro(n##6) macro(n##7) \
         macro(n##8) macro(n##9)
-#define BENCH_TEN_PARTS(n)                                                                                \
-    BENCH_PART(n##0)                                                                                      \
-    BENCH_PART(n##1)                                                                                      \
-    BENCH_PART(n##2)                                                                                      \
-    BENCH_PART(n##3) BENCH_PART(n##4) BENCH_PART(n##5) BENCH_PART(n##6) BENCH_PART(n##7) BENCH_PART(n##8) \
-        BENCH_PART(n##9)
+#define BENCH_TEN_PARTS(n) \
+    BENCH_PART(n##0)       \
+    BENCH_PART(n##1)       \
+    BENCH_PART(n##2)       \
+    BENCH_PART(n##3)       \
+    BENCH_PART(n##4) BENCH_PART(n##5) BENCH_PART(n##6) BENCH_PART(n##7) BENCH_PART(n##8) BENCH_PART(n##9)
 BENCH_TEN(BENCH_TEN_PARTS, 10)
 BENCH_TEN(BENCH_TEN_PARTS, 11)
 

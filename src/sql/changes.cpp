@@ -1,0 +1,358 @@
+// INSERT, UPDATE, DELETE, SPAWN and DESTROY. Each lists its rows first, and then changes them in one scope.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "sql/program.hpp"
+#include "sql/row_writer.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+class ChangeProgram : public Program {
+public:
+    using Program::Program;
+
+protected:
+    /// Changes the world for one row of the query.
+    virtual Status apply(const Datum* row) = 0;
+    /// Called for every row before any is applied.
+    virtual Status preview(const Datum* /*row*/) { return {}; }
+
+    Result<Table*> table_named(const Name& name) {
+        const Result<Table*> table = binder_.changeable_table(name);
+        if (table) return *table;
+        return at(name, table.error());
+    }
+
+    /// Null stands for the key, if that is allowed.
+    Result<std::vector<const Column*>> columns_named(const Table& table, std::span<const Name> names,
+                                                     bool allow_key) const {
+        std::vector<const Column*> columns;
+        for (const Name& name : names) {
+            const bool is_key = same_name(name.text, key_column);
+            if (is_key && !allow_key)
+                return at(name, fail(ErrorCode::invalid, "a row's entity cannot be set here"));
+            const Result<const Column*> column =
+                is_key ? Result<const Column*>(nullptr) : table.schema().column(name.text);
+            if (!column) return at(name, column.error());
+            if (std::ranges::count(columns, *column) != 0)
+                return at(name, fail(ErrorCode::invalid, "column {} is given twice", quote(name.text)));
+            columns.push_back(*column);
+        }
+        return columns;
+    }
+
+    Status bind_target(const ParsedChange& change) {
+        TABULA_LET(table, table_named(change.table));
+        table_ = table;
+        if (change.returning == nullptr) return {};
+        TABULA_LET(returning, binder_.bind(*change.returning));
+        returning_ = returning;
+        columns_ = returning->columns;
+        return {};
+    }
+
+    std::uint32_t slot_of(Datum key) const {
+        return table_->schema().singleton ? singleton_slot : Entity::from_id(key.as.integer).slot();
+    }
+
+    /// A batch of one row of the table, and perhaps a loose one as the second source.
+    Batch one_row(std::uint32_t slot, std::byte* second = nullptr) {
+        rows_[0] = table_->find(slot);
+        rows_[1] = second;
+        key_ = table_->schema().singleton ? 0 : core_.keys->entity(slot).id();
+        lanes_[0] = {rows_, &key_, true};
+        lanes_[1] = {rows_ + 1, &key_, true};
+        return {1, lanes_};
+    }
+
+    void give_back(std::uint32_t slot) {
+        if (returning_ != nullptr)
+            results_.append(projection_(returning_->outputs, one_row(slot), {1}, context_));
+    }
+
+    Status execute(Sink sink) override {
+        found_.clear();
+        results_.clear();
+        if (query_ != nullptr) {
+            TABULA_TRY(run_query([&](Columns batch) { return found_.append(batch), context_.proceed(); }));
+        } else {
+            found_.append(std::span<const Datum>());
+        }
+        const auto apply_all = [&]() -> Status {
+            for (const Datum* row : found_.rows()) TABULA_TRY(preview(row));
+            const std::size_t logged = core_.journal.bytes();
+            for (const Datum* row : found_.rows()) {
+                TABULA_TRY(apply(row));
+                if (!context_.admit(core_.journal.bytes() - logged)) break;
+            }
+            return context_.status();
+        };
+        TABULA_TRY(core_.journal.atomically(apply_all, true));
+        emitter_.emit(results_.rows(), columns_.size(), sink);
+        return {};
+    }
+
+    Table* table_ = nullptr;
+    RowBuffer results_{context_};
+    Projection projection_;
+
+private:
+    const BoundQuery* returning_ = nullptr;
+    RowBuffer found_{context_};
+    RowEmitter emitter_;
+    std::byte* rows_[2] = {};
+    std::int64_t key_ = 0;
+    Lane lanes_[2];
+};
+
+class InsertProgram final : public ChangeProgram {
+public:
+    using ChangeProgram::ChangeProgram;
+
+private:
+    using OnConflict = ParsedInsert::OnConflict;
+    const ParsedInsert& parsed() const { return std::get<ParsedInsert>(parsed_.body); }
+
+    Status bind() override {
+        TABULA_TRY(bind_target(parsed()));
+        const Schema& schema = table_->schema();
+        if (schema.singleton)
+            return at(parsed().table,
+                      fail(ErrorCode::invalid, "{} is a singleton; use UPDATE", quote(schema.name)));
+        TABULA_LET(named, columns_named(*table_, parsed().columns, true));
+        given_ = named;
+        if (parsed().rows != nullptr) {
+            TABULA_TRY(bind_main(*parsed().rows));
+            if (given_.empty() && !schema.hidden_key) given_.push_back(nullptr);
+            for (const Column& column : schema.columns) {
+                if (parsed().columns.empty() && !column.hidden) given_.push_back(&column);
+            }
+            if (given_.size() != query_->columns.size()) {
+                return at(parsed().table,
+                          fail(ErrorCode::invalid, "the rows have {} values each, and need {}",
+                               query_->columns.size(), given_.size()));
+            }
+        } else if (!given_.empty()) {
+            return at(parsed().table, fail(ErrorCode::invalid, "DEFAULT VALUES takes no columns"));
+        }
+        TABULA_TRY(check_constructible(schema));
+        writer_.emplace(*table_, given_);
+        return bind_conflict();
+    }
+
+    Status bind_conflict() {
+        TABULA_LET(target, columns_named(*table_, parsed().conflict_columns, true));
+        key_conflicts_ = target.empty() || (target.size() == 1 && target[0] == nullptr);
+        for (const auto& index : table_->rules != nullptr ? table_->rules->watch.indexes()
+                                                          : std::span<const std::unique_ptr<Index>>()) {
+            if (index->spec.unique &&
+                (target.empty() || std::ranges::is_permutation(index->spec.columns, target)))
+                uniques_.push_back(index.get());
+        }
+        if (!key_conflicts_ && uniques_.empty())
+            return at(parsed().conflict_columns[0],
+                      fail(ErrorCode::invalid, "no unique index has exactly these columns"));
+        if (parsed().update == nullptr) return {};
+        TABULA_LET(updated, columns_named(*table_, parsed().updated_columns, false));
+        TABULA_LET(update, binder_.bind(*parsed().update));
+        updated_ = updated;
+        update_ = update;
+        return {};
+    }
+
+    std::optional<std::uint32_t> find_conflict(Entity entity, const std::byte* row) const {
+        if (key_conflicts_ && table_->page_with(entity) != nullptr) return entity.slot();
+        std::optional<std::uint32_t> found;
+        for (const Index* index : uniques_) {
+            Watch::Values values;
+            std::size_t count = 0;
+            for (const Column* column : index->spec.columns) values[count++] = read_raw(*column, row);
+            if (!found)
+                each_equal(table_->rules->watch, *index, {values.data(), count},
+                           [&](std::uint32_t slot) { return found = slot, false; });
+        }
+        return found;
+    }
+
+    Status apply(const Datum* values) override {
+        const auto key = std::ranges::find(given_, nullptr);
+        TABULA_LET(entity, to_entity(key != given_.end() ? values[key - given_.begin()] : Datum{}));
+        TABULA_LET(row, writer_->make(values));
+        while (parsed().on_conflict != OnConflict::abort) {
+            const std::optional<std::uint32_t> conflict = find_conflict(entity, row);
+            if (!conflict) break;
+            if (parsed().on_conflict == OnConflict::ignore) return {};
+            if (parsed().on_conflict == OnConflict::update) return update(*conflict, row);
+            if (core_.keys->entity(*conflict) == entity) {
+                TABULA_TRY(check_not_read(core_, *table_));
+                core_.journal.replace(*table_, *conflict, row, false);
+                return give_back(*conflict), Status();
+            }
+            TABULA_TRY(remove(core_, *table_, core_.keys->entity(*conflict)));
+        }
+        if (table_->page_with(entity) != nullptr) {
+            return fail(ErrorCode::constraint, "entity {} already has a row in {}", entity.id(),
+                        table_->schema().name);
+        }
+        TABULA_TRY(check_not_read(core_, *table_));
+        if (!core_.keys->alive(entity)) {
+            if (shape_ == nullptr) shape_ = &core_.store.shape({&table_, 1});
+            TABULA_LET(taken, take_key(core_, *shape_, entity));
+            entity = taken;
+        }
+        core_.journal.insert(*table_, entity.slot(), row, false);
+        return give_back(entity.slot()), Status();
+    }
+
+    Status update(std::uint32_t slot, std::byte* excluded) {
+        scratch_.clear();
+        const Datum* values =
+            scratch_.append(projection_(update_->outputs, one_row(slot, excluded), {1}, context_), 0);
+        if (values[updated_.size()].is_null() || !is_true(values[updated_.size()])) return {};
+        TABULA_TRY(update_cells(core_, *table_, slot, updated_, values));
+        return give_back(slot), Status();
+    }
+
+    std::vector<const Column*> given_;
+    std::optional<RowWriter> writer_;
+    Shape* shape_ = nullptr;
+    bool key_conflicts_ = true;
+    std::vector<const Index*> uniques_;
+    std::vector<const Column*> updated_;
+    const BoundQuery* update_ = nullptr;
+    RowBuffer scratch_{context_};
+};
+
+class UpdateProgram final : public ChangeProgram {
+public:
+    using ChangeProgram::ChangeProgram;
+
+private:
+    Status bind() override {
+        const auto& parsed = std::get<ParsedUpdate>(parsed_.body);
+        TABULA_TRY(bind_target(parsed));
+        TABULA_LET(named, columns_named(*table_, parsed.columns, false));
+        updated_ = named;
+        joins_ = parsed.rows->selects[0].from.size() > 1;
+        return bind_main(*parsed.rows);
+    }
+
+    Status execute(Sink sink) override {
+        done_.assign(joins_ ? (std::size_t{core_.keys->page_count()} + 1) * page_slots : 0, false);
+        return ChangeProgram::execute(sink);
+    }
+
+    Status apply(const Datum* row) override {
+        const std::uint32_t slot = slot_of(row[0]);
+        if (joins_) {
+            if (done_[slot]) return {};  // a row that joins with several takes the first
+            done_[slot] = true;
+        }
+        TABULA_TRY(update_cells(core_, *table_, slot, updated_, row + 1));
+        return give_back(slot), Status();
+    }
+
+    std::vector<const Column*> updated_;
+    bool joins_ = false;
+    std::vector<bool> done_;
+};
+
+class DeleteProgram final : public ChangeProgram {
+public:
+    using ChangeProgram::ChangeProgram;
+
+private:
+    Status bind() override {
+        const auto& parsed = std::get<ParsedDelete>(parsed_.body);
+        TABULA_TRY(bind_target(parsed));
+        if (table_->schema().singleton)
+            return at(parsed.table, fail(ErrorCode::invalid, "the row of a singleton cannot be deleted"));
+        return bind_main(*parsed.rows);
+    }
+    Status preview(const Datum* row) override { return give_back(slot_of(row[0])), Status(); }
+    Status apply(const Datum* row) override {
+        const Entity entity = Entity::from_id(row[0].as.integer);
+        return core_.keys->alive(entity) ? remove(core_, *table_, entity)
+                                         : Status();  // a cascade may have come first
+    }
+};
+
+class SpawnProgram final : public ChangeProgram {
+public:
+    using ChangeProgram::ChangeProgram;
+
+private:
+    Status bind() override {
+        const auto& parsed = std::get<ParsedSpawn>(parsed_.body);
+        for (const ParsedSpawn::Row& row : parsed.rows) {
+            TABULA_LET(table, table_named(row.table));
+            if (table->schema().singleton || std::ranges::count(tables_, table) != 0) {
+                return at(row.table,
+                          fail(ErrorCode::invalid,
+                               "an entity has at most one row in a table, and none in a singleton"));
+            }
+            TABULA_TRY(check_constructible(table->schema()));
+            TABULA_LET(columns, columns_named(*table, row.columns, false));
+            tables_.push_back(table);
+            writers_.emplace_back(*table, columns);
+        }
+        columns_ = {{std::string(key_column)}};
+        return bind_main(*parsed.values);
+    }
+
+    Status apply(const Datum* values) override {
+        rows_.clear();
+        ++values;
+        for (RowWriter& writer : writers_) {
+            TABULA_LET(row, writer.make(values));
+            rows_.push_back({nullptr, row});
+            values += writer.width();
+        }
+        if (shape_ == nullptr) shape_ = &core_.store.shape(tables_);
+        TABULA_LET(entity, spawn(core_, *shape_, tables_, rows_, Entity{}));
+        const Datum id = Datum::integer(entity.id());
+        results_.append({&id, 1});
+        return {};
+    }
+
+    std::vector<Table*> tables_;
+    std::deque<RowWriter> writers_;
+    std::vector<TypedRow> rows_;
+    Shape* shape_ = nullptr;
+};
+
+class DestroyProgram final : public ChangeProgram {
+public:
+    using ChangeProgram::ChangeProgram;
+
+private:
+    Status bind() override {
+        TABULA_TRY(bind_main(*std::get<ParsedDestroy>(parsed_.body).entities));
+        return query_->columns.size() == 1
+                   ? Status()
+                   : fail(ErrorCode::invalid, "DESTROY needs a query of one column, the entities");
+    }
+    Status apply(const Datum* row) override {
+        TABULA_LET(entity, to_entity(row[0]));
+        return destroy(core_, entity);
+    }
+};
+
+}  // namespace
+
+ProgramPtr make_change_program(Core& core, const ParsedStatement& parsed) {
+    if (std::holds_alternative<ParsedInsert>(parsed.body))
+        return std::make_unique<InsertProgram>(core, parsed);
+    if (std::holds_alternative<ParsedUpdate>(parsed.body))
+        return std::make_unique<UpdateProgram>(core, parsed);
+    if (std::holds_alternative<ParsedDelete>(parsed.body))
+        return std::make_unique<DeleteProgram>(core, parsed);
+    if (std::holds_alternative<ParsedSpawn>(parsed.body)) return std::make_unique<SpawnProgram>(core, parsed);
+    if (std::holds_alternative<ParsedDestroy>(parsed.body))
+        return std::make_unique<DestroyProgram>(core, parsed);
+    return nullptr;
+}
+
+}  // namespace tabula::detail

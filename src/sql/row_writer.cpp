@@ -1,0 +1,77 @@
+#include "sql/row_writer.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/text.hpp"
+
+namespace tabula::detail {
+
+RowWriter::RowWriter(const Table& table, std::vector<const Column*> columns)
+    : table_(table), columns_(std::move(columns)), row_(table.schema()) {
+    const Index* key = table.rules != nullptr ? table.rules->primary_key() : nullptr;
+    if (key != nullptr && key->spec.columns.size() == 1 && key->spec.columns[0]->type == ColumnType::int64)
+        numbered_ = key;
+    if (table.schema().cpp != nullptr) return;
+    for (const Column& column : table.schema().columns) {
+        const bool gets_value = !column.default_value.is_null() || std::ranges::count(columns_, &column) != 0;
+        if (!column.nullable && !gets_value &&
+            (numbered_ == nullptr || &column != numbered_->spec.columns[0]))
+            missing_ = &column;
+    }
+}
+
+Result<Datum> RowWriter::next_number() const {
+    const Column& column = *numbered_->spec.columns[0];
+    std::vector<std::uint32_t> slots;
+    numbered_->highest(slots);
+    std::int64_t largest = slots.empty() ? 0 : std::numeric_limits<std::int64_t>::min();
+    for (const std::uint32_t slot : slots)
+        largest = std::max(largest, read_raw(column, table_.find(slot)).as.integer);
+    if (largest != std::numeric_limits<std::int64_t>::max()) return Datum::integer(largest + 1);
+    return fail(ErrorCode::limit, "{}.{} has no larger number left", table_.schema().name, column.name);
+}
+
+Result<std::byte*> RowWriter::make(const Datum* values) {
+    const std::string& table = table_.schema().name;
+    if (missing_ != nullptr)
+        return fail(ErrorCode::constraint, "{}: column {} needs a value", table, quote(missing_->name));
+    row_.reset();
+    const Column* unnumbered = numbered_ != nullptr ? numbered_->spec.columns[0] : nullptr;
+    for (const Column* column : columns_) {
+        const Datum value = *values++;
+        if (column == nullptr || (column == unnumbered && value.is_null())) continue;
+        if (column == unnumbered) unnumbered = nullptr;
+        if (const Status written = write_cell(*column, row_.data(), value); !written)
+            return within(table, written.error());
+    }
+    if (unnumbered != nullptr) {
+        TABULA_LET(number, next_number());
+        TABULA_TRY(write_cell(*unnumbered, row_.data(), number));
+    }
+    return row_.data();
+}
+
+Status update_cells(Core& core, Table& table, std::uint32_t slot, std::span<const Column* const> columns,
+                    const Datum* values) {
+    if (!table.schema().can_copy()) {
+        return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
+                    quote(table.schema().name));
+    }
+    core.journal.remember(table, slot);
+    std::byte* const row = table.find(slot);
+    for (const Column* column : columns) {
+        if (const Status written = write_cell(*column, row, *values++); !written)
+            return within(table.schema().name, written.error());
+    }
+    core.journal.written(table, slot);
+    return {};
+}
+
+Result<Entity> to_entity(Datum value) {
+    Entity entity;
+    if (convert_value(value, ColumnType::entity, reinterpret_cast<std::byte*>(&entity))) return entity;
+    return fail(ErrorCode::mismatch, "{} is not a key", describe(value));
+}
+
+}  // namespace tabula::detail

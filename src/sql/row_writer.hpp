@@ -1,0 +1,40 @@
+// Putting SQL's values into rows.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+/// Makes new rows of one table from values for some of its columns.
+class RowWriter {
+public:
+    /// A null column takes a value and ignores it.
+    RowWriter(const Table& table, std::vector<const Column*> columns);
+
+    std::size_t width() const { return columns_.size(); }
+    /// The row is valid, and may be moved from, until the next call.
+    Result<std::byte*> make(const Datum* values);
+
+private:
+    Result<Datum> next_number() const;
+
+    const Table& table_;
+    std::vector<const Column*> columns_;
+    /// An INTEGER PRIMARY KEY, or null.
+    const Index* numbered_ = nullptr;
+    /// A column that needs a value and is given none, or null.
+    const Column* missing_ = nullptr;
+    LooseRow row_;
+};
+
+/// Writes columns of a row in place, inside a scope of the journal.
+Status update_cells(Core& core, Table& table, std::uint32_t slot, std::span<const Column* const> columns,
+                    const Datum* values);
+
+/// NULL is the null entity.
+Result<Entity> to_entity(Datum value);
+
+}  // namespace tabula::detail

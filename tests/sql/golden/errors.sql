@@ -1,0 +1,22 @@
+CREATE TABLE slot (owner ENTITY, item INTEGER NOT NULL REFERENCES item (id), count UINT8 DEFAULT 1 CHECK (count > 0));
+INSERT INTO slot (item) VALUES (1);
+CREATE TABLE item (id INTEGER PRIMARY KEY, name TEXT UNIQUE);
+INSERT INTO item (name) VALUES ('sword'), ('sword');
+INSERT INTO item (name) VALUES ('sword');
+INSERT INTO slot (item, count) VALUES (1, 300);
+INSERT INTO slot (item, count) VALUES (1, 0);
+INSERT INTO slot (count) VALUES (1);
+INSERT INTO slot (item) VALUES (1, 2);
+INSERT INTO slot (item) VALUES (1);
+DELETE FROM item;
+DROP TABLE item;
+UPDATE slot SET cuont = 2;
+SELECT lenght(name) FROM item;
+SELECT "sword" FROM item;
+SELECT name FROM item WHERE count(*) > 1;
+SELECT name FROM item ORDER BY 2;
+SELECT 1 UNION SELECT 1, 2;
+SELECT name FROM item RIGHT JOIN slot;
+DELETE FROM tabula_tables;
+COMMIT;
+.tabels

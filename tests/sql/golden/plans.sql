@@ -1,0 +1,21 @@
+CREATE TABLE position (entity, x FLOAT32, y FLOAT32);
+CREATE TABLE health (entity, hp INT32, team INT32);
+CREATE TABLE team (id INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE target (entity, enemy ENTITY REFERENCES ENTITY ON DELETE CASCADE);
+WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 2048)
+INSERT INTO position (x, y) SELECT i % 64, i / 64 FROM n;
+INSERT INTO health SELECT entity, entity % 100, entity % 3 + 1 FROM position;
+INSERT INTO team (name) VALUES ('red'), ('green'), ('blue');
+INSERT INTO target VALUES (1, 2), (3, 4);
+EXPLAIN SELECT team, avg(x) FROM health JOIN position USING (entity) WHERE hp < 10 AND x + y > 3 GROUP BY team;
+EXPLAIN SELECT hp FROM health WHERE entity = 5;
+EXPLAIN SELECT hp FROM health h, target t WHERE h.entity = t.enemy;
+EXPLAIN SELECT name, hp FROM health LEFT JOIN team ON team.id = health.team ORDER BY hp DESC LIMIT 3;
+EXPLAIN SELECT name FROM team t WHERE EXISTS (SELECT 1 FROM health WHERE team = t.id);
+CREATE INDEX by_hp ON health (hp);
+EXPLAIN UPDATE health SET hp = 0 WHERE hp BETWEEN 3 AND 4;
+EXPLAIN SELECT count(*) FROM position a, position b WHERE (a.x-b.x)*(a.x-b.x) + (a.y-b.y)*(a.y-b.y) <= 1;
+SELECT count(*) FROM position a, position b WHERE (a.x-b.x)*(a.x-b.x) + (a.y-b.y)*(a.y-b.y) <= 1;
+CREATE SPATIAL INDEX by_place ON position (x, y) CELL 2;
+EXPLAIN SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
+SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
