@@ -4,7 +4,7 @@ from contextlib import closing
 
 from common import InFolder, demo, rows, tabula
 
-JOIN = "SELECT count(*), avg(p.x) FROM position p JOIN velocity USING (entity)"
+JOIN = "SELECT count(*), avg(x) FROM position JOIN velocity USING (entity)"
 
 
 class Sprites(InFolder):

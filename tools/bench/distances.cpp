@@ -67,8 +67,8 @@ private:
     };
 
     static void move(Object& object) {
-        game::advance(object.p.x, object.v.x, game::half_width);
-        game::advance(object.p.y, object.v.y, game::half_height);
+        game::advance(object.p.x, object.v.dx, game::half_width);
+        game::advance(object.p.y, object.v.dy, game::half_height);
     }
 
     std::vector<Object> objects_;

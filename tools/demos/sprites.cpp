@@ -9,8 +9,8 @@ using namespace tabula;
 
 void move(Query<Position, Velocity> moving) {
     moving.each([](Position& p, Velocity& v) {
-        advance(p.x, v.x, half_width);
-        advance(p.y, v.y, half_height);
+        advance(p.x, v.dx, half_width);
+        advance(p.y, v.dy, half_height);
     });
 }
 
@@ -33,10 +33,10 @@ void draw(Query<const Position, const Sprite> visible, DrawBuffer& buffer) {
 Velocity random_velocity(Random& random, float slowest, float fastest) {
     for (;;) {
         const Velocity v{random.between(-1, 1), random.between(-1, 1)};
-        const float length = std::sqrt(v.x * v.x + v.y * v.y);
+        const float length = std::sqrt(v.dx * v.dx + v.dy * v.dy);
         if (length > 1 || length < 0.01F) continue;
         const float scale = random.between(slowest, fastest) / length;
-        return {v.x * scale, v.y * scale};
+        return {v.dx * scale, v.dy * scale};
     }
 }
 

@@ -12,7 +12,7 @@ struct Position {
     float x, y;
 };
 struct Velocity {
-    float x, y;
+    float dx, dy;
 };
 struct Sprite {
     float red, green, blue;
@@ -35,7 +35,7 @@ struct DrawBuffer {
 };
 
 TABULA_TABLE(Position, "position", x, y);
-TABULA_TABLE(Velocity, "velocity", x, y);
+TABULA_TABLE(Velocity, "velocity", dx, dy);
 TABULA_TABLE(Sprite, "sprite", red, green, blue, scale, image);
 TABULA_TABLE(Hazard, "hazard", radius);
 TABULA_TABLE(Avoider, "avoider");
@@ -57,8 +57,8 @@ inline void advance(float& position, float& velocity, float wall) {
 
 /// What a sprite does on touching a hazard.
 inline void recoil(Position& p, Velocity& v, Sprite& sprite, const Sprite& hazard) {
-    v = {-v.x, -v.y};
-    p = {p.x + v.x * dt * 1.1F, p.y + v.y * dt * 1.1F};
+    v = {-v.dx, -v.dy};
+    p = {p.x + v.dx * dt * 1.1F, p.y + v.dy * dt * 1.1F};
     sprite = {hazard.red, hazard.green, hazard.blue, sprite.scale, sprite.image};
 }
 
