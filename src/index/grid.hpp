@@ -45,9 +45,11 @@ public:
     /// A quick test that most points far from the grid fail.
     struct Bounds {
         Real low_x, high_x, low_y, high_y;
-        /// One comparison, because each of four would be a branch that is often mispredicted.
+        /// By sign bits, because each of four comparisons would be a branch that is often mispredicted.
         bool hold(Real x, Real y) const {
-            return std::max(std::max(low_x - x, x - high_x), std::max(low_y - y, y - high_y)) <= 0;
+            using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+            const auto bits = [](Real margin) { return std::bit_cast<Bits>(margin); };
+            return (bits(x - low_x) | bits(high_x - x) | bits(y - low_y) | bits(high_y - y)) >= 0;
         }
     };
     Bounds bounds(Real radius) const {

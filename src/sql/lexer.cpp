@@ -38,7 +38,7 @@ void skip_space(std::string_view& text) {
         text.remove_prefix(skip(text, 0, is_space));
         std::size_t length = 0;
         if (text.starts_with("--")) {
-            length = text.find('\n');
+            length = text.find_first_of("\r\n");
         } else if (text.starts_with("/*")) {
             length = std::min(text.find("*/", 2), text.size()) + 2;
         } else if (text.starts_with(byte_order_mark)) {

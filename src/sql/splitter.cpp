@@ -17,7 +17,7 @@ void Splitter::feed(std::string_view text, Take take) {
         } else {
             if (!statement_.empty()) append(c);
             const bool ends = state_ == State::quoted         ? c == closing_quote_
-                              : state_ == State::line_comment ? c == '\n'
+                              : state_ == State::line_comment ? c == '\n' || c == '\r'
                                                               : held_ == '*' && c == '/';
             held_ = state_ == State::block_comment && c == '*' ? c : '\0';
             if (ends) state_ = State::code;

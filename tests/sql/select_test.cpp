@@ -94,7 +94,7 @@ TEST_CASE("an error points at its place") {
 TEST_CASE("the console cuts text into statements, however it arrives") {
     TestWorld world;
     const std::string script =
-        "\xEF\xBB\xBF-- a;b\nSELECT ';' AS [a;], 1.0 /* ; */ AS b;;\r\nSELEC 1; SELECT x'0a' c, 1e999 d, "
+        "\xEF\xBB\xBF-- a;b\rSELECT ';' AS [a;], 1.0 /* ; */ AS b;;\r\nSELEC 1; SELECT x'0a' c, 1e999 d, "
         "char(10, 34) e";
     for (const std::size_t chunk : {1U, 3U, 1000U}) {
         std::string output;
