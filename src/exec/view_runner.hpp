@@ -27,7 +27,7 @@ private:
     /// The limit that comes straight after a stage, if any.
     std::size_t wanted_after(std::size_t stage) const;
     void start(Tuples& tuples);
-    std::string_view apply(std::size_t stage, Tuples& tuples);
+    std::string_view apply(std::size_t index, Tuples& tuples);
 
     void where(const ViewStage& stage, Tuples& tuples);
     void order(const ViewStage& stage, std::size_t wanted, Tuples& tuples);

@@ -58,18 +58,18 @@ Status declare_index(Front& front, IndexRequest request, std::span<const Node> c
     });
 }
 
-Status declare_check(Front& front, std::span<const Node> nodes) {
+Status declare_check(Front& front, std::span<const Node> condition) {
     return checked(front, [&](Core& core) -> Status {
-        TABULA_LET(found, resolve_columns(core, nodes));
+        TABULA_LET(found, resolve_columns(core, condition));
         auto check = std::make_shared<Check>();
         auto column = found.columns.begin();
-        TABULA_LET(condition, bind_nodes(nodes, check->pool, [&](const Node& node) -> Result<Expr*> {
+        TABULA_LET(bound, bind_nodes(condition, check->pool, [&](const Node& node) -> Result<Expr*> {
                        if (node.kind == Node::Kind::value) return check->pool.constant(value_of(node));
                        const Column& next = **column++;
                        return check->pool.column(0, next, next.name);
                    }));
-        check->condition = condition;
-        check->text = to_string(*condition);
+        check->condition = bound;
+        check->text = to_string(*bound);
         return core.rulebook.add_check(*found.table, std::move(check));
     });
 }

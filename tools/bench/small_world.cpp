@@ -62,13 +62,13 @@ Figures small_world(std::size_t count) {
     // Both sides make their queries once, and keep them as a game's list of systems would.
     std::vector<std::function<void()>> ours;
     std::vector<std::function<void()>> theirs;
-    repeat<shapes>([&](auto n) {
-        const auto step = [dt = time_step()](Written<n>& p, const Read<n>& v) {
+    repeat<shapes>([&]<std::size_t N>(std::integral_constant<std::size_t, N>) {
+        const auto step = [dt = time_step()](Written<N>& p, const Read<N>& v) {
             p.x += v.x * dt;
             p.y += v.y * dt;
         };
-        ours.emplace_back([step, query = world.query<Written<n>, const Read<n>>()] { query.each(step); });
-        theirs.emplace_back([step, view = registry.view<Written<n>, const Read<n>>()] { view.each(step); });
+        ours.emplace_back([step, query = world.query<Written<N>, const Read<N>>()] { query.each(step); });
+        theirs.emplace_back([step, view = registry.view<Written<N>, const Read<N>>()] { view.each(step); });
     });
 
     constexpr std::size_t frames = 20;
@@ -79,8 +79,8 @@ Figures small_world(std::size_t count) {
     };
     const auto sum = [](auto query_for) {
         double total = 0;
-        repeat<common_tables>([&](auto n) {
-            query_for(Part<n>{}).each([&](const Part<n>& p) { total += double{p.x} + p.y; });
+        repeat<common_tables>([&]<std::size_t N>(std::integral_constant<std::size_t, N>) {
+            query_for(Part<N>{}).each([&](const Part<N>& p) { total += double{p.x} + p.y; });
         });
         return total;
     };
