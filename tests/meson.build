@@ -4,6 +4,7 @@ plugin = shared_library(
   'plugin',
   'world/plugin.cpp',
   gnu_symbol_visibility: 'hidden',
+  override_options: file_by_file,
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   dependencies: tabula_dep,
 )
@@ -32,6 +33,7 @@ unit_tests = executable(
   ),
   link_with: plugin,
   dependencies: test_deps,
+  override_options: file_by_file,
 )
 foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
@@ -59,6 +61,6 @@ foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/s
     output: name + '.cpp',
     command: [python, files('docs/extract.py'), '@INPUT@', '@OUTPUT@'],
   )
-  example = executable(name, source, dependencies: tabula_sqlite_dep, override_options: ['optimization=0'])
+  example = executable(name, source, dependencies: tabula_sqlite_dep, override_options: file_by_file + ['optimization=0'])
   test(name, python, args: [files('docs/run.py'), example], suite: 'docs')
 endforeach

@@ -88,7 +88,7 @@ Datum distance(const Call& call) {
 constexpr auto ceiling = [](double x) { return std::ceil(x); };
 constexpr auto power = [](double x, double y) { return std::pow(x, y); };
 
-constexpr Function functions[] = {
+constexpr Function on_numbers[] = {
     {"abs", 1, 1, true, absolute},
     {"distance", 4, 6, true, distance},
     {"random", 0, 0, true,
@@ -128,6 +128,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> number_functions() { return functions; }
+std::span<const Function> number_functions() { return on_numbers; }
 
 }  // namespace tabula::detail

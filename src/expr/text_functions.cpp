@@ -143,7 +143,7 @@ template <bool Like> Datum match_pattern(const Call& call) {
         pattern, text_of(call, 1), escape.empty() ? std::nullopt : std::optional(take_character(escape))));
 }
 
-constexpr Function functions[] = {
+constexpr Function on_text[] = {
     {"length", 1, 1, true, length},
     {"lower", 1, 1, true, change_case<lower>},
     {"upper", 1, 1, true, change_case<upper>},
@@ -164,6 +164,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> text_functions() { return functions; }
+std::span<const Function> text_functions() { return on_text; }
 
 }  // namespace tabula::detail

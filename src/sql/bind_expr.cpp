@@ -9,8 +9,6 @@
 namespace tabula::detail {
 namespace {
 
-using Kind = ParsedExpr::Kind;
-
 bool is_numeric(Affinity affinity) { return affinity >= Affinity::numeric; }
 
 /// What SQLite applies to an operand of affinity `own` before comparing it with one of affinity `other`.
@@ -39,25 +37,25 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
     const Nested nested(*this, parsed.place);
     if (error_) return pool_.constant({});
     switch (parsed.kind) {
-    case Kind::literal: return pool_.constant(Datum::of(parsed.value));
-    case Kind::parameter: return pool_.parameter(parsed.parameter, std::string(parsed.place));
-    case Kind::column: return column(parsed, scope);
-    case Kind::operation: return operation(parsed, scope);
-    case Kind::plus: return without_affinity(expr(*parsed.args[0], scope));
-    case Kind::cast: {
+    case ParsedExpr::Kind::literal: return pool_.constant(Datum::of(parsed.value));
+    case ParsedExpr::Kind::parameter: return pool_.parameter(parsed.parameter, std::string(parsed.place));
+    case ParsedExpr::Kind::column: return column(parsed, scope);
+    case ParsedExpr::Kind::operation: return operation(parsed, scope);
+    case ParsedExpr::Kind::plus: return without_affinity(expr(*parsed.args[0], scope));
+    case ParsedExpr::Kind::cast: {
         Expr* cast = pool_.make(Op::cast, exprs(parsed.args, scope));
         cast->affinity = parsed.name.text.empty() ? Affinity::numeric : affinity_of(parsed.name.text);
         return cast;
     }
-    case Kind::between:
+    case ParsedExpr::Kind::between:
         return reuse(expr(*parsed.args[0], scope), [&](FunctionRef<Expr*()> value) {
             return pool_.make(Op::all, {compare(Op::greater_equal, value(), expr(*parsed.args[1], scope)),
                                         compare(Op::less_equal, value(), expr(*parsed.args[2], scope))});
         });
-    case Kind::in_list: return in_list(parsed, scope);
-    case Kind::searched_case: return pool_.make(Op::choose, exprs(parsed.args, scope));
-    case Kind::simple_case: return simple_case(parsed, scope);
-    case Kind::call: return call(parsed, scope);
+    case ParsedExpr::Kind::in_list: return in_list(parsed, scope);
+    case ParsedExpr::Kind::searched_case: return pool_.make(Op::choose, exprs(parsed.args, scope));
+    case ParsedExpr::Kind::simple_case: return simple_case(parsed, scope);
+    case ParsedExpr::Kind::call: return call(parsed, scope);
     default: return subquery(parsed, scope);
     }
 }
@@ -149,18 +147,18 @@ Expr* Binder::simple_case(const ParsedExpr& parsed, Scope& scope) {
 }
 
 Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
-    Expr* sought = parsed.kind == Kind::in_query ? expr(*parsed.args[0], scope) : nullptr;
+    Expr* sought = parsed.kind == ParsedExpr::Kind::in_query ? expr(*parsed.args[0], scope) : nullptr;
     std::vector<Capture> captures;
     std::vector<Capture>* const before = std::exchange(scope.captures, &captures);
     BoundQuery* inner = query(*parsed.query, &scope);
     scope.captures = before;
     if (error_) return pool_.constant({});
-    if (parsed.kind != Kind::exists && inner->columns.size() != 1) {
+    if (parsed.kind != ParsedExpr::Kind::exists && inner->columns.size() != 1) {
         return fail_at(parsed.place, fail(ErrorCode::invalid, "this subquery must give one column, not {}",
                                           inner->columns.size()));
     }
     BoundSubquery bound{BoundSubquery::Kind::scalar, inner, {}};
-    if (parsed.kind != Kind::scalar_query)
+    if (parsed.kind != ParsedExpr::Kind::scalar_query)
         bound.kind = sought != nullptr ? BoundSubquery::Kind::in : BoundSubquery::Kind::exists;
     std::vector<Expr*> args;
     for (const Capture& captured : captures) {

@@ -9,7 +9,6 @@
 namespace tabula::detail {
 namespace {
 
-using Kind = Token::Kind;
 constexpr std::size_t npos = std::string_view::npos;
 
 constexpr std::string_view reserved_words[] = {
@@ -50,13 +49,13 @@ void skip_space(std::string_view& text) {
     }
 }
 
-Token quoted(std::string_view text, std::size_t open, Kind kind) {
+Token quoted(std::string_view text, std::size_t open, Token::Kind kind) {
     const char close = text[open] == '[' ? ']' : text[open];
     for (std::size_t at = text.find(close, open + 1); at != npos; at = text.find(close, at + 2)) {
         if (close == ']' || at + 1 == text.size() || text[at + 1] != close)
             return {kind, text.substr(0, at + 1)};
     }
-    return {Kind::unterminated, text};
+    return {Token::Kind::unterminated, text};
 }
 
 Token number(std::string_view text) {
@@ -72,32 +71,32 @@ Token number(std::string_view text) {
         }
     }
     const std::size_t end = skip(text, at, continues_word);
-    return {end == at ? Kind::number : Kind::illegal, text.substr(0, end)};
+    return {end == at ? Token::Kind::number : Token::Kind::illegal, text.substr(0, end)};
 }
 
 Token read(std::string_view text) {
-    if (text.empty()) return {Kind::end, text};
+    if (text.empty()) return {Token::Kind::end, text};
     const char c = text[0];
     const char second = text.size() > 1 ? text[1] : ' ';
     if (lower(c) == 'x' && second == '\'') {
-        Token token = quoted(text, 1, Kind::blob);
+        Token token = quoted(text, 1, Token::Kind::blob);
         const std::size_t size = token.text.size();
-        if (token.kind == Kind::blob && (size % 2 == 0 || skip(text, 2, is_hex) != size - 1))
-            token.kind = Kind::illegal;
+        if (token.kind == Token::Kind::blob && (size % 2 == 0 || skip(text, 2, is_hex) != size - 1))
+            token.kind = Token::Kind::illegal;
         return token;
     }
-    if (starts_word(c)) return {Kind::word, text.substr(0, skip(text, 0, continues_word))};
+    if (starts_word(c)) return {Token::Kind::word, text.substr(0, skip(text, 0, continues_word))};
     if (is_digit(c) || (c == '.' && is_digit(second))) return number(text);
-    if (c == '\'') return quoted(text, 0, Kind::string);
-    if (c == '"' || c == '`' || c == '[') return quoted(text, 0, Kind::quoted_name);
-    if (c == '?') return {Kind::parameter, text.substr(0, skip(text, 1, is_digit))};
+    if (c == '\'') return quoted(text, 0, Token::Kind::string);
+    if (c == '"' || c == '`' || c == '[') return quoted(text, 0, Token::Kind::quoted_name);
+    if (c == '?') return {Token::Kind::parameter, text.substr(0, skip(text, 1, is_digit))};
     if ((c == ':' || c == '@' || c == '$') && continues_word(second)) {
-        return {Kind::parameter, text.substr(0, skip(text, 1, continues_word))};
+        return {Token::Kind::parameter, text.substr(0, skip(text, 1, continues_word))};
     }
     for (const std::string_view pair : {"||", "<<", ">>", "<=", ">=", "==", "!=", "<>"}) {
-        if (text.starts_with(pair)) return {Kind::symbol, text.substr(0, 2)};
+        if (text.starts_with(pair)) return {Token::Kind::symbol, text.substr(0, 2)};
     }
-    return {std::string_view("(),;.+-*/%&|~<>=").find(c) != npos ? Kind::symbol : Kind::illegal,
+    return {std::string_view("(),;.+-*/%&|~<>=").find(c) != npos ? Token::Kind::symbol : Token::Kind::illegal,
             text.substr(0, 1)};
 }
 
@@ -111,7 +110,7 @@ Token next_token(std::string_view& text) {
 }
 
 std::string unquote(const Token& token) {
-    if (token.kind == Kind::word) return std::string(token.text);
+    if (token.kind == Token::Kind::word) return std::string(token.text);
     const char mark = token.text.back();
     std::string content;
     for (std::size_t at = 1; at + 1 < token.text.size(); at += token.text[at] == mark ? 2U : 1U)

@@ -9,8 +9,6 @@
 namespace tabula::detail {
 namespace {
 
-using Kind = ParsedExpr::Kind;
-
 enum Precedence : std::uint8_t {
     of_or = 1,
     of_and,
@@ -63,7 +61,7 @@ Bytes from_hex(std::string_view digits) {
 
 }  // namespace
 
-ParsedExpr* Parser::node(Kind kind, std::string_view start, std::vector<const ParsedExpr*> args) {
+ParsedExpr* Parser::node(ParsedExpr::Kind kind, std::string_view start, std::vector<const ParsedExpr*> args) {
     ParsedExpr& made = statement_.exprs.emplace_back();
     made.kind = kind;
     made.place = since(start);
@@ -79,13 +77,13 @@ ParsedExpr* Parser::node(Kind kind, std::string_view start, std::vector<const Pa
 }
 
 ParsedExpr* Parser::operation(Op op, std::string_view start, std::vector<const ParsedExpr*> args) {
-    ParsedExpr* made = node(Kind::operation, start, std::move(args));
+    ParsedExpr* made = node(ParsedExpr::Kind::operation, start, std::move(args));
     made->op = op;
     return made;
 }
 
 ParsedExpr* Parser::literal(Value value, std::string_view start) {
-    ParsedExpr* made = node(Kind::literal, start);
+    ParsedExpr* made = node(ParsedExpr::Kind::literal, start);
     made->value = std::move(value);
     return made;
 }
@@ -128,7 +126,7 @@ const ParsedExpr* Parser::prefix() {
     const std::string_view start = token_.text;
     if (accept("NOT")) return operation(Op::logical_not, start, {expr(of_not)});
     if (accept("~")) return operation(Op::bit_not, start, {expr(of_sign)});
-    if (accept("+")) return node(Kind::plus, start, {expr(of_sign)});
+    if (accept("+")) return node(ParsedExpr::Kind::plus, start, {expr(of_sign)});
     if (!accept("-")) return primary();
     if (token_.kind == Token::Kind::number && token_.text.find_first_of("xX") == std::string_view::npos) {
         const std::string negative = std::string("-").append(advance().text);
@@ -161,13 +159,13 @@ const ParsedExpr* Parser::predicate(const ParsedExpr* left) {
     } else if (is_pattern) {
         std::vector<const ParsedExpr*> args = {expr(of_order), left};
         if (accept("ESCAPE")) args.push_back(expr(of_order));
-        ParsedExpr* call = node(Kind::call, start, std::move(args));
+        ParsedExpr* call = node(ParsedExpr::Kind::call, start, std::move(args));
         call->name = {lower(word.text), word.text};
         test = call;
     } else {
         const ParsedExpr* low = expr(of_not);
         expect("AND");
-        test = node(Kind::between, start, {left, low, expr(of_order)});
+        test = node(ParsedExpr::Kind::between, start, {left, low, expr(of_order)});
     }
     return negated ? operation(Op::logical_not, start, {test}) : test;
 }
@@ -193,21 +191,22 @@ const ParsedExpr* Parser::in_test(const ParsedExpr* left) {
         ParsedSelect& select = whole_table.selects.emplace_back();
         select.place = select.outputs.emplace_back().place = select.from.emplace_back().place = token_.text;
         select.from.back().table = name("a table name");
-        ParsedExpr* test = node(Kind::in_query, left->place, {left});
+        ParsedExpr* test = node(ParsedExpr::Kind::in_query, left->place, {left});
         test->query = &whole_table;
         return test;
     }
     expect("(");
-    if (at_query()) return subquery(Kind::in_query, left->place, {left});
+    if (at_query()) return subquery(ParsedExpr::Kind::in_query, left->place, {left});
     std::vector<const ParsedExpr*> args;
     if (!at(")")) args = expr_list();
     args.insert(args.begin(), left);
     expect(")");
-    return node(Kind::in_list, left->place, std::move(args));
+    return node(ParsedExpr::Kind::in_list, left->place, std::move(args));
 }
 
 /// After the opening bracket.
-const ParsedExpr* Parser::subquery(Kind kind, std::string_view start, std::vector<const ParsedExpr*> args) {
+const ParsedExpr* Parser::subquery(ParsedExpr::Kind kind, std::string_view start,
+                                   std::vector<const ParsedExpr*> args) {
     const ParsedQuery* inner = query();
     expect(")");
     ParsedExpr* made = node(kind, start, std::move(args));
@@ -228,10 +227,10 @@ const ParsedExpr* Parser::primary() {
     if (at("CASE")) return case_expr();
     if (accept("EXISTS")) {
         expect("(");
-        return subquery(Kind::exists, start);
+        return subquery(ParsedExpr::Kind::exists, start);
     }
     if (accept("(")) {
-        if (at_query()) return subquery(Kind::scalar_query, start);
+        if (at_query()) return subquery(ParsedExpr::Kind::scalar_query, start);
         const ParsedExpr* inner = expr();
         expect(")");
         return inner;
@@ -243,7 +242,7 @@ const ParsedExpr* Parser::primary() {
         expect("AS");
         Name type = type_name();
         expect(")");
-        ParsedExpr* cast = node(Kind::cast, start, {operand});
+        ParsedExpr* cast = node(ParsedExpr::Kind::cast, start, {operand});
         cast->name = std::move(type);
         return cast;
     }
@@ -271,7 +270,7 @@ const ParsedExpr* Parser::parameter() {
     } else if (text.size() > 1) {
         position = to_integer(Datum::text(text.substr(1)));
     }
-    ParsedExpr* made = node(Kind::parameter, text);
+    ParsedExpr* made = node(ParsedExpr::Kind::parameter, text);
     if (position < 1 || position > max_parameters) {
         fail_at(text, fail(ErrorCode::limit, "parameters are numbered from 1 to {}", max_parameters));
         return made;
@@ -294,7 +293,8 @@ const ParsedExpr* Parser::case_expr() {
     } while (at("WHEN"));
     args.push_back(accept("ELSE") ? expr() : literal({}, last_));
     expect("END");
-    return node(simple ? Kind::simple_case : Kind::searched_case, start, std::move(args));
+    return node(simple ? ParsedExpr::Kind::simple_case : ParsedExpr::Kind::searched_case, start,
+                std::move(args));
 }
 
 /// A column or a call.
@@ -304,7 +304,7 @@ const ParsedExpr* Parser::named() {
     if (!accept("(")) {
         Name table;
         if (accept(".")) table = std::exchange(first, name("a column name"));
-        ParsedExpr* column = node(Kind::column, start);
+        ParsedExpr* column = node(ParsedExpr::Kind::column, start);
         column->table = std::move(table);
         column->name = std::move(first);
         return column;
@@ -317,7 +317,7 @@ const ParsedExpr* Parser::named() {
     if ((at("OVER") || at("FILTER")) && is(peek(), "(")) {
         fail_at(token_.text, fail(ErrorCode::invalid, "window functions and FILTER are not supported"));
     }
-    ParsedExpr* call = node(Kind::call, start, std::move(args));
+    ParsedExpr* call = node(ParsedExpr::Kind::call, start, std::move(args));
     call->name = std::move(first);
     call->star = star;
     call->distinct = distinct;

@@ -6,8 +6,6 @@
 
 namespace tabula::detail {
 
-using Kind = Token::Kind;
-
 Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql) {
     if (sql.size() > max_statement_size)
         return fail(ErrorCode::limit, "a statement has at most {} bytes", max_statement_size);
@@ -18,18 +16,18 @@ Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql) {
 }
 
 Parser::Parser(ParsedStatement& statement)
-    : statement_(statement), rest_(statement.text), token_{Kind::end, rest_.substr(0, 0)} {
+    : statement_(statement), rest_(statement.text), token_{Token::Kind::end, rest_.substr(0, 0)} {
     advance();
 }
 
 Status Parser::run() {
     while (accept(";")) {
     }
-    if (token_.kind != Kind::end) statement();
-    if (!at(";") && token_.kind != Kind::end) expected("the end of the statement");
+    if (token_.kind != Token::Kind::end) statement();
+    if (!at(";") && token_.kind != Token::Kind::end) expected("the end of the statement");
     while (accept(";")) {
     }
-    if (token_.kind != Kind::end)
+    if (token_.kind != Token::Kind::end)
         fail_at(token_.text, fail(ErrorCode::syntax, "only one statement can be run at a time"));
     return error_ ? Status(*error_) : Status();
 }
@@ -75,9 +73,9 @@ Token Parser::advance() {
     if (error_) return taken;
     last_ = taken.text;
     token_ = next_token(rest_);
-    if (token_.kind == Kind::unterminated)
+    if (token_.kind == Token::Kind::unterminated)
         fail_at(token_.text, fail(ErrorCode::syntax, "this quote is never closed"));
-    if (token_.kind == Kind::illegal)
+    if (token_.kind == Token::Kind::illegal)
         fail_at(token_.text, fail(ErrorCode::syntax, "this is not a word, number or operator of SQL"));
     return taken;
 }
@@ -90,7 +88,8 @@ Token Parser::peek(unsigned ahead) const {
 }
 
 bool Parser::is(const Token& token, std::string_view text) {
-    return token.text.size() == text.size() && (token.kind == Kind::word || token.kind == Kind::symbol) &&
+    return token.text.size() == text.size() &&
+           (token.kind == Token::Kind::word || token.kind == Token::Kind::symbol) &&
            same_name(token.text, text);
 }
 
@@ -105,7 +104,7 @@ void Parser::expect(std::string_view text) {
 }
 
 void Parser::expected(std::string_view what) {
-    if (token_.kind == Kind::end) {
+    if (token_.kind == Token::Kind::end) {
         return fail_at(last_.substr(last_.size()),
                        fail(ErrorCode::syntax, "expected {}, but the statement ends", what));
     }
@@ -116,7 +115,7 @@ void Parser::expected(std::string_view what) {
 void Parser::fail_at(std::string_view place, Error error) {
     if (!error_) error_ = point_at(std::move(error), statement_.text, place);
     rest_.remove_prefix(rest_.size());
-    token_ = {Kind::end, rest_};
+    token_ = {Token::Kind::end, rest_};
     last_ = rest_;
 }
 
@@ -125,11 +124,12 @@ std::string_view Parser::since(std::string_view start) const {
 }
 
 bool Parser::at_name() const {
-    return token_.kind == Kind::quoted_name || (token_.kind == Kind::word && !is_reserved(token_.text));
+    return token_.kind == Token::Kind::quoted_name ||
+           (token_.kind == Token::Kind::word && !is_reserved(token_.text));
 }
 
 Name Parser::name(std::string_view what) {
-    if (!at_name() && token_.kind != Kind::string) {
+    if (!at_name() && token_.kind != Token::Kind::string) {
         expected(what);
         return {};
     }
@@ -154,7 +154,7 @@ Name Parser::type_name() {
     if (!type.text.empty() && accept("(")) {
         do {
             if (!accept("+")) accept("-");
-            if (token_.kind != Kind::number) expected("a size");
+            if (token_.kind != Token::Kind::number) expected("a size");
             advance();
         } while (accept(","));
         expect(")");

@@ -24,4 +24,5 @@ executable(
   ),
   link_with: [debug_scan, games_lib],
   dependencies: [bench_deps, cli11_dep, sqlite_dep],
+  override_options: file_by_file,
 )
