@@ -243,16 +243,14 @@ public:
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
         if constexpr (std::is_integral_v<T>) {
-            const detail::Table* table = front_->tables.find(column.node.table->fingerprint);
-            const detail::HashGroups* index =
-                table != nullptr && !front_->unsettled ? table->integer_indexes : nullptr;
-            while (index != nullptr && index->column_offset != column.node.extent) index = index->next;
-            if (index != nullptr && detail::value_node(value).type == ValueType::integer) {
+            const detail::HashGroups* index = front_->integer_indexes.find(
+                detail::column_key(column.node.table->fingerprint, column.node.extent));
+            if (index != nullptr && !front_->unsettled &&
+                detail::value_node(value).type == ValueType::integer) [[likely]] {
                 const detail::HashGroup& group =
                     index->find(detail::hash_integer(static_cast<std::uint64_t>(value)));
-                if (group.size == 1) [[likely]]
-                    return front_->keys->entity(group.first);
-                if (group.size == 0) return {};
+                if (group.members >= 0) [[likely]]
+                    return std::bit_cast<Entity>(group.members);
             }
         }
         return detail::look_up(*front_, column.node, detail::value_node(value));

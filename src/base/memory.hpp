@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <new>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,17 @@ template <class T> struct HostAllocator {
     Allocator* host;
 };
 template <class T> using HostVector = std::vector<T, HostAllocator<T>>;
+
+/// Makes a vector's `resize` leave new numbers unset.
+template <class T> struct UnsetAllocator : std::allocator<T> {
+    template <class U> struct rebind {
+        using other = UnsetAllocator<U>;
+    };
+    template <class U> void construct(U* at) { ::new (static_cast<void*>(at)) U; }
+};
+template <class T> using UnsetVector = std::vector<T, UnsetAllocator<T>>;
+/// Slots, or places in another list.
+using SlotList = UnsetVector<std::uint32_t>;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);

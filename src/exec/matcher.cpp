@@ -39,7 +39,7 @@ private:
 };
 
 /// Gives slots of a table as matches, in order.
-bool add_slots(const Table& table, std::vector<std::uint32_t>& slots, unsigned left, Matches& matches) {
+bool add_slots(const Table& table, SlotList& slots, unsigned left, Matches& matches) {
     std::ranges::sort(slots);
     return std::ranges::all_of(slots, [&](std::uint32_t slot) {
         const Page& page = *table.page(page_of(slot));
@@ -74,7 +74,7 @@ private:
     const Step& step_;
     Context& context_;
     Projection projection_;
-    std::vector<std::uint32_t> slots_;
+    SlotList slots_;
 };
 
 class DistanceMatcher final : public Matcher {
@@ -116,16 +116,16 @@ private:
     }
 
     bool build() {
-        grid_.clear();
+        grid_.clear(step_.distance.own.size());
         rows_.clear();
         const auto add = [&](const Batch& batch) {
             const Lane& lane = batch.lanes[step_.source];
             read_points(batch, true);
             for (unsigned i = 0; i < batch.size; ++i) {
                 points_[i].id = static_cast<std::uint32_t>(rows_.size());
-                grid_.add(points_[i]);
                 rows_.push_back(match_at(lane, i));
             }
+            grid_.add(points_);
             return true;
         };
         if (!scan_->run(add, true)) return false;
@@ -136,10 +136,11 @@ private:
     }
 
     bool from_grid(unsigned left, Matches& matches) {
-        if (!grid_.may_match(probes_[left])) return true;
-        const std::span<const std::uint32_t> near = grid_.find(probes_[left]);
-        slots_.assign(near.begin(), near.end());
-        std::ranges::sort(slots_);
+        const Point& probe = probes_[left];
+        if (!grid_.bounds(probe.radius).hold(probe.at[0], probe.at[1])) return true;
+        slots_.clear();
+        spare_.clear();
+        grid_.join({&probe, 1}, spare_, slots_);
         return std::ranges::all_of(slots_, [&](std::uint32_t id) { return matches.add(left, rows_[id]); });
     }
 
@@ -162,7 +163,8 @@ private:
     std::vector<Matches::Match> rows_;
     std::vector<Point> points_;
     std::vector<Point> probes_;
-    std::vector<std::uint32_t> slots_;
+    SlotList slots_;
+    SlotList spare_;
 };
 
 class HashMatcher final : public Matcher {

@@ -1,31 +1,11 @@
 #include "exec/page_scan.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "expr/evaluate.hpp"
+#include "index/slot_sort.hpp"
 
 namespace tabula::detail {
-
-namespace {
-
-/// By radix, which has no branch to mispredict.
-void sort_slots(std::vector<std::uint32_t>& slots, std::vector<std::uint32_t>& spare) {
-    constexpr unsigned digit_bits = 7;
-    constexpr std::uint32_t digit_mask = (1U << digit_bits) - 1;
-    if (slots.size() < 48) return std::sort(slots.begin(), slots.end());
-    spare.resize(slots.size());
-    for (unsigned shift = 0, bits = static_cast<unsigned>(std::bit_width(std::ranges::max(slots)));
-         shift < bits; shift += digit_bits) {
-        std::uint32_t starts[digit_mask + 2] = {};
-        for (const std::uint32_t slot : slots) ++starts[(slot >> shift & digit_mask) + 1];
-        std::partial_sum(std::begin(starts), std::end(starts), std::begin(starts));
-        for (const std::uint32_t slot : slots) spare[starts[slot >> shift & digit_mask]++] = slot;
-        slots.swap(spare);
-    }
-}
-
-}  // namespace
 
 PageScan::PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
                    const IndexPath& path)
@@ -42,31 +22,45 @@ PageScan::PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::
 
 void PageScan::evaluate_tests(Context& context) {
     test_values_.clear();
-    for (const ColumnTest& test : tests_) test_values_.push_back(evaluate_fixed(*test.value, context));
+    open_tests_.clear();
+    for (const ColumnTest& test : tests_) {
+        open_tests_.push_back(test_values_.size());
+        test_values_.push_back(evaluate_fixed(*test.value, context));
+    }
 }
 
 bool PageScan::visit(PageJoin& join, PageSink sink) const {
-    for (std::size_t i = 0; i < tests_.size(); ++i) {
+    for (const std::size_t i : open_tests_)
         narrow(tests_[i], test_values_[i], *terms_[test_terms_[i]].table, *pages_[test_terms_[i]],
                join.mask());
-    }
     return join.mask().words == 0 || sink(join);
 }
 
+/// Lists the candidates, and closes the tests that they are sure to pass.
+bool PageScan::ask_index(Context& context) {
+    const auto answered = [&](std::size_t i) { return answers_exactly(path_, tests_[i], test_values_[i]); };
+    const auto bound = [&](const Expr* expr) {
+        for (std::size_t i = 0; i < tests_.size(); ++i) {
+            if (tests_[i].value != expr || !answered(i)) continue;
+            const int inwards = tests_[i].op == Op::greater ? 1 : tests_[i].op == Op::less ? -1 : 0;
+            return Datum::integer(test_values_[i].as.integer + inwards);
+        }
+        return expr != nullptr ? evaluate_fixed(*expr, context) : Datum{};
+    };
+    Watch::Values equal;
+    for (std::size_t i = 0; i < path_.equal.size(); ++i) equal[i] = bound(path_.equal[i].value);
+    candidates_.clear();
+    if (!find_candidates(path_, {equal.data(), path_.equal.size()}, bound(path_.low), bound(path_.high),
+                         worth_an_index(*path_.table), candidates_))
+        return false;
+    std::erase_if(open_tests_, answered);
+    return true;
+}
+
 bool PageScan::run(Context& context, PageSink sink) {
-    if (path_) {
-        Watch::Values equal;
-        for (std::size_t i = 0; i < path_.equal.size(); ++i)
-            equal[i] = evaluate_fixed(*path_.equal[i].value, context);
-        const auto bound = [&](const Expr* expr) {
-            return expr != nullptr ? evaluate_fixed(*expr, context) : Datum{};
-        };
-        candidates_.clear();
-        used_index_ = find_candidates(path_, {equal.data(), path_.equal.size()}, bound(path_.low),
-                                      bound(path_.high), worth_an_index(*path_.table), candidates_);
-        if (used_index_) return run(candidates_, context, sink);
-    }
     evaluate_tests(context);
+    used_index_ = path_ && ask_index(context);
+    if (used_index_) return visit_slots(candidates_, sink);
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     while (join.next()) {
         if (!visit(join, sink)) return false;
@@ -74,16 +68,25 @@ bool PageScan::run(Context& context, PageSink sink) {
     return true;
 }
 
-bool PageScan::run(std::vector<std::uint32_t>& candidates, Context& context, PageSink sink) {
+bool PageScan::run(SlotList& candidates, Context& context, PageSink sink) {
+    evaluate_tests(context);
+    return visit_slots(candidates, sink);
+}
+
+bool PageScan::visit_slots(SlotList& candidates, PageSink sink) {
     // Candidates lie all over memory. Asking for all their rows first lets the cache misses overlap.
     constexpr std::size_t most_prefetched = 2048;
+    const std::span<const std::uint32_t> wanted_soon(
+        candidates.data(), candidates.size() <= most_prefetched ? candidates.size() : 0);
     for (const Term& term : terms_) {
-        if (term.role == Role::excluded || candidates.size() > most_prefetched) continue;
-        for (const std::uint32_t slot : candidates) prefetch(term.table->page(page_of(slot)));
-        for (const std::uint32_t slot : candidates) prefetch(term.table->find(slot));
+        if (term.table->size() == 0) continue;
+        for (const std::uint32_t slot : wanted_soon) prefetch(term.table->page(page_of(slot)));
+    }
+    for (const Term& term : terms_) {
+        if (term.role == Role::excluded || (!term.reads && open_tests_.empty())) continue;
+        for (const std::uint32_t slot : wanted_soon) prefetch(term.table->find(slot));
     }
     sort_slots(candidates, spare_);
-    evaluate_tests(context);
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     for (std::size_t at = 0; at < candidates.size();) {
         const std::uint32_t page = page_of(candidates[at]);

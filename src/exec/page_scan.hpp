@@ -24,7 +24,7 @@ public:
 
     bool run(Context& context, PageSink sink);
     /// Looks only at these slots, which it sorts.
-    bool run(std::vector<std::uint32_t>& candidates, Context& context, PageSink sink);
+    bool run(SlotList& candidates, Context& context, PageSink sink);
 
     std::span<const Term> terms() const { return terms_; }
     std::span<const unsigned> sources() const { return sources_; }
@@ -35,6 +35,8 @@ public:
 private:
     bool visit(PageJoin& join, PageSink sink) const;
     void evaluate_tests(Context& context);
+    bool ask_index(Context& context);
+    bool visit_slots(SlotList& candidates, PageSink sink);
 
     std::vector<Term> terms_;
     std::vector<unsigned> sources_;
@@ -43,8 +45,10 @@ private:
     std::vector<Page*> pages_;
     std::vector<std::size_t> test_terms_;
     std::vector<Datum> test_values_;
-    std::vector<std::uint32_t> candidates_;
-    std::vector<std::uint32_t> spare_;
+    /// Which tests are left to apply.
+    std::vector<std::size_t> open_tests_;
+    SlotList candidates_;
+    SlotList spare_;
     bool used_index_ = false;
 };
 

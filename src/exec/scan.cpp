@@ -2,6 +2,18 @@
 
 namespace tabula::detail {
 
+namespace {
+
+void list_keys(const Page& page, std::uint32_t index, const PageMask& mask, std::int64_t* keys) {
+    const auto key_at = [generations = page.generations, first = index * page_slots](std::size_t offset) {
+        return Entity(first + static_cast<std::uint32_t>(offset), generations[offset]).id();
+    };
+    if (mask.count() == page_slots) return in_blocks(page_slots, [=](std::size_t i) { keys[i] = key_at(i); });
+    mask.each([&](unsigned offset) { *keys++ = key_at(offset); });
+}
+
+}  // namespace
+
 SourceSet sources_of(const Step& step) {
     SourceSet sources = source_bit(step.source);
     for (const unsigned source : step.clustered) sources |= source_bit(source);
@@ -50,11 +62,7 @@ bool Scan::emit_page(const PageJoin& join, BatchSink sink) {
         const Lane& lane = lanes_[pages_->sources()[term]];
         if (lane.rows != nullptr) table.locate(pages_->page(term), join.mask(), lane.rows);
         if (lane.keys == nullptr) continue;
-        const std::uint32_t* generations = pages_->page(term)->generations;
-        join.mask().each(
-            [generations, key = lane.keys, first = join.index() * page_slots](unsigned offset) mutable {
-                *key++ = Entity(first + offset, generations[offset]).id();
-            });
+        list_keys(*pages_->page(term), join.index(), join.mask(), lane.keys);
         if (table.schema().singleton) lane.keys[0] = 0;
     }
     return emit(size, sink);

@@ -46,7 +46,7 @@ double Area::measure(std::uint32_t slot) const {
     return region_.clause == Clause::box ? 0 : square <= radius_ * radius_ ? square : outside;
 }
 
-bool Area::find_candidates(std::vector<std::uint32_t>& slots) const {
+bool Area::find_candidates(SlotList& slots) const {
     slots.clear();
     return index_ != nullptr && index_->box(low_, high_, worth_an_index(*region_.point.table), slots);
 }
@@ -93,7 +93,7 @@ void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
     scan_.run(context_, visit);
 }
 
-void Side::collect(std::vector<std::uint32_t>& slots, std::size_t enough, double reach) {
+void Side::collect(SlotList& slots, std::size_t enough, double reach) {
     slots.clear();
     const auto append = [&](Chunk chunk) {
         const std::size_t size = slots.size();

@@ -19,7 +19,7 @@ public:
     /// Through a spatial index it sees the values from before any running loop.
     double measure(std::uint32_t slot) const;
     /// Returns false if there is no index, or it would not help.
-    bool find_candidates(std::vector<std::uint32_t>& slots) const;
+    bool find_candidates(SlotList& slots) const;
 
     double radius() const { return radius_; }
     const Index* index() const { return index_; }
@@ -46,8 +46,7 @@ public:
 
     /// In slot order, until `sink` returns false.
     void scan(FunctionRef<bool(Chunk)> sink, double reach = std::numeric_limits<double>::infinity());
-    void collect(std::vector<std::uint32_t>& slots, std::size_t enough,
-                 double reach = std::numeric_limits<double>::infinity());
+    void collect(SlotList& slots, std::size_t enough, double reach = std::numeric_limits<double>::infinity());
 
     /// Whether a slot has the tables that the query wants and no others.
     bool has_tables(std::uint32_t slot) const {
@@ -84,8 +83,8 @@ private:
     Context& context_;
     PageScan scan_;
     const Index* spatial_used_ = nullptr;
-    std::vector<std::uint32_t> candidates_;
-    std::vector<std::uint32_t> slots_;
+    SlotList candidates_;
+    SlotList slots_;
     std::vector<std::uint16_t> picked_;
 };
 

@@ -6,7 +6,7 @@ void Tuples::truncate(std::size_t size) {
     for (unsigned side = 0; side < sides && size < slots[side].size(); ++side) slots[side].resize(size);
 }
 
-void Tuples::reorder(std::span<const std::uint32_t> order, std::vector<std::uint32_t>& spare) {
+void Tuples::reorder(std::span<const std::uint32_t> order, SlotList& spare) {
     for (unsigned side = 0; side < sides; ++side) {
         spare.resize(order.size());
         for (std::size_t i = 0; i < order.size(); ++i) spare[i] = slots[side][order[i]];

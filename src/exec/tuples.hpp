@@ -15,13 +15,15 @@ inline constexpr std::uint32_t no_slot = 0xFFFFFFFF;
 /// A view's matches: for each joined query, a slot (or `no_slot`, where a left join found nothing).
 class Tuples {
 public:
-    std::array<std::vector<std::uint32_t>, max_sides> slots;
+    std::array<SlotList, max_sides> slots;
     unsigned sides = 1;
+    /// A bit for each side that may hold `no_slot`.
+    unsigned left_joined = 0;
 
     std::size_t size() const { return slots[0].size(); }
     void truncate(std::size_t size);
     /// Makes tuple i what tuple `order[i]` was. `spare` is scratch.
-    void reorder(std::span<const std::uint32_t> order, std::vector<std::uint32_t>& spare);
+    void reorder(std::span<const std::uint32_t> order, SlotList& spare);
 };
 
 /// Evaluates a view's expressions on slots.

@@ -1,6 +1,7 @@
 // A view's join by distance.
 #include <numeric>
 
+#include "base/simd.hpp"
 #include "exec/view_join.hpp"
 #include "storage/store.hpp"
 
@@ -9,14 +10,31 @@ namespace {
 
 bool is_plain_float(const Column* column) { return column->type == ColumnType::float32 && !column->nullable; }
 
+/// A bit for each of 64 neighbouring rows, set if its floats at `x` and `y` are within the bounds.
+template <class Real>
+std::uint64_t rows_within(const typename Grid<Real>::Bounds& bounds, const std::byte* x, const std::byte* y,
+                          std::size_t stride) {
+    using Reals = Four<Real>;
+    const auto within = [stride](const std::byte* cell, Reals low, Reals high) {
+        const Reals at = Reals::of(load<float>(cell), load<float>(cell + stride),
+                                   load<float>(cell + 2 * stride), load<float>(cell + 3 * stride));
+        return low.at_most(at) & at.at_most(high);
+    };
+    const Reals low_x = Reals::all(bounds.low_x), high_x = Reals::all(bounds.high_x);
+    const Reals low_y = Reals::all(bounds.low_y), high_y = Reals::all(bounds.high_y);
+    std::uint64_t bits = 0;
+    for (unsigned i = 0; i < 64; i += 4, x += 4 * stride, y += 4 * stride)
+        bits = bits >> 4 | std::uint64_t{within(x, low_x, high_x) & within(y, low_y, high_y)} << 60;
+    return bits;
+}
+
 }  // namespace
 
 /// The rows as points, without those that are plainly far from `near`. The radius goes with the side that has
 /// its column, or else the right.
 template <class Real>
-std::span<const typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool left,
-                                                                const Grid<Real>* near) {
-    constexpr Real far = std::numeric_limits<Real>::infinity();
+std::span<typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool left,
+                                                          const Grid<Real>* near) {
     auto& points = std::get<std::vector<typename Grid<Real>::Point>>(points_);
     points.resize(max_batch);
     auto* out = points.data();
@@ -33,13 +51,18 @@ std::span<const typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows
         point.axes.size() == 2 && std::ranges::all_of(point.axes, is_plain_float)) {
         const std::byte* x = page->cells + point.axes[0]->offset;
         const std::byte* y = page->cells + point.axes[1]->offset;
-        const auto bounds =
-            near != nullptr ? near->bounds(fixed) : typename Grid<Real>::Bounds{-far, far, -far, far};
-        for (std::size_t i = 0, size = rows.size, stride = point.table->stride(); i < size; ++i) {
-            const std::size_t at = offset_of(ids[i]) * stride;
-            if (bounds.hold(load<float>(x + at), load<float>(y + at)))
-                *out++ = {{load<float>(x + at), load<float>(y + at), 0}, fixed, ids[i]};
+        const std::size_t stride = point.table->stride();
+        PageMask mask = rows.chunk->mask;
+        for (std::uint32_t words = near != nullptr ? mask.words : 0; words != 0; words &= words - 1) {
+            const std::size_t first = lowest_bit(words) * std::size_t{64};
+            mask.bits[first / 64] &=
+                rows_within<Real>(near->bounds(fixed), x + first * stride, y + first * stride, stride);
         }
+        mask.each([&, first = rows.chunk->page * page_slots](unsigned offset) {
+            *out++ = {{load<float>(x + offset * stride), load<float>(y + offset * stride), 0},
+                      fixed,
+                      first + offset};
+        });
         return {points.data(), out};
     }
     std::byte* const* addresses = locate(rows, point, addresses_);
@@ -49,7 +72,7 @@ std::span<const typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows
             {}, own_radius ? static_cast<Real>(read_number(*radius.column, radii[i])) : fixed, ids[i]};
         for (std::size_t axis = 0; axis < point.axes.size(); ++axis)
             made.at[axis] = static_cast<Real>(read_number(*point.axes[axis], addresses[i]));
-        if (near == nullptr || near->may_match(made)) *out++ = made;
+        if (near == nullptr || near->bounds(made.radius).hold(made.at[0], made.at[1])) *out++ = made;
     }
     return {points.data(), out};
 }
@@ -103,23 +126,17 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
     using Point = typename Grid<Real>::Point;
     members_.clear();
     each_left([&](const Rows& rows) {
-        for (Point point : points_of<Real>(rows, true, nullptr)) {
+        const std::span<Point> points = points_of<Real>(rows, true, nullptr);
+        for (Point& point : points)
             members_.push_back(std::exchange(point.id, static_cast<std::uint32_t>(members_.size())));
-            grid.add(point);
-        }
+        grid.add(points);
     });
     grid.build(mean_radius(false));
 
-    // Each right slot with the end of its matches in `found_`.
-    pairs_.clear();
+    spare_.clear();
     found_.clear();
-    each_of(right_, stage_.side, [&](const Rows& rows) {
-        grid.find_all(points_of(rows, false, &grid),
-                      [&](const Point& point, std::span<const std::uint32_t> near) {
-                          found_.insert(found_.end(), near.begin(), near.end());
-                          pairs_.emplace_back(point.id, static_cast<std::uint32_t>(found_.size()));
-                      });
-    });
+    each_of(right_, stage_.side,
+            [&](const Rows& rows) { grid.join(points_of(rows, false, &grid), spare_, found_); });
 
     starts_.assign(members_.size() + 1, 0);
     for (const std::uint32_t left : found_) ++starts_[left + 1];
@@ -129,21 +146,17 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
     for (std::size_t left = 0; left < members_.size(); ++left) {
         std::fill(lefts_.begin() + starts_[left], lefts_.begin() + starts_[left + 1], members_[left]);
     }
-    std::size_t at = 0;
-    for (const auto& [slot, end] : pairs_) {
-        for (; at < end; ++at) rights_[starts_[found_[at]]++] = slot;
-    }
+    for (std::size_t i = 0; i < found_.size(); ++i) rights_[starts_[found_[i]]++] = spare_[i];
 }
 
 template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
-    using Point = typename Grid<Real>::Point;
     const bool radius_is_right = stage_.radius.column != nullptr && stage_.radius.side == stage_.side;
     const Index* index = radius_is_right || current_indexes(*stage_.right.table) == nullptr
                              ? nullptr
                              : spatial_index_on(*stage_.right.table, stage_.right.axes);
     const double left_rows =
         stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
-    grid.clear();
+    grid.clear(stage_.right.axes.size());
     switch (choose_distance_method(left_rows, right_.estimated_rows(), index != nullptr)) {
     case DistanceMethod::index:
         method_ = "distance, using index ";
@@ -154,17 +167,9 @@ template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
         return near_with_left_grid(grid);
     case DistanceMethod::grid_over_right: method_ = "distance, with a grid over the right rows";
     }
-    each_of(right_, stage_.side, [&](const Rows& rows) {
-        for (const Point& point : points_of<Real>(rows, false, nullptr)) grid.add(point);
-    });
+    each_of(right_, stage_.side, [&](const Rows& rows) { grid.add(points_of<Real>(rows, false, nullptr)); });
     grid.build(mean_radius(true));
-    each_left([&](const Rows& rows) {
-        grid.find_all(points_of(rows, true, &grid),
-                      [&](const Point& point, std::span<const std::uint32_t> near) {
-                          found_.assign(near.begin(), near.end());
-                          add_sorted(point.id);
-                      });
-    });
+    each_left([&](const Rows& rows) { grid.join(points_of(rows, true, &grid), lefts_, rights_); });
 }
 
 /// In float if every coordinate is one, so that the join agrees with the game's own arithmetic.

@@ -191,6 +191,7 @@ void ViewJoin::emit(Tuples& tuples) {
             } while (at < lefts_.size() && lefts_[at] == left);
         }
         tuples.reorder(found_, spare_);
+        tuples.left_joined |= 1U << tuples.sides;
         rights_.assign(members_.begin(), members_.end());
     }
     tuples.slots[tuples.sides++].swap(rights_);

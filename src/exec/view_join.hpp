@@ -56,8 +56,7 @@ private:
     template <class Real> void near_through_index(const Index& index);
     template <class Real> void near_with_left_grid(Grid<Real>& grid);
     template <class Real>
-    std::span<const typename Grid<Real>::Point> points_of(const Rows& rows, bool left,
-                                                          const Grid<Real>* near);
+    std::span<typename Grid<Real>::Point> points_of(const Rows& rows, bool left, const Grid<Real>* near);
     double mean_radius(bool left);
 
     const ViewStage& stage_;
@@ -69,15 +68,15 @@ private:
     std::string_view method_;
     const Index* index_used_ = nullptr;
 
-    std::vector<std::uint32_t> lefts_;
-    std::vector<std::uint32_t> rights_;
+    SlotList lefts_;
+    SlotList rights_;
 
     // Scratch, kept so that a steady frame allocates nothing.
-    std::vector<std::uint32_t> ids_;
-    std::vector<std::uint32_t> found_;
-    std::vector<std::uint32_t> starts_;
-    std::vector<std::uint32_t> members_;
-    std::vector<std::uint32_t> spare_;
+    SlotList ids_;
+    SlotList found_;
+    SlotList starts_;
+    SlotList members_;
+    SlotList spare_;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_;
     std::vector<std::byte*> addresses_;
     std::vector<std::byte*> radii_;

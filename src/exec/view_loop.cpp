@@ -150,7 +150,8 @@ bool ViewLoop::next() {
         if (term.starts_side) slots = tuples_->slots[side++].data() + first_;
         if (!term.reads) continue;
         std::byte** rows = *list++;
-        term.table->locate({slots, size}, rows, term.writes);
+        const bool all_there = term.role == Role::required && (tuples_->left_joined >> (side - 1) & 1) == 0;
+        term.table->locate({slots, size}, rows, all_there, term.writes);
         if (!term.writes || (term.table->rules == nullptr && front_.scopes == 0)) continue;
         for (unsigned i = 0; i < size; ++i) {
             if (rows[i] != nullptr && (i == 0 || slots[i] != slots[i - 1]))

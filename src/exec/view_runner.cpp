@@ -63,6 +63,7 @@ void ViewRunner::run(std::span<const Node> nodes, Tuples& tuples, std::string* e
     const bool streams =
         !stages.empty() && stages[0].side != 0 && !stages[0].keeps_unmatched && !sides_[0].has_conditions();
     tuples.sides = 1;
+    tuples.left_joined = 0;
     tuples.slots[0].clear();
     if (!streams) start(tuples);
     if (explanation != nullptr) explain(fmt::format("scan {}", sides_[0].describe(true)), !streams);
@@ -83,7 +84,7 @@ void ViewRunner::run(std::span<const Node> nodes, Tuples& tuples, std::string* e
 /// Lists the first query's rows, or as few of them as the first stage can do with.
 void ViewRunner::start(Tuples& tuples) {
     Side& side = sides_.front();
-    std::vector<std::uint32_t>& slots = tuples.slots[0];
+    SlotList& slots = tuples.slots[0];
     if (plan_->stages.empty()) return side.collect(slots, everything);
     const ViewStage& first = plan_->stages[0];
     if (first.clause == Clause::ancestors && !side.has_conditions()) {

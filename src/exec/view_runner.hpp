@@ -49,8 +49,8 @@ private:
 
     std::vector<Ranked> ranked_;
     std::vector<Ranked> line_;
-    std::vector<std::uint32_t> order_;
-    std::vector<std::uint32_t> spare_;
+    SlotList order_;
+    SlotList spare_;
     std::vector<std::uint32_t> depths_;
     RowBuffer keys_rows_{context_};
 };

@@ -119,6 +119,8 @@ private:
             });
         }
         Payload* out = expr.result.start(selection.size, ValueType::integer);
+        if (selection.picked == nullptr)
+            return void(std::memcpy(out, lane.keys, selection.size * sizeof(Payload)));
         for (unsigned i = 0; i < selection.size; ++i) out[i].integer = lane.keys[selection[i]];
     }
 
@@ -157,7 +159,8 @@ private:
 
     const Vector& binary(const Expr& expr, Selection selection) const {
         const Vector& a = (*this)(*expr.args[0], selection);
-        const Vector& b = (*this)(*expr.args[1], selection);
+        const bool twice = expr.args[0]->op == Op::column && same(*expr.args[0], *expr.args[1]);
+        const Vector& b = twice ? a : (*this)(*expr.args[1], selection);
         if (expr.op < Op::is && try_binary(expr.op, a, b, selection.size, expr.result)) return expr.result;
         expr.text.reset();
         each(expr, selection,

@@ -1,8 +1,12 @@
 #include "expr/kernels.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
+#include <utility>
 
+#include "base/simd.hpp"
 #include "expr/overflow.hpp"
 
 namespace tabula::detail {
@@ -39,14 +43,19 @@ bool integer_arithmetic(Op op, const Payload* a, const Payload* b, unsigned coun
     }
 }
 
+/// By integer arithmetic, which vectorises: only the largest exponent carries into the sign bit.
+bool all_finite(const Payload* cells, unsigned count) {
+    constexpr std::uint64_t one = std::uint64_t{1} << 52;
+    std::uint64_t carries = 0;
+    in_blocks(count, [&](std::size_t i) { carries |= (cells[i].large & 0x7FF * one) + one; });
+    return (carries >> 63) == 0;
+}
+
 template <class A, class B> bool real_arithmetic(Op op, A a, B b, unsigned count, Payload* out) {
     const auto loop = [&](auto fn) {
-        for (unsigned i = 0; i < count; ++i) {
-            const double result = fn(a(i), b(i));
-            if (std::isnan(result)) return false;
-            out[i].real = result;
-        }
-        return true;
+        in_blocks(count, [=](std::size_t i) { out[i].real = fn(a(i), b(i)); });
+        return all_finite(out, count) ||
+               std::none_of(out, out + count, [](Payload cell) { return std::isnan(cell.real); });
     };
     switch (op) {
     case Op::add: return loop(std::plus<>{});
@@ -74,15 +83,15 @@ template <class A, class B> bool comparison(Op op, A a, B b, unsigned count, Pay
 
 struct Integers {
     const Payload* cells;
-    std::int64_t operator()(unsigned i) const { return cells[i].integer; }
+    std::int64_t operator()(std::size_t i) const { return cells[i].integer; }
 };
 struct Reals {
     const Payload* cells;
-    double operator()(unsigned i) const { return cells[i].real; }
+    double operator()(std::size_t i) const { return cells[i].real; }
 };
 struct Widened {
     const Payload* cells;
-    double operator()(unsigned i) const { return static_cast<double>(cells[i].integer); }
+    double operator()(std::size_t i) const { return static_cast<double>(cells[i].integer); }
 };
 
 /// Whether a double holds each of these integers exactly.
@@ -130,7 +139,7 @@ bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_
             Payload* out =
                 result.start(count, std::is_floating_point_v<T> ? ValueType::real : ValueType::integer);
             bool plain = true;
-            const auto read = [&](unsigned i, const std::byte* row) {
+            const auto read = [&plain, out, offset](std::size_t i, const std::byte* row) {
                 const T value = load<T>(row + offset);
                 if constexpr (std::is_floating_point_v<T>) {
                     out[i].real = value;
@@ -143,7 +152,7 @@ bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_
                 }
             };
             if (picked == nullptr) {
-                for (unsigned i = 0; i < count; ++i) read(i, rows[i]);
+                in_blocks(count, [=](std::size_t i) { read(i, rows[i]); });
             } else {
                 for (unsigned i = 0; i < count; ++i) read(i, rows[picked[i]]);
             }
@@ -151,6 +160,31 @@ bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_
         } else {
             return false;
         }
+    });
+}
+
+bool try_scatter(const Column& column, const Vector& values, unsigned count, std::byte* rows,
+                 std::size_t stride) {
+    if (column.is_optional() || column.is_enum()) return false;
+    return with_type(column.type, [&, first = rows + column.offset,
+                                   cells = values.cells()]<class T>(std::type_identity<T>) {
+        bool fits = true;
+        if constexpr (std::is_floating_point_v<T>) {
+            if (!values.is(ValueType::real)) return false;
+            in_blocks(count, [=, &fits](std::size_t i) {
+                fits &= std::abs(cells[i].real) <= std::numeric_limits<T>::max();
+                store(first + i * stride, static_cast<T>(cells[i].real));
+            });
+        } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+            if (!values.is(ValueType::integer)) return false;
+            in_blocks(count, [=, &fits](std::size_t i) {
+                fits &= std::in_range<T>(cells[i].integer);
+                store(first + i * stride, static_cast<T>(cells[i].integer));
+            });
+        } else {
+            fits = false;
+        }
+        return fits;
     });
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/datum.hpp"
+#include "base/simd.hpp"
 
 namespace tabula::detail {
 
@@ -60,7 +61,7 @@ public:
     void fill(unsigned count, Datum value) {
         start(count);
         set(0, value);
-        for (unsigned i = 1; i < count; ++i) cells_[i] = value.as;
+        in_blocks(count, [cells = cells_, bits = value.as.large](std::size_t i) { cells[i].large = bits; });
         for (unsigned i = 1; i < count && value.has_data(); ++i) sizes_[i] = value.size;
     }
 

@@ -5,7 +5,8 @@
 namespace tabula::detail {
 
 HashIndex::HashIndex(Keys& keys, Allocator* allocator)
-    : groups_(HostAllocator<Group>(allocator)),
+    : keys_(keys),
+      groups_(HostAllocator<Group>(allocator)),
       links_(make_side_schema({{"previous", ColumnType::uint32}, {"next", ColumnType::uint32}}), keys,
              allocator) {
     reset(2);
@@ -23,31 +24,38 @@ void HashIndex::insert(std::uint64_t key, std::uint32_t slot) {
         const HostVector<Group> old = std::move(groups_);
         reset(old.size() * 2);
         for (const Group& group : old) {
-            if (group.size != 0) probe_.find(group.key) = group;
+            if (!group.empty()) probe_.find(group.key) = group;
         }
     }
     Group& group = probe_.find(key);
-    if (group.size == 0) {
+    if (group.empty()) {
         ++key_count_;
     } else {
         Link first{slot, none};
-        Link added{none, group.first};
-        group.size == 1 ? void(links_.insert(group.first, &first)) : void(link(group.first).previous = slot);
+        Link added{none, group.first()};
+        group.is_single() ? void(links_.insert(group.first(), &first))
+                          : void(link(group.first()).previous = slot);
         links_.insert(slot, &added);
     }
-    group = {key, slot, group.size + 1};
+    group.key = key;
+    set_members(group, slot, group.size() + 1);
     ++size_;
 }
 
 void HashIndex::erase(std::uint64_t key, std::uint32_t slot) {
     Group& group = probe_.find(key);
     --size_;
-    if (--group.size == 0) return vacate(static_cast<std::size_t>(&group - groups_.data()));
+    if (group.is_single()) return vacate(static_cast<std::size_t>(&group - groups_.data()));
     const Link gone = link(slot);
-    (gone.previous != none ? link(gone.previous).next : group.first) = gone.next;
+    if (gone.previous != none) link(gone.previous).next = gone.next;
     if (gone.next != none) link(gone.next).previous = gone.previous;
     unlink(slot);
-    if (group.size == 1) unlink(group.first);
+    set_members(group, gone.previous != none ? group.first() : gone.next, group.size() - 1);
+    if (group.is_single()) unlink(group.first());
+}
+
+void HashIndex::set_members(Group& group, std::uint32_t first, std::uint32_t size) const {
+    group.members = size == 1 ? keys_.entity(first).id() : -(std::int64_t{size} << 32) + first + 1;
 }
 
 void HashIndex::clear() {
@@ -61,7 +69,7 @@ void HashIndex::unlink(std::uint32_t slot) { links_.erase(*links_.page(page_of(s
 /// Moves later groups back into the hole, so that no tombstones build up.
 void HashIndex::vacate(std::size_t at) {
     const std::size_t mask = groups_.size() - 1;
-    for (std::size_t next = (at + 1) & mask; groups_[next].size != 0; next = (next + 1) & mask) {
+    for (std::size_t next = (at + 1) & mask; !groups_[next].empty(); next = (next + 1) & mask) {
         if (((next - (groups_[next].key >> probe_.shift)) & mask) < ((next - at) & mask)) continue;
         groups_[at] = groups_[next];
         at = next;

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <tabula/detail/hash_groups.hpp>
+#include <tabula/detail/keys.hpp>
 #include <tabula/detail/table.hpp>
 
 #include "base/memory.hpp"
@@ -25,11 +27,11 @@ public:
 
     /// An empty group if the key has none.
     const Group& find(std::uint64_t key) const { return probe_.find(key); }
-    HashGroups& probe() { return probe_; }
+    const HashGroups& probe() const { return probe_; }
     /// Calls `fn(slot)` in no particular order, until that returns false.
     template <class Fn> void each(const Group& group, Fn fn) const {
-        for (std::uint32_t slot = group.first; slot != none && fn(slot);)
-            slot = group.size == 1 ? none : link(slot).next;
+        for (std::uint32_t slot = group.first(); slot != none && fn(slot);)
+            slot = group.is_single() ? none : link(slot).next;
     }
 
     std::size_t size() const { return size_; }
@@ -45,8 +47,10 @@ private:
     void reset(std::size_t capacity);
     Link& link(std::uint32_t slot) const { return *reinterpret_cast<Link*>(links_.find(slot)); }
     void unlink(std::uint32_t slot);
+    void set_members(Group& group, std::uint32_t first, std::uint32_t size) const;
     void vacate(std::size_t at);
 
+    const Keys& keys_;
     HostVector<Group> groups_;
     HashGroups probe_;
     /// Only slots in groups of two or more have links, so a unique index has none.

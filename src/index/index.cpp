@@ -73,8 +73,7 @@ const HashIndex::Group& Index::equal(std::span<const Datum> values) const {
     return in_hash(values) ? hash_.find(hash_key(values)) : no_group;
 }
 
-bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most,
-                  std::vector<std::uint32_t>& slots) const {
+bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most, SlotList& slots) const {
     if (spec.columns.size() == 1) {
         return ordered_.collect(key_of_one(low),
                                 high.is_null() ? OrderedIndex::Key{last_key, last_key} : key_of_one(high),
@@ -86,8 +85,7 @@ bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most,
                             slots);
 }
 
-bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t most,
-                std::vector<std::uint32_t>& slots) const {
+bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const {
     std::int64_t first[3];
     std::int64_t last[3];
     double cells = 1;
@@ -110,8 +108,7 @@ bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t mos
     return true;
 }
 
-bool Index::around(const Coordinates& centre, double radius, std::size_t most,
-                   std::vector<std::uint32_t>& slots) const {
+bool Index::around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const {
     const double reach = radius * 1.0001 + 1e-22;
     return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
                {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
@@ -120,13 +117,13 @@ bool Index::around(const Coordinates& centre, double radius, std::size_t most,
 bool Index::holds(std::span<const Datum> values, std::uint32_t slot) const {
     // A long group is passed over, or the check would be quadratic. The totals still cover it.
     constexpr std::size_t longest = 64;
-    if (in_hash(values) && hash_.find(hash_key(values)).size <= longest) {
+    if (in_hash(values) && hash_.find(hash_key(values)).size() <= longest) {
         bool found = false;
         hash_.each(hash_.find(hash_key(values)),
                    [&](std::uint32_t member) { return found = member == slot, !found; });
         if (!found) return false;
     }
-    std::vector<std::uint32_t> slots;
+    SlotList slots;
     return !in_order(values) || !ordered_.collect(order_key(values), order_key(values), longest, slots) ||
            std::ranges::count(slots, slot) == 1;
 }

@@ -55,24 +55,21 @@ public:
     /// Whether `equal` can be used.
     bool is_hashed() const { return spec.kind == IndexKind::hash || spec.unique; }
     const HashIndex& hashed() const { return hash_; }
-    HashGroups& probe() { return hash_.probe(); }
+
     const HashIndex::Group& equal(std::span<const Datum> values) const;
 
     /// For an ordered index: the rows from `low` to `high`, either of which may be NULL for no bound. With
     /// `first` they are bounds of the second column, among rows whose first equals that.
-    bool range(const Datum* first, Datum low, Datum high, std::size_t most,
-               std::vector<std::uint32_t>& slots) const;
+    bool range(const Datum* first, Datum low, Datum high, std::size_t most, SlotList& slots) const;
 
     /// For an ordered index: candidates for the highest value.
-    void highest(std::vector<std::uint32_t>& slots) const { ordered_.collect_last(slots); }
+    void highest(SlotList& slots) const { ordered_.collect_last(slots); }
 
     /// For a spatial index. Like `range`, it returns false if it would look at many more than `most`.
-    bool box(const Coordinates& low, const Coordinates& high, std::size_t most,
-             std::vector<std::uint32_t>& slots) const;
+    bool box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const;
 
     /// The same for the box that holds a ball, with room for rounding.
-    bool around(const Coordinates& centre, double radius, std::size_t most,
-                std::vector<std::uint32_t>& slots) const;
+    bool around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const;
 
     /// Whether a row with these values is in the index under this slot, or rightly left out.
     bool holds(std::span<const Datum> values, std::uint32_t slot) const;

@@ -61,13 +61,13 @@ void OrderedIndex::clear() {
     size_ = 0;
 }
 
-void OrderedIndex::collect_last(std::vector<std::uint32_t>& slots) const {
+void OrderedIndex::collect_last(SlotList& slots) const {
     if (size_ == 0) return;
     const Leaf& leaf = *leaves_.back().leaf;
     collect(leaf.entries[leaf.size - 1].key, leaf.entries[leaf.size - 1].key, size_, slots);
 }
 
-bool OrderedIndex::collect(Key first, Key last, std::size_t most, std::vector<std::uint32_t>& slots) const {
+bool OrderedIndex::collect(Key first, Key last, std::size_t most, SlotList& slots) const {
     if (leaves_.empty() || first > last) return true;
     std::size_t at = leaf_of({first, 0});
     const std::size_t too_far = at + 2 + most / (size_ / leaves_.size() + 1);

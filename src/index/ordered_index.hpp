@@ -28,10 +28,10 @@ public:
 
     /// Appends the slots whose keys lie from `first` to `last`. Returns false, at once, if there are
     /// clearly more than `most`.
-    bool collect(Key first, Key last, std::size_t most, std::vector<std::uint32_t>& slots) const;
+    bool collect(Key first, Key last, std::size_t most, SlotList& slots) const;
 
     /// Appends the slots with the highest key.
-    void collect_last(std::vector<std::uint32_t>& slots) const;
+    void collect_last(SlotList& slots) const;
 
     std::size_t size() const { return size_; }
     std::size_t bytes() const { return memory_.bytes() + leaves_.capacity() * sizeof(Bound); }

@@ -61,13 +61,7 @@ void Watch::remove(const Index& index) {
 
 void Watch::rebuild(std::span<const Column* const> checked) {
     watched_.assign(checked.begin(), checked.end());
-    table_.integer_indexes = nullptr;
     for (const auto& index : indexes_) {
-        const Column& first = *index->spec.columns[0];
-        if (index->is_hashed() && index->spec.columns.size() == 1 && first.type < ColumnType::uint64) {
-            index->probe().column_offset = static_cast<std::uint32_t>(first.offset);
-            index->probe().next = std::exchange(table_.integer_indexes, &index->probe());
-        }
         index->clear();
         watched_.insert(watched_.end(), index->spec.columns.begin(), index->spec.columns.end());
     }

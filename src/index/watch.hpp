@@ -72,7 +72,7 @@ private:
 
     bool touched_ = false;
     PageSet touched_pages_;
-    std::vector<std::uint32_t> touched_rows_;
+    SlotList touched_rows_;
 };
 
 }  // namespace tabula::detail

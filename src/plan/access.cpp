@@ -55,7 +55,7 @@ IndexPath choose_index(const Table& table, unsigned source, std::span<const Colu
 }
 
 bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
-                     std::size_t most, std::vector<std::uint32_t>& slots) {
+                     std::size_t most, SlotList& slots) {
     if (current_indexes(*path.table) == nullptr) return false;
     Watch::Values values;
     for (std::size_t i = 0; i < equal.size(); ++i) {
@@ -67,7 +67,7 @@ bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum 
     const Index& index = *path.index;
     if (index.is_hashed() && equal.size() == index.spec.columns.size()) {
         const HashIndex::Group& group = index.equal({values.data(), equal.size()});
-        if (group.size > most) return false;
+        if (group.size() > most) return false;
         index.hashed().each(group, [&](std::uint32_t slot) { return slots.push_back(slot), true; });
         return true;
     }
@@ -75,6 +75,20 @@ bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum 
     if (equal.size() == 1 && index.spec.columns.size() == 1)
         return index.range(nullptr, values[0], values[0], most, slots);
     return index.range(equal.empty() ? nullptr : values.data(), low, high, most, slots);
+}
+
+bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value) {
+    // An index's digest of one such integer is the integer itself, in effect.
+    constexpr std::int64_t largest = std::int64_t{1} << 50;
+    const std::vector<const Column*>& columns = path.index->spec.columns;
+    if (columns.size() != 1 || columns[0] != test.column->column || columns[0]->type > ColumnType::uint64 ||
+        reads_name(test))
+        return false;
+    if (value.type != ValueType::integer || value.as.integer < -largest || value.as.integer > largest)
+        return false;
+    if (!path.equal.empty())
+        return test.value == path.equal[0].value && columns[0]->type != ColumnType::uint64;
+    return test.value == path.low || test.value == path.high;
 }
 
 const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes) {
@@ -90,7 +104,8 @@ DistanceMethod choose_distance_method(double left_rows, double right_rows, bool 
     // A probe of the index chases links all over memory, and costs as much as streaming a hundred rows.
     constexpr double probe_cost = 100;
     if (right_has_index && left_rows * probe_cost < right_rows) return DistanceMethod::index;
-    return left_rows <= right_rows ? DistanceMethod::grid_over_left : DistanceMethod::grid_over_right;
+    // A grid over the left rows gives its pairs in the wrong order, and sorting them costs as much again.
+    return 2 * left_rows <= right_rows ? DistanceMethod::grid_over_left : DistanceMethod::grid_over_right;
 }
 
 std::string describe_table(const Table& table) {

@@ -11,7 +11,7 @@
 
 namespace tabula::detail {
 
-/// A way to find candidates for some tests through an index. The tests must still be applied.
+/// A way to find candidates for some tests through an index. Most tests must still be applied to them.
 struct IndexPath {
     const Table* table = nullptr;
     const Index* index = nullptr;
@@ -31,7 +31,11 @@ IndexPath choose_index(const Table& table, unsigned source, std::span<const Colu
 /// Appends the candidates, given the values of `equal`, `low` and `high` (NULL if absent). Returns false if
 /// the index is behind a running loop or gives more than `most`.
 bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
-                     std::size_t most, std::vector<std::uint32_t>& slots);
+                     std::size_t most, SlotList& slots);
+
+/// Whether every candidate passes a test with this value, provided that a strict bound is moved inwards by
+/// one.
+bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value);
 
 /// How many candidates an index may give before a scan of the table is quicker.
 inline std::size_t worth_an_index(const Table& table) { return table.size() / 16 + 16; }

@@ -1,4 +1,4 @@
-// INSERT, UPDATE, DELETE, SPAWN and DESTROY. Each lists its rows first, and then changes them in one scope.
+// INSERT, UPDATE, DELETE, SPAWN and DESTROY. Each finds all its rows before it changes any, in one scope.
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -14,10 +14,8 @@ public:
     using Program::Program;
 
 protected:
-    /// Changes the world for one row of the query.
-    virtual Status apply(const Datum* row) = 0;
-    /// Called for every row before any is applied.
-    virtual Status preview(const Datum* /*row*/) { return {}; }
+    /// Runs inside the scope.
+    virtual Status change() = 0;
 
     Result<Table*> table_named(const Name& name) {
         const Result<Table*> table = binder_.changeable_table(name);
@@ -67,32 +65,21 @@ protected:
         return {1, lanes_};
     }
 
+    bool returns_rows() const { return returning_ != nullptr; }
     void give_back(std::uint32_t slot) {
-        if (returning_ != nullptr)
-            results_.append(projection_(returning_->outputs, one_row(slot), {1}, context_));
+        if (returns_rows()) results_.append(projection_(returning_->outputs, one_row(slot), {1}, context_));
     }
 
     Status execute(Sink sink) override {
-        found_.clear();
         results_.clear();
-        if (query_ != nullptr) {
-            TABULA_TRY(run_query([&](Columns batch) { return found_.append(batch), context_.proceed(); }));
-        } else {
-            found_.append(std::span<const Datum>());
-        }
-        const auto apply_all = [&]() -> Status {
-            for (const Datum* row : found_.rows()) TABULA_TRY(preview(row));
-            const std::size_t logged = core_.journal.bytes();
-            for (const Datum* row : found_.rows()) {
-                TABULA_TRY(apply(row));
-                if (!context_.admit(core_.journal.bytes() - logged)) break;
-            }
-            return context_.status();
-        };
-        TABULA_TRY(core_.journal.atomically(apply_all, true));
+        logged_ = core_.journal.bytes();
+        TABULA_TRY(core_.journal.atomically([&] { return change(); }, true));
         emitter_.emit(results_.rows(), columns_.size(), sink);
         return {};
     }
+
+    /// Whether the run can go on, with what it has logged.
+    bool log_fits() { return context_.admit(core_.journal.bytes() - logged_); }
 
     Table* table_ = nullptr;
     RowBuffer results_{context_};
@@ -100,16 +87,45 @@ protected:
 
 private:
     const BoundQuery* returning_ = nullptr;
-    RowBuffer found_{context_};
+    std::size_t logged_ = 0;
     RowEmitter emitter_;
     std::byte* rows_[2] = {};
     std::int64_t key_ = 0;
     Lane lanes_[2];
 };
 
-class InsertProgram final : public ChangeProgram {
+class RowByRowProgram : public ChangeProgram {
 public:
     using ChangeProgram::ChangeProgram;
+
+protected:
+    /// Changes the world for one row of the query.
+    virtual Status apply(const Datum* row) = 0;
+    /// Called for every row before any is applied.
+    virtual void preview(const Datum* /*row*/) {}
+
+private:
+    Status change() override {
+        found_.clear();
+        if (query_ != nullptr) {
+            TABULA_TRY(run_query([&](Columns batch) { return found_.append(batch), context_.proceed(); }));
+        } else {
+            found_.append(std::span<const Datum>());
+        }
+        for (const Datum* row : found_.rows()) preview(row);
+        for (const Datum* row : found_.rows()) {
+            TABULA_TRY(apply(row));
+            if (!log_fits()) break;
+        }
+        return context_.status();
+    }
+
+    RowBuffer found_{context_};
+};
+
+class InsertProgram final : public RowByRowProgram {
+public:
+    using RowByRowProgram::RowByRowProgram;
 
 private:
     using OnConflict = ParsedInsert::OnConflict;
@@ -207,11 +223,12 @@ private:
     }
 
     Status update(std::uint32_t slot, std::byte* excluded) {
-        scratch_.clear();
-        const Datum* values =
-            scratch_.append(projection_(update_->outputs, one_row(slot, excluded), {1}, context_), 0);
-        if (values[updated_.size()].is_null() || !is_true(values[updated_.size()])) return {};
-        TABULA_TRY(update_cells(core_, *table_, slot, updated_, values));
+        const Columns values = projection_(update_->outputs, one_row(slot, excluded), {1}, context_);
+        const Datum wanted = (*values.vectors[updated_.size()])[0];
+        if (wanted.is_null() || !is_true(wanted)) return {};
+        const std::size_t since = core_.journal.size();
+        TABULA_TRY(draft_cells(core_, *table_, {&slot, 1}, updated_, values.vectors));
+        core_.journal.install_drafts(since);
         return give_back(slot), Status();
     }
 
@@ -222,7 +239,6 @@ private:
     std::vector<const Index*> uniques_;
     std::vector<const Column*> updated_;
     const BoundQuery* update_ = nullptr;
-    RowBuffer scratch_{context_};
 };
 
 class UpdateProgram final : public ChangeProgram {
@@ -235,33 +251,61 @@ private:
         TABULA_TRY(bind_target(parsed));
         TABULA_LET(named, columns_named(*table_, parsed.columns, false));
         updated_ = named;
-        joins_ = parsed.rows->selects[0].from.size() > 1;
+
         return bind_main(*parsed.rows);
     }
 
-    Status execute(Sink sink) override {
-        done_.assign(joins_ ? (std::size_t{core_.keys->page_count()} + 1) * page_slots : 0, false);
-        return ChangeProgram::execute(sink);
+    Status change() override {
+        const bool may_repeat = query_->steps.size() > 1;
+        seen_.assign(may_repeat ? (std::size_t{core_.keys->page_count()} + 1) * page_slots : 0, false);
+        slots_.clear();
+        const std::size_t since = core_.journal.size();
+        Status drafted;
+        const auto draft = [&](Columns batch) {
+            const std::size_t first = returns_rows() ? slots_.size() : 0;
+            slots_.resize(first + batch.size);
+            list_slots(batch, slots_.data() + first);
+            drafted = draft_cells(core_, *table_, std::span(slots_).subspan(first), updated_,
+                                  batch.vectors.subspan(1));
+            return !failed(drafted) && log_fits();
+        };
+        TABULA_TRY(run_query([&](Columns batch) {
+            return may_repeat ? firsts_.emit(batch, unseen(batch), draft) : draft(batch);
+        }));
+        TABULA_TRY(std::move(drafted));
+        core_.journal.install_drafts(since);
+        for (std::size_t i = 0; returns_rows() && i < slots_.size(); ++i) give_back(slots_[i]);
+        return context_.status();
     }
 
-    Status apply(const Datum* row) override {
-        const std::uint32_t slot = slot_of(row[0]);
-        if (joins_) {
-            if (done_[slot]) return {};  // a row that joins with several takes the first
-            done_[slot] = true;
+    void list_slots(Columns batch, std::uint32_t* slots) const {
+        if (table_->schema().singleton) return void(std::fill_n(slots, batch.size, singleton_slot));
+        in_blocks(batch.size, [=, keys = batch.vectors[0]->cells()](std::size_t i) {
+            slots[i] = static_cast<std::uint32_t>(keys[i].large) - 1;
+        });
+    }
+
+    /// A row that joins with several takes the first.
+    Selection unseen(Columns batch) {
+        picked_.clear();
+        for (unsigned i = 0; i < batch.size; ++i) {
+            const std::uint32_t slot = slot_of((*batch.vectors[0])[i]);
+            if (!seen_[slot]) picked_.push_back(static_cast<std::uint16_t>(i));
+            seen_[slot] = true;
         }
-        TABULA_TRY(update_cells(core_, *table_, slot, updated_, row + 1));
-        return give_back(slot), Status();
+        return {static_cast<unsigned>(picked_.size()), picked_.data()};
     }
 
     std::vector<const Column*> updated_;
-    bool joins_ = false;
-    std::vector<bool> done_;
+    SlotList slots_;
+    std::vector<bool> seen_;
+    std::vector<std::uint16_t> picked_;
+    RowEmitter firsts_;
 };
 
-class DeleteProgram final : public ChangeProgram {
+class DeleteProgram final : public RowByRowProgram {
 public:
-    using ChangeProgram::ChangeProgram;
+    using RowByRowProgram::RowByRowProgram;
 
 private:
     Status bind() override {
@@ -271,7 +315,7 @@ private:
             return at(parsed.table, fail(ErrorCode::invalid, "the row of a singleton cannot be deleted"));
         return bind_main(*parsed.rows);
     }
-    Status preview(const Datum* row) override { return give_back(slot_of(row[0])), Status(); }
+    void preview(const Datum* row) override { give_back(slot_of(row[0])); }
     Status apply(const Datum* row) override {
         const Entity entity = Entity::from_id(row[0].as.integer);
         return core_.keys->alive(entity) ? remove(core_, *table_, entity)
@@ -279,9 +323,9 @@ private:
     }
 };
 
-class SpawnProgram final : public ChangeProgram {
+class SpawnProgram final : public RowByRowProgram {
 public:
-    using ChangeProgram::ChangeProgram;
+    using RowByRowProgram::RowByRowProgram;
 
 private:
     Status bind() override {
@@ -323,9 +367,9 @@ private:
     Shape* shape_ = nullptr;
 };
 
-class DestroyProgram final : public ChangeProgram {
+class DestroyProgram final : public RowByRowProgram {
 public:
-    using ChangeProgram::ChangeProgram;
+    using RowByRowProgram::RowByRowProgram;
 
 private:
     Status bind() override {

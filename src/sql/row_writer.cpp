@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "expr/kernels.hpp"
 
 namespace tabula::detail {
 
@@ -23,7 +24,7 @@ RowWriter::RowWriter(const Table& table, std::vector<const Column*> columns)
 
 Result<Datum> RowWriter::next_number() const {
     const Column& column = *numbered_->spec.columns[0];
-    std::vector<std::uint32_t> slots;
+    SlotList slots;
     numbered_->highest(slots);
     std::int64_t largest = slots.empty() ? 0 : std::numeric_limits<std::int64_t>::min();
     for (const std::uint32_t slot : slots)
@@ -52,19 +53,23 @@ Result<std::byte*> RowWriter::make(const Datum* values) {
     return row_.data();
 }
 
-Status update_cells(Core& core, Table& table, std::uint32_t slot, std::span<const Column* const> columns,
-                    const Datum* values) {
+Status draft_cells(Core& core, Table& table, std::span<const std::uint32_t> slots,
+                   std::span<const Column* const> columns, std::span<const Vector* const> values) {
     if (!table.schema().can_copy()) {
         return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
                     quote(table.schema().name));
     }
-    core.journal.remember(table, slot);
-    std::byte* const row = table.find(slot);
-    for (const Column* column : columns) {
-        if (const Status written = write_cell(*column, row, *values++); !written)
-            return within(table.schema().name, written.error());
+    std::byte* const rows = core.journal.draft(table, slots);
+    const std::size_t stride = table.schema().size;
+    const auto count = static_cast<unsigned>(slots.size());
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+        if (try_scatter(*columns[at], *values[at], count, rows, stride)) continue;
+        for (unsigned i = 0; i < count; ++i) {
+            if (const Status written = write_cell(*columns[at], rows + i * stride, (*values[at])[i]);
+                !written)
+                return within(table.schema().name, written.error());
+        }
     }
-    core.journal.written(table, slot);
     return {};
 }
 

@@ -30,9 +30,9 @@ private:
     LooseRow row_;
 };
 
-/// Writes columns of a row in place, inside a scope of the journal.
-Status update_cells(Core& core, Table& table, std::uint32_t slot, std::span<const Column* const> columns,
-                    const Datum* values);
+/// Drafts the slots' rows in the journal, with `values[i]` in `columns[i]`.
+Status draft_cells(Core& core, Table& table, std::span<const std::uint32_t> slots,
+                   std::span<const Column* const> columns, std::span<const Vector* const> values);
 
 /// NULL is the null entity.
 Result<Entity> to_entity(Datum value);

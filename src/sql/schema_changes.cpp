@@ -206,7 +206,7 @@ private:
         for (std::size_t i = 0; i < old.schema().columns.size() - (dropped != nullptr ? 1 : 0); ++i)
             columns.push_back(&table.schema().columns[i]);
         RowWriter writer(table, columns);
-        std::vector<std::uint32_t> slots;
+        SlotList slots;
         std::vector<Datum> values;
         list_slots(old, slots);
         for (const std::uint32_t slot : slots) {

@@ -77,7 +77,7 @@ template <class Fn> void each_row(const Table& table, Fn fn) {
     });
 }
 
-inline void list_slots(const Table& table, std::vector<std::uint32_t>& slots) {
+inline void list_slots(const Table& table, SlotList& slots) {
     each_row(table, [&](std::uint32_t slot, const std::byte*) { slots.push_back(slot); });
 }
 

@@ -6,6 +6,7 @@
 #include <tabula/detail/keys.hpp>
 
 #include "base/memory.hpp"
+#include "base/simd.hpp"
 #include "catalog/schema.hpp"
 
 namespace tabula::detail {
@@ -49,6 +50,13 @@ template <class Fn> void each_run(const PageMask& mask, Fn fn) {
     }
 }
 
+bool share_a_page(std::span<const std::uint32_t> slots) {
+    if (page_of(slots.front()) != page_of(slots.back())) return false;
+    std::uint32_t differing = 0;
+    in_blocks(slots.size(), [&, first = slots[0]](std::size_t i) { differing |= slots[i] ^ first; });
+    return differing < page_slots;
+}
+
 }  // namespace
 
 Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator)
@@ -89,6 +97,12 @@ unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows)
         std::uint64_t wanted = mask.bits[word];
         if (!page->packed && (wanted & ~present) == 0) {
             std::byte* const first = page->cells + std::size_t{word} * 64 * stride;
+            if (wanted == ~std::uint64_t{0}) {
+                std::byte* row = first;
+                in_blocks(64, [&](std::size_t i) { out[i] = std::exchange(row, row + stride); });
+                out += 64;
+                continue;
+            }
             for (; wanted != 0; wanted &= wanted - 1) *out++ = first + lowest_bit(wanted) * stride;
         } else if (wanted == present) {
             std::byte* cell = page->cells + page->before[word] * stride;
@@ -108,28 +122,29 @@ unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows)
     return static_cast<unsigned>(out - rows);
 }
 
-void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool to_write) {
+void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there, bool to_write) {
     // Copies, because the compiler cannot know that storing an address leaves the table alone.
     Page* const* const directory = directory_;
-    const std::uint32_t limit = page_limit_;
     const std::size_t stride = stride_;
-    const bool boxed = boxed_;
     const std::size_t count = slots.size();
-    for (std::size_t i = 0; i < count; ++i) {
-        const Page* found = page_of(slots[i]) < limit ? directory[page_of(slots[i])] : nullptr;
-        const unsigned offset = offset_of(slots[i]);
-        std::byte* row = found != nullptr && found->has(offset)
-                             ? found->cells + found->position(offset) * stride
-                             : nullptr;
-        if (boxed && row != nullptr) row = load<std::byte*>(row);
-        prefetch(row);
-        rows[i] = row;
+    // The next call most likely takes the slots that follow.
+    for (std::size_t i = 0; i < count; i += 16) prefetch(slots.data() + count, i * sizeof(std::uint32_t));
+    if (!all_there || boxed_) {
+        for (std::size_t i = 0; i < count; ++i) prefetch(rows[i] = find(slots[i]));
+    } else if (Page& first = *directory[page_of(slots[0])]; !first.packed && share_a_page(slots)) {
+        std::byte* const cells = first.cells;
+        in_blocks(count, [=](std::size_t i) { rows[i] = cells + std::size_t{offset_of(slots[i])} * stride; });
+        if (to_write) first.dirty = true;
+        return;
+    } else {
+        in_blocks(count, [=](std::size_t i) {
+            const Page& found = *directory[page_of(slots[i])];
+            prefetch(rows[i] = found.cells + found.position(offset_of(slots[i])) * stride);
+        });
     }
-    std::uint32_t marked = no_page;
     for (std::size_t i = 0; to_write && i < count; ++i) {
-        if (rows[i] == nullptr || page_of(slots[i]) == marked) continue;
-        marked = page_of(slots[i]);
-        directory[marked]->dirty = true;
+        if (rows[i] != nullptr && !directory[page_of(slots[i])]->dirty)
+            directory[page_of(slots[i])]->dirty = true;
     }
 }
 

@@ -136,7 +136,7 @@ Status Checker::check_unique(const Rules& rules, const Index& index, std::uint32
     Watch::Values storage;
     const std::span<const Datum> values = rules.watch.indexed(index, shadow, storage);
     std::uint32_t twin = slot;
-    if (index.equal(values).size > 1)
+    if (index.equal(values).size() > 1)
         each_equal(rules.watch, index, values,
                    [&](std::uint32_t other) { return twin = other, other == slot; });
     if (twin == slot) return {};
@@ -171,7 +171,7 @@ Status Checker::check_reference(const Reference& reference, std::uint32_t slot) 
 bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
     // A row that nothing refers to is in no ring, so adding a leaf costs nothing however deep it hangs.
     const Datum id = Datum::integer(keys_.entity(slot).id());
-    if (reference.holds_entity() && reference.index->equal({&id, 1}).size == 0) return false;
+    if (reference.holds_entity() && reference.index->equal({&id, 1}).empty()) return false;
     if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
     walks_.resize(std::size_t{keys_.page_count()} * page_slots);
     ++last_walk_;

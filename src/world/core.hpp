@@ -68,7 +68,7 @@ struct Core : Front {
 
     // Kept here so that a steady frame allocates nothing.
     std::vector<RowId> cascade_work;
-    std::vector<std::uint32_t> cascade_referrers;
+    SlotList cascade_referrers;
 
 private:
     Result<Table*> define(const RowType& type);

@@ -2,10 +2,25 @@
 
 #include <algorithm>
 
+#include "base/simd.hpp"
 #include "world/command_queue.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {
+
+namespace {
+
+/// Calls `fn(i, rows, count)` for each stretch of the slots whose rows lie side by side.
+template <class Fn> void each_stretch(const Table& table, std::span<const std::uint32_t> slots, Fn fn) {
+    for (std::size_t i = 0, count = 1; i < slots.size(); i += std::exchange(count, 1)) {
+        const std::size_t most =
+            table.boxed() ? 1 : std::min<std::size_t>(slots.size() - i, page_slots - offset_of(slots[i]));
+        while (count < most && slots[i + count] == slots[i] + count) ++count;
+        fn(i, table.find(slots[i]), count);
+    }
+}
+
+}  // namespace
 
 Journal::Journal(Core& core) : core_(core), checker_(core.store.keys) {}
 
@@ -99,6 +114,53 @@ void Journal::written(Table& table, std::uint32_t slot) {
     table.rules->watch.touch_row(slot);
 }
 
+std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
+    const Schema& schema = table.schema();
+    std::byte* const drafts = memory_.allocate(slots.size() * schema.size, schema.alignment);
+    auto* const kept_slots = memory_.allocate_array<std::uint32_t>(slots.size());
+    std::ranges::copy(slots, kept_slots);
+    std::uint32_t& made =
+        entries_.emplace_back(Entry{Kind::drafted, 0, {}, &table, drafts, kept_slots}).number;
+    each_stretch(table, slots, [&](std::size_t first, const std::byte* rows, std::size_t count) {
+        if (schema.trivial) {
+            std::memcpy(drafts + first * schema.size, rows, count * schema.size);
+            made += static_cast<std::uint32_t>(count);
+            return;
+        }
+        for (std::size_t i = 0; i < count; ++i, ++made)
+            schema.copy(drafts + (first + i) * schema.size, rows + i * schema.size);
+    });
+    return drafts;
+}
+
+void Journal::install_drafts(std::size_t since) {
+    for (Entry& entry : std::span(entries_).subspan(since)) {
+        if (entry.kind != Kind::drafted) continue;
+        exchange_drafts(entry);
+        entry.kind = Kind::installed;
+        for (std::size_t i = 0; entry.table->rules != nullptr && i < entry.number; ++i)
+            written(*entry.table, static_cast<const std::uint32_t*>(entry.lender)[i]);
+    }
+}
+
+void Journal::exchange_drafts(const Entry& entry) {
+    const Schema& schema = entry.table->schema();
+    const std::span slots(static_cast<const std::uint32_t*>(entry.lender), entry.number);
+    void* const spare = schema.trivial ? nullptr : stash(schema);
+    each_stretch(*entry.table, slots, [&](std::size_t first, std::byte* rows, std::size_t count) {
+        std::byte* drafts = static_cast<std::byte*>(entry.old) + first * schema.size;
+        entry.table->page(page_of(slots[first]))->dirty = true;
+        if (schema.trivial)
+            return in_blocks(count * schema.size, [=](std::size_t i) { std::swap(rows[i], drafts[i]); });
+        for (; count != 0; --count, rows += schema.size, drafts += schema.size) {
+            schema.move(spare, rows);
+            schema.assign(rows, drafts);
+            schema.assign(drafts, spare);
+            schema.destroy(spare);
+        }
+    });
+}
+
 void Journal::sync(Rules& rules, std::uint32_t slot) {
     // Rows that refer to a value which is changing must find it elsewhere, or they dangle.
     const std::byte* shadow = rules.watch.shadow_row(slot);
@@ -141,6 +203,14 @@ void Journal::undo(const Entry& entry) {
         return core_.keys->release(*core_.keys->page(page_of(slot)), offset_of(slot), entry.number);
     case Kind::released: return core_.keys->take_at(entry.entity, *static_cast<Shape*>(entry.old));
     case Kind::custom: return undos_[entry.number]();
+    case Kind::drafted: return destroy_old(entry);
+    case Kind::installed:
+        exchange_drafts(entry);
+        for (std::size_t i = 0;
+             entry.table->rules != nullptr && !entry.table->rules->watch.is_touched() && i < entry.number;
+             ++i)
+            entry.table->rules->watch.sync(static_cast<const std::uint32_t*>(entry.lender)[i]);
+        return destroy_old(entry);
     default: break;
     }
     Table& table = *entry.table;
@@ -159,10 +229,16 @@ void Journal::undo(const Entry& entry) {
         table.rules->watch.sync(slot);
 }
 
+void Journal::destroy_old(const Entry& entry) {
+    if (entry.table == nullptr || entry.old == nullptr || entry.table->schema().trivial) return;
+    const Schema& schema = entry.table->schema();
+    const std::size_t count = entry.kind == Kind::drafted || entry.kind == Kind::installed ? entry.number : 1;
+    for (std::size_t i = 0; i < count; ++i)
+        schema.destroy(static_cast<std::byte*>(entry.old) + i * schema.size);
+}
+
 void Journal::forget() {
-    for (const Entry& entry : entries_) {
-        if (entry.table != nullptr && entry.old != nullptr) entry.table->schema().destroy(entry.old);
-    }
+    for (const Entry& entry : entries_) destroy_old(entry);
     entries_.clear();
     undos_.clear();
     memory_.reset();

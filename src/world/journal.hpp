@@ -40,6 +40,12 @@ public:
     /// Call `remember` before writing a row in place, and `written` after.
     void remember(Table& table, std::uint32_t slot);
     void written(Table& table, std::uint32_t slot);
+    /// Copies of the rows of different slots, side by side, for the caller to change. The table must allow
+    /// copies, and keep these rows until `install_drafts`.
+    std::byte* draft(Table& table, std::span<const std::uint32_t> slots);
+    /// Puts the drafts that were made since the journal had this `size` in the place of their rows.
+    void install_drafts(std::size_t since);
+    std::size_t size() const { return entries_.size(); }
     /// `before` is the slot's state from before the key was taken.
     void spawned(Entity entity, std::uint32_t before);
     /// The entity must have no rows left.
@@ -60,16 +66,26 @@ public:
     void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
 
 private:
-    enum class Kind : std::uint8_t { inserted, replaced, removed, spawned, released, custom };
+    enum class Kind : std::uint8_t {
+        inserted,
+        replaced,
+        removed,
+        drafted,
+        installed,
+        spawned,
+        released,
+        custom
+    };
 
     struct Entry {
         Kind kind;
-        /// A row's slot, a spawned key's earlier state, or the index of a custom undo.
+        /// A row's slot, a count of drafts, a spawned key's earlier state, or the index of a custom undo.
         std::uint32_t number;
         Entity entity = {};
         Table* table = nullptr;
-        /// The old row, or the shape of a released key's page.
+        /// The old row, the drafts or the rows that they replaced, or the shape of a released key's page.
         void* old = nullptr;
+        /// Where the row came from, or the drafts' slots.
         void* lender = nullptr;
     };
     struct Moved {
@@ -81,7 +97,9 @@ private:
     Entity entity_at(const Table& table, std::uint32_t slot) const;
     void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
     void sync(Rules& rules, std::uint32_t slot);
+    void exchange_drafts(const Entry& entry);
     void undo(const Entry& entry);
+    static void destroy_old(const Entry& entry);
     std::optional<Violation> check_from(std::size_t first);
     void fire_hooks();
     void forget();

@@ -77,7 +77,7 @@ private:
 
     /// Deals with the rows that refer to these values, which are going.
     Status abandon(const Reference& reference, std::span<const Datum> values) {
-        std::vector<std::uint32_t>& referrers = core_.cascade_referrers;
+        SlotList& referrers = core_.cascade_referrers;
         referrers.clear();
         each_equal(reference.owner->watch, *reference.index, values,
                    [&](std::uint32_t slot) { return referrers.push_back(slot), true; });

@@ -34,6 +34,19 @@ Status check_spec(const Table& table, const IndexSpec& spec) {
                : fail(ErrorCode::invalid, "a spatial index needs a cell size above zero");
 }
 
+void offer_integer_indexes(const Rules& rules, Front& front) {
+    const RowType* type = rules.table.schema().cpp;
+    for (const auto& index : rules.watch.indexes()) {
+        const Column& column = *index->spec.columns[0];
+        if (type == nullptr || !index->is_hashed() || index->spec.columns.size() != 1 ||
+            column.type >= ColumnType::uint64)
+            continue;
+        const std::uint64_t key = column_key(type->fingerprint, column.offset);
+        if (front.integer_indexes.find(key) == nullptr)
+            front.integer_indexes.insert(key, &index->hashed().probe());
+    }
+}
+
 }  // namespace
 
 std::string default_index_name(const Table& table, const IndexSpec& spec) {
@@ -179,6 +192,7 @@ void Rulebook::rebuild(Rules& rules) {
 
 void Rulebook::relink() {
     to_entities_.clear();
+    core_.integer_indexes.clear();
     has_constraints_ = false;
     for (const auto& rules : rules_) rules->incoming.clear();
     // By name, so that cascades do not depend on the order of declarations. Linking may add rules.
@@ -189,6 +203,7 @@ void Rulebook::relink() {
     for (Rules* rules : ordered) {
         has_constraints_ = has_constraints_ || !rules->constrained.empty() || !rules->checks.empty();
         for (Reference& reference : rules->references) link(reference);
+        offer_integer_indexes(*rules, core_);
     }
     core_.store.outdate_plans();
 }

@@ -46,9 +46,10 @@ TABULA_INLINE constexpr unsigned lowest_bit(std::uint64_t word) {
 #endif
 }
 
-TABULA_INLINE void prefetch([[maybe_unused]] const void* address) {
+/// Any address will do.
+TABULA_INLINE void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] std::size_t bytes_on = 0) {
 #if defined(__GNUC__)
-    __builtin_prefetch(address);
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes_on));
 #endif
 }
 

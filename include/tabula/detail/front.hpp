@@ -7,6 +7,7 @@
 
 #include <tabula/condition.hpp>
 #include <tabula/detail/describe.hpp>
+#include <tabula/detail/hash_groups.hpp>
 #include <tabula/detail/keys.hpp>
 #include <tabula/detail/page_join.hpp>
 #include <tabula/detail/type_map.hpp>
@@ -27,6 +28,8 @@ struct Recipe {
 struct Front {
     TypeMap<Table> tables;
     TypeMap<Recipe> recipes;
+    /// The hash indexes on one integer column, by `column_key`.
+    TypeMap<const HashGroups> integer_indexes;
     Keys* keys = nullptr;
     Table* inactive = nullptr;
     /// The innermost loop or callback that holds rows, or null.

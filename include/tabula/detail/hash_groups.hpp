@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <tabula/detail/config.hpp>
+#include <tabula/entity.hpp>
 
 namespace tabula::detail {
 
@@ -14,8 +15,15 @@ constexpr std::uint64_t hash_integer(std::uint64_t bits) { return mix(0, bits); 
 /// The slots that share a key.
 struct HashGroup {
     std::uint64_t key = 0;
-    std::uint32_t first = 0xFFFFFFFF;
-    std::uint32_t size = 0;
+    /// For a group of one, the id of its entity, which is positive. For a larger group, its first slot plus 1
+    /// under its negated size.
+    std::int64_t members = 0;
+
+    TABULA_INLINE bool empty() const { return members == 0; }
+    TABULA_INLINE bool is_single() const { return members > 0; }
+    std::uint32_t size() const { return is_single() ? 1 : static_cast<std::uint32_t>(-(members >> 32)); }
+    /// All ones if it is empty.
+    std::uint32_t first() const { return static_cast<std::uint32_t>(members) - 1; }
 };
 
 /// Open addressing on the top bits of the key.
@@ -23,16 +31,19 @@ struct HashGroups {
     HashGroup* groups = nullptr;
     std::size_t mask = 0;
     unsigned shift = 0;
-    /// For an index on one integer column: its offset, and the table's next such index.
-    std::uint32_t column_offset = 0;
-    const HashGroups* next = nullptr;
 
     /// The key's group, or the empty one where it would go.
     TABULA_INLINE HashGroup& find(std::uint64_t key) const {
         std::size_t at = key >> shift;
-        while (groups[at].key != key && groups[at].size != 0) at = (at + 1) & mask;
+        while (groups[at].key != key && !groups[at].empty()) [[unlikely]]
+            at = (at + 1) & mask;
         return groups[at];
     }
 };
+
+/// Names a column of a C++ table in a TypeMap.
+constexpr std::uint64_t column_key(std::uint64_t fingerprint, std::size_t offset) {
+    return mix(fingerprint, offset) | std::uint64_t{1} << 63;
+}
 
 }  // namespace tabula::detail

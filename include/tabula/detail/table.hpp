@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <tabula/allocator.hpp>
-#include <tabula/detail/hash_groups.hpp>
+
 #include <tabula/detail/page.hpp>
 #include <tabula/detail/pool.hpp>
 
@@ -28,7 +28,6 @@ public:
 
     /// Its indexes, constraints and hooks. While this is null, changes can take the inline paths.
     Rules* rules = nullptr;
-    const HashGroups* integer_indexes = nullptr;
 
     const Schema& schema() const { return *schema_; }
     const std::shared_ptr<const Schema>& shared_schema() const { return schema_; }
@@ -70,8 +69,9 @@ public:
     /// Writes the address of the row at each offset in `mask` (null where there is none); returns how many.
     unsigned locate(const Page* page, const PageMask& mask, std::byte** rows) const;
 
-    /// The same for any slots, whose rows it also starts to fetch.
-    void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool to_write);
+    /// The same for one or more slots in any order, whose rows it also starts to fetch. `all_there` promises
+    /// that each has a row.
+    void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there, bool to_write);
 
     bool uses(const Keys& keys) const { return keys_ == &keys; }
 
