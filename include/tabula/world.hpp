@@ -132,8 +132,9 @@ public:
     /// Valid until a row is next added to or removed from this table.
     template <class Row> TABULA_INLINE const Row* find(Entity entity) const {
         static_assert(detail::expect_table<Row>());
-        const detail::Page* page = page_with<Row>(entity);
-        return page != nullptr ? detail::row_in<Row>(*page, detail::offset_of(entity.slot())) : nullptr;
+        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        std::byte* cell = table != nullptr ? table->cell_of(entity, detail::row_stride<Row>) : nullptr;
+        return cell != nullptr ? detail::row_in<Row>(cell) : nullptr;
     }
     template <class Row> bool has(Entity entity) const { return find<Row>(entity) != nullptr; }
 

@@ -22,6 +22,7 @@ const char* key_page_fault(const Keys& all, const KeyPage& keys) {
     for (unsigned offset = 0; offset < page_slots; ++offset) {
         const std::uint32_t state = keys.state(offset);
         alive += state < KeyPage::dead ? 1 : 0;
+        if (all.alive(keys.entity(offset)) != (state < KeyPage::dead)) return "summary";
         if (keys.free.has(offset) != (state >= KeyPage::dead && state != KeyPage::retired))
             return "free slots";
     }
@@ -59,6 +60,11 @@ const char* page_fault(const Store& store, const Table& table, std::uint32_t ind
             return "key page";
         for (unsigned word = 0; word < page_words; ++word) {
             if ((page.present.bits[word] & ~keys->alive[word]) != 0) return "keys (a row of a dead one)";
+        }
+        for (unsigned offset = 0; offset < page_slots; ++offset) {
+            const std::byte* cell =
+                page.present.has(offset) ? page.cells + page.position(offset) * table.stride() : nullptr;
+            if (table.cell_of(keys->entity(offset), table.stride()) != cell) return "summary";
         }
         if (std::ranges::count(keys->residents, &table, &KeyPage::Resident::table) != 1)
             return "key page's list";

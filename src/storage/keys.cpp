@@ -62,6 +62,7 @@ void Keys::release(KeyPage& keys, unsigned offset, std::uint32_t state) {
     set_generation(keys, offset, state & ~KeyPage::dead);
     keys.alive[offset / 64] &= ~(std::uint64_t{1} << (offset % 64));
     keys.dirty = true;
+    full_[keys.index] = nullptr;
     --size_;
     if (state != KeyPage::retired) {
         if (keys.free.words == 0) reopen(keys);
@@ -86,6 +87,7 @@ void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape&
         ++keys.count;
     }
     size_ += keys.count;
+    if (keys.count == page_slots) full_[index] = keys.generations;
     if (keys.free.words != 0) find_free(keys);
     if (keys.count != 0) {
         assign(keys, shape);
@@ -96,6 +98,7 @@ void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape&
 
 void Keys::swap(Keys& other) noexcept {
     std::swap(pages_, other.pages_);
+    std::swap(full_, other.full_);
     std::swap(page_count_, other.page_count_);
     std::swap(size_, other.size_);
     std::swap(vacant_, other.vacant_);
@@ -119,6 +122,7 @@ void Keys::set_generation(KeyPage& keys, unsigned offset, std::uint32_t generati
 KeyPage& Keys::make_page(std::uint32_t index) {
     for (; page_count_ <= index; ++page_count_) {
         pages_.push_back(nullptr);
+        full_.push_back(nullptr);
         vacant_.insert(page_count_);
     }
     if (pages_[index] == nullptr) {
@@ -138,6 +142,7 @@ void Keys::assign(KeyPage& keys, Shape& shape) {
 }
 
 void Keys::find_free(KeyPage& keys) {
+    if (keys.count == page_slots) full_[keys.index] = keys.generations;
     if (keys.free.words == 0) return close(keys);
     keys.lowest_free = keys.free.first();
 }

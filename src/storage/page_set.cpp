@@ -15,6 +15,7 @@ void PageSet::insert(std::uint32_t page) {
         summary_.resize(index / 64 + 1);
     }
     words_[index] |= bit(page);
+    first_word_ = words_[0];
     summary_[index / 64] |= bit(index);
 }
 
@@ -22,10 +23,11 @@ void PageSet::erase(std::uint32_t page) {
     const std::uint32_t index = page / 64;
     if (index >= words_.size()) return;
     words_[index] &= ~bit(page);
+    first_word_ = words_[0];
     if (words_[index] == 0) summary_[index / 64] &= ~bit(index);
 }
 
-std::uint32_t PageSet::next_word(std::uint32_t from) const {
+std::uint32_t PageSet::search(std::uint32_t from) const {
     std::uint64_t wanted = from_bit(from);
     for (std::uint32_t group = from / 64; group < summary_.size(); ++group, wanted = from_bit(0)) {
         if (const std::uint64_t found = summary_[group] & wanted; found != 0)

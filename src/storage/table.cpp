@@ -76,7 +76,8 @@ Table::~Table() { clear(); }
 
 std::size_t Table::bytes() const {
     std::size_t total = headers_.bytes() + full_cells_.bytes() + small_cells_.bytes() +
-                        pages_.capacity() * sizeof(void*) + (boxed_ ? size_ * schema_->size : 0);
+                        pages_.capacity() * sizeof(void*) + full_.capacity() * sizeof(FullPage) +
+                        (boxed_ ? size_ * schema_->size : 0);
     for (const Page* page : pages_) {
         if (page != nullptr && page->capacity != page_slots && page->capacity != smallest_capacity)
             total += std::size_t{page->capacity} * stride_;
@@ -184,6 +185,8 @@ void Table::swap_rows(Table& other) noexcept {
     std::swap(occupied_count_, other.occupied_count_);
     std::swap(occupied_, other.occupied_);
     std::swap(pages_, other.pages_);
+    std::swap(full_, other.full_);
+    std::swap(full_limit_, other.full_limit_);
     headers_.swap(other.headers_);
     full_cells_.swap(other.full_cells_);
     small_cells_.swap(other.small_cells_);
@@ -196,6 +199,12 @@ void Table::rejoin(const Table& former) {
             if (resident.table == &former) resident.table = this;
         }
     }
+}
+
+void Table::note_full(const Page& page, std::uint32_t index) {
+    full_limit_ = std::max(full_limit_, index + 1);
+    full_.resize(full_limit_);
+    full_[index] = {page.cells, page.generations};
 }
 
 std::byte* Table::make_room(std::uint32_t slot) {
@@ -214,12 +223,13 @@ std::byte* Table::make_room(std::uint32_t slot) {
         shift_counts(page, offset, 1);
         relocate(cell + stride_, cell, page.count - position);
     }
-    enter(page, offset);
+    enter(page, page_of(slot), offset);
     return cell;
 }
 
 void Table::close_gap(Page& page, std::uint32_t slot) {
     const unsigned offset = offset_of(slot);
+    if (page.count == page_slots) full_[page_of(slot)] = {};
     leave(page, offset);
     if (page.count == 0) return free_page(page, page_of(slot));
     if (page.packed) {
@@ -261,6 +271,7 @@ void Table::free_page(Page& page, std::uint32_t index) {
         std::erase_if(keys_->page(index)->residents,
                       [&](const KeyPage::Resident& resident) { return resident.page == &page; });
     }
+    if (index < full_limit_) full_[index] = {};
     free_cells(page);
     headers_.give(&page);
     pages_[index] = nullptr;

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <random>
 #include <stdexcept>
 
 #include "every_type.hpp"
@@ -177,6 +178,62 @@ TEST_CASE("a steady frame makes no allocation") {
     for (int i = 0; i < 10; ++i) frame.run();
     CHECK(allocations - before == 0);
     CHECK(visits > 0);
+}
+
+TEST_CASE("a distance join in a crowd gives each row's matches in slot order") {
+    const Point at(&Position::x, &Position::y);
+    for (const float side : {2.0F, 12.0F, 25.0F, 70.0F}) {
+        TestWorld world;
+        std::mt19937 random(1);
+        std::uniform_real_distribution<float> anywhere(0, side);
+        std::vector<std::pair<Entity, Position>> all;
+        for (int i = 0; i < 1500; ++i) {
+            const Position p{anywhere(random), i % 100 == 0 ? 1e6F : anywhere(random)};
+            all.emplace_back(world.spawn(p), p);
+        }
+        for (const unsigned one_in : {1U, 3U, 200U}) {
+            CHECK_OK(world.clear<Frozen>());
+            for (std::size_t i = 0; i < all.size(); i += one_in) world.set(all[i].first, Frozen{});
+            for (const bool few_on_left : {false, true}) {
+                std::vector<std::pair<Entity, Entity>> expected, found;
+                for (const auto& [a, p] : all) {
+                    for (const auto& [b, q] : all) {
+                        if ((p.x - q.x) * (p.x - q.x) + (p.y - q.y) * (p.y - q.y) <= 1 &&
+                            world.has<Frozen>(few_on_left ? a : b))
+                            expected.emplace_back(a, b);
+                    }
+                }
+                const auto everyone = world.query<With<Position>>();
+                const auto few = world.query<With<Position>, Frozen>();
+                const auto pairs = few_on_left ? few.join(everyone, in_range(at, at, 1))
+                                               : everyone.join(few, in_range(at, at, 1));
+                pairs.each([&](Entity a, Entity b) { found.emplace_back(a, b); });
+                REQUIRE((found == expected));
+            }
+        }
+    }
+}
+
+TEST_CASE("an index on an integer gives what a scan does at every kind of bound") {
+    TestWorld indexed;
+    TestWorld plain;
+    for (World* world : {&indexed, &plain}) {
+        REQUIRE_OK(world->sql("CREATE TABLE t (n INTEGER)"));
+        REQUIRE_OK(world->sql(
+            "WITH RECURSIVE c(i) AS (SELECT -3 UNION ALL SELECT i + 1 FROM c WHERE i < 3) "
+            "INSERT INTO t SELECT i + column1 FROM c, (VALUES (0), (1 << 50), (-(1 << 50)), (1 << 60))"));
+    }
+    REQUIRE_OK(indexed.sql("CREATE INDEX by_n ON t (n)"));
+    for (const std::string bound :
+         {"0", "1.5", "(1 << 50)", "-(1 << 50)", "(1 << 50) + 1", "(1 << 60)", "NULL", "'a'"}) {
+        for (const std::string test :
+             {"n = #", "n > #", "n >= #", "n < # AND n > # - 3", "n <= # AND n >= # - 2 AND n > # - 2"}) {
+            std::string sql = "SELECT n FROM t WHERE " + test;
+            for (std::size_t at = 0; (at = sql.find('#')) != std::string::npos;) sql.replace(at, 1, bound);
+            CAPTURE(sql);
+            CHECK(rows(indexed, sql) == rows(plain, sql));
+        }
+    }
 }
 
 TEST_SUITE_END();

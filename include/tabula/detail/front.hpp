@@ -98,14 +98,17 @@ template <class... Rows> constexpr std::uint64_t make_recipe_key() {
 }
 template <class... Rows> inline constexpr std::uint64_t recipe_key = make_recipe_key<Rows...>();
 
-/// The row in a page of the type's own table.
-template <class Row> TABULA_INLINE Row* row_in(const Page& page, unsigned offset) {
-    std::byte* cell = page.cells + page.position(offset) * row_stride<Row>;
+/// The row in a cell, or a page, of the type's own table.
+template <class Row> TABULA_INLINE Row* row_in(std::byte* cell) {
     if constexpr (is_boxed<Row>) {
         return *reinterpret_cast<Row**>(cell);
     } else {
         return reinterpret_cast<Row*>(cell);
     }
+}
+
+template <class Row> TABULA_INLINE Row* row_in(const Page& page, unsigned offset) {
+    return row_in<Row>(page.cells + page.position(offset) * row_stride<Row>);
 }
 
 /// Adds a row that is not boxed to a slot that has none.

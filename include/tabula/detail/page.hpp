@@ -67,13 +67,21 @@ public:
     void insert(std::uint32_t page);
     void erase(std::uint32_t page);
     /// The members from 64 * `index` on, as bits.
-    std::uint64_t word(std::uint32_t index) const { return index < words_.size() ? words_[index] : 0; }
+    std::uint64_t word(std::uint32_t index) const {
+        return index == 0 ? first_word_ : index < words_.size() ? words_[index] : 0;
+    }
     /// The first index from `from` on whose word is not zero, or `no_page`.
-    std::uint32_t next_word(std::uint32_t from) const;
+    std::uint32_t next_word(std::uint32_t from) const {
+        return from == 0 && first_word_ != 0 ? 0 : from < words_.size() ? search(from) : no_page;
+    }
     /// The first member from `from` on, or `no_page`.
     std::uint32_t next(std::uint32_t from) const;
 
 private:
+    std::uint32_t search(std::uint32_t from) const;
+
+    /// A copy, so that a small world never reads the arrays.
+    std::uint64_t first_word_ = 0;
     std::vector<std::uint64_t> words_;
     std::vector<std::uint64_t> summary_;
 };

@@ -56,6 +56,18 @@ public:
         return found->generations[offset_of(entity.slot())] == entity.generation() ? found : nullptr;
     }
 
+    /// The cell of this entity's row, or null if it has none or is dead. `stride` is `stride()`.
+    TABULA_INLINE std::byte* cell_of(Entity entity, std::size_t stride) const {
+        const std::uint32_t index = page_of(entity.slot());
+        const unsigned offset = offset_of(entity.slot());
+        if (index < full_limit_ && full_[index].cells != nullptr)
+            return full_[index].generations[offset] == entity.generation()
+                       ? full_[index].cells + offset * stride
+                       : nullptr;
+        const Page* found = page_with(entity);
+        return found != nullptr ? found->cells + found->position(offset) * stride : nullptr;
+    }
+
     /// The row must exist.
     TABULA_INLINE std::byte* row(const Page& page, unsigned offset) const {
         std::byte* cell = page.cells + page.position(offset) * stride_;
@@ -82,12 +94,12 @@ public:
             return make_room(index * page_slots + offset);
         std::byte* const cell = found->cells + offset * stride;
         prefetch(cell);  // stores miss the cache one at a time, and prefetches many at once
-        enter(*found, offset);
+        enter(*found, index, offset);
         return cell;
     }
     /// Takes away a cell whose row is already destroyed or moved out. The page may be freed.
     TABULA_INLINE void vacate(Page& page, std::uint32_t slot) {
-        if (page.packed || page.count <= page.floor) [[unlikely]]
+        if (page.packed || page.count <= page.floor || page.count == page_slots) [[unlikely]]
             return close_gap(page, slot);
         leave(page, offset_of(slot));
     }
@@ -107,11 +119,19 @@ public:
     void rejoin(const Table& former);
 
 private:
-    TABULA_INLINE void enter(Page& page, unsigned offset) {
+    /// It spares a look-up the page's header, which is most of its cache misses.
+    struct FullPage {
+        /// Null unless every slot of the page has a row.
+        std::byte* cells = nullptr;
+        const std::uint32_t* generations = nullptr;
+    };
+
+    TABULA_INLINE void enter(Page& page, std::uint32_t index, unsigned offset) {
         page.present.add(offset);
         page.dirty = true;
-        ++page.count;
         ++size_;
+        if (++page.count == page_slots) [[unlikely]]
+            note_full(page, index);
     }
     TABULA_INLINE void leave(Page& page, unsigned offset) {
         page.present.remove(offset);
@@ -119,6 +139,7 @@ private:
         --page.count;
         --size_;
     }
+    void note_full(const Page& page, std::uint32_t index);
     std::byte* make_room(std::uint32_t slot);
     void close_gap(Page& page, std::uint32_t slot);
     Page& make_page(std::uint32_t index);
@@ -132,13 +153,15 @@ private:
     Page** directory_ = nullptr;  // pages_.data(), which a debug build would call
     std::uint32_t page_limit_ = 0;
     std::uint32_t stride_;
-    std::size_t size_ = 0;
+    std::uint32_t occupied_count_ = 0;
     bool boxed_;
     bool needs_destroy_;
     bool moves_as_bytes_;
     bool dropped_ = false;
-    std::uint32_t occupied_count_ = 0;
+    std::size_t size_ = 0;
     PageSet occupied_;
+    std::uint32_t full_limit_ = 0;
+    std::vector<FullPage> full_;
     std::vector<Page*> pages_;
     std::size_t alignment_;
     Keys* keys_;
