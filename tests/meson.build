@@ -1,4 +1,6 @@
 test_deps = [tabula_sqlite_dep, doctest_dep, fmt_dep, sqlite_dep]
+support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: file_by_file)
+test_deps += declare_dependency(link_whole: support)
 
 plugin = shared_library(
   'plugin',
@@ -15,7 +17,6 @@ unit_tests = executable(
     'exec/query_test.cpp',
     'exec/view_test.cpp',
     'index/views_model_test.cpp',
-    'main.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
@@ -24,12 +25,13 @@ unit_tests = executable(
     'sqlite/save_test.cpp',
     'storage/keys_test.cpp',
     'storage/rows_test.cpp',
-    'support.cpp',
     'world/catalog_test.cpp',
+    'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
     'world/model_test.cpp',
     'world/other_secret.cpp',
+    'world/snapshot_test.cpp',
   ),
   link_with: plugin,
   dependencies: test_deps,
@@ -39,9 +41,13 @@ foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 
+# A program of its own, so that the build for ThreadSanitizer is small.
+thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', dependencies: test_deps, override_options: file_by_file)
+test('threads', thread_tests, suite: 'threads', timeout: 300)
+
 python = find_program('python3')
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
-foreach name : ['cli', 'golden', 'prompt', 'real_files', 'conformance']
+foreach name : ['cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance']
   test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
 endforeach
 
@@ -54,7 +60,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

@@ -5,7 +5,7 @@ tabula_exe = executable('tabula', 'cli/main.cpp', 'cli/prompt.cpp', dependencies
 
 # Fused multiply-adds would make the checksums differ between processors.
 exact_floats = cpp.get_supported_arguments('-ffp-contract=off')
-games_lib = static_library('games', 'demos/sprites.cpp', cpp_args: exact_floats, dependencies: tabula_dep)
+games_lib = static_library('games', 'demos/asteroids.cpp', 'demos/rollback.cpp', 'demos/sprites.cpp', cpp_args: exact_floats, dependencies: [tabula_dep, fmt_dep])
 demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true)
 
 if get_option('entt') != ''

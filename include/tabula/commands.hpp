@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 
 #include <tabula/builder.hpp>
@@ -10,7 +11,8 @@ namespace tabula {
 
 namespace detail {
 struct Core;
-}
+class Team;
+}  // namespace detail
 
 /// A world's queue of changes, for use inside loops. They take effect in the order given, when `apply` is
 /// called or, in a schedule, when the system that took the queue returns.
@@ -49,6 +51,7 @@ public:
 
 private:
     friend struct detail::Core;
+    friend class LoopCommands;
     explicit Commands(detail::Core& core) : core_(core) {}
 
     Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
@@ -56,6 +59,45 @@ private:
     void push_remove(Entity entity, const detail::RowType& type);
 
     detail::Core& core_;
+};
+
+/// What a parallel loop has in place of `Commands`. They join that queue when the loop ends, in the order of
+/// the rows that gave them, and only then does a spawn take its key.
+class LoopCommands {
+public:
+    LoopCommands(const LoopCommands&) = delete;
+    LoopCommands& operator=(const LoopCommands&) = delete;
+    ~LoopCommands();
+
+    template <class... Rows> void spawn(Rows... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        const detail::TypedRow list[] = {detail::typed(rows)..., {}};
+        push(Kind::spawn, {}, {list, sizeof...(Rows)}, detail::recipe_key<Rows...>);
+    }
+    void destroy(Entity entity) { push(Kind::destroy, entity, {}); }
+    template <class Row> void set(Entity entity, Row row) {
+        static_assert(detail::expect_table<Row>());
+        const detail::TypedRow given = detail::typed(row);
+        push(Kind::set, entity, {&given, 1});
+    }
+    template <class Row> void remove(Entity entity) {
+        static_assert(detail::expect_table<Row>());
+        const detail::TypedRow given = {&detail::row_type<Row>, nullptr};
+        push(Kind::remove, entity, {&given, 1});
+    }
+
+private:
+    friend class detail::Team;
+    enum class Kind : std::uint8_t { spawn, destroy, set, remove };
+
+    LoopCommands();
+    void push(Kind kind, Entity entity, std::span<const detail::TypedRow> rows, std::uint64_t recipe = 0);
+    std::size_t size() const;
+    void pass_on(std::size_t first, std::size_t last, Commands& commands);
+    void clear();
+
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace tabula

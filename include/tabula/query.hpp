@@ -87,6 +87,34 @@ public:
         }
     }
 
+    /// The same, with the pages split among the world's threads. `fn` must be safe to call from several at
+    /// once. It may write only the rows that it is given, and read no other row of those tables.
+    template <class Fn> Status each_parallel(const Fn& fn) const {
+        constexpr bool valid = Visitor::template suits_parallel<Fn>;
+        static_assert(valid,
+                      "Tabula: the callback must take the same parameters as a callback of each(), return "
+                      "void, and not be mutable");
+        return detail::split_loop(
+            *front_, terms_, nullptr, [&]([[maybe_unused]] detail::Share share, LoopCommands&) {
+                if constexpr (valid)
+                    Visitor::template each<const Fn>(*front_, terms_, term_count, fn, &share);
+            });
+    }
+    /// The same for `fn(LoopCommands&, [Entity,] rows...)`.
+    template <class Fn> Status each_parallel(Commands& commands, const Fn& fn) const {
+        constexpr bool valid = Visitor::template suits_parallel<Fn, LoopCommands&>;
+        static_assert(valid,
+                      "Tabula: the callback must take LoopCommands& and then the same parameters as a "
+                      "callback of each(), return void, and not be mutable");
+        return detail::split_loop(
+            *front_, terms_, &commands, [&]([[maybe_unused]] detail::Share share, LoopCommands& own) {
+                [[maybe_unused]] auto bound = [&](auto&&... rows) -> decltype(fn(own, rows...)) {
+                    fn(own, rows...);
+                };
+                if constexpr (valid) Visitor::each(*front_, terms_, term_count, bound, &share);
+            });
+    }
+
     /// Calls `fn([span<const Entity>,] span<Row>...)` for each run of matches that lie side by side in
     /// memory, for hand-written SIMD. A run has at most 1,024 rows.
     template <class Fn> Status each_run(Fn fn) const {
@@ -110,6 +138,10 @@ public:
 
     /// The entity's rows if it matches. They are valid as long as those of `World::find`.
     std::optional<Rows> get(Entity entity) const {
+        (detail::check_read(*front_, detail::TermOf<Terms>::reads
+                                         ? detail::fingerprint<typename detail::TermOf<Terms>::Row>
+                                         : detail::fingerprint<Inactive>),
+         ...);
         if (!contains(entity)) return std::nullopt;
         std::byte* rows[Visitor::list_count];
         detail::find_rows(terms_, term_count, entity, rows);
@@ -124,6 +156,8 @@ public:
         constexpr bool valid = Visitor::template Each<Fn>::valid;
         static_assert(valid, "Tabula: the callback must take the same parameters as a callback of each()");
         if (!contains(entity)) return detail::missing_row(*front_, entity, "this query");
+        if (Status allowed = detail::admit(*front_, terms_, term_count); detail::failed(allowed))
+            return allowed;
         detail::Reading reading(*front_, terms_, term_count);
         for (const detail::Term& term : terms_) {
             detail::Page* page = term.writes ? term.table->page_with(entity) : nullptr;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include <tabula/detail/system.hpp>
 
@@ -13,12 +13,24 @@ namespace tabula {
 /// How long a system has taken, with the commands that it queued.
 struct SystemTiming {
     std::string name;
+    std::string phase;
     std::uint64_t runs = 0;
     double last_seconds = 0;
     double total_seconds = 0;
 };
 
-/// Runs systems in the order listed. It must not outlive its world.
+struct PhaseOptions {
+    /// Above zero, `advance` runs the phase once for each so many seconds that have passed.
+    double step = 0;
+    /// The most steps in one `advance`. Time beyond them is dropped, so that a slow frame does not feed
+    /// itself.
+    unsigned most_steps = 8;
+    /// Whether it runs while the schedule is paused.
+    bool while_paused = false;
+};
+
+/// Runs systems with the result of running them one by one in the order listed. On a world with several
+/// threads, systems whose parameters do not conflict overlap. It must not outlive its world.
 class Schedule {
 public:
     explicit Schedule(World& world);
@@ -26,33 +38,61 @@ public:
     Schedule& operator=(const Schedule&) = delete;
     ~Schedule();
 
+    /// Later systems go to the end of this phase. A new name starts a phase after the others; an old one
+    /// keeps its options. Systems that come before any phase are in "main".
+    Schedule& phase(std::string_view name, PhaseOptions options = {});
+
     /// A system is a function or a lambda that returns void or `Status`. Its parameters may be queries,
-    /// references to singletons, `Commands&` and `World&`.
+    /// references to singletons, `Changes<Row>&`, `Commands&` and `World&`. With either of the last two, or
+    /// with no parameters, it runs alone, and the commands are applied when it returns.
     template <class Fn> Schedule& add(std::string name, Fn system) {
         using System = typename decltype(detail::system_type<Fn>())::type;
-        constexpr bool valid = requires { requires System::valid; };
+        constexpr bool valid = requires { requires System::is_system; };
         static_assert(
             valid,
             "Tabula: a system returns void or Status, and each of its parameters is a Query<...>, a "
-            "reference to a singleton, Commands& or World& (not auto)");
-        if constexpr (valid) push(std::move(name), std::make_unique<System>(std::move(system)));
+            "reference to a singleton, Changes<Row>&, Commands& or World& (not auto)");
+        if constexpr (valid) add_system(std::move(name), std::make_unique<System>(std::move(system)));
+        return *this;
+    }
+    /// The system that was added last runs only if this returns true. Its parameters are those of a system.
+    template <class Fn> Schedule& when(Fn condition) {
+        using System = typename decltype(detail::system_type<Fn>())::type;
+        constexpr bool valid = requires { requires System::is_condition; };
+        static_assert(valid,
+                      "Tabula: a condition returns bool, and has the parameters that a system can have");
+        if constexpr (valid) add_condition(std::make_unique<System>(std::move(condition)));
         return *this;
     }
 
-    /// Runs every system once, even after an error. Returns the first error that a system returned or left
-    /// unread, with the system's name; any others go to `WorldOptions::on_error`.
+    /// Runs each phase once. An error stops no other system. Returns the first error that a system returned
+    /// or left unread, with the system's name; any others go to `WorldOptions::on_error`.
     Status run();
+    /// The same, but a phase with a fixed step runs as often as the time calls for, or not at all.
+    Status advance(double seconds);
+    /// Runs one phase once, even while paused.
+    Status run(std::string_view phase);
+    /// How far a phase is into its next fixed step, from 0 to 1, for drawing between two steps.
+    double progress(std::string_view phase) const;
 
-    /// In the order listed.
-    std::span<const SystemTiming> timings() const { return timings_; }
+    /// While it is paused, `run()` and `advance` skip the phases that are not `while_paused`.
+    void pause();
+    void resume();
+    /// Pauses, and lets the next `run()` or `advance` run each phase once.
+    void step();
+    bool paused() const;
+
+    /// A line for each system: what it reads and writes, and what it overlaps.
+    std::string explain() const;
+    /// In the order in which the systems were added.
+    std::span<const SystemTiming> timings() const;
 
 private:
-    void push(std::string name, std::unique_ptr<detail::System> system);
+    void add_system(std::string name, std::unique_ptr<detail::System> system);
+    void add_condition(std::unique_ptr<detail::System> condition);
 
-    World& world_;
-    std::vector<std::unique_ptr<detail::System>> systems_;
-    std::vector<SystemTiming> timings_;
-    bool running_ = false;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace tabula

@@ -10,13 +10,15 @@
 #include <string_view>
 #include <vector>
 
-#include <tabula/allocator.hpp>
 #include <tabula/builder.hpp>
+#include <tabula/changes.hpp>
 #include <tabula/commands.hpp>
 #include <tabula/declare.hpp>
+#include <tabula/host.hpp>
 #include <tabula/query.hpp>
 #include <tabula/result.hpp>
 #include <tabula/schema.hpp>
+#include <tabula/snapshot.hpp>
 #include <tabula/statement.hpp>
 
 namespace tabula {
@@ -30,14 +32,22 @@ Core& core_of(const World& world);
 struct WorldOptions {
     /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
     std::size_t max_entities = std::size_t{1} << 26;
-    /// Gets each error that no caller looked at. By default they are printed to standard error.
+    /// The world's log: it gets each error that no caller looked at, and never on a job's thread. By default
+    /// they
+    /// are printed to standard error.
     std::function<void(const Error&)> on_error = {};
     /// Where pages come from. By default, the heap.
     Allocator* allocator = nullptr;
+    /// How many threads systems and parallel loops may use, the caller's included. At most 64; 0 means one
+    /// for each core.
+    unsigned threads = 1;
+    /// Where those threads come from. By default the world starts its own.
+    JobSystem* jobs = nullptr;
+    Profiler* profiler = nullptr;
 };
 
-/// A set of keys and the tables that hold their rows. Worlds share nothing. A world is used by one thread
-/// at a time.
+/// A set of keys and the tables that hold their rows. Worlds share nothing. Apart from its own
+/// systems and parallel loops, one thread at a time may use a world.
 class World {
 public:
     explicit World(WorldOptions options = {});
@@ -66,25 +76,15 @@ public:
     /// A new entity with these rows. On failure it gives null and reports the error.
     template <class... Rows> TABULA_INLINE Entity spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
-        if constexpr (!(detail::is_boxed<Rows> || ...)) {
-            const detail::Recipe* recipe = front_->recipes.find(detail::recipe_key<Rows...>);
-            if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && front_->unguarded())
-                [[likely]] {
-                detail::KeyPage& keys = *recipe->shape->open;
-                [[maybe_unused]] const std::uint32_t page = keys.index;
-                [[maybe_unused]] const unsigned offset = keys.lowest_free;
-                const Entity entity = front_->keys->take(keys);
-                [[maybe_unused]] detail::Table* const* table = recipe->tables.data();
-                (detail::place(**table++, page, offset, rows), ...);
-                return entity;
-            }
-        }
+        if (const Entity entity = spawn_inline(rows...)) [[likely]]
+            return entity;
         return spawn_or_null(std::move(rows)...);
     }
     Entity spawn(Builder& builder) { return detail::or_null(try_spawn(builder)); }
 
     /// The same, for callers that handle the error themselves.
     template <class... Rows> Result<Entity> try_spawn(Rows... rows) {
+        if (const Entity entity = spawn_inline(rows...)) return entity;
         return spawn_checked(Entity{}, rows...);
     }
     Result<Entity> try_spawn(Builder& builder);
@@ -132,6 +132,7 @@ public:
     /// Valid until a row is next added to or removed from this table.
     template <class Row> TABULA_INLINE const Row* find(Entity entity) const {
         static_assert(detail::expect_table<Row>());
+        detail::check_read(*front_, detail::fingerprint<Row>);
         const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
         std::byte* cell = table != nullptr ? table->cell_of(entity, detail::row_stride<Row>) : nullptr;
         return cell != nullptr ? detail::row_in<Row>(cell) : nullptr;
@@ -186,8 +187,9 @@ public:
     // Singletons
 
     /// Null until the singleton is defined or, if it has no default constructor, set.
-    /// Valid until the next load.
+    /// Valid until the next load or restore.
     template <detail::SingletonRow Row> const Row* find() const {
+        detail::check_read(*front_, detail::fingerprint<Row>);
         const detail::Page* page = singleton_page<Row>();
         return page != nullptr ? detail::row_in<Row>(*page, 0) : nullptr;
     }
@@ -243,11 +245,12 @@ public:
 
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
+        detail::check_read(*front_, column.node.table->fingerprint);
         if constexpr (std::is_integral_v<T>) {
             const detail::HashGroups* index = front_->integer_indexes.find(
                 detail::column_key(column.node.table->fingerprint, column.node.extent));
-            if (index != nullptr && !front_->unsettled &&
-                detail::value_node(value).type == ValueType::integer) [[likely]] {
+            if (index != nullptr && !index->behind && detail::value_node(value).type == ValueType::integer)
+                [[likely]] {
                 const detail::HashGroup& group =
                     index->find(detail::hash_integer(static_cast<std::uint64_t>(value)));
                 if (group.members >= 0) [[likely]]
@@ -265,14 +268,13 @@ public:
     /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
     /// fails, or `fn` fails or throws, all that it did is undone.
     template <class Fn> Status transaction(Fn fn) {
-        const auto body = [](void* context) {
+        return detail::transact(*front_, [&] {
             if constexpr (std::is_void_v<std::invoke_result_t<Fn&>>) {
-                return (*static_cast<Fn*>(context))(), Status{};
+                return fn(), Status{};
             } else {
-                return Status((*static_cast<Fn*>(context))());
+                return Status(fn());
             }
-        };
-        return detail::transact(*front_, body, &fn);
+        });
     }
 
     // Queries
@@ -299,7 +301,13 @@ public:
     /// A hash of the keys, the page shapes and the columns of every state table. It costs in proportion
     /// to the pages written since the last call.
     std::uint64_t checksum();
-    /// Goes up by one with each load. Keys from an earlier timeline may come alive again.
+    /// Copies the pages written since the last snapshot that still exists, and shares the rest.
+    Snapshot snapshot() const;
+    /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Fails
+    /// inside a loop or transaction, and if a table or a constraint has changed since.
+    Status restore(const Snapshot& snapshot);
+    History& history();
+    /// Goes up by one with each load and restore. Keys from an earlier timeline may come alive again.
     std::uint64_t timeline() const;
     /// Verifies every internal structure. It is slow, and meant for tests.
     Status check_integrity() const;
@@ -328,6 +336,24 @@ private:
         return table != nullptr ? table->page(0) : nullptr;
     }
 
+    /// Null if the spawn needs the core's checks.
+    template <class... Rows> TABULA_INLINE Entity spawn_inline([[maybe_unused]] Rows&... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        if constexpr (!(detail::is_boxed<Rows> || ...)) {
+            const detail::Recipe* recipe = front_->recipes.find(detail::recipe_key<Rows...>);
+            if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && front_->unguarded())
+                [[likely]] {
+                detail::KeyPage& keys = *recipe->shape->open;
+                [[maybe_unused]] const std::uint32_t page = keys.index;
+                [[maybe_unused]] const unsigned offset = keys.lowest_free;
+                const Entity entity = front_->keys->take(keys);
+                [[maybe_unused]] detail::Table* const* table = recipe->tables.data();
+                (detail::place(**table++, page, offset, rows), ...);
+                return entity;
+            }
+        }
+        return {};
+    }
     template <class... Rows> Result<Entity> spawn_checked(Entity key, Rows&... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         static_assert(detail::all_different<Rows...>, "Tabula: an entity has at most one row in a table");
@@ -348,6 +374,7 @@ private:
         if (page == nullptr) return detail::missing_row(*front_, entity, detail::declaration<Row>.name.text);
         const detail::Term term{front_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
                                 true, false};
+        if (Status allowed = detail::admit(*front_, &term, 1); detail::failed(allowed)) return allowed;
         detail::Reading reading(*front_, &term, 1);
         detail::before_write(*front_, *term.table, *page, entity ? entity.slot() : 0);
         if constexpr (std::is_invocable_v<Fn&, Row&>) fn(*detail::row_in<Row>(*page, offset));

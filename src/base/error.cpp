@@ -29,7 +29,7 @@ Error within(std::string_view place, const Error& error) {
 }
 
 void Reporter::adopt(Failure& failure) {
-    if (capture_ != nullptr && failure.reporter == nullptr) {
+    if (!system().empty() && failure.reporter == nullptr) {
         failure.error = within(fmt::format("system \"{}\"", capture_->system_), failure.error);
     }
     failure.reporter = shared_from_this();
@@ -37,8 +37,8 @@ void Reporter::adopt(Failure& failure) {
 }
 
 void Reporter::report(const Error& error) {
-    if (capture_ != nullptr && !capture_->first_) {
-        capture_->first_ = error;
+    if (capture_ != nullptr) {
+        capture_->unread_.push_back(error);
     } else if (handler_) {
         handler_(error);
     } else {
@@ -46,8 +46,8 @@ void Reporter::report(const Error& error) {
     }
 }
 
-Reporter::Capture::Capture(Reporter& reporter, std::string_view system, std::optional<Error>& first)
-    : reporter_(reporter), outer_(std::exchange(reporter.capture_, this)), system_(system), first_(first) {}
+Reporter::Capture::Capture(Reporter& reporter, std::string_view system, std::vector<Error>& unread)
+    : reporter_(reporter), outer_(std::exchange(reporter.capture_, this)), system_(system), unread_(unread) {}
 
 Reporter::Capture::~Capture() { reporter_.capture_ = outer_; }
 

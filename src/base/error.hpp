@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <tabula/result.hpp>
 
@@ -50,10 +51,10 @@ public:
 
     void report(const Error& error);
 
-    /// While it lives, errors name `system`, and the first unread one is kept in `first`.
+    /// While it lives, errors name `system`, unless that is empty, and unread ones are kept in `unread`.
     class Capture {
     public:
-        Capture(Reporter& reporter, std::string_view system, std::optional<Error>& first);
+        Capture(Reporter& reporter, std::string_view system, std::vector<Error>& unread);
         Capture(const Capture&) = delete;
         Capture& operator=(const Capture&) = delete;
         ~Capture();
@@ -63,8 +64,11 @@ public:
         Reporter& reporter_;
         Capture* outer_;
         std::string_view system_;
-        std::optional<Error>& first_;
+        std::vector<Error>& unread_;
     };
+
+    /// The system that errors now name, if any.
+    std::string_view system() const { return capture_ != nullptr ? capture_->system_ : std::string_view(); }
 
     /// For statuses that outlive the world: the handler may refer to things that are gone by then.
     void detach() { handler_ = nullptr; }

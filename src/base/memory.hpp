@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tabula/allocator.hpp>
+#include <tabula/host.hpp>
 
 namespace tabula::detail {
 

@@ -155,6 +155,12 @@ Datum read_cell(const Column& column, const std::byte* row) {
     return value;
 }
 
+bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row) {
+    const Datum x = read_raw(a, a_row);
+    const Datum y = read_raw(b, b_row);
+    return x.type == y.type && (x.has_data() ? x.view() == y.view() : x.as.large == y.as.large);
+}
+
 bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optional) {
     if (type == ColumnType::numeric) value = prefer_number(value);
     return with_type(type, [&]<class T>(std::type_identity<T>) {

@@ -69,6 +69,9 @@ Datum read_raw(const Column& column, const std::byte* row);
 /// The cell as SQL and saves show it: an enum by name, unless its value has none.
 Datum read_cell(const Column& column, const std::byte* row);
 
+/// By bits, so that a NaN is unchanged and a zero that changes sign is not.
+bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row);
+
 /// The number of the enumerator that a text names. Any other value is unchanged.
 Datum enum_number(const Column& column, Datum value);
 

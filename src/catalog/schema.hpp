@@ -39,6 +39,11 @@ struct Schema {
     Result<const Column*> column(std::string_view column) const;
     TableSpec spec() const;
 
+    std::size_t cell_size() const { return boxed ? sizeof(void*) : size; }
+    std::size_t cell_alignment() const { return boxed ? alignof(void*) : alignment; }
+    /// Whether rows of the other table can stand in this one as they are.
+    bool has_layout_of(const Schema& other) const;
+
     bool can_construct() const { return trivial || cpp == nullptr || cpp->construct != nullptr; }
     bool can_copy() const { return trivial || cpp == nullptr || cpp->copy != nullptr; }
 

@@ -4,19 +4,39 @@
 
 namespace tabula::detail {
 
-Loop::Loop(Front& front, const Term* terms, unsigned count, RowList* lists)
-    : Reading(front, terms, count), lists_(lists), join_(terms, count, pages_) {
+Loop::Loop(Front& front, const Term* terms, unsigned count, RowList* lists, const Share* share)
+    : Reading(front, terms, count),
+      lists_(lists),
+      refusal_(share == nullptr ? admit(front, terms, count) : Status()),
+      next_shared_(share != nullptr ? share->data() : nullptr),
+      last_shared_(share != nullptr ? &share->back() : nullptr),
+      join_(terms, count, pages_) {
     join_.mask().words = 0;
     for (unsigned i = 0; i < count; ++i) {
-        if (terms[i].table->dropped()) dropped_ = terms[i].table;
+        if (terms[i].table->dropped() && !failed(refusal_)) refusal_ = dropped_table(front, *terms[i].table);
     }
 }
 
 bool Loop::next_page() {
-    if (dropped_ != nullptr || !join_.next()) return false;
+    if (next_shared_ != nullptr) return next_shared_ <= last_shared_ && join_.seek(*next_shared_++);
+    if (failed(refusal_) || !join_.next()) return false;
+    Page* const* page = pages_;
+    for (const Term& term : terms()) {
+        Page* const found = *page++;
+        if (!term.writes || found == nullptr) continue;
+        found->dirty = true;
+        if (term.table->rules != nullptr || front_.scopes != 0)
+            lend_rows(core_of(front_), *term.table, join_.index(), mask());
+    }
+    return true;
+}
+
+bool Loop::list_page() {
+    if (!next_page()) return false;
     keys_ = front_.keys->page(join_.index());
     flat_ = true;
-    const std::uint32_t upcoming = join_.upcoming();
+    const std::uint32_t upcoming =
+        next_shared_ != nullptr ? *std::min(next_shared_, last_shared_) : join_.upcoming();
     RowList* list = lists_;
     Page* const* page = pages_;
     for (const Term& term : terms()) {
@@ -28,11 +48,6 @@ bool Loop::next_page() {
             ahead != nullptr && ahead != found && ahead->capacity == page_slots ? ahead->cells : nullptr;
         flat_ = flat_ && !term.table->boxed();
         if (found == nullptr) continue;
-        if (term.writes) {
-            found->dirty = true;
-            if (term.table->rules != nullptr || front_.scopes != 0)
-                lend_rows(core_of(front_), *term.table, join_.index(), mask());
-        }
         flat_ = flat_ && !found->packed && (term.role == Role::required || found->present.covers(mask()));
     }
     return true;
@@ -41,7 +56,7 @@ bool Loop::next_page() {
 bool Loop::next() {
     PageMask& left = join_.mask();
     if (flat_ || left.words == 0) {
-        if (!next_page()) return false;
+        if (!list_page()) return false;
         if (flat_) return true;
     }
     step_.words = 0;
@@ -65,7 +80,7 @@ bool Loop::next() {
 
 bool Loop::next_run() {
     PageMask& left = join_.mask();
-    if (left.words == 0 && !next_page()) return false;
+    if (left.words == 0 && !list_page()) return false;
     const unsigned first = left.first();
     unsigned end = first;
     step_.words = 0;
@@ -91,7 +106,7 @@ bool Loop::next_run() {
 
 std::size_t Loop::count() {
     std::size_t total = 0;
-    while (dropped_ == nullptr && join_.next()) total += mask().count();
+    while (!failed(refusal_) && join_.next()) total += mask().count();
     const Status reported = finish();
     return total;
 }

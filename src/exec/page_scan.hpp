@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include <tabula/detail/function_ref.hpp>
 #include <tabula/detail/page_join.hpp>
 
-#include "base/function_ref.hpp"
 #include "expr/context.hpp"
 #include "plan/access.hpp"
 

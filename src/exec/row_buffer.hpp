@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "base/function_ref.hpp"
+#include <tabula/detail/function_ref.hpp>
+
 #include "expr/evaluate.hpp"
 
 namespace tabula::detail {

@@ -67,11 +67,7 @@ private:
     std::size_t depth_ = 0;
 };
 
-ViewPlans& plans_of(Front& front) {
-    std::unique_ptr<Attachment>& plans = core_of(front).view_plans;
-    if (plans == nullptr) plans = std::make_unique<ViewPlans>();
-    return static_cast<ViewPlans&>(*plans);
-}
+ViewPlans& plans_of(Strand& strand) { return attached<ViewPlans>(strand.workspace->view_plans); }
 
 Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanation) {
     Core& core = core_of(spec.front());
@@ -86,7 +82,8 @@ Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanati
         if (!term.table->uses(core.store.keys))
             return fail(ErrorCode::invalid, "the joined queries belong to different worlds");
     }
-    TABULA_LET(runner, plans_of(core).runner_for(spec, core.store));
+    TABULA_TRY(admit(core, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
+    TABULA_LET(runner, plans_of(strand_of(core)).runner_for(spec, core.store));
     runner->run(spec.nodes(), tuples, explanation);
     return {};
 }
@@ -131,10 +128,10 @@ void ViewSpec::join(const ViewSpec& right, bool left_join) {
 ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation)
     : Reading(spec.front(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
       lists_(lists),
-      tuples_(&plans_of(front_).push()),
+      tuples_(&plans_of(strand_).push()),
       status_(core_of(front_).issue(find_matches(spec, *tuples_, explanation))) {}
 
-ViewLoop::~ViewLoop() { plans_of(front_).pop(); }
+ViewLoop::~ViewLoop() { plans_of(strand_).pop(); }
 
 std::size_t ViewLoop::count() const { return tuples_->size(); }
 
@@ -171,7 +168,7 @@ Status ViewLoop::finish() { return failed(status_) ? std::move(status_) : end();
 
 Entity first_match(ViewSpec spec) {
     spec.add(operand(1).nodes, Clause::limit);
-    ViewPlans& plans = plans_of(spec.front());
+    ViewPlans& plans = plans_of(strand_of(spec.front()));
     Tuples& tuples = plans.push();
     const Status reported = core_of(spec.front()).issue(find_matches(spec, tuples, nullptr));
     plans.pop();

@@ -61,9 +61,9 @@ public:
         if (!error_) error_ = std::move(error);
     }
     bool failed() const { return error_.has_value(); }
-    /// Call it for each piece of work. Now and then it looks at the clock, and at the flag that cancels.
+    /// Call it for each piece of work. It looks at the flag that cancels, and now and then at the clock.
     bool proceed() {
-        if (++ticks_ % ticks_per_look == 0) look();
+        if (++ticks_ % ticks_per_look == 0 || (limits_.cancel != nullptr && *limits_.cancel)) look();
         return !error_;
     }
 

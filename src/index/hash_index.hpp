@@ -28,6 +28,7 @@ public:
     /// An empty group if the key has none.
     const Group& find(std::uint64_t key) const { return probe_.find(key); }
     const HashGroups& probe() const { return probe_; }
+    void set_behind(bool behind) { probe_.behind = behind; }
     /// Calls `fn(slot)` in no particular order, until that returns false.
     template <class Fn> void each(const Group& group, Fn fn) const {
         for (std::uint32_t slot = group.first(); slot != none && fn(slot);)

@@ -55,6 +55,7 @@ public:
     /// Whether `equal` can be used.
     bool is_hashed() const { return spec.kind == IndexKind::hash || spec.unique; }
     const HashIndex& hashed() const { return hash_; }
+    void set_behind(bool behind) { hash_.set_behind(behind); }
 
     const HashIndex::Group& equal(std::span<const Datum> values) const;
 

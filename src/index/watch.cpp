@@ -8,13 +8,6 @@
 namespace tabula::detail {
 namespace {
 
-/// By bits, so that a NaN is unchanged and a zero that changes sign is not.
-bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row) {
-    const Datum x = read_raw(a, a_row);
-    const Datum y = read_raw(b, b_row);
-    return x.type == y.type && (x.has_data() ? x.view() == y.view() : x.as.large == y.as.large);
-}
-
 void copy_cell(const Column& to, std::byte* to_row, const Column& from, const std::byte* from_row) {
     with_member_type(from, [&]<class T>(std::type_identity<T>) {
         if constexpr (std::is_trivially_copyable_v<T>) {
@@ -126,15 +119,20 @@ void Watch::sync(std::uint32_t slot) {
     for (const Column* column : watched_) copy_cell(shadow_of(*column), shadow, *column, row);
 }
 
+void Watch::set_touched(bool touched) {
+    if (std::exchange(touched_, touched) == touched) return;
+    for (const auto& index : indexes_) index->set_behind(touched);
+}
+
 void Watch::touch_page(std::uint32_t page) {
-    touched_ = true;
+    set_touched(true);
     touched_pages_.insert(page);
 }
 
 void Watch::touch_row(std::uint32_t slot) {
     // Past a point it is cheaper to compare whole pages.
     if (touched_rows_.size() > table_.size() / 32 + 16) return touch_page(page_of(slot));
-    touched_ = true;
+    set_touched(true);
     touched_rows_.push_back(slot);
 }
 
@@ -173,7 +171,7 @@ void Watch::each_changed(FunctionRef<void(std::uint32_t)> fn) {
             fn(slot);
     }
     touched_rows_.clear();
-    touched_ = false;
+    set_touched(false);
 }
 
 Status Watch::check_integrity() const {

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "base/function_ref.hpp"
+#include <tabula/detail/function_ref.hpp>
+
 #include "catalog/schema.hpp"
 #include "index/index.hpp"
 
@@ -57,6 +58,7 @@ public:
     std::size_t shadow_bytes() const { return shadow_ != nullptr ? shadow_->bytes() : 0; }
 
 private:
+    void set_touched(bool touched);
     bool differs(const std::byte* row, const std::byte* shadow_row) const;
     PageMask changed_in(std::uint32_t page) const;
 

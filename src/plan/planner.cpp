@@ -279,7 +279,9 @@ private:
                 const SourceSet fresh = condition.expr->sources & ~candidate.added;
                 if (!joins_keys(*condition.expr) || fresh == 0) continue;
                 const unsigned other = lowest_bit(fresh);
-                if (!has_keys(other) || query_.sources[other].left_joined) continue;
+                if (!has_keys(other) || query_.sources[other].left_joined || query_.sources[other].past ||
+                    query_.sources[step.source].past)
+                    continue;
                 step.clustered.push_back(other);
                 candidate.added |= fresh;
                 rows = std::min(rows, row_count(query_.sources[other]));

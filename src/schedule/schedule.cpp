@@ -1,62 +1,151 @@
 #include <tabula/schedule.hpp>
 
-#include <chrono>
+#include <algorithm>
+#include <cmath>
 
-#include "world/core.hpp"
+#include "base/text.hpp"
+#include "schedule/phase.hpp"
 
 namespace tabula {
-namespace detail {
 
-HeldSingleton::HeldSingleton(World& world, const RowType& type, bool writes)
-    : term_{core_of(world).tables.find(type.fingerprint), Role::required, true, writes, false},
-      reading_(core_of(world), &term_, 1) {
-    Page& page = *term_.table->page(0);
-    if (writes) before_write(core_of(world), *term_.table, page, singleton_slot);
-    row_ = term_.table->row(page, singleton_slot);
+using detail::Phase;
+
+struct Schedule::State {
+    explicit State(World& target) : world(target), core(detail::core_of(target)) {}
+
+    Phase* find(std::string_view name) {
+        const auto found = std::ranges::find(phases, name, &Phase::name);
+        return found != phases.end() ? &*found : nullptr;
+    }
+
+    void check_stopped() const {
+        if (running) detail::panic("a schedule was changed while it runs");
+    }
+
+    /// Runs each phase as many times as `count` says.
+    Status run(detail::FunctionRef<unsigned(Phase&)> count) {
+        return checked(core, [&](detail::Core&) -> Status {
+            if (running) return detail::fail(ErrorCode::busy, "a schedule cannot run inside itself");
+            running = true;
+            std::size_t returned = 0;
+            const detail::Finally stopped([&] {
+                running = false;
+                for (const Error& error : std::span(errors).subspan(returned))
+                    core.own.reporter->report(error);
+                errors.clear();
+            });
+            for (Phase& phase : phases) {
+                for (unsigned left = count(phase); left != 0; --left) phase.run(timings, errors);
+            }
+            return errors.empty() ? Status() : Status(errors[returned++]);
+        });
+    }
+
+    /// The same, as far as a pause allows.
+    Status run_frame(detail::FunctionRef<unsigned(Phase&)> count) {
+        const bool stepping = !running && steps != 0;
+        if (stepping) --steps;
+        return run([&, held = paused](Phase& phase) {
+            return !held || phase.options.while_paused ? count(phase) : stepping ? 1U : 0U;
+        });
+    }
+
+    World& world;
+    detail::Core& core;
+    std::deque<Phase> phases;
+    Phase* current = nullptr;
+    std::vector<SystemTiming> timings;
+    std::vector<Error> errors;
+    bool running = false;
+    bool paused = false;
+    unsigned steps = 0;
+};
+
+Schedule::Schedule(World& world) : state_(std::make_unique<State>(world)) {
+    state_->core.schedules.push_back(this);
 }
 
-Status HeldSingleton::ready(World& world, const RowType& type) {
-    Core& core = core_of(world);
-    TABULA_LET(table, core.resolve(type));
-    return table->size() != 0 ? Status{} : missing_row(core, Entity{}, type.name.text);
+Schedule::~Schedule() { std::erase(state_->core.schedules, this); }
+
+Schedule& Schedule::phase(std::string_view name, PhaseOptions options) {
+    state_->check_stopped();
+    state_->current = state_->find(name);
+    if (state_->current == nullptr)
+        state_->current = &state_->phases.emplace_back(state_->world, name, options);
+    return *this;
 }
 
-}  // namespace detail
+void Schedule::add_system(std::string name, std::unique_ptr<detail::System> system) {
+    state_->check_stopped();
+    if (state_->current == nullptr) phase("main");
+    detail::Task& task = state_->current->add_task();
+    task.number = state_->timings.size();
+    task.system = std::move(system);
+    state_->timings.push_back({std::move(name), state_->current->name});
+}
 
-Schedule::Schedule(World& world) : world_(world) { detail::core_of(world).schedules.push_back(this); }
-
-Schedule::~Schedule() { std::erase(detail::core_of(world_).schedules, this); }
-
-void Schedule::push(std::string name, std::unique_ptr<detail::System> system) {
-    if (running_) detail::panic("a system was added to a schedule while it runs");
-    systems_.push_back(std::move(system));
-    timings_.push_back({std::move(name)});
+void Schedule::add_condition(std::unique_ptr<detail::System> condition) {
+    state_->check_stopped();
+    if (state_->current == nullptr) phase("main");
+    state_->current->last_task().conditions.push_back(std::move(condition));
 }
 
 Status Schedule::run() {
-    using Clock = std::chrono::steady_clock;
-    detail::Core& core = detail::core_of(world_);
-    if (running_)
-        return core.issue<Status>(detail::fail(ErrorCode::busy, "a schedule cannot run inside itself"));
-    running_ = true;
-    const detail::Finally stopped([&] { running_ = false; });
-
-    std::optional<Error> first;
-    Clock::time_point start = Clock::now();
-    for (std::size_t i = 0; i < systems_.size(); ++i) {
-        SystemTiming& timing = timings_[i];
-        {
-            // The statuses are dropped unread, which hands their errors to the capture.
-            const detail::Reporter::Capture capture(*core.reporter, timing.name, first);
-            core.issue(systems_[i]->run(world_));
-            if (systems_[i]->takes_commands) core.commands.apply();
-        }
-        const Clock::time_point end = Clock::now();
-        timing.last_seconds = std::chrono::duration<double>(end - std::exchange(start, end)).count();
-        timing.total_seconds += timing.last_seconds;
-        ++timing.runs;
-    }
-    return first ? core.issue<Status>(std::move(*first)) : Status{};
+    return state_->run_frame([](Phase&) { return 1U; });
 }
+
+Status Schedule::advance(double seconds) {
+    if (!std::isfinite(seconds) || seconds < 0)
+        return state_->core.issue<Status>(
+            detail::fail(ErrorCode::invalid, "a schedule cannot advance by {} seconds", seconds));
+    return state_->run_frame([&](Phase& phase) {
+        if (!(phase.options.step > 0)) return 1U;
+        // The slack keeps rounding from putting off a step that is due.
+        const double due = (phase.unspent_seconds + seconds) / phase.options.step;
+        const double steps = std::floor(due + 1e-6);
+        phase.unspent_seconds = std::isfinite(due) ? (due - steps) * phase.options.step : 0;
+        return static_cast<unsigned>(std::clamp<double>(steps, 0, phase.options.most_steps));
+    });
+}
+
+Status Schedule::run(std::string_view phase) {
+    if (const Phase* wanted = state_->find(phase))
+        return state_->run([&](Phase& each) { return &each == wanted ? 1U : 0U; });
+    std::vector<std::string_view> names;
+    names.reserve(state_->phases.size());
+    for (const Phase& known : state_->phases) names.push_back(known.name);
+    return state_->core.issue<Status>(detail::fail(ErrorCode::not_found, "no phase {}{}",
+                                                   detail::quote(phase), detail::suggest(phase, names)));
+}
+
+double Schedule::progress(std::string_view phase) const {
+    const Phase* found = state_->find(phase);
+    return found != nullptr && found->options.step > 0
+               ? std::max(0.0, found->unspent_seconds / found->options.step)
+               : 0;
+}
+
+void Schedule::pause() { state_->paused = true; }
+
+void Schedule::resume() {
+    state_->paused = false;
+    state_->steps = 0;
+}
+
+void Schedule::step() {
+    pause();
+    ++state_->steps;
+}
+
+bool Schedule::paused() const { return state_->paused; }
+
+std::string Schedule::explain() const {
+    if (const Status alone = state_->core.check_alone(); !alone) return alone.error().message;
+    std::string text;
+    for (Phase& phase : state_->phases) text += phase.explain(state_->timings);
+    return text;
+}
+
+std::span<const SystemTiming> Schedule::timings() const { return state_->timings; }
 
 }  // namespace tabula

@@ -72,6 +72,8 @@ struct ParsedSource {
     /// Its columns are seen only after its name.
     bool needs_qualifier = false;
     const ParsedExpr* on = nullptr;
+    /// Of AS OF FRAME.
+    const ParsedExpr* frame = nullptr;
     std::vector<Name> shared;
     std::string_view place;
 };

@@ -40,6 +40,11 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
 Source Binder::source(const ParsedSource& parsed, Scope& scope) {
     Source bound;
     if (error_) return bound;
+    if (parsed.frame != nullptr) {
+        bound.table = past_table(parsed);
+        bound.past = true;
+        return bound;
+    }
     if (parsed.query != nullptr) {
         bound.query = query(*parsed.query, scope.outer);
         return bound;
@@ -49,7 +54,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
         bound.query = expand(*named, parsed.table);
         return bound;
     }
-    const auto& views = Session::of(core_).views;
+    const auto& views = Views::of(core_);
     if (const auto view = views.find(lower(parsed.table.text));
         view != views.end() && core_.store.find(view->first) == nullptr) {
         bound.query = expand_view(std::get<ParsedCreate>(view->second->body), parsed.table);
@@ -67,6 +72,19 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
     bound.table = *table;
     bound_.tables.push_back(*table);
     return bound;
+}
+
+Table* Binder::past_table(const ParsedSource& parsed) {
+    const Result<Table*> live = core_.store.table(parsed.table.text);
+    if (!live) return fail_at(parsed.table.place, within("AS OF FRAME", live.error())), nullptr;
+    // The frame is chosen once for the statement, so it sees no columns.
+    BoundQuery* empty = open();
+    Scope scope{empty, nullptr, open_.size()};
+    NamedQuery* const before = std::exchange(named_, nullptr);
+    const Expr* frame = expr_in("AS OF FRAME", *parsed.frame, scope);
+    named_ = before;
+    close(empty);
+    return &bound_.past_tables.emplace_back(core_, **live, *frame).table();
 }
 
 /// Each use of a named query is bound by itself, with the names that its definition sees.
@@ -114,7 +132,7 @@ BoundQuery* Binder::constant_rows(const ResultSet& rows) {
 Result<Table*> Binder::changeable_table(const Name& name) const {
     const std::string key = lower(name.text);
     if (core_.store.find(key) == nullptr &&
-        (Session::of(core_).views.contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
+        (Views::of(core_).contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
         return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
     }
     return core_.store.table(name.text);

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/function_ref.hpp"
+#include <tabula/detail/function_ref.hpp>
+
+#include "sql/past_table.hpp"
 #include "sql/statement_ast.hpp"
 #include "world/core.hpp"
 
@@ -22,6 +24,7 @@ struct BoundStatement {
     unsigned parameter_count = 0;
     /// Every table that it reads.
     std::vector<Table*> tables;
+    std::deque<PastTable> past_tables;
     /// Whether it holds a copy of a catalog table, and so is good for one run.
     bool reads_catalog = false;
 };
@@ -157,6 +160,7 @@ private:
     // FROM (bind_from.cpp)
     void from(std::span<const ParsedSource> parsed, Scope& scope);
     Source source(const ParsedSource& parsed, Scope& scope);
+    Table* past_table(const ParsedSource& parsed);
     BoundQuery* expand(NamedQuery& named, const Name& reference);
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);

@@ -36,7 +36,7 @@ ResultSet tables(Core& core) {
                                lifetimes[static_cast<unsigned>(schema.lifetime)], table->size(),
                                table->occupied_count(), table->bytes(), index_bytes});
     }
-    for (const auto& [key, view] : Session::of(core).views) {
+    for (const auto& [key, view] : Views::of(core)) {
         result.rows.push_back({std::get<ParsedCreate>(view->body).name.text, "view", {}, {}, {}, {}, {}});
     }
     return result;
@@ -70,14 +70,22 @@ ResultSet indexes(const Core& core) {
 }
 
 ResultSet systems(const Core& core) {
-    ResultSet result{{"name", "runs", "last_ms", "mean_ms"}, {}};
+    ResultSet result{{"name", "phase", "runs", "last_ms", "mean_ms"}, {}};
     for (const Schedule* schedule : core.schedules) {
         for (const SystemTiming& system : schedule->timings()) {
             const double mean =
                 system.total_seconds / static_cast<double>(std::max<std::uint64_t>(system.runs, 1));
-            result.rows.push_back({system.name, system.runs, system.last_seconds * 1e3, mean * 1e3});
+            result.rows.push_back(
+                {system.name, system.phase, system.runs, system.last_seconds * 1e3, mean * 1e3});
         }
     }
+    return result;
+}
+
+ResultSet frames(const Core& core) {
+    ResultSet result{{"frame", "entities"}, {}};
+    for (const History::Frame& frame : core.history.frames())
+        result.rows.push_back({frame.number, frame.snapshot.size()});
     return result;
 }
 
@@ -121,6 +129,7 @@ std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name) {
     if (same_name(name, "tabula_columns")) return columns(core);
     if (same_name(name, "tabula_indexes")) return indexes(core);
     if (same_name(name, "tabula_systems")) return systems(core);
+    if (same_name(name, "tabula_frames")) return frames(core);
     return std::nullopt;
 }
 

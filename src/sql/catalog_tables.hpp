@@ -8,8 +8,8 @@
 
 namespace tabula::detail {
 
-inline constexpr std::string_view catalog_table_names[] = {"tabula_tables", "tabula_columns",
-                                                           "tabula_indexes", "tabula_systems"};
+inline constexpr std::string_view catalog_table_names[] = {
+    "tabula_tables", "tabula_columns", "tabula_indexes", "tabula_systems", "tabula_frames"};
 
 /// What CREATE TABLE calls each `ColumnType`.
 inline constexpr std::string_view sql_type_names[] = {

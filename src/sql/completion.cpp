@@ -64,7 +64,7 @@ Console::Completions complete_sql(Core& core, std::string_view text) {
     }
     if (before != ".") {
         for (const auto& [key, table] : core.store.tables()) offer(key, sql_name(table->schema().name));
-        for (const auto& [key, view] : Session::of(core).views) offer(key, sql_name(key));
+        for (const auto& [key, view] : Views::of(core)) offer(key, sql_name(key));
         for (const std::string_view name : catalog_table_names) offer(name, std::string(name));
     }
     if (before != "." && !wants_table) {

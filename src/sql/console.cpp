@@ -100,7 +100,7 @@ struct Console::State {
         for (const auto& [key, table] : core.store.tables()) {
             if (name.empty() || detail::same_name(key, name)) text += definition_of(*table);
         }
-        for (const auto& [key, view] : detail::Session::of(core).views) {
+        for (const auto& [key, view] : detail::Views::of(core)) {
             if (name.empty() || detail::same_name(key, name)) text += fmt::format("{};\n", view->text);
         }
         return text.empty() ? core.store.table(name).status() : print(detail::printable(text, true));

@@ -155,7 +155,16 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
         sources.pop_back();
         is_group = false;
     }
+    const auto at_frame = [&] {
+        return parsed.table && parsed.frame == nullptr && at("AS") && is(peek(), "OF") &&
+               is(peek(2), "FRAME");
+    };
+    const auto frame = [&] {
+        if (at_frame() && accept("AS") && accept("OF") && accept("FRAME")) parsed.frame = expr();
+    };
+    frame();
     if (const Name given = alias()) parsed.alias = given;
+    frame();
     parsed.left = left;
     parsed.natural = natural;
     if (!is(peek(), "CONFLICT") && accept("ON")) {

@@ -55,7 +55,11 @@ Error result_too_large(const SqlLimits& limits) {
 }
 
 Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {
+    TABULA_TRY(core.check_alone());
     TABULA_LET(parsed, parse(sql));
+    if (core.shown && !std::holds_alternative<const ParsedQuery*>(parsed->body) &&
+        !std::holds_alternative<std::monostate>(parsed->body))
+        return fail(ErrorCode::invalid, "a snapshot can only be read");
     auto prepared = std::make_unique<Prepared>(core, std::move(parsed));
     TABULA_TRY(prepared->refresh());
     return prepared;

@@ -32,10 +32,14 @@ Status Program::compile() {
         magnitudes_.push_back(magnitude_of(*table));
     }
     version_ = core_.store.version();
-    if (!parsed_.explain) return {};
+    if (!parsed_.explain) return close_past_tables(), Status();
     if (query_ == nullptr) return fail(ErrorCode::invalid, "this statement has no plan to explain");
     columns_ = {{"plan"}};
     return {};
+}
+
+void Program::close_past_tables() {
+    for (PastTable& past : bound_.past_tables) past.close();
 }
 
 bool Program::is_outdated() const {
@@ -54,7 +58,12 @@ Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, 
             return fail(ErrorCode::limit, "parameter {} is longer than {} bytes", i + 1, max_value_size);
         context_.set_parameter(i, Datum::of(parameters[i]));
     }
+    const Zone zone(core_.profiler, "sql");
     context_.begin(limits);
+    const Finally closed([&] { close_past_tables(); });
+    for (PastTable& past : bound_.past_tables) {
+        if (!parsed_.explain || parsed_.analyze) TABULA_TRY(past.open(context_));
+    }
     return parsed_.explain ? explain(sink) : execute(sink);
 }
 

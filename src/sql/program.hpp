@@ -46,6 +46,7 @@ protected:
 
 private:
     Status explain(Sink sink);
+    void close_past_tables();
 
     std::vector<std::unique_ptr<Subquery>> subqueries_;
     OperatorPtr root_;

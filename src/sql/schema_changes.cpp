@@ -56,7 +56,7 @@ private:
     }
 
     Result<Table*> create_table(const TableSpec& spec) {
-        if (Session::of(core_).views.contains(lower(spec.name)))
+        if (Views::of(core_).contains(lower(spec.name)))
             return fail(ErrorCode::exists, "view {} already exists", quote(spec.name));
         TABULA_LET(schema, make_schema(spec));
         return core_.create(schema);
@@ -64,21 +64,21 @@ private:
 
     /// Null takes the view away.
     void set_view(const std::string& name, std::shared_ptr<const ParsedStatement> view) {
-        const auto exchange = [&core = core_, name](std::shared_ptr<const ParsedStatement> next) {
-            auto& views = Session::of(core).views;
-            std::swap(views[name], next);
-            if (views[name] == nullptr) views.erase(name);
+        const auto use = [&core = core_](std::shared_ptr<const Attachment> views) {
+            core.views = std::move(views);
             core.store.outdate_plans();
-            return next;
         };
-        core_.journal.on_undo([exchange, old = exchange(std::move(view))] { exchange(old); });
+        auto views = std::make_shared<Views>(Views::of(core_));
+        view != nullptr ? void((*views)[name] = std::move(view)) : void(views->erase(name));
+        core_.journal.on_undo([use, old = core_.views] { use(old); });
+        use(std::move(views));
     }
 
     Status run(const ParsedCreate& parsed) {
         const std::string& name = parsed.name.text;
         const bool is_index = parsed.object == SchemaObject::index;
         if (is_index ? core_.rulebook.find_index(name).second != nullptr
-                     : core_.store.find(name) != nullptr || Session::of(core_).views.contains(lower(name))) {
+                     : core_.store.find(name) != nullptr || Views::of(core_).contains(lower(name))) {
             return parsed.if_not_exists
                        ? Status()
                        : at(parsed.name, fail(ErrorCode::exists, "{} already exists", quote(name)));
@@ -157,7 +157,7 @@ private:
                        ? Status()
                        : core_.rulebook.drop_index(name);
         }
-        const bool is_view = Session::of(core_).views.contains(lower(name));
+        const bool is_view = Views::of(core_).contains(lower(name));
         if (parsed.if_exists && !is_view && core_.store.find(name) == nullptr) return {};
         if (parsed.object == SchemaObject::view) {
             return is_view

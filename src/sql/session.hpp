@@ -17,16 +17,19 @@ struct Session final : Attachment {
         std::function<Value(std::span<const Value>)> body;
     };
 
-    /// The CREATE VIEW statements, by name in lower case.
-    std::map<std::string, std::shared_ptr<const ParsedStatement>> views;
     /// A later one hides an earlier namesake, which a prepared statement may still hold.
     std::deque<HostFunction> functions;
     /// What random() goes on from. It is no part of the world's state.
     std::uint64_t random = 0;
 
-    static Session& of(Core& core) {
-        if (core.session == nullptr) core.session = std::make_unique<Session>();
-        return static_cast<Session&>(*core.session);
+    static Session& of(Core& core) { return attached<Session>(core.session); }
+};
+
+/// The CREATE VIEW statements, by name in lower case. Snapshots share them, so a change makes a new map.
+struct Views final : Attachment, std::map<std::string, std::shared_ptr<const ParsedStatement>> {
+    static const Views& of(const Core& core) {
+        static const Views none;
+        return core.views != nullptr ? static_cast<const Views&>(*core.views) : none;
     }
 };
 

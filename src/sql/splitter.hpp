@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/function_ref.hpp"
+#include <tabula/detail/function_ref.hpp>
 
 namespace tabula::detail {
 

@@ -90,6 +90,14 @@ Result<ResultSet> World::sql(std::string_view statement, std::span<const Value> 
     });
 }
 
+Result<ResultSet> Snapshot::sql(std::string_view query, std::span<const Value> parameters,
+                                const SqlLimits& limits) const {
+    World reader;
+    show_snapshot(detail::core_of(reader), *this);
+    reader.set_sql_limits(limits);
+    return reader.sql(query, parameters);
+}
+
 Status World::function(std::string_view name, unsigned arguments,
                        std::function<Value(std::span<const Value>)> body) {
     return checked(*front_, [&](Core& core) -> Status {

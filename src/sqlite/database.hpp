@@ -6,9 +6,10 @@
 #include <span>
 #include <string>
 
+#include <tabula/detail/function_ref.hpp>
+
 #include "base/datum.hpp"
 #include "base/error.hpp"
-#include "base/function_ref.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;

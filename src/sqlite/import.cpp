@@ -118,6 +118,7 @@ private:
 Result<Report> import_file(World& world, const std::filesystem::path& path) {
     using namespace detail;
     Core& core = core_of(world);
+    if (core.router != nullptr) return core.check_alone();
     Result<Report> imported = [&]() -> Result<Report> {
         TABULA_LET(database, Database::open_to_read(path));
         TABULA_LET(id, database.integer("PRAGMA application_id"));

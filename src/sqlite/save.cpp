@@ -191,7 +191,8 @@ private:
 
 Status save(const World& world, const std::filesystem::path& path) {
     using namespace detail;
-    const Core& core = core_of(world);
+    Core& core = core_of(world);
+    if (core.router != nullptr) return core.check_alone();
     if (core.scopes != 0)
         return core.issue<Status>(
             fail(ErrorCode::busy, "cannot save {}: a transaction is open", path_text(path)));

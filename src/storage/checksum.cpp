@@ -44,15 +44,23 @@ std::uint64_t hash_column(const Column& column, std::span<std::byte* const> rows
     return hash;
 }
 
+std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t hash) {
+    return mix(mix(schema.name_hash, page), hash);
+}
+
 }  // namespace
 
-std::uint64_t hash_page(const Table& table, const Page& page) {
+std::uint64_t hash_page(const Schema& schema, const Page& page) {
     std::byte* rows[page_slots];
-    const unsigned count = table.locate(&page, page.present, rows);
+    std::size_t count = 0;
+    page.present.each([&, stride = schema.cell_size(), boxed = schema.boxed](unsigned offset) {
+        std::byte* cell = page.cells + (page.packed ? count : offset) * stride;
+        rows[count++] = boxed ? load<std::byte*>(cell) : cell;
+    });
     std::uint64_t hash = 0;
     for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
     // A sum, so that the order of the columns does not matter.
-    for (const Column& column : table.schema().columns) hash += hash_column(column, {rows, count});
+    for (const Column& column : schema.columns) hash += hash_column(column, {rows, count});
     return hash;
 }
 
@@ -70,17 +78,34 @@ std::uint64_t checksum(Store& store, bool writing) {
     for (std::uint32_t index = 0; index < store.keys.page_count(); ++index) {
         KeyPage* keys = store.keys.page(index);
         if (keys == nullptr) continue;
-        if (std::exchange(keys->dirty, false)) keys->hash = hash_page(*keys);
+        store.keys.note_writes(*keys);
+        if (keys->hash == 0) keys->hash = hash_page(*keys);
         sum += keys->hash;
     }
     for (const auto& entry : store.tables()) {
-        const Table& table = *entry.second;
+        Table& table = *entry.second;
         if (table.schema().lifetime != Lifetime::state) continue;
         each_page(table, [&](std::uint32_t index, Page& page) {
-            if (page.dirty) page.hash = hash_page(table, page);
-            page.dirty = page.dirty && writing;
-            sum += mix(mix(table.schema().name_hash, index), page.hash);
+            table.note_writes(page, index, writing);
+            if (page.hash == 0) page.hash = hash_page(table.schema(), page);
+            sum += share_of(table.schema(), index, page.hash);
         });
+    }
+    return mix(0, sum);
+}
+
+std::uint64_t checksum(const FrozenStore& frozen) {
+    const auto hash_of = [](const auto& copy, const auto&... schema) {
+        std::uint64_t hash = copy.hash.load(std::memory_order_relaxed);
+        if (hash == 0) copy.hash.store(hash = hash_page(schema..., copy.page), std::memory_order_relaxed);
+        return hash;
+    };
+    std::uint64_t sum = 0;
+    for (const auto& copy : frozen.keys) sum += copy != nullptr ? hash_of(*copy) : 0;
+    for (const FrozenTable& table : frozen.tables) {
+        if (table.schema->lifetime != Lifetime::state) continue;
+        for (const auto& copy : table.pages)
+            sum += share_of(*table.schema, copy->index, hash_of(*copy, *table.schema));
     }
     return mix(0, sum);
 }

@@ -16,8 +16,17 @@ bool summary_is_right(const PageMask& mask) {
     return words == mask.words;
 }
 
+/// Whether what is remembered of a clean page agrees with its true hash.
+template <class Copy, class... Schemas>
+bool is_current(std::uint64_t hash, std::uint64_t remembered, const std::weak_ptr<const Copy>& known,
+                const Schemas&... schema) {
+    const std::shared_ptr<const Copy> copy = known.lock();
+    return (remembered == 0 || remembered == hash) &&
+           (copy == nullptr || hash_page(schema..., copy->page) == hash);
+}
+
 /// What is wrong with the page, or null.
-const char* key_page_fault(const Keys& all, const KeyPage& keys) {
+const char* key_page_fault(Keys& all, const KeyPage& keys) {
     unsigned alive = 0;
     for (unsigned offset = 0; offset < page_slots; ++offset) {
         const std::uint32_t state = keys.state(offset);
@@ -36,10 +45,11 @@ const char* key_page_fault(const Keys& all, const KeyPage& keys) {
     for (const KeyPage::Resident& resident : keys.residents) {
         if (resident.table->page(keys.index) != resident.page) return "list of tables";
     }
-    return !keys.dirty && keys.hash != hash_page(keys) ? "hash" : nullptr;
+    return keys.dirty || is_current(hash_page(keys), keys.hash, all.copy_of(keys.index)) ? nullptr
+                                                                                         : "hash or copy";
 }
 
-const char* layout_fault(const Table& table, const Page& page) {
+const char* layout_fault(Table& table, std::uint32_t index, const Page& page) {
     if (page.count == 0 || page.count != page.present.count() || !summary_is_right(page.present))
         return "counts";
     const char* fault = nullptr;
@@ -50,10 +60,13 @@ const char* layout_fault(const Table& table, const Page& page) {
         ++rank;
     });
     if (fault != nullptr) return fault;
-    return !page.dirty && page.hash != hash_page(table, page) ? "hash (a write was missed)" : nullptr;
+    return page.dirty || is_current(hash_page(table.schema(), page), page.hash, table.copy_of(index),
+                                    table.schema())
+               ? nullptr
+               : "hash or copy (a write was missed)";
 }
 
-const char* page_fault(const Store& store, const Table& table, std::uint32_t index, const Page& page) {
+const char* page_fault(const Store& store, Table& table, std::uint32_t index, const Page& page) {
     if (!table.schema().singleton) {
         const KeyPage* keys = store.keys.page(index);
         if (keys == nullptr || (keys->owns_generations && page.generations != keys->generations))
@@ -69,10 +82,10 @@ const char* page_fault(const Store& store, const Table& table, std::uint32_t ind
         if (std::ranges::count(keys->residents, &table, &KeyPage::Resident::table) != 1)
             return "key page's list";
     }
-    return layout_fault(table, page);
+    return layout_fault(table, index, page);
 }
 
-Status check_table(const Store& store, const Table& table) {
+Status check_table(const Store& store, Table& table) {
     std::size_t rows = 0;
     std::uint32_t pages = 0;
     for (std::uint32_t index = 0; index <= store.keys.page_count(); ++index) {
@@ -90,7 +103,7 @@ Status check_table(const Store& store, const Table& table) {
 
 }  // namespace
 
-Status check_integrity(const Store& store) {
+Status check_integrity(Store& store) {
     std::size_t alive = 0;
     for (std::uint32_t index = 0; index < store.keys.page_count(); ++index) {
         const KeyPage* keys = store.keys.page(index);

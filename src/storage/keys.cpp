@@ -4,11 +4,23 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "storage/page_copy.hpp"
 
 namespace tabula::detail {
 
+namespace {
+
+constexpr PageMask every_offset = [] {
+    PageMask mask = {(1U << page_words) - 1, {}};
+    std::ranges::fill(mask.bits, ~std::uint64_t{0});
+    return mask;
+}();
+const KeyPage unused_page = {.residents = {}, .free = every_offset};
+
+}  // namespace
+
 struct Keys::Shapes {
-    std::map<std::vector<std::string>, Shape> by_tables;
+    std::map<std::vector<std::string>, std::shared_ptr<Shape>> by_tables;
 };
 
 Keys::Keys(Allocator* allocator, std::uint32_t max_pages)
@@ -27,7 +39,8 @@ Shape& Keys::shape(std::vector<std::string> tables) {
     for (std::string& name : tables) name = lower(name);
     std::ranges::sort(tables);
     const auto [found, added] = shapes_->by_tables.try_emplace(std::move(tables));
-    Shape& shape = found->second;
+    if (added) found->second = std::make_shared<Shape>();
+    Shape& shape = *found->second;
     if (added) {
         shape.tables = found->first;
         for (const std::string& name : shape.tables) shape.hash = mix(shape.hash, name);
@@ -96,9 +109,44 @@ void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape&
     }
 }
 
+void Keys::note_writes(KeyPage& keys) {
+    if (!std::exchange(keys.dirty, false)) return;
+    keys.hash = 0;
+    if (keys.index < copies_.size()) copies_[keys.index].reset();
+}
+
+std::weak_ptr<const KeyCopy>& Keys::copy_of(std::uint32_t index) {
+    if (index >= copies_.size()) copies_.resize(page_count_);
+    return copies_[index];
+}
+
+void Keys::overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy) {
+    KeyPage& keys = make_page(index);
+    const KeyPage& from = copy != nullptr ? copy->page : unused_page;
+    Shape* kept = from.shape != nullptr && keys.shape != nullptr && keys.shape->tables == from.shape->tables
+                      ? keys.shape
+                      : nullptr;
+    if (keys.shape != nullptr) close(keys);
+    if (keys.owns_generations || from.owns_generations)
+        std::copy_n(from.generations, page_slots, own_generations(keys));
+    std::ranges::copy(from.alive, keys.alive);
+    size_ = size_ - keys.count + from.count;
+    keys.count = from.count;
+    keys.free = from.free;
+    keys.lowest_free = from.lowest_free;
+    keys.shape = nullptr;
+    full_[index] = keys.count == page_slots ? keys.generations : nullptr;
+    keys.free.words != 0 ? vacant_.insert(index) : vacant_.erase(index);
+    if (from.shape != nullptr) assign(keys, kept != nullptr ? *kept : shape(from.shape->tables));
+    keys.dirty = false;
+    keys.hash = copy != nullptr ? copy->hash.load(std::memory_order_relaxed) : 0;
+    copy_of(index) = copy;
+}
+
 void Keys::swap(Keys& other) noexcept {
     std::swap(pages_, other.pages_);
     std::swap(full_, other.full_);
+    std::swap(copies_, other.copies_);
     std::swap(page_count_, other.page_count_);
     std::swap(size_, other.size_);
     std::swap(vacant_, other.vacant_);
@@ -107,16 +155,19 @@ void Keys::swap(Keys& other) noexcept {
     generations_.swap(other.generations_);
 }
 
-void Keys::set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation) {
+std::uint32_t* Keys::own_generations(KeyPage& keys) {
     if (!keys.owns_generations) {
-        if (generation == 0) return;
         auto* own = reinterpret_cast<std::uint32_t*>(generations_.take());
         std::uninitialized_fill_n(own, page_slots, 0);
         keys.generations = own;
         keys.owns_generations = true;
         for (const KeyPage::Resident& resident : keys.residents) resident.page->generations = own;
     }
-    const_cast<std::uint32_t*>(keys.generations)[offset] = generation;
+    return const_cast<std::uint32_t*>(keys.generations);
+}
+
+void Keys::set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation) {
+    if (keys.owns_generations || generation != 0) own_generations(keys)[offset] = generation;
 }
 
 KeyPage& Keys::make_page(std::uint32_t index) {
@@ -128,8 +179,7 @@ KeyPage& Keys::make_page(std::uint32_t index) {
     if (pages_[index] == nullptr) {
         auto* keys = ::new (headers_.take()) KeyPage;
         keys->index = index;
-        keys->free.words = (1U << page_words) - 1;
-        std::ranges::fill(keys->free.bits, ~std::uint64_t{0});
+        keys->free = every_offset;
         pages_[index] = keys;
     }
     return *pages_[index];

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "storage/frozen.hpp"
 
 namespace tabula::detail {
 
@@ -38,6 +39,13 @@ Result<Table*> Store::add(SchemaPtr schema) {
     }
     ++version_;
     return tables_.emplace(lower(added.name), std::move(table)).first->second.get();
+}
+
+void Store::borrow(const FrozenTable& frozen) {
+    std::unique_ptr<Table>& table = tables_[lower(frozen.schema->name)];
+    if (table == nullptr) table = std::make_unique<Table>(frozen.schema, keys, nullptr);
+    frozen.lend_to(*table);
+    ++version_;
 }
 
 void Store::drop(Table& table) {

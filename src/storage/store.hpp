@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "catalog/schema.hpp"
 
 namespace tabula::detail {
+
+struct FrozenTable;
 
 inline constexpr std::size_t max_tables = 4096;
 
@@ -25,6 +28,8 @@ public:
     ~Store();
 
     Keys keys;
+    /// Held while a table is frozen, which systems that overlap may ask for at the same time.
+    std::mutex freezing;
 
     /// By name in lower case.
     const std::map<std::string, std::unique_ptr<Table>>& tables() const { return tables_; }
@@ -35,6 +40,8 @@ public:
 
     /// A singleton starts with a row of defaults, if it has them.
     Result<Table*> add(SchemaPtr schema);
+    /// Adds a table that shows frozen rows, or has its empty namesake show them.
+    void borrow(const FrozenTable& frozen);
     /// The table must have no rows, unless it is a singleton. It lives on as a shell, and can come back.
     void drop(Table& table);
     void undrop(Table& table);

@@ -25,12 +25,6 @@ constexpr unsigned packed_capacity(unsigned count) {
     return capacity;
 }
 
-unsigned highest_offset(const Page& page) {
-    if (page.present.words == 0) return 0;
-    const auto word = static_cast<unsigned>(std::bit_width(page.present.words)) - 1;
-    return word * 64 + static_cast<unsigned>(std::bit_width(page.present.bits[word])) - 1;
-}
-
 /// Adds `change` to the count before each word that follows the offset's own.
 void shift_counts(Page& page, unsigned offset, std::int8_t change) {
     const auto word = static_cast<std::int8_t>(offset / 64);
@@ -60,11 +54,11 @@ bool share_a_page(std::span<const std::uint32_t> slots) {
 }  // namespace
 
 Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator)
-    : stride_(static_cast<std::uint32_t>(schema->boxed ? sizeof(void*) : schema->size)),
+    : stride_(static_cast<std::uint32_t>(schema->cell_size())),
       boxed_(schema->boxed),
       needs_destroy_(schema->boxed || !schema->trivial),
       moves_as_bytes_(schema->boxed || schema->trivial),
-      alignment_(schema->boxed ? alignof(void*) : schema->alignment),
+      alignment_(schema->cell_alignment()),
       keys_(schema->singleton ? nullptr : &keys),
       allocator_(allocator),
       headers_(allocator, sizeof(Page), 64),
@@ -163,15 +157,54 @@ std::byte* Table::insert(std::uint32_t slot, void* row) {
     return box;
 }
 
+void Table::destroy_rows(const Page& page) const {
+    if (needs_destroy_)
+        page.present.each(
+            [&](unsigned offset) { destroy_cell(page.cells + page.position(offset) * stride_); });
+}
+
+void Table::overwrite(std::uint32_t index, const Page* source) {
+    Page* found = page(index);
+    if (found != nullptr) {
+        destroy_rows(*found);
+        size_ -= found->count;
+        if (source == nullptr) return free_page(*found, index);
+        if (index < full_limit_) full_[index] = {};
+    }
+    if (source == nullptr) return;
+    Page& page = found != nullptr ? *found : make_page(index);
+    if (page.capacity != source->capacity) {
+        free_cells(page);
+        page.cells = take_cells(source->capacity);
+    }
+    const Page old = std::exchange(page, *source);
+    page.cells = old.cells;
+    page.generations = old.generations;
+    page.dirty = true;
+    if (moves_as_bytes_) {
+        std::memcpy(page.cells, source->cells, page.cells_in_use() * stride_);
+    } else {
+        page.present.each([&](unsigned offset) {
+            relocate(page.cells + page.position(offset) * stride_,
+                     source->cells + page.position(offset) * stride_, 1);
+        });
+    }
+    size_ += page.count;
+    if (page.count == page_slots) note_full(page, index);
+}
+
+void Table::borrow(std::uint32_t index, const Page& page) {
+    borrows_ = true;
+    enter_page(index, const_cast<Page*>(&page));
+    size_ += page.count;
+}
+
 void Table::clear() {
     for (std::uint32_t index = occupied_.next(0); index != no_page; index = occupied_.next(index)) {
-        Page& page = *pages_[index];
-        if (needs_destroy_) {
-            page.present.each(
-                [&](unsigned offset) { destroy_cell(page.cells + page.position(offset) * stride_); });
-        }
-        free_page(page, index);
+        if (!borrows_) destroy_rows(*pages_[index]);
+        free_page(*pages_[index], index);
     }
+    borrows_ = false;
     size_ = 0;
     headers_.release();
     full_cells_.release();
@@ -186,6 +219,7 @@ void Table::swap_rows(Table& other) noexcept {
     std::swap(occupied_, other.occupied_);
     std::swap(pages_, other.pages_);
     std::swap(full_, other.full_);
+    std::swap(copies_, other.copies_);
     std::swap(full_limit_, other.full_limit_);
     headers_.swap(other.headers_);
     full_cells_.swap(other.full_cells_);
@@ -215,7 +249,7 @@ std::byte* Table::make_room(std::uint32_t slot) {
     if (previous != nullptr && previous->count == page_slots && stride_ != 0) {
         lay_out(page, page_slots, page_slots - 1);  // rows are coming in bulk, so skip the doubling
     } else if (page.packed ? page.count == page.capacity : offset >= page.capacity) {
-        lay_out(page, page.count + 1U, std::max(offset, highest_offset(page)));
+        lay_out(page, page.count + 1U, std::max(offset, page.present.last()));
     }
     const std::size_t position = page.position(offset);
     std::byte* const cell = page.cells + position * stride_;
@@ -238,18 +272,23 @@ void Table::close_gap(Page& page, std::uint32_t slot) {
         shift_counts(page, offset, -1);
         relocate(cell, cell + stride_, page.count - position);
     }
-    if (page.count < page.floor) lay_out(page, page.count, highest_offset(page));
+    if (page.count < page.floor) lay_out(page, page.count, page.present.last());
 }
 
-Page& Table::make_page(std::uint32_t index) {
+void Table::enter_page(std::uint32_t index, Page* page) {
     if (index >= page_limit_) {
         pages_.resize(index + 1);
         directory_ = pages_.data();
         page_limit_ = index + 1;
     }
-    Page* page = pages_[index] = ::new (headers_.take()) Page;
+    pages_[index] = page;
     occupied_.insert(index);
     ++occupied_count_;
+}
+
+Page& Table::make_page(std::uint32_t index) {
+    Page* page = ::new (headers_.take()) Page;
+    enter_page(index, page);
     if (stride_ == 0) {
         // A tag has only its bits. All its rows share one address, which is never read.
         page->cells = reinterpret_cast<std::byte*>(page);
@@ -267,6 +306,10 @@ Page& Table::make_page(std::uint32_t index) {
 }
 
 void Table::free_page(Page& page, std::uint32_t index) {
+    pages_[index] = nullptr;
+    occupied_.erase(index);
+    --occupied_count_;
+    if (borrows_) return;
     if (keys_ != nullptr) {
         std::erase_if(keys_->page(index)->residents,
                       [&](const KeyPage::Resident& resident) { return resident.page == &page; });
@@ -274,9 +317,6 @@ void Table::free_page(Page& page, std::uint32_t index) {
     if (index < full_limit_) full_[index] = {};
     free_cells(page);
     headers_.give(&page);
-    pages_[index] = nullptr;
-    occupied_.erase(index);
-    --occupied_count_;
 }
 
 /// Moves the page's rows to new cells that suit `count` rows up to the offset `highest`.
@@ -285,9 +325,7 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     const bool packed = count * direct_fill(stride_) < span;
     const unsigned capacity = packed ? packed_capacity(count) : span;
     const std::size_t stride = stride_;
-    std::byte* const cells = pool_for(capacity) != nullptr
-                                 ? pool_for(capacity)->take()
-                                 : allocate(allocator_, capacity * stride, alignment_);
+    std::byte* const cells = take_cells(capacity);
     if (packed && page.packed) {
         relocate(cells, page.cells, page.count);
     } else {
@@ -311,6 +349,11 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
 
 Pool* Table::pool_for(unsigned capacity) {
     return capacity == page_slots ? &full_cells_ : capacity == smallest_capacity ? &small_cells_ : nullptr;
+}
+
+std::byte* Table::take_cells(unsigned capacity) {
+    if (Pool* pool = pool_for(capacity)) return pool->take();
+    return allocate(allocator_, std::size_t{capacity} * stride_, alignment_);
 }
 
 void Table::free_cells(const Page& page) {

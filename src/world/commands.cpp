@@ -8,6 +8,7 @@ namespace {
 
 /// The type's table, or null after reporting why it has none.
 detail::Table* table_of(detail::Core& core, const detail::RowType& type) {
+    if (detail::failed(core.check_alone())) return nullptr;
     const Result<detail::Table*> table = core.issue(core.resolve(type));
     if (!detail::failed(table)) return *table;
     ++core.queue->skipped;
@@ -17,23 +18,25 @@ detail::Table* table_of(detail::Core& core, const detail::RowType& type) {
 }  // namespace
 
 Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows) {
-    const auto spawn = [&]() -> Result<Entity> {
+    const auto spawn = [&](detail::Core&) -> Result<Entity> {
         TABULA_LET(found, core_.recipe(recipe, rows));
         return core_.queue->push_spawn(*found->shape, found->tables, rows);
     };
-    return detail::or_null(core_.issue(spawn()));
+    return detail::or_null(checked(core_, spawn));
 }
 
 Entity Commands::spawn(Builder& builder) {
-    const auto spawn = [&]() -> Result<Entity> {
+    const auto spawn = [&](detail::Core&) -> Result<Entity> {
         const detail::Finally emptied([&] { builder.state_->clear(); });
         TABULA_LET(shape, builder.state_->resolve(core_));
         return core_.queue->push_spawn(*shape, builder.state_->tables, builder.state_->rows);
     };
-    return detail::or_null(core_.issue(spawn()));
+    return detail::or_null(checked(core_, spawn));
 }
 
-void Commands::destroy(Entity entity) { core_.queue->push_destroy(entity); }
+void Commands::destroy(Entity entity) {
+    if (!detail::failed(core_.check_alone())) core_.queue->push_destroy(entity);
+}
 
 void Commands::push_set(Entity entity, detail::TypedRow row) {
     if (detail::Table* table = table_of(core_, *row.type)) core_.queue->push_set(*table, entity, row.row);
@@ -43,7 +46,9 @@ void Commands::push_remove(Entity entity, const detail::RowType& type) {
     if (detail::Table* table = table_of(core_, type)) core_.queue->push_remove(*table, entity);
 }
 
-Status Commands::apply() { return core_.issue(core_.queue->apply()); }
+Status Commands::apply() {
+    return checked(core_, [](detail::Core& core) { return core.queue->apply(); });
+}
 
 std::size_t Commands::size() const { return core_.queue->size(); }
 

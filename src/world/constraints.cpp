@@ -49,6 +49,11 @@ std::optional<std::uint32_t> first_equal(const Table& table, const Column& colum
     return first;
 }
 
+bool is_null_in(const Reference& reference, const std::byte* row) {
+    return std::ranges::any_of(reference.columns,
+                               [&](const Column* column) { return read_raw(*column, row).is_null(); });
+}
+
 std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row) {
     Watch::Values storage;
     const std::span<const Datum> values = read_values(reference.columns, row, storage);
@@ -148,10 +153,7 @@ Status Checker::check_unique(const Rules& rules, const Index& index, std::uint32
 Status Checker::check_reference(const Reference& reference, std::uint32_t slot) {
     const Table& table = reference.owner->table;
     const std::byte* row = table.find(slot);
-    if (row == nullptr) return {};
-    if (std::ranges::any_of(reference.columns,
-                            [&](const Column* column) { return read_raw(*column, row).is_null(); }))
-        return {};
+    if (row == nullptr || is_null_in(reference, row)) return {};
     std::string problem;
     if (target_of(keys_, reference, row)) {
         if (!reference.acyclic || !is_in_ring(reference, slot)) return {};

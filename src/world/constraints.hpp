@@ -50,6 +50,8 @@ private:
 
 Status check_all_rows(Core& core, Rules& rules);
 
+/// Whether any of a reference's columns is NULL in the row.
+bool is_null_in(const Reference& reference, const std::byte* row);
 /// The slot that a row's reference points at; nothing if it is NULL or dangles.
 std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row);
 

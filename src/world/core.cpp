@@ -14,17 +14,38 @@ std::uint32_t pages_for(std::size_t entities) {
                                       page_slots);
 }
 
+std::unique_ptr<Table> stand_in(std::string_view name, Keys& keys) {
+    auto schema = std::make_shared<Schema>();
+    schema->name = name;
+    auto table = std::make_unique<Table>(std::move(schema), keys, nullptr);
+    table->set_dropped(true);
+    return table;
+}
+
 }  // namespace
 
 Core::Core(WorldOptions options)
-    : reporter(std::make_shared<Reporter>(std::move(options.on_error))),
-      store(options.allocator, pages_for(options.max_entities)),
-      queue(std::make_unique<CommandQueue>(*this)) {
+    : store(options.allocator, pages_for(options.max_entities)),
+      queue(std::make_unique<CommandQueue>(*this)),
+      own(*this, *this, std::move(options.on_error)),
+      jobs(*this, options.jobs, options.threads),
+      profiler(options.profiler) {
+    undefined.push_back(stand_in("(not yet defined)", store.keys));
     keys = &store.keys;
     inactive = *define(row_type<Inactive>);
 }
 
-Core::~Core() { reporter->detach(); }
+Core::~Core() { own.reporter->detach(); }
+
+Status Core::check_alone() {
+    if (router == nullptr) return {};
+    return issue<Status>(fail(ErrorCode::busy, "{}",
+                              job_strand(*this).workspace->permit->in_parallel_loop
+                                  ? "a parallel loop cannot use the world or its commands in this way; give "
+                                    "each_parallel the commands"
+                                  : "it uses the world or its commands, and none of its parameters says so; "
+                                    "add World& or Commands&"));
+}
 
 Result<Table*> Core::define(const RowType& type) {
     if (const Table* taken = store.find(type.name.text)) {
@@ -108,6 +129,7 @@ Status define_types(Front& front, std::span<const RowType* const> types) {
     std::vector<Table*> added;
     for (const RowType* type : types) {
         if (core.tables.find(type->fingerprint) != nullptr) continue;
+        if (core.router != nullptr) return core.check_alone();
         Result<Table*> table = core.resolve(*type);
         if (!table) {
             for (Table* undone : added) TABULA_TRY(core.drop(*undone));
@@ -120,16 +142,13 @@ Status define_types(Front& front, std::span<const RowType* const> types) {
 
 Table* table_for_query(Front& front, const RowType& type) {
     Core& core = core_of(front);
+    if (failed(core.check_alone())) return core.undefined.front().get();
     const Result<Table*> table = core.issue(core.resolve(type));
     if (!failed(table)) return *table;
     for (const auto& known : core.undefined) {
         if (known->schema().name == type.name.text) return known.get();
     }
-    auto schema = std::make_shared<Schema>();
-    schema->name = type.name.text;
-    core.undefined.push_back(std::make_unique<Table>(std::move(schema), core.store.keys, nullptr));
-    core.undefined.back()->set_dropped(true);
-    return core.undefined.back().get();
+    return core.undefined.emplace_back(stand_in(type.name.text, core.store.keys)).get();
 }
 
 Status dropped_table(Front& front, const Table& table) {

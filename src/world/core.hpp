@@ -5,10 +5,11 @@
 
 #include <tabula/world.hpp>
 
-#include "base/error.hpp"
+#include "base/zone.hpp"
 #include "storage/store.hpp"
-#include "world/journal.hpp"
+#include "world/router.hpp"
 #include "world/rulebook.hpp"
+#include "world/workspace.hpp"
 
 namespace tabula {
 class Schedule;
@@ -17,11 +18,6 @@ class Schedule;
 namespace tabula::detail {
 
 class CommandQueue;
-
-/// State that a later layer keeps with a world.
-struct Attachment {
-    virtual ~Attachment() = default;
-};
 
 /// Everything that a world owns.
 struct Core : Front {
@@ -46,21 +42,31 @@ struct Core : Front {
     void forget_recipes();
 
     /// Prepares an outcome for the user: see `Reporter::issue`.
-    template <class Outcome> Outcome issue(Outcome outcome) const {
-        return failed(outcome) ? reporter->issue(std::move(outcome)) : std::move(outcome);
+    template <class Outcome> Outcome issue(Outcome outcome) {
+        return failed(outcome) ? strand_of(*this).workspace->reporter->issue(std::move(outcome))
+                               : std::move(outcome);
     }
+    /// An issued error if jobs may be running, and the world itself must be left alone.
+    Status check_alone();
+    Snapshot snapshot();
 
-    std::shared_ptr<Reporter> reporter;
+    /// If it is set, the tables borrow its pages.
+    std::optional<Snapshot> shown;
     Store store;
-    /// Stands in, as dropped, for tables that could not be defined.
+    /// Stands in, as dropped, for tables that could not be defined. The first is for any that a job asks for.
     std::vector<std::unique_ptr<Table>> undefined;
     std::uint64_t timeline = 0;
     Rulebook rulebook{*this};
     std::unique_ptr<CommandQueue> queue;
-    Journal journal{*this};
+    Workspace own;
+    Journal& journal = own.journal;
+    Router jobs;
+    Profiler* profiler;
     Commands commands{*this};
-    std::unique_ptr<Attachment> view_plans;
+    History history{*this};
     std::unique_ptr<Attachment> session;
+    /// SQL's, which snapshots share.
+    std::shared_ptr<const Attachment> views;
     SqlLimits sql_limits;
     /// The scope that SQL's BEGIN opened.
     std::optional<Journal::Scope> open_transaction;
@@ -79,7 +85,10 @@ private:
 
 inline Core& core_of(Front& front) { return static_cast<Core&>(front); }
 
-/// Runs `fn(core)` and issues what it returns.
-template <class Fn> auto checked(Front& front, Fn fn) { return core_of(front).issue(fn(core_of(front))); }
+/// Runs `fn(core)`, unless jobs may be running, and issues what it returns.
+template <class Fn> auto checked(Front& front, Fn fn) -> decltype(fn(core_of(front))) {
+    if (front.router != nullptr) return core_of(front).check_alone();
+    return core_of(front).issue(fn(core_of(front)));
+}
 
 }  // namespace tabula::detail

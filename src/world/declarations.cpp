@@ -89,12 +89,14 @@ Entity look_up(Front& front, Node column, Node value) {
     const Table* table = front.tables.find(column.table->fingerprint);
     if (table == nullptr) return {};
     Datum wanted = value_of(value);
-    return or_null(checked(front, [&](Core& core) -> Result<Entity> {
+    Core& core = core_of(front);
+    const auto search = [&]() -> Result<Entity> {
         TABULA_LET(found, column_of(column, table->schema()));
         if (found->type == ColumnType::float32) wanted = narrow_to_float(wanted);
         const std::optional<std::uint32_t> slot = first_equal(*table, *found, wanted);
         return slot && !table->schema().singleton ? core.keys->entity(*slot) : Entity{};
-    }));
+    };
+    return or_null(core.issue(search()));
 }
 
 }  // namespace detail

@@ -22,7 +22,7 @@ template <class Fn> void each_stretch(const Table& table, std::span<const std::u
 
 }  // namespace
 
-Journal::Journal(Core& core) : core_(core), checker_(core.store.keys) {}
+Journal::Journal(Core& core, Strand& strand) : core_(core), strand_(strand), checker_(core.store.keys) {}
 
 Journal::~Journal() { forget(); }
 
@@ -109,7 +109,7 @@ void Journal::remember(Table& table, std::uint32_t slot) {
 void Journal::written(Table& table, std::uint32_t slot) {
     table.page(page_of(slot))->dirty = true;
     if (table.rules == nullptr) return;
-    if (!is_read(core_, table)) return sync(*table.rules, slot);
+    if (!is_read(strand_, table)) return sync(*table.rules, slot);
     lend_to_loop(*table.rules);
     table.rules->watch.touch_row(slot);
 }
@@ -179,6 +179,11 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
     }
     rules.watch.sync(slot);
     if (!rules.constrained.empty() || !rules.checks.empty()) must_check({&rules.table, slot});
+}
+
+void Journal::appeared(Table& table, std::uint32_t slot) {
+    if (!table.rules->on_insert.empty())
+        entries_.push_back({Kind::inserted, slot, entity_at(table, slot), &table});
 }
 
 void Journal::spawned(Entity entity, std::uint32_t before) {
@@ -300,13 +305,13 @@ void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const 
 
 void Journal::lend_to_loop(Rules& rules) {
     if (!rules.watch.is_touched()) lent_.push_back(&rules);
-    core_.unsettled = true;
+    strand_.unsettled = true;
 }
 
 Status Journal::settle() {
     const std::size_t first = unchecked_.size();
     std::erase_if(lent_, [&](Rules* rules) {
-        if (is_read(core_, rules->table)) return false;
+        if (is_read(strand_, rules->table)) return false;
         rules->watch.each_changed([&](std::uint32_t slot) {
             if (deferring_ == 0 && !rules->constrained.empty()) {
                 const Schema& schema = rules->watch.shadow_schema();
@@ -317,7 +322,7 @@ Status Journal::settle() {
         });
         return true;
     });
-    core_.unsettled = !lent_.empty();
+    strand_.unsettled = !lent_.empty();
     if (deferring_ != 0) return {};
 
     const std::optional<Violation> violation = check_from(first);

@@ -3,6 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include <tabula/detail/front.hpp>
+
 #include "world/constraints.hpp"
 
 namespace tabula::detail {
@@ -19,7 +21,8 @@ public:
         bool defers;
     };
 
-    explicit Journal(Core& core);
+    /// Only the world's own strand has scopes. Another's journal only settles what its loops wrote.
+    Journal(Core& core, Strand& strand);
     Journal(const Journal&) = delete;
     Journal& operator=(const Journal&) = delete;
     ~Journal();
@@ -46,6 +49,8 @@ public:
     /// Puts the drafts that were made since the journal had this `size` in the place of their rows.
     void install_drafts(std::size_t since);
     std::size_t size() const { return entries_.size(); }
+    /// For the hooks' sake, logs a row that is already in its table and its indexes.
+    void appeared(Table& table, std::uint32_t slot);
     /// `before` is the slot's state from before the key was taken.
     void spawned(Entity entity, std::uint32_t before);
     /// The entity must have no rows left.
@@ -106,6 +111,7 @@ private:
     template <class Fn> void as_hook(Fn fn);
 
     Core& core_;
+    Strand& strand_;
     Checker checker_;
     std::vector<Entry> entries_;
     std::vector<std::function<void()>> undos_;

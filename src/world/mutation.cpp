@@ -105,8 +105,8 @@ private:
 
 }  // namespace
 
-bool is_read(const Core& core, const Table& table) {
-    for (const Reading* reading = core.reading; reading != nullptr; reading = reading->outer()) {
+bool is_read(const Strand& strand, const Table& table) {
+    for (const Reading* reading = strand.reading; reading != nullptr; reading = reading->outer()) {
         if (std::ranges::find(reading->terms(), &table, &Term::table) != reading->terms().end()) return true;
     }
     return false;
@@ -263,7 +263,7 @@ Status missing_row(Front& front, Entity entity, std::string_view table) {
 void lend_row(Front& front, Table& table, std::uint32_t slot) {
     Core& core = core_of(front);
     if (core.scopes != 0) core.journal.remember(table, slot);
-    core.journal.written(table, slot);
+    strand_of(core).workspace->journal.written(table, slot);
 }
 
 void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask) {
@@ -273,10 +273,8 @@ void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mas
         });
     }
     if (table.rules == nullptr) return;
-    core.journal.lend_to_loop(*table.rules);
+    strand_of(core).workspace->journal.lend_to_loop(*table.rules);
     table.rules->watch.touch_page(page);
 }
-
-Status settle(Front& front) { return core_of(front).issue(core_of(front).journal.settle()); }
 
 }  // namespace tabula::detail

@@ -8,7 +8,7 @@
 namespace tabula::detail {
 
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
-bool is_read(const Core& core, const Table& table);
+bool is_read(const Strand& strand, const Table& table);
 Status check_not_read(const Core& core, const Table& table);
 /// Fails inside any loop or hook; holding a singleton does not count. `action` completes "cannot ...".
 Status check_idle(const Core& core, std::string_view action);

@@ -34,6 +34,17 @@ Status check_spec(const Table& table, const IndexSpec& spec) {
                : fail(ErrorCode::invalid, "a spatial index needs a cell size above zero");
 }
 
+std::string column_names(std::span<const Column* const> columns) {
+    std::string text;
+    for (const Column* column : columns) text.append(text.empty() ? "" : ", ").append(column->name);
+    return text;
+}
+
+/// Saves and snapshots leave transient rows out, so no other table's rows may depend on them.
+bool may_refer(const Table& table, const Table& target) {
+    return target.schema().lifetime != Lifetime::transient || table.schema().lifetime == Lifetime::transient;
+}
+
 void offer_integer_indexes(const Rules& rules, Front& front) {
     const RowType* type = rules.table.schema().cpp;
     for (const auto& index : rules.watch.indexes()) {
@@ -66,6 +77,33 @@ Rules& Rulebook::of(Table& table) {
         core_.forget_recipes();
     }
     return *table.rules;
+}
+
+const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
+    if (constraints_ != nullptr) return constraints_;
+    ConstraintList list;
+    for (const auto& rules : rules_) {
+        const Schema& schema = rules->table.schema();
+        if (schema.lifetime == Lifetime::transient) continue;
+        for (const auto& check : rules->checks)
+            list.push_back(fmt::format("{} CHECK ({})", schema.name, check->text));
+        for (const auto& index : rules->watch.indexes()) {
+            if (index->spec.unique)
+                list.push_back(fmt::format("{} UNIQUE ({})", schema.name, column_names(index->spec.columns)));
+        }
+        for (const Reference& reference : rules->references) {
+            list.push_back(fmt::format("{} ({}) REFERENCES {}{}", schema.name,
+                                       column_names(reference.columns),
+                                       reference.target_index != nullptr
+                                           ? fmt::format("{} ({})", reference.target_table,
+                                                         column_names(reference.target_index->spec.columns))
+                                       : reference.target_table.empty() ? "any entity"
+                                                                        : reference.target_table,
+                                       reference.acyclic ? " without rings" : ""));
+        }
+    }
+    std::ranges::sort(list);
+    return constraints_ = std::make_shared<const ConstraintList>(std::move(list));
 }
 
 std::pair<Rules*, const Index*> Rulebook::find_index(std::string_view name) const {
@@ -111,6 +149,10 @@ Status Rulebook::add_check(Table& table, std::shared_ptr<Check> check) {
 
 Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
     const std::string& name = table.schema().name;
+    if (const Table* target = core_.store.find(spec.target_table);
+        target != nullptr && !may_refer(table, *target))
+        return fail(ErrorCode::invalid, "{} is not transient, so it cannot refer to the transient table {}",
+                    name, spec.target_table);
     for (const Column* column : spec.columns) {
         if (spec.on_delete == OnDelete::set_null && !column->nullable) {
             return fail(ErrorCode::invalid, "{}.{} cannot be NULL, so it cannot be set to NULL on a delete",
@@ -192,6 +234,7 @@ void Rulebook::rebuild(Rules& rules) {
 
 void Rulebook::relink() {
     to_entities_.clear();
+    constraints_.reset();
     core_.integer_indexes.clear();
     has_constraints_ = false;
     for (const auto& rules : rules_) rules->incoming.clear();
@@ -213,7 +256,8 @@ void Rulebook::link(Reference& reference) {
     reference.target_index = nullptr;
     if (reference.target_table.empty()) return to_entities_.push_back(&reference);
     Table* target = core_.store.find(reference.target_table);
-    if (target == nullptr || target->schema().singleton) return;
+    if (target == nullptr || target->schema().singleton || !may_refer(reference.owner->table, *target))
+        return;
     Rules& rules = of(*target);
     const std::vector<std::string>& names = reference.target_columns;
     const Index* index = names.empty() ? rules.primary_key() : nullptr;

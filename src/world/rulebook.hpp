@@ -11,6 +11,9 @@ namespace tabula::detail {
 
 struct Core;
 
+/// Each constraint in words, sorted.
+using ConstraintList = std::vector<std::string>;
+
 class Rulebook {
 public:
     explicit Rulebook(Core& core) : core_(core) {}
@@ -21,6 +24,9 @@ public:
     /// References to any live entity.
     const std::vector<const Reference*>& to_entities() const { return to_entities_; }
     bool has_constraints() const { return has_constraints_; }
+
+    /// Of all but the transient tables.
+    const std::shared_ptr<const ConstraintList>& constraints();
 
     /// Null if there is none.
     std::pair<Rules*, const Index*> find_index(std::string_view name) const;
@@ -50,6 +56,8 @@ private:
     std::vector<std::unique_ptr<Rules>> rules_;
     std::vector<const Reference*> to_entities_;
     bool has_constraints_ = false;
+    /// Null until it is asked for.
+    std::shared_ptr<const ConstraintList> constraints_;
 };
 
 /// "health_team", "position_x_y_spatial" and the like.

@@ -4,8 +4,8 @@
 #include <span>
 
 #include <tabula/condition.hpp>
+#include <tabula/detail/function_ref.hpp>
 
-#include "base/function_ref.hpp"
 #include "catalog/schema.hpp"
 #include "expr/expr.hpp"
 

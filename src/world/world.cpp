@@ -59,9 +59,8 @@ Status clear_rows(Front& front, const RowType& type) {
     });
 }
 
-Status transact(Front& front, Status (*body)(void*), void* context) {
-    return checked(front,
-                   [&](Core& core) { return core.journal.atomically([&] { return body(context); }, true); });
+Status transact(Front& front, FunctionRef<Status()> body) {
+    return checked(front, [&](Core& core) { return core.journal.atomically(body, true); });
 }
 
 }  // namespace detail
@@ -147,15 +146,19 @@ std::vector<std::string> World::tables_of(Entity entity) const {
 }
 
 Result<std::vector<Value>> World::find(Entity entity, std::string_view table) const {
-    return checked(*front_, [&](Core& core) -> Result<std::vector<Value>> {
+    Core& core = core_of(*front_);
+    const auto read = [&]() -> Result<std::vector<Value>> {
         TABULA_LET(found, core.store.table(table));
+        const detail::Term term{found, detail::Role::required, true, false, false};
+        TABULA_TRY(admit(core, &term, 1));
         TABULA_LET(slot, slot_for(core, *found, entity));
         const std::byte* row = found->find(slot);
         if (row == nullptr) return detail::missing_row(core, entity, table);
         std::vector<Value> values;
         for (const auto& column : found->schema().columns) values.push_back(to_value(read_cell(column, row)));
         return values;
-    });
+    };
+    return core.issue(read());
 }
 
 Status World::set(Entity entity, std::string_view table, std::span<const Cell> cells) {
@@ -175,6 +178,7 @@ Status World::remove(Entity entity, std::string_view table) {
 Commands& World::commands() { return core_of(*front_).commands; }
 
 std::uint64_t World::checksum() {
+    if (detail::failed(core_of(*front_).check_alone())) return 0;
     return detail::checksum(core_of(*front_).store, front_->reading != nullptr);
 }
 

@@ -51,6 +51,8 @@ public:
             model_[added.slot()] = {added, unit, frozen};
         } else if (choice < 600) {
             destroy(entity);
+        } else if (choice < 620) {
+            travel();
         } else if (choice < 980) {
             both([&](World& world) {
                 if (choice % 4 == 0) world.set(entity, unit);
@@ -82,6 +84,12 @@ private:
         Entity entity;
         Unit unit;
         bool frozen;
+    };
+
+    struct Moment {
+        Snapshot indexed;
+        Snapshot plain;
+        std::map<std::uint32_t, Entry> model;
     };
 
     int below(int count) { return static_cast<int>(random_() % static_cast<unsigned>(count)); }
@@ -126,6 +134,17 @@ private:
         }
     }
 
+    /// Takes snapshots, or goes back or forward to some.
+    void travel() {
+        if (moments_.empty() || below(3) != 0)
+            return moments_.push_back({indexed_.snapshot(), plain_.snapshot(), model_});
+        const Moment& moment = *(moments_.end() - 1 - below(std::min(static_cast<int>(moments_.size()), 3)));
+        REQUIRE_OK(indexed_.restore(moment.indexed));
+        REQUIRE_OK(plain_.restore(moment.plain));
+        REQUIRE_OK(indexed_.check_integrity());
+        model_ = moment.model;
+    }
+
     void write_in_loop(int choice, Entity entity) {
         const auto change = [](Unit& unit) {
             unit.hp += 7;
@@ -135,10 +154,14 @@ private:
         both([&](World& world) {
             const auto units = world.query<Unit>();
             if (choice % 3 == 0) units.where(col(&Unit::team) == team).each(change);
-            if (choice % 3 == 1) units.each([&](Unit& unit) { unit.team == team ? change(unit) : void(); });
+            if (choice % 6 == 4)
+                CHECK_OK(
+                    world.sql("UPDATE unit SET hp = hp + 7, x = coalesce(x + 1, x) WHERE team = ?", {team}));
+            if (choice % 6 == 1) units.each([&](Unit& unit) { unit.team == team ? change(unit) : void(); });
             if (choice % 3 != 2) return;
             CHECK(!world.transaction([&]() -> Status {
                 units.each(change);
+                CHECK_OK(world.sql("UPDATE unit SET name = name || '!', team = hp % 7"));
                 world.destroy(entity);
                 world.commands().spawn(Unit{});
                 return Error{ErrorCode::invalid, "changed my mind"};
@@ -262,6 +285,7 @@ private:
     TestWorld indexed_;
     TestWorld plain_;
     std::map<std::uint32_t, Entry> model_;
+    std::vector<Moment> moments_;
 };
 
 }  // namespace

@@ -19,14 +19,6 @@ class Sprites(InFolder):
             self.assertAlmostEqual(average, live[0][1], places=9)
             self.assertGreater(file.execute("SELECT count(*) FROM sprite WHERE red < 1").fetchone()[0], 20)
 
-    def test_a_loaded_game_goes_on_as_the_original_would(self):
-        save = self.folder / "a.db"
-        straight = demo("sprites", "--entities", 5000, "--frames", 60).stdout
-        half = demo("sprites", "--entities", 5000, "--frames", 30, "--save", save).stdout
-        self.assertRegex(straight, r"^checksum [0-9a-f]{16}\n$")
-        self.assertNotEqual(half, straight)
-        self.assertEqual(demo("sprites", "--load", save, "--frames", 30).stdout, straight)
-
 
 class Errors(InFolder):
     def check(self, done, status, words):

@@ -67,5 +67,52 @@ TEST_CASE("a system that throws leaves the schedule and the world usable") {
     CHECK_OK(world.clear());
 }
 
+TEST_CASE("phases run in order, at their own steps, under conditions and pauses") {
+    TestWorld world;
+    std::string log;
+    const auto note = [&](char letter) { return [&log, letter] { log += letter; }; };
+    Schedule frame(world);
+    frame.phase("input").add("read", note('i'));
+    frame.phase("physics", {.step = 0.1, .most_steps = 3}).add("step", note('p'));
+    frame.add("rare", note('c')).when([](const Clock& clock) { return clock.dt > 1; });
+    frame.phase("draw", {.while_paused = true}).add("draw", note('d'));
+    frame.phase("input").add("late", note('j'));
+    const auto after = [&](Status status) {
+        CHECK_OK(status);
+        return std::exchange(log, "");
+    };
+    CHECK(after(frame.advance(0.05)) == "ijd");
+    CHECK(frame.progress("physics") == doctest::Approx(0.5));
+    CHECK(after(frame.advance(0.25)) == "ijpppd");
+    CHECK(after(frame.advance(1e300)) == "ijpppd");
+    CHECK(after(frame.advance(0)) == "ijd");
+    world.set(Clock{2});
+    CHECK(after(frame.run()) == "ijpcd");
+    frame.pause();
+    CHECK(after(frame.advance(1)) == "d");
+    CHECK(after(frame.run("physics")) == "pc");
+    frame.step();
+    CHECK(after(frame.advance(0)) == "ijpcd");
+    CHECK(after(frame.run()) == "d");
+    frame.resume();
+    CHECK(after(frame.advance(0.1)) == "ijpcd");
+    CHECK(fails(frame.run("phisics"), ErrorCode::not_found, "physics"));
+    CHECK(fails(frame.advance(-1), ErrorCode::invalid));
+    CHECK(rows(world, "SELECT phase, runs FROM tabula_systems WHERE name = 'rare'") == "physics|4");
+}
+
+TEST_CASE("the profiler hears of nested zones") {
+    struct Zones final : Profiler {
+        void begin(std::string_view zone) noexcept override { log.append(zone).append("("); }
+        void end() noexcept override { log += ')'; }
+        std::string log;
+    } zones;
+    TestWorld world({.profiler = &zones});
+    Schedule frame(world);
+    frame.add("undo", [](World& inner) { return inner.restore(inner.snapshot()); });
+    CHECK_OK(frame.run());
+    CHECK(zones.log == "undo(snapshot()restore())");
+}
+
 TEST_SUITE_END();
 }  // namespace test

@@ -24,6 +24,21 @@ class Fuzzer {
 public:
     explicit Fuzzer(unsigned seed) : random_(seed) { world_.define<Health, Label, Bulky, Frozen>(); }
 
+    /// Takes a snapshot, or goes back or forward to one.
+    void travel() {
+        if (moments_.empty() || random_() % 3 != 0) {
+            moments_.push_back({world_.snapshot(), model_, keys_, ever_});
+            return;
+        }
+        const Moment& moment =
+            moments_[moments_.size() - 1 - random_() % std::min<std::size_t>(moments_.size(), 4)];
+        REQUIRE_OK(world_.restore(moment.snapshot));
+        REQUIRE(world_.checksum() == moment.snapshot.checksum());
+        model_ = moment.model;
+        keys_ = moment.keys;
+        ever_ = moment.ever;
+    }
+
     /// Rows are added with the chance `fill` in 100, so phases push pages across the packing thresholds.
     void step(unsigned fill, bool growing) {
         const int value = static_cast<int>(random_() % 1000);
@@ -116,6 +131,13 @@ private:
     std::map<std::uint32_t, std::pair<Entity, Model>> model_;
     std::vector<Entity> keys_;
     std::set<Entity> ever_;
+    struct Moment {
+        Snapshot snapshot;
+        decltype(model_) model;
+        std::vector<Entity> keys;
+        std::set<Entity> ever;
+    };
+    std::vector<Moment> moments_;
 };
 
 }  // namespace
@@ -127,6 +149,7 @@ TEST_CASE("random operations agree with a naive model" * doctest::test_suite("wo
         for (const unsigned fill : {5U, 100U, 20U, 0U, 60U, 100U, 0U, 10U}) {
             for (int i = 1; i <= 8000; ++i) {
                 fuzzer.step(fill, fill == 5 || fill == 100);
+                if (i % 400 == 0 && seed != 1) fuzzer.travel();
                 if (i % 800 == 0) fuzzer.verify();
             }
         }

@@ -76,17 +76,17 @@ private:
 };
 
 Figures sprites(std::size_t count) {
-    World world;
-    Schedule frame(world);
-    game::install(world, frame);
-    game::populate(world, {count});
+    const std::unique_ptr<demo::Game> demo = game::make({count});
+    demo->install();
+    demo->populate();
+    World& world = demo->world;
     PlainSprites plain(world);
     const auto digest = [](const std::vector<game::Quad>& quads) {
         return std::accumulate(quads.begin(), quads.end(), 0.0, [](double sum, const game::Quad& q) {
             return sum + q.x + q.y + q.red + q.image;
         });
     };
-    return race({[&] { frame.run(); }, [&] { return digest(world.find<game::DrawBuffer>()->quads); }},
+    return race({[&] { demo->play_frame(); }, [&] { return digest(world.find<game::DrawBuffer>()->quads); }},
                 {{[&] { plain.frame(); }, [&] { return digest(plain.quads); }}}, count);
 }
 

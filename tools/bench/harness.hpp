@@ -52,5 +52,6 @@ std::vector<Workload> change_workloads();
 std::vector<Workload> sql_workloads();
 std::vector<Workload> relation_workloads();
 std::vector<Workload> distance_workloads();
+std::vector<Workload> time_workloads();
 
 }  // namespace bench

@@ -21,6 +21,7 @@ executable(
     'small_world.cpp',
     'sql.cpp',
     'sqlite_peer.cpp',
+    'time.cpp',
   ),
   link_with: [debug_scan, games_lib],
   dependencies: [bench_deps, cli11_dep, sqlite_dep],

@@ -2,22 +2,39 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 
 #include <tabula/tabula.hpp>
 
 namespace demo {
 
 struct Settings {
-    std::size_t entities = 1'000'000;
+    /// By default, the game's own number.
+    std::optional<std::size_t> entities;
     std::uint64_t seed = 1;
+    unsigned threads = 1;
+    /// The frame at which a game with two peers makes them disagree.
+    std::optional<std::uint64_t> desync = std::nullopt;
 };
 
-/// What `tabula-demo` needs to know of a game.
-struct Game {
+/// A game on a world of its own.
+class Game {
+public:
+    explicit Game(const Settings& given) : settings(given), world({.threads = given.threads}) {}
+    virtual ~Game() = default;
+
     /// Defines the tables and lists the systems.
-    tabula::Status (*install)(tabula::World& world, tabula::Schedule& frame);
+    virtual tabula::Status install() = 0;
     /// Starts a new game, when none is loaded.
-    tabula::Status (*populate)(tabula::World& world, const Settings& settings);
+    virtual tabula::Status populate() = 0;
+    virtual tabula::Status play_frame() { return schedule.run(); }
+    /// After the last frame.
+    virtual tabula::Status finish() { return {}; }
+
+    const Settings settings;
+    tabula::World world;
+    tabula::Schedule schedule{world};
 };
 
 /// SplitMix64. The standard library's distributions differ between compilers, and a checksum must not.
@@ -34,6 +51,8 @@ public:
     float between(float low, float high) {
         return low + (high - low) * (static_cast<float>(next() >> 40) / (1 << 24));
     }
+
+    std::uint64_t state() const { return state_; }
 
 private:
     std::uint64_t state_;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "../cli/options.hpp"
+#include "rollback.hpp"
 #include "sprites.hpp"
 
 namespace {
@@ -22,7 +23,7 @@ struct Options {
     cli::SqlOptions sql;
 };
 
-bool run_frames(tabula::Schedule& frame, std::uint64_t frames) {
+bool run_frames(demo::Game& game, std::uint64_t frames) {
     using Clock = std::chrono::steady_clock;
     const bool shows_progress = isatty(STDERR_FILENO) != 0;
     Clock::time_point shown = Clock::now();
@@ -35,18 +36,18 @@ bool run_frames(tabula::Schedule& frame, std::uint64_t frames) {
     }
     bool ok = true;
     for (std::uint64_t done = 1; done <= frames && interrupted == 0 && ok; ++done) {
-        ok = cli::succeeded(frame.run());
+        ok = cli::succeeded(game.play_frame());
         if (!shows_progress || Clock::now() - shown < std::chrono::milliseconds(100)) continue;
         shown = Clock::now();
         double seconds = 0;
-        for (const tabula::SystemTiming& system : frame.timings()) seconds += system.last_seconds;
+        for (const tabula::SystemTiming& system : game.schedule.timings()) seconds += system.last_seconds;
         const bool endless = frames == std::numeric_limits<std::uint64_t>::max();
         fmt::print(stderr, "\rframe {}{}, {:.2f} ms\x1B[K", done,
                    endless ? " (Ctrl-C stops)" : fmt::format(" of {}", frames), seconds * 1e3);
     }
     if (shows_progress) fmt::print(stderr, "\r\x1B[K");
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
-    return ok;
+    return ok && cli::succeeded(game.finish());
 }
 
 void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
@@ -62,14 +63,13 @@ void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
     fmt::print(stderr, "  {:<12}{:>9.3f} ms\n", "whole frame", total * 1e3 / static_cast<double>(runs));
 }
 
-int run(const demo::Game& game, const Options& options) {
-    tabula::World world;
-    tabula::Schedule frame(world);
-    if (!cli::succeeded(game.install(world, frame))) return cli::exit_failed;
-    const bool started = options.load ? cli::succeeded(tabula::load(world, *options.load))
-                                      : cli::succeeded(game.populate(world, options.settings));
-    if (!started || !run_frames(frame, options.frames)) return cli::exit_failed;
-    print_timings(world, frame);
+int run(demo::Game& game, const Options& options) {
+    tabula::World& world = game.world;
+    if (!cli::succeeded(game.install())) return cli::exit_failed;
+    const bool started =
+        options.load ? cli::succeeded(tabula::load(world, *options.load)) : cli::succeeded(game.populate());
+    if (!started || !run_frames(game, options.frames)) return cli::exit_failed;
+    print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
     console.feed(options.sql.sql.value_or(""));
@@ -82,8 +82,8 @@ int run(const demo::Game& game, const Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::map<std::string, demo::Game> games = {
-        {"sprites", {demo::sprites::install, demo::sprites::populate}}};
+    const std::map<std::string, std::unique_ptr<demo::Game> (*)(const demo::Settings&)> games = {
+        {"sprites", demo::sprites::make}, {"rollback", demo::rollback::make}};
     const CLI::Validator whole_number(
         [](const std::string& text) {
             const bool digits = !text.empty() && text.size() < 20 &&
@@ -102,10 +102,18 @@ int main(int argc, char** argv) {
     app.add_option("--frames", options.frames, "How many to run (default: until interrupted)")
         ->check(whole_number);
     app.add_option("--seed", options.settings.seed, "For a new game")->check(whole_number);
+    app.add_option("--threads", options.settings.threads, "How many the systems may use (default: 1)")
+        ->check(whole_number)
+        ->check(CLI::Range(1, 64));
+    app.add_option("--desync", options.settings.desync, "For rollback: make the peers disagree at this frame")
+        ->check(whole_number)
+        ->type_name("FRAME");
     app.add_option_function<std::string>(
            "--load", [&](const std::string& file) { options.load = file; }, "Continue a saved game")
         ->type_name("FILE");
     options.sql.add_to(app);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
-    return run(games.at(options.game), options);
+    if (options.settings.desync && options.game != "rollback")
+        return cli::complain("--desync is only for rollback"), cli::exit_wrong_call;
+    return run(*games.at(options.game)(options.settings), options);
 }

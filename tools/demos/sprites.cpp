@@ -8,7 +8,7 @@ namespace {
 using namespace tabula;
 
 void move(Query<Position, Velocity> moving) {
-    moving.each([](Position& p, Velocity& v) {
+    moving.each_parallel([](Position& p, Velocity& v) {
         advance(p.x, v.dx, half_width);
         advance(p.y, v.dy, half_height);
     });
@@ -45,17 +45,22 @@ Position random_position(Random& random, float fraction) {
             random.between(-half_height, half_height) * fraction};
 }
 
-}  // namespace
+class Sprites final : public Game {
+public:
+    using Game::Game;
+    Status install() override;
+    Status populate() override;
+};
 
-Status install(World& world, Schedule& frame) {
-    frame.add("move", move).add("avoid", avoid).add("draw", draw);
+Status Sprites::install() {
+    schedule.add("move", move).add("avoid", avoid).add("draw", draw);
     return world.define<Position, Velocity, Sprite, Hazard, Avoider, DrawBuffer>();
 }
 
-Status populate(World& world, const Settings& settings) {
+Status Sprites::populate() {
     constexpr int images = 5;
     Random random(settings.seed);
-    for (std::size_t i = 0; i < settings.entities; ++i) {
+    for (std::size_t i = 0; i < settings.entities.value_or(1'000'000); ++i) {
         const Position p = random_position(random, 1);
         const Velocity v = random_velocity(random, 0.5F, 0.7F);
         Result<Entity> sprite =
@@ -72,5 +77,9 @@ Status populate(World& world, const Settings& settings) {
     }
     return {};
 }
+
+}  // namespace
+
+std::unique_ptr<Game> make(const Settings& settings) { return std::make_unique<Sprites>(settings); }
 
 }  // namespace demo::sprites

@@ -66,7 +66,6 @@ inline Quad quad_of(const Position& p, const Sprite& sprite) {
     return {p.x, p.y, sprite.scale, sprite.red, sprite.green, sprite.blue, static_cast<float>(sprite.image)};
 }
 
-tabula::Status install(tabula::World& world, tabula::Schedule& frame);
-tabula::Status populate(tabula::World& world, const Settings& settings);
+std::unique_ptr<Game> make(const Settings& settings);
 
 }  // namespace demo::sprites

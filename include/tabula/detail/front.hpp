@@ -7,6 +7,7 @@
 
 #include <tabula/condition.hpp>
 #include <tabula/detail/describe.hpp>
+#include <tabula/detail/function_ref.hpp>
 #include <tabula/detail/hash_groups.hpp>
 #include <tabula/detail/keys.hpp>
 #include <tabula/detail/page_join.hpp>
@@ -16,6 +17,8 @@
 namespace tabula::detail {
 
 class Reading;
+class Router;
+struct Workspace;
 
 /// What spawning a given list of row types needs, looked up once.
 struct Recipe {
@@ -25,26 +28,51 @@ struct Recipe {
     bool plain = true;
 };
 
-struct Front {
+/// One thread's loops in a world. The world has a strand of its own, and so has each job.
+struct Strand {
+    /// The innermost loop or callback that holds rows, or null.
+    Reading* reading = nullptr;
+    /// Whether a loop may have written columns that are indexed or constrained.
+    bool unsettled = false;
+    Workspace* workspace = nullptr;
+};
+
+struct Front : Strand {
     TypeMap<Table> tables;
     TypeMap<Recipe> recipes;
     /// The hash indexes on one integer column, by `column_key`.
     TypeMap<const HashGroups> integer_indexes;
     Keys* keys = nullptr;
     Table* inactive = nullptr;
-    /// The innermost loop or callback that holds rows, or null.
-    Reading* reading = nullptr;
+    /// Set while jobs may be running. The world's own strand then waits inside a Reading.
+    Router* router = nullptr;
     /// How many transactions, statements and the like are open. While any is, every change is journalled.
     unsigned scopes = 0;
-    /// Whether a loop may have written columns that are indexed or constrained.
-    bool unsettled = false;
 
     /// Whether a change needs no checks beyond those that the inline paths make.
     TABULA_INLINE bool unguarded() const { return reading == nullptr && scopes == 0; }
 };
 
+Strand& job_strand(Front& front);
+/// The calling thread's.
+TABULA_INLINE Strand& strand_of(Front& front) { return front.router == nullptr ? front : job_strand(front); }
+
+Status admit_to_job(Front& front, const Term* terms, unsigned count);
+/// Fails if the calling thread runs a job that may not use these tables in this way.
+TABULA_INLINE Status admit(Front& front, const Term* terms, unsigned count) {
+    return front.router == nullptr ? Status{} : admit_to_job(front, terms, count);
+}
+/// The same for reading single rows, which is checked only in a debug build. An error goes to the handler.
+TABULA_INLINE void check_read([[maybe_unused]] Front& front, [[maybe_unused]] std::uint64_t fingerprint) {
+#ifndef NDEBUG
+    if (front.router == nullptr) return;
+    const Term term{front.tables.find(fingerprint), Role::required, true, false, false};
+    if (term.table != nullptr) admit_to_job(front, &term, 1);
+#endif
+}
+
 /// Updates the indexes and checks the constraints of tables that no loop holds any more.
-Status settle(Front& front);
+Status settle(Strand& strand);
 /// Call it, inside a Reading of the table, before handing out a writable row that is journalled or has rules.
 void lend_row(Front& front, Table& table, std::uint32_t slot);
 
@@ -57,18 +85,18 @@ TABULA_INLINE void before_write(Front& front, Table& table, Page& page, std::uin
 class Reading {
 public:
     TABULA_INLINE Reading(Front& front, const Term* terms, unsigned count)
-        : front_(front), outer_(front.reading), terms_(terms), count_(count) {
-        front.reading = this;
+        : front_(front), strand_(strand_of(front)), outer_(strand_.reading), terms_(terms), count_(count) {
+        strand_.reading = this;
     }
     Reading(const Reading&) = delete;
     Reading& operator=(const Reading&) = delete;
     TABULA_INLINE ~Reading() {
-        if (front_.reading == this) end();  // an error goes to the handler
+        if (strand_.reading == this) end();  // an error goes to the handler
     }
 
     TABULA_INLINE Status end() {
-        front_.reading = outer_;
-        return front_.unsettled ? settle(front_) : Status{};
+        strand_.reading = outer_;
+        return strand_.unsettled ? settle(strand_) : Status{};
     }
 
     const Reading* outer() const { return outer_; }
@@ -76,6 +104,7 @@ public:
 
 protected:
     Front& front_;
+    Strand& strand_;
 
 private:
     Reading* outer_;
@@ -137,8 +166,8 @@ Status declare_hook(Front& front, const RowType& type, bool on_insert,
                     std::function<void(Entity, const void*)> hook);
 Entity look_up(Front& front, Node column, Node value);
 
-/// Runs `body(context)` wholly or not at all, and checks constraints at its end.
-Status transact(Front& front, Status (*body)(void*), void* context);
+/// Runs `body` wholly or not at all, and checks constraints at its end.
+Status transact(Front& front, FunctionRef<Status()> body);
 /// Fails at once if so many keys cannot exist.
 Status check_room(Front& front, std::size_t count);
 TABULA_COLD Status null_key(Front& front);

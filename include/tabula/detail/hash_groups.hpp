@@ -31,6 +31,8 @@ struct HashGroups {
     HashGroup* groups = nullptr;
     std::size_t mask = 0;
     unsigned shift = 0;
+    /// Whether a running loop may have written the column.
+    bool behind = false;
 
     /// The key's group, or the empty one where it would go.
     TABULA_INLINE HashGroup& find(std::uint64_t key) const {

@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include <tabula/allocator.hpp>
 #include <tabula/detail/page.hpp>
 #include <tabula/detail/pool.hpp>
+#include <tabula/host.hpp>
 
 namespace tabula::detail {
 
 /// A set of tables, for whose entities some pages are kept.
-struct Shape {
+struct Shape : std::enable_shared_from_this<Shape> {
     /// The lowest of `open_pages`, or null.
     KeyPage* open = nullptr;
     /// This shape's pages that have a free slot.
@@ -49,7 +49,7 @@ public:
     /// The slot must be alive.
     Entity entity(std::uint32_t slot) const { return pages_[page_of(slot)]->entity(offset_of(slot)); }
 
-    /// The one shape with these table names, in any order and case. It lives until `swap` or the end.
+    /// The one shape with these table names, in any order and case. It stays until `swap` or the end.
     Shape& shape(std::vector<std::string> tables);
 
     /// The page that the shape's next spawn goes to, or null if the keys have run out. A page that is
@@ -84,6 +84,13 @@ public:
     /// Sets a page that was never used from saved states. A page with a live key gets `shape`.
     void restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape);
 
+    /// If the page is dirty, forgets its hash and its copy, and marks it clean.
+    void note_writes(KeyPage& keys);
+    /// The copy that a page last equalled.
+    std::weak_ptr<const KeyCopy>& copy_of(std::uint32_t index);
+    /// Makes a page equal to a copy or, if that is null, as if it was never used.
+    void overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy);
+
     void swap(Keys& other) noexcept;
 
 private:
@@ -96,6 +103,7 @@ private:
         ++keys.count;
         ++size_;
     }
+    std::uint32_t* own_generations(KeyPage& keys);
     void set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation);
     KeyPage& make_page(std::uint32_t index);
     void assign(KeyPage& keys, Shape& shape);
@@ -108,6 +116,7 @@ private:
     /// The generations of each page whose slots are all alive, or null. It spares a look-up the page's
     /// header.
     std::vector<const std::uint32_t*> full_;
+    std::vector<std::weak_ptr<const KeyCopy>> copies_;
     std::uint32_t page_count_ = 0;
     std::uint32_t max_pages_;
     std::size_t size_ = 0;

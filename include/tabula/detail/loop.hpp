@@ -1,6 +1,7 @@
 // A typed loop: the compiled core finds the rows a page at a time, and templates run the user's code on them.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -9,6 +10,9 @@
 #include <tabula/detail/front.hpp>
 
 namespace tabula {
+
+class Commands;
+class LoopCommands;
 
 /// A callback may return this, to end its loop early.
 enum class Flow : bool { next, stop };
@@ -21,10 +25,13 @@ inline constexpr unsigned batch_rows = 256;
 /// For one table that a loop reads, the address of each row in the current step.
 using RowList = std::byte* [batch_rows];
 
+/// Some of the pages of a parallel loop, which has already marked them as written.
+using Share = std::span<const std::uint32_t>;
+
 class Loop : Reading {
 public:
     /// `lists` has one entry for each term that reads. Both arrays must outlive the loop.
-    Loop(Front& front, const Term* terms, unsigned count, RowList* lists);
+    Loop(Front& front, const Term* terms, unsigned count, RowList* lists, const Share* share = nullptr);
 
     /// Moves to the next step. In a flat step each list holds the address of offset 0 (null for an
     /// optional table with no rows here) and that of a full page to prefetch. Otherwise each holds `size()`
@@ -32,9 +39,12 @@ public:
     bool next();
     /// Moves to the next run of `size()` neighbouring rows; each list holds the address of the first.
     bool next_run();
+    /// Moves to the next page that has a match, and hands out no rows.
+    bool next_page();
     /// Counts the matches that are left.
     std::size_t count();
 
+    TABULA_INLINE std::uint32_t page() const { return join_.index(); }
     TABULA_INLINE bool flat() const { return flat_; }
     TABULA_INLINE const PageMask& mask() const { return join_.mask(); }
     TABULA_INLINE const KeyPage& keys() const { return *keys_; }
@@ -43,13 +53,16 @@ public:
     void list_entities(Entity* entities) const;
 
     /// Call it after the last step.
-    TABULA_INLINE Status finish() { return dropped_ == nullptr ? end() : dropped_table(front_, *dropped_); }
+    TABULA_INLINE Status finish() { return failed(refusal_) ? std::move(refusal_) : end(); }
 
 private:
-    bool next_page();
+    bool list_page();
 
     RowList* lists_;
-    const Table* dropped_ = nullptr;
+    Status refusal_;
+    /// Null unless it runs a share.
+    const std::uint32_t* next_shared_;
+    const std::uint32_t* last_shared_;
     const KeyPage* keys_ = nullptr;
     unsigned size_ = 0;
     bool flat_ = false;
@@ -58,6 +71,10 @@ private:
     PageMask step_;
     Page* pages_[max_terms];
 };
+
+/// Cuts a loop into shares, runs them as jobs, and passes their commands on to `commands`.
+Status split_loop(Front& front, std::span<const Term> terms, Commands* commands,
+                  FunctionRef<void(Share, LoopCommands&)> run_share);
 
 template <class... Ts> struct Types {
     template <class... Us> Types<Ts..., Us...> operator+(Types<Us...>) const;
@@ -138,6 +155,13 @@ template <class Args, class Indexes> struct Visitor;
 /// The user's side of a loop, for callbacks that take `Args`.
 template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::index_sequence<I...>> {
     template <class Fn> using Each = Callback<Fn, Types<Entity>, typename Args::Param...>;
+    template <class Fn, class... First>
+    static constexpr bool suits_parallel =
+        requires(const Fn& fn, First... first, typename Args::Param... rows) {
+            { fn(first..., rows...) } -> std::same_as<void>;
+        } || requires(const Fn& fn, First... first, Entity entity, typename Args::Param... rows) {
+            { fn(first..., entity, rows...) } -> std::same_as<void>;
+        };
     template <class Fn>
     using EachRun = Callback<Fn, Types<std::span<const Entity>>, std::span<typename Args::Row>...>;
     static constexpr bool any_boxed = (is_boxed<std::remove_const_t<typename Args::Row>> || ...);
@@ -145,9 +169,10 @@ template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::i
     static constexpr std::size_t list_count = sizeof...(Args) > 0 ? sizeof...(Args) : 1;
 
     template <class Fn>
-    TABULA_INLINE static Status each(Front& front, const Term* terms, unsigned count, Fn& fn) {
+    TABULA_INLINE static Status each(Front& front, const Term* terms, unsigned count, Fn& fn,
+                                     const Share* share = nullptr) {
         RowList lists[list_count];
-        Loop loop(front, terms, count, lists);
+        Loop loop(front, terms, count, lists, share);
         while (loop.next()) {
             if (!any_boxed && loop.flat()) {
                 if (!flat(fn, loop, lists, reinterpret_cast<typename Args::Row*>(lists[I][0])...)) break;

@@ -37,6 +37,12 @@ struct PageMask {
         const unsigned word = lowest_bit(words);
         return word * 64 + lowest_bit(bits[word]);
     }
+    /// Zero if the mask is empty.
+    unsigned last() const {
+        if (words == 0) return 0;
+        const auto word = static_cast<unsigned>(std::bit_width(words)) - 1;
+        return word * 64 + static_cast<unsigned>(std::bit_width(bits[word])) - 1;
+    }
     /// This mask's words must all be valid.
     bool covers(const PageMask& other) const {
         std::uint64_t missing = 0;
@@ -89,6 +95,8 @@ private:
 class Table;
 struct Page;
 struct Shape;
+class PageCopy;
+struct KeyCopy;
 
 /// The generations of every page in which no slot has had a second one. Sharing them saves 4 bytes an
 /// entity, and a cache miss in each look-up.
@@ -110,6 +118,7 @@ struct KeyPage {
     /// The first of `free`, kept so that a spawn need not wait for a search.
     std::uint32_t lowest_free = 0;
     std::uint16_t count = 0;
+    /// This and `hash` are as in Page.
     bool dirty = true;
     bool owns_generations = false;
     /// The tables with rows here, in an order that depends on their names alone.
@@ -145,16 +154,20 @@ struct Page {
     /// With fewer rows than this the page is laid out anew.
     std::uint16_t floor = 1;
     bool packed = false;
-    /// Written since `hash` was computed.
+    /// Written since its table last took note, so that its hash and its latest copy no longer hold.
     bool dirty = true;
     /// Every word is valid.
     PageMask present = {};
     /// In a packed page, which has at most 256 rows, the number in the words before each word.
     std::uint8_t before[page_words] = {};
+    /// Zero if it is not known.
     std::uint64_t hash = 0;
 
     /// A full page answers without reading its bitmap, which lies in other cache lines.
     TABULA_INLINE bool has(unsigned offset) const { return count == page_slots || present.has(offset); }
+
+    /// Up to its last row.
+    std::size_t cells_in_use() const { return position(present.last()) + 1; }
 
     /// The index in `cells` of the row at this offset.
     TABULA_INLINE std::size_t position(unsigned offset) const {

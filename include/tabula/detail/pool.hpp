@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <tabula/allocator.hpp>
+#include <tabula/host.hpp>
 
 namespace tabula::detail {
 

@@ -1,25 +1,40 @@
-// Turns a function's parameter types into the arguments of a system.
+// Turns a function's parameter types into what a system needs, and into its arguments.
 #pragma once
 
+#include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <tabula/world.hpp>
 
 namespace tabula::detail {
 
+struct Needs {
+    struct Use {
+        const RowType* type;
+        bool writes;
+        bool excluded = false;
+    };
+    std::vector<Use> tables;
+    /// Whether it may use anything.
+    bool alone = false;
+};
+
+/// A system or a run condition.
 class System {
 public:
     System() = default;
     System(const System&) = delete;
     System& operator=(const System&) = delete;
     virtual ~System() = default;
-    virtual Status run(World& world) = 0;
-
-    bool takes_commands = false;
+    virtual void add_needs(Needs& needs) const = 0;
+    /// A condition sets `verdict`.
+    virtual Status run(World& world, bool& verdict) = 0;
 };
 
-/// Makes one argument. `ready` says whether it can be made this frame.
+/// Makes one argument, and lives as long as its system. `ready` says whether it can be made this frame.
 template <class T> struct Parameter {
     static constexpr bool valid = false;
 };
@@ -30,17 +45,29 @@ struct AlwaysReady {
 };
 
 template <class... Terms> struct Parameter<Query<Terms...>> : AlwaysReady {
+    static void add_needs(Needs& needs) {
+        (needs.tables.push_back({&row_type<typename TermOf<Terms>::Row>, TermOf<Terms>::writes,
+                                 TermOf<Terms>::role == Role::excluded}),
+         ...);
+    }
     static Query<Terms...> get(World& world) { return world.query<Terms...>(); }
 };
 template <class... Terms> struct Parameter<const Query<Terms...>&> : Parameter<Query<Terms...>> {};
 
-template <> struct Parameter<Commands&> : AlwaysReady {
-    static Commands& get(World& world) { return world.commands(); }
+template <class Row> struct Parameter<Changes<Row>&> : AlwaysReady {
+    static void add_needs(Needs& needs) { needs.tables.push_back({&row_type<Row>, false}); }
+    Changes<Row>& get(World& world) { return changes ? *changes : changes.emplace(world); }
+    std::optional<Changes<Row>> changes;
 };
+
 template <> struct Parameter<World&> : AlwaysReady {
+    static void add_needs(Needs& needs) { needs.alone = true; }
     static World& get(World& world) { return world; }
 };
 template <> struct Parameter<const World&> : Parameter<World&> {};
+template <> struct Parameter<Commands&> : Parameter<World&> {
+    static Commands& get(World& world) { return world.commands(); }
+};
 
 /// Holds a singleton's row for as long as the system runs.
 class HeldSingleton {
@@ -65,36 +92,44 @@ struct Parameter<T&> {
         operator T&() const { return *static_cast<T*>(row_); }
     };
     static constexpr bool valid = true;
-    static Status ready(World& world) {
-        return HeldSingleton::ready(world, row_type<std::remove_const_t<T>>);
-    }
-    static Held get(World& world) { return {world, row_type<std::remove_const_t<T>>, !std::is_const_v<T>}; }
+    static constexpr const RowType& type = row_type<std::remove_const_t<T>>;
+    static void add_needs(Needs& needs) { needs.tables.push_back({&type, !std::is_const_v<T>}); }
+    static Status ready(World& world) { return HeldSingleton::ready(world, type); }
+    static Held get(World& world) { return {world, type, !std::is_const_v<T>}; }
 };
 
 template <class Fn, class Returned, class... Params> class SystemOf final : public System {
 public:
-    static constexpr bool valid =
-        (Parameter<Params>::valid && ...) && (std::is_void_v<Returned> || std::is_same_v<Returned, Status>);
+    static constexpr bool has_parameters = (Parameter<Params>::valid && ...);
+    static constexpr bool is_system =
+        has_parameters && (std::is_void_v<Returned> || std::is_same_v<Returned, Status>);
+    static constexpr bool is_condition = has_parameters && std::is_same_v<Returned, bool>;
 
-    explicit SystemOf(Fn fn) : fn_(std::move(fn)) {
-        takes_commands = ((std::is_same_v<Params, Commands&> || std::is_same_v<Params, World&>) || ...);
+    explicit SystemOf(Fn fn) : fn_(std::move(fn)) {}
+
+    void add_needs(Needs& needs) const override {
+        // With no parameters it must work through what it captured, which could be anything.
+        needs.alone = needs.alone || sizeof...(Params) == 0;
+        (Parameter<Params>::add_needs(needs), ...);
     }
 
-    Status run([[maybe_unused]] World& world) override {
+    Status run([[maybe_unused]] World& world, [[maybe_unused]] bool& verdict) override {
         Status status;
-        if constexpr (valid) {
-            if ((failed(status = Parameter<Params>::ready(world)) || ...)) return status;
-            if constexpr (std::is_void_v<Returned>) {
-                fn_(Parameter<Params>::get(world)...);
-            } else {
-                status = fn_(Parameter<Params>::get(world)...);
-            }
+        if ((failed(status = Parameter<Params>::ready(world)) || ...)) return status;
+        const auto call = [&](Parameter<Params>&... parameters) { return fn_(parameters.get(world)...); };
+        if constexpr (std::is_void_v<Returned>) {
+            std::apply(call, parameters_);
+        } else if constexpr (is_condition) {
+            verdict = std::apply(call, parameters_);
+        } else {
+            status = std::apply(call, parameters_);
         }
         return status;
     }
 
 private:
     Fn fn_;
+    std::tuple<Parameter<Params>...> parameters_;
 };
 
 template <class Fn, class R, class... Ps> SystemOf<Fn, R, Ps...>* system_for(R (*)(Ps...));

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <tabula/allocator.hpp>
+#include <tabula/host.hpp>
 
 #include <tabula/detail/page.hpp>
 #include <tabula/detail/pool.hpp>
@@ -113,6 +113,25 @@ public:
     }
     void clear();
 
+    /// If the page is dirty, forgets its hash and its copy, and marks it clean unless a loop may be `writing`
+    /// it.
+    void note_writes(Page& page, std::uint32_t index, bool writing) {
+        if (!page.dirty) return;
+        page.dirty = writing;
+        page.hash = 0;
+        if (index < copies_.size()) copies_[index].reset();
+    }
+    /// The copy that a page last equalled.
+    std::weak_ptr<const PageCopy>& copy_of(std::uint32_t index) {
+        if (index >= copies_.size()) copies_.resize(page_limit_);
+        return copies_[index];
+    }
+    /// Gives a page the rows of `source`, or none if that is null. Rows that are not trivial are moved out.
+    void overwrite(std::uint32_t index, const Page* source);
+    /// Shows a page that it does not own, until `clear`. The table must have no rows of its own, and not be
+    /// written.
+    void borrow(std::uint32_t index, const Page& page);
+
     /// Exchanges rows with a table of the same schema. The caller exchanges their keys too, and then
     /// calls `rejoin` on both.
     void swap_rows(Table& other) noexcept;
@@ -146,6 +165,9 @@ private:
     void free_page(Page& page, std::uint32_t index);
     void lay_out(Page& page, unsigned count, unsigned highest);
     Pool* pool_for(unsigned capacity);
+    std::byte* take_cells(unsigned capacity);
+    void destroy_rows(const Page& page) const;
+    void enter_page(std::uint32_t index, Page* page);
     void free_cells(const Page& page);
     void relocate(std::byte* to, std::byte* from, std::size_t count) const;
     void destroy_cell(std::byte* cell) const;
@@ -163,6 +185,8 @@ private:
     std::uint32_t full_limit_ = 0;
     std::vector<FullPage> full_;
     std::vector<Page*> pages_;
+    std::vector<std::weak_ptr<const PageCopy>> copies_;
+    bool borrows_ = false;
     std::size_t alignment_;
     Keys* keys_;
     Allocator* allocator_;

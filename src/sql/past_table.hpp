@@ -1,0 +1,28 @@
+#pragma once
+
+#include "expr/context.hpp"
+#include "world/snapshot.hpp"
+
+namespace tabula::detail {
+
+/// A table AS OF FRAME. It shows a frame's rows only while its statement is planned or run.
+class PastTable {
+public:
+    /// It starts with the newest frame, which gives the planner its size.
+    PastTable(Core& core, const Table& live, const Expr& frame);
+
+    Table& table() { return table_; }
+    /// Shows the frame that the expression gives now.
+    Status open(Context& context);
+    void close();
+
+private:
+    Status show(const Snapshot& snapshot);
+
+    const History& history_;
+    const Expr& frame_;
+    Snapshot shown_;
+    Table table_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,110 @@
+#include "storage/frozen.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/text.hpp"
+
+namespace tabula::detail {
+namespace {
+
+std::shared_ptr<const KeyCopy> freeze_keys(Store& store, KeyPage& keys) {
+    store.keys.note_writes(keys);
+    std::weak_ptr<const KeyCopy>& known = store.keys.copy_of(keys.index);
+    std::shared_ptr<const KeyCopy> copy = known.lock();
+    if (copy == nullptr) known = copy = std::make_shared<const KeyCopy>(keys, store.allocator());
+    return copy;
+}
+
+void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t comparable_bytes,
+                   FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
+    PageMask either = (before != nullptr ? before : after)->page.present;
+    if (before != nullptr && after != nullptr) {
+        either.words |= after->page.present.words;
+        for (unsigned word = 0; word < page_words; ++word)
+            either.bits[word] |= after->page.present.bits[word];
+    }
+    either.each([&](unsigned offset) {
+        const std::byte* old_row =
+            before != nullptr && before->page.has(offset) ? before->row(offset) : nullptr;
+        const std::byte* new_row = after != nullptr && after->page.has(offset) ? after->row(offset) : nullptr;
+        if (old_row != nullptr && new_row != nullptr && before->entity(offset) == after->entity(offset)) {
+            if (comparable_bytes == 0 || std::memcmp(old_row, new_row, comparable_bytes) != 0)
+                fn(after->entity(offset), old_row, new_row);
+            return;
+        }
+        if (old_row != nullptr) fn(before->entity(offset), old_row, nullptr);
+        if (new_row != nullptr) fn(after->entity(offset), nullptr, new_row);
+    });
+}
+
+}  // namespace
+
+const std::byte* FrozenTable::find(Entity entity) const {
+    const std::uint32_t slot = entity ? entity.slot() : singleton_slot;
+    const auto found = std::ranges::lower_bound(pages, page_of(slot), {}, &PageCopy::index);
+    if (found == pages.end() || (*found)->index != page_of(slot) || !(*found)->page.has(offset_of(slot)))
+        return nullptr;
+    return (*found)->entity(offset_of(slot)) == entity ? (*found)->row(offset_of(slot)) : nullptr;
+}
+
+void FrozenTable::lend_to(Table& table) const {
+    for (const auto& copy : pages) table.borrow(copy->index, copy->page);
+}
+
+const FrozenTable* FrozenStore::find(std::string_view name) const {
+    const auto found = std::ranges::lower_bound(
+        tables, lower(name), {}, [](const FrozenTable& table) { return lower(table.schema->name); });
+    return found != tables.end() && same_name(found->schema->name, name) ? &*found : nullptr;
+}
+
+FrozenTable freeze(Store& store, Table& table, bool writing) {
+    const std::lock_guard lock(store.freezing);
+    FrozenTable frozen{table.shared_schema(), {}};
+    frozen.pages.reserve(table.occupied_count());
+    each_page(table, [&](std::uint32_t index, Page& page) {
+        table.note_writes(page, index, writing);
+        std::weak_ptr<const PageCopy>& known = table.copy_of(index);
+        std::shared_ptr<const PageCopy> copy = known.lock();
+        if (copy == nullptr) {
+            known = copy = std::make_shared<const PageCopy>(
+                page, index, frozen.schema,
+                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)),
+                store.allocator());
+        }
+        frozen.pages.push_back(std::move(copy));
+    });
+    return frozen;
+}
+
+FrozenStore freeze(Store& store, bool writing) {
+    FrozenStore frozen;
+    frozen.size = store.keys.size();
+    frozen.keys.resize(store.keys.page_count());
+    for (std::uint32_t index = 0; index < frozen.keys.size(); ++index) {
+        if (KeyPage* keys = store.keys.page(index)) frozen.keys[index] = freeze_keys(store, *keys);
+    }
+    frozen.tables.reserve(store.tables().size());
+    for (const auto& [name, table] : store.tables()) {
+        if (table->schema().lifetime != Lifetime::transient)
+            frozen.tables.push_back(freeze(store, *table, writing));
+    }
+    return frozen;
+}
+
+void each_difference(const FrozenTable& before, const FrozenTable& after,
+                     FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
+    const bool by_bytes = before.schema != nullptr && after.schema != nullptr && before.schema->trivial &&
+                          before.schema->has_layout_of(*after.schema);
+    auto old_page = before.pages.begin();
+    auto new_page = after.pages.begin();
+    while (old_page != before.pages.end() || new_page != after.pages.end()) {
+        const std::uint32_t old_index = old_page != before.pages.end() ? (*old_page)->index : no_page;
+        const std::uint32_t new_index = new_page != after.pages.end() ? (*new_page)->index : no_page;
+        const PageCopy* old_copy = old_index <= new_index ? (old_page++)->get() : nullptr;
+        const PageCopy* new_copy = new_index <= old_index ? (new_page++)->get() : nullptr;
+        if (old_copy != new_copy) compare_pages(old_copy, new_copy, by_bytes ? before.schema->size : 0, fn);
+    }
+}
+
+}  // namespace tabula::detail

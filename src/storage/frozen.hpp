@@ -1,0 +1,53 @@
+// A table, or a whole store, as it was at one moment.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <tabula/detail/function_ref.hpp>
+
+#include "storage/page_copy.hpp"
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+
+struct FrozenTable {
+    /// Null if the table did not exist.
+    SchemaPtr schema;
+    /// In order.
+    std::vector<std::shared_ptr<const PageCopy>> pages;
+
+    /// The entity's row, or null. A singleton's entity is null.
+    const std::byte* find(Entity entity) const;
+    /// Calls `fn(entity, row)` in slot order.
+    template <class Fn> void each(Fn fn) const {
+        for (const auto& copy : pages)
+            copy->page.present.each([&](unsigned offset) { fn(copy->entity(offset), copy->row(offset)); });
+    }
+    /// Shows the rows in an empty table of the same layout, which must be cleared before this goes.
+    void lend_to(Table& table) const;
+};
+
+struct FrozenStore {
+    /// By page; null where none was used.
+    std::vector<std::shared_ptr<const KeyCopy>> keys;
+    /// All but the transient ones, by name in lower case.
+    std::vector<FrozenTable> tables;
+    std::size_t size = 0;
+
+    const KeyCopy* key_page(std::uint32_t index) const {
+        return index < keys.size() ? keys[index].get() : nullptr;
+    }
+    /// Null if there is none.
+    const FrozenTable* find(std::string_view name) const;
+};
+
+/// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.
+FrozenTable freeze(Store& store, Table& table, bool writing);
+FrozenStore freeze(Store& store, bool writing);
+
+/// Calls `fn(entity, before, after)`, in slot order, for each row that may differ. An absent row is null.
+void each_difference(const FrozenTable& before, const FrozenTable& after,
+                     FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn);
+
+}  // namespace tabula::detail

@@ -1,0 +1,40 @@
+#include <algorithm>
+
+#include "world/snapshot.hpp"
+
+namespace tabula {
+
+void History::keep(std::size_t frames) {
+    if (detail::failed(core_.check_alone())) return;
+    capacity_ = frames;
+    if (frames_.size() > frames)
+        frames_.erase(frames_.begin(), frames_.end() - static_cast<std::ptrdiff_t>(frames));
+}
+
+void History::record(std::uint64_t frame) {
+    if (capacity_ == 0 || detail::failed(core_.check_alone())) return;
+    Snapshot taken = core_.snapshot();
+    frames_.erase(std::ranges::lower_bound(frames_, frame, {}, &Frame::number), frames_.end());
+    frames_.push_back({frame, std::move(taken)});
+    keep(capacity_);
+}
+
+Status History::rewind(std::uint64_t frame) {
+    return checked(core_, [&](detail::Core& core) -> Status {
+        TABULA_LET(snapshot, at(frame));
+        TABULA_TRY(detail::restore(core, snapshot));
+        frames_.erase(std::ranges::upper_bound(frames_, frame, {}, &Frame::number), frames_.end());
+        return {};
+    });
+}
+
+Result<Snapshot> History::at(std::uint64_t frame) const {
+    const auto found = std::ranges::lower_bound(frames_, frame, {}, &Frame::number);
+    if (found != frames_.end() && found->number == frame) return found->snapshot;
+    return detail::fail(
+        ErrorCode::not_found, "frame {} is not in the history, which {}", frame,
+        frames_.empty() ? "is empty; call History::record each frame"
+                        : fmt::format("goes from {} to {}", frames_.front().number, frames_.back().number));
+}
+
+}  // namespace tabula

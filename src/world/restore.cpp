@@ -1,0 +1,218 @@
+// Going back to a snapshot. Whatever can fail or throw comes before the first page is overwritten.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "world/command_queue.hpp"
+#include "world/snapshot.hpp"
+
+namespace tabula::detail {
+namespace {
+
+template <class Copy>
+bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
+    return !known.owner_before(copy) && !copy.owner_before(known);
+}
+
+class Restorer {
+public:
+    Restorer(Core& core, const SnapshotState& state) : core_(core), state_(state) {}
+
+    Status run() {
+        TABULA_TRY(list_table_pages());
+        list_key_pages();
+        return core_.journal.atomically([&] { return replace_pages(), Status(); }, true);
+    }
+
+private:
+    struct Replacement {
+        Table* table;
+        std::uint32_t index;
+        /// Null if the page goes.
+        const std::shared_ptr<const PageCopy>* copy;
+        /// Rows that are not trivial are copied early, and then moved in.
+        std::unique_ptr<PageCopy> spare;
+    };
+
+    Status list_table_pages() {
+        std::size_t matched = 0;
+        for (const auto& [name, table] : core_.store.tables()) {
+            const Schema& schema = table->schema();
+            if (schema.lifetime == Lifetime::transient) continue;
+            const std::vector<FrozenTable>& tables = state_.store.tables;
+            const bool known = matched < tables.size() && same_name(tables[matched].schema->name, name);
+            if (known ? !schema.has_layout_of(*tables[matched].schema) : schema.cpp == nullptr)
+                return fail(ErrorCode::mismatch, "table {} has been created or altered since",
+                            quote(schema.name));
+            list_pages(*table, known ? tables[matched++] : as_newly_defined(*table));
+        }
+        if (matched == state_.store.tables.size()) return {};
+        return fail(ErrorCode::mismatch, "this world has no table {}",
+                    quote(state_.store.tables[matched].schema->name));
+    }
+
+    /// First use defines a C++ table, so a snapshot from before then stands for one that was never written.
+    const FrozenTable& as_newly_defined(const Table& table) {
+        Store scratch(core_.store.allocator(), 0);
+        return defaults_.emplace_back(freeze(scratch, **scratch.add(table.shared_schema()), false));
+    }
+
+    void list_pages(Table& table, const FrozenTable& frozen) {
+        std::uint32_t live = table.occupied().next(0);
+        const auto drop_pages_before = [&](std::uint32_t index) {
+            for (; live < index; live = table.occupied().next(live + 1))
+                pages_.push_back({&table, live, nullptr, nullptr});
+        };
+        for (const std::shared_ptr<const PageCopy>& copy : frozen.pages) {
+            drop_pages_before(copy->index);
+            if (live == copy->index) {
+                live = table.occupied().next(live + 1);
+                if (!table.page(copy->index)->dirty && is_same_copy(table.copy_of(copy->index), copy))
+                    continue;
+            }
+            pages_.push_back({&table, copy->index, &copy, nullptr});
+            if (!table.schema().trivial || table.boxed())
+                pages_.back().spare = std::make_unique<PageCopy>(
+                    copy->page, copy->index, table.shared_schema(), nullptr, core_.store.allocator());
+        }
+        drop_pages_before(no_page);
+    }
+
+    void list_key_pages() {
+        Keys& keys = core_.store.keys;
+        for (std::uint32_t index = 0;
+             index < std::max<std::size_t>(keys.page_count(), state_.store.keys.size()); ++index) {
+            const KeyPage* live = keys.page(index);
+            const bool same = live == nullptr || key_copy(index) == nullptr
+                                  ? live == nullptr && key_copy(index) == nullptr
+                                  : !live->dirty && is_same_copy(keys.copy_of(index), key_copy(index));
+            if (!same) key_pages_.push_back(index);
+        }
+    }
+
+    const std::shared_ptr<const KeyCopy>& key_copy(std::uint32_t index) const {
+        return index < state_.store.keys.size() ? state_.store.keys[index] : no_keys_;
+    }
+
+    void replace_pages() {
+        for (const Replacement& replacement : pages_) {
+            const PageCopy* copy = replacement.copy != nullptr ? replacement.copy->get() : nullptr;
+            if (replacement.table->rules == nullptr || replacement.table->schema().singleton) continue;
+            remove_rows(*replacement.table, replacement.index, [&](Entity entity) {
+                return copy != nullptr && copy->page.has(offset_of(entity.slot())) &&
+                       copy->entity(offset_of(entity.slot())) == entity;
+            });
+        }
+        for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
+
+        core_.queue->cancel_since(0);
+        ++core_.timeline;
+        for (const std::uint32_t index : key_pages_) core_.store.keys.overwrite(index, key_copy(index));
+        for (const Replacement& replacement : pages_) overwrite(replacement);
+        while (mend_transient_references()) {
+        }
+    }
+
+    /// Through the journal, so that indexes and hooks hear of it.
+    template <class Stays> void remove_rows(Table& table, std::uint32_t index, Stays stays) {
+        if (table.page(index) == nullptr) return;
+        PageMask(table.page(index)->present).each([&, &keys = *core_.keys->page(index)](unsigned offset) {
+            if (!stays(keys.entity(offset))) core_.journal.remove(table, index * page_slots + offset);
+        });
+    }
+
+    void remove_transient_rows(std::uint32_t index) {
+        const KeyPage* live = core_.keys->page(index);
+        const KeyCopy* copy = key_copy(index).get();
+        // Backwards, because a table leaves the list when it loses its last row here.
+        for (std::size_t i = live != nullptr ? live->residents.size() : 0; i-- > 0;) {
+            Table& table = *live->residents[i].table;
+            if (table.schema().lifetime == Lifetime::transient)
+                remove_rows(table, index,
+                            [&](Entity entity) { return copy != nullptr && copy->page.holds(entity); });
+        }
+    }
+
+    void overwrite(const Replacement& replacement) {
+        Table& table = *replacement.table;
+        const std::uint32_t index = replacement.index;
+        if (replacement.copy == nullptr) return table.overwrite(index, nullptr);
+        const PageCopy& copy = **replacement.copy;
+        const PageMask kept =
+            table.rules != nullptr && table.page(index) != nullptr ? table.page(index)->present : PageMask{};
+        table.overwrite(index, replacement.spare != nullptr ? &replacement.spare->page : &copy.page);
+        if (replacement.spare != nullptr) replacement.spare->abandon_rows();
+        Page& page = *table.page(index);
+        page.dirty = false;
+        page.hash = copy.hash.load(std::memory_order_relaxed);
+        table.copy_of(index) = *replacement.copy;
+        if (table.rules == nullptr) return;
+
+        Watch& watch = table.rules->watch;
+        page.present.each([&](unsigned offset) {
+            if (kept.has(offset)) return;
+            watch.sync(index * page_slots + offset);
+            core_.journal.appeared(table, index * page_slots + offset);
+        });
+        watch.touch_page(index);
+        watch.each_changed([&](std::uint32_t slot) { watch.sync(slot); });
+    }
+
+    /// A transient row may refer to something that has just gone. Returns whether any row was removed.
+    bool mend_transient_references() {
+        bool removed = false;
+        for (const auto& rules : core_.rulebook.all()) {
+            Table& table = rules->table;
+            if (table.schema().lifetime != Lifetime::transient) continue;
+            for (const Reference& reference : rules->references) {
+                SlotList dangling;
+                each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+                    if (!is_null_in(reference, row) && !target_of(*core_.keys, reference, row))
+                        dangling.push_back(slot);
+                });
+                for (const std::uint32_t slot : dangling) {
+                    if (reference.on_delete != OnDelete::set_null) {
+                        core_.journal.remove(table, slot);
+                        removed = true;
+                        continue;
+                    }
+                    table.page(page_of(slot))->dirty = true;
+                    for (const Column* column : reference.columns) write_cell(*column, table.find(slot), {});
+                    rules->watch.sync(slot);
+                }
+            }
+        }
+        return removed;
+    }
+
+    Core& core_;
+    const SnapshotState& state_;
+    const std::shared_ptr<const KeyCopy> no_keys_;
+    std::vector<FrozenTable> defaults_;
+    std::vector<Replacement> pages_;
+    SlotList key_pages_;
+};
+
+Status check_restorable(Core& core, const SnapshotState& state) {
+    if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
+    if (state.unfinished != nullptr) return fail(ErrorCode::invalid, "{}", state.unfinished);
+    if (state.store.keys.size() > core.keys->max_pages())
+        return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
+    if (state.constraints == core.rulebook.constraints()) return {};
+    for (const std::string& constraint : *core.rulebook.constraints()) {
+        if (!std::ranges::binary_search(*state.constraints, constraint))
+            return fail(ErrorCode::mismatch, "the constraint {} has been added since", constraint);
+    }
+    return {};
+}
+
+}  // namespace
+
+Status restore(Core& core, const Snapshot& snapshot) {
+    const Zone zone(core.profiler, "restore");
+    const Snapshot held = snapshot;  // a hook may drop the caller's
+    Status status = check_restorable(core, state_of(held));
+    if (status) status = Restorer(core, state_of(held)).run();
+    return status ? Status() : within("cannot restore the snapshot", status.error());
+}
+
+}  // namespace tabula::detail

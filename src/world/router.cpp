@@ -1,0 +1,105 @@
+#include "world/router.hpp"
+
+#include <algorithm>
+#include <exception>
+
+namespace tabula::detail {
+
+struct Router::Round {
+    Router& router;
+    FunctionRef<Strand&(unsigned)> strand;
+    FunctionRef<void(unsigned)> job;
+    unsigned count;
+    std::atomic<unsigned> next = 0;
+
+    std::mutex mutex = {};
+    std::exception_ptr thrown = nullptr;
+    unsigned thrower = 0;
+
+    void take_jobs() {
+        for (unsigned index = 0; (index = next.fetch_add(1)) < count;) {
+            router.sit(strand(index));
+            run_job(index);
+            router.leave();
+        }
+    }
+
+    void run_job(unsigned index) {
+#ifdef __cpp_exceptions
+        try {
+            job(index);
+        } catch (...) {
+            const std::lock_guard lock(mutex);
+            if (thrown != nullptr && thrower < index) return;
+            thrown = std::current_exception();
+            thrower = index;
+        }
+#else
+        job(index);
+#endif
+    }
+};
+
+Router::Router(Front& front, JobSystem* jobs, unsigned threads)
+    : front_(front),
+      threads_(std::clamp(threads != 0 ? threads : std::thread::hardware_concurrency(), 1U, max_threads)),
+      pool_(jobs == nullptr && threads_ > 1 ? std::make_unique<ThreadPool>(threads_ - 1) : nullptr),
+      jobs_(jobs != nullptr ? jobs : pool_.get()) {}
+
+Router::Seat* Router::own_seat() {
+    const std::thread::id self = std::this_thread::get_id();
+    for (Seat& seat : std::span(seats_).first(seats_used_.load())) {
+        if (seat.thread.load() == self) return &seat;
+    }
+    return nullptr;
+}
+
+Strand* Router::find() {
+    const Seat* seat = own_seat();
+    return seat != nullptr ? seat->strand : nullptr;
+}
+
+void Router::sit(Strand& strand) {
+    for (unsigned index = 0; index < seats_.size(); ++index) {
+        std::thread::id nobody;
+        if (!seats_[index].thread.compare_exchange_strong(nobody, std::this_thread::get_id())) continue;
+        seats_[index].strand = &strand;
+        for (unsigned used = seats_used_.load(); used <= index;)
+            seats_used_.compare_exchange_weak(used, index + 1);
+        return;
+    }
+    panic("the job system runs one world's jobs on more than 256 threads at once");
+}
+
+Strand* Router::leave() {
+    Seat* seat = own_seat();
+    if (seat == nullptr) return nullptr;
+    Strand* strand = seat->strand;
+    seat->thread.store({});
+    return strand;
+}
+
+void Router::run(unsigned count, FunctionRef<Strand&(unsigned)> strand, FunctionRef<void(unsigned)> job) {
+    // While it waits, this thread may take other jobs, and a fiber may come back on another thread.
+    Strand* const waiting = leave();
+    if (waiting == nullptr) front_.router = this;
+    Round round{*this, strand, job, count};
+    if (const unsigned width = std::min(count, threads_); width > 1) {
+        jobs_->run(
+            width, [](void* context, unsigned) noexcept { static_cast<Round*>(context)->take_jobs(); },
+            &round);
+    } else {
+        round.take_jobs();
+    }
+    waiting != nullptr ? sit(*waiting) : void(front_.router = nullptr);
+    if (round.thrown != nullptr) std::rethrow_exception(round.thrown);
+}
+
+Strand& job_strand(Front& front) {
+    Strand* strand = front.router->find();
+    if (strand == nullptr)
+        panic("a world was used from another thread while its systems or a parallel loop ran");
+    return *strand;
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <tabula/snapshot.hpp>
+
+#include "storage/frozen.hpp"
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+struct SnapshotState {
+    FrozenStore store;
+    /// Those that its rows are known to keep.
+    std::shared_ptr<const ConstraintList> constraints;
+    std::shared_ptr<const Attachment> views;
+    /// Why it cannot be restored, or null.
+    const char* unfinished = "it is empty";
+};
+
+Status restore(Core& core, const Snapshot& snapshot);
+
+/// Makes a new world show a snapshot's tables to queries, and refuse any other statement.
+void show_snapshot(Core& core, Snapshot snapshot);
+
+}  // namespace tabula::detail

@@ -1,0 +1,32 @@
+import unittest
+
+from common import InFolder, demo
+
+# Pinned, so that the builds by different compilers and with different flags must all agree.
+GAMES = {
+    ("sprites", "--entities", 5000): "60bb861a0db6462f",
+    ("rollback", "--entities", 2500): "97f083a4b6750a71",
+}
+
+
+class Demos(InFolder):
+    def test_each_gives_one_checksum_on_any_threads(self):
+        for game, checksum in GAMES.items():
+            for threads in (1, 2, 8):
+                done = demo(*game, "--frames", 24, "--threads", threads)
+                self.assertEqual((done.returncode, done.stdout), (0, f"checksum {checksum}\n"), done.stderr)
+
+    def test_a_loaded_game_goes_on_as_the_original_would(self):
+        save = self.folder / "a.db"
+        for game, checksum in GAMES.items():
+            self.assertNotIn(checksum, demo(*game, "--frames", 11, "--save", save).stdout)
+            self.assertIn(checksum, demo(game[0], "--load", save, "--frames", 13, "--threads", 2).stdout)
+
+    def test_a_desync_is_named(self):
+        done = demo("rollback", "--frames", 60, "--desync", 40)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, r"disagree at frame 40:\n  weapon, entity \d+: reload is 6 and 7\n$")
+
+
+if __name__ == "__main__":
+    unittest.main()
