@@ -61,6 +61,10 @@ const FrozenTable* FrozenStore::find(std::string_view name) const {
 FrozenTable freeze(Store& store, Table& table, bool writing) {
     const std::lock_guard lock(store.freezing);
     FrozenTable frozen{table.shared_schema(), {}};
+    if (table.size() == 0) return frozen;
+    std::shared_ptr<CopyStock> stock = table.copy_stock().lock();
+    if (stock == nullptr)
+        table.copy_stock() = stock = std::make_shared<CopyStock>(frozen.schema, store.allocator());
     frozen.pages.reserve(table.occupied_count());
     each_page(table, [&](std::uint32_t index, Page& page) {
         table.note_writes(page, index, writing);
@@ -68,9 +72,8 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
         std::shared_ptr<const PageCopy> copy = known.lock();
         if (copy == nullptr) {
             known = copy = std::make_shared<const PageCopy>(
-                page, index, frozen.schema,
-                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)),
-                store.allocator());
+                page, index, stock,
+                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)));
         }
         frozen.pages.push_back(std::move(copy));
     });

@@ -19,18 +19,42 @@ KeyCopy::KeyCopy(const KeyPage& original, Allocator* allocator)
     page.owns_generations = true;
 }
 
-PageCopy::PageCopy(const Page& original, std::uint32_t page_index, SchemaPtr schema,
-                   std::shared_ptr<const KeyCopy> keys, Allocator* allocator)
+CopyStock::~CopyStock() {
+    for (std::byte* cells : spare_) deallocate(allocator, cells, full_bytes(), schema->cell_alignment());
+}
+
+std::byte* CopyStock::take(std::size_t bytes) {
+    if (bytes == full_bytes()) {
+        const std::lock_guard lock(mutex_);
+        ++in_use_;
+        if (!spare_.empty()) {
+            std::byte* const cells = spare_.back();
+            spare_.pop_back();
+            return cells;
+        }
+    }
+    return allocate(allocator, bytes, schema->cell_alignment());
+}
+
+void CopyStock::give(std::byte* cells, std::size_t bytes) {
+    if (bytes != full_bytes()) return deallocate(allocator, cells, bytes, schema->cell_alignment());
+    const std::lock_guard lock(mutex_);
+    spare_.push_back(cells);
+    for (--in_use_; spare_.size() > in_use_; spare_.pop_back())
+        deallocate(allocator, spare_.back(), bytes, schema->cell_alignment());
+}
+
+PageCopy::PageCopy(const Page& original, std::uint32_t page_index, std::shared_ptr<CopyStock> stock,
+                   std::shared_ptr<const KeyCopy> keys)
     : page(original),
       index(page_index),
       hash(original.hash),
-      bytes_(original.cells_in_use() * schema->cell_size()),
-      schema_(std::move(schema)),
-      keys_(std::move(keys)),
-      allocator_(allocator) {
+      bytes_(original.cells_in_use() * stock->schema->cell_size()),
+      stock_(std::move(stock)),
+      schema_(stock_->schema.get()),
+      keys_(std::move(keys)) {
     page.generations = keys_ != nullptr ? keys_->page.generations : first_generations;
-    page.cells = bytes_ != 0 ? allocate(allocator_, bytes_, schema_->cell_alignment())
-                             : reinterpret_cast<std::byte*>(this);
+    page.cells = bytes_ != 0 ? stock_->take(bytes_) : reinterpret_cast<std::byte*>(this);
     if (schema_->trivial && !schema_->boxed) {
         std::memcpy(page.cells, original.cells, bytes_);
         return;
@@ -46,8 +70,8 @@ PageCopy::PageCopy(const Page& original, std::uint32_t page_index, SchemaPtr sch
 
 void PageCopy::copy_row(std::byte* cell, const std::byte* original) const {
     if (!schema_->boxed) return schema_->copy(cell, original);
-    std::byte* box = allocate(allocator_, schema_->size, schema_->alignment);
-    Finally unused([&] { deallocate(allocator_, box, schema_->size, schema_->alignment); });
+    std::byte* box = allocate(stock_->allocator, schema_->size, schema_->alignment);
+    Finally unused([&] { deallocate(stock_->allocator, box, schema_->size, schema_->alignment); });
     schema_->copy(box, load<const std::byte*>(original));
     unused.dismiss();
     store(cell, box);
@@ -60,10 +84,10 @@ void PageCopy::release() {
             --left;
             auto* const made = const_cast<std::byte*>(row(offset));
             schema_->destroy(made);
-            if (schema_->boxed) deallocate(allocator_, made, schema_->size, schema_->alignment);
+            if (schema_->boxed) deallocate(stock_->allocator, made, schema_->size, schema_->alignment);
         });
     }
-    if (bytes_ != 0) deallocate(allocator_, page.cells, bytes_, schema_->cell_alignment());
+    if (bytes_ != 0) stock_->give(page.cells, bytes_);
 }
 
 }  // namespace tabula::detail

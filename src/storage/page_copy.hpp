@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
 #include <tabula/detail/keys.hpp>
 
@@ -23,11 +24,35 @@ private:
     HostVector<std::uint32_t> generations_;
 };
 
+/// The memory of one table's copies. A ring of snapshots frees as many full pages each frame as it takes, and
+/// reusing them saves a third of its time. It lives as long as any of the copies.
+class CopyStock {
+public:
+    CopyStock(SchemaPtr of, Allocator* source) : schema(std::move(of)), allocator(source) {}
+    CopyStock(const CopyStock&) = delete;
+    CopyStock& operator=(const CopyStock&) = delete;
+    ~CopyStock();
+
+    std::byte* take(std::size_t bytes);
+    void give(std::byte* cells, std::size_t bytes);
+
+    const SchemaPtr schema;
+    Allocator* const allocator;
+
+private:
+    std::size_t full_bytes() const { return page_slots * schema->cell_size(); }
+
+    std::mutex mutex_;
+    /// Never more than are in use.
+    std::vector<std::byte*> spare_;
+    std::size_t in_use_ = 0;
+};
+
 class PageCopy {
 public:
     /// `keys` is null for a singleton. Copying a row may throw.
-    PageCopy(const Page& original, std::uint32_t page_index, SchemaPtr schema,
-             std::shared_ptr<const KeyCopy> keys, Allocator* allocator);
+    PageCopy(const Page& original, std::uint32_t page_index, std::shared_ptr<CopyStock> stock,
+             std::shared_ptr<const KeyCopy> keys);
     PageCopy(const PageCopy&) = delete;
     PageCopy& operator=(const PageCopy&) = delete;
     ~PageCopy() { release(); }
@@ -54,9 +79,9 @@ private:
     /// How many of the rows need destroying.
     unsigned made_ = 0;
     std::size_t bytes_;
-    SchemaPtr schema_;
+    std::shared_ptr<CopyStock> stock_;
+    const Schema* schema_;
     std::shared_ptr<const KeyCopy> keys_;
-    Allocator* allocator_;
 };
 
 }  // namespace tabula::detail

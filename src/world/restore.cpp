@@ -57,6 +57,10 @@ private:
     }
 
     void list_pages(Table& table, const FrozenTable& frozen) {
+        const std::shared_ptr<CopyStock> stock =
+            table.schema().trivial && !table.boxed()
+                ? nullptr
+                : std::make_shared<CopyStock>(table.shared_schema(), core_.store.allocator());
         std::uint32_t live = table.occupied().next(0);
         const auto drop_pages_before = [&](std::uint32_t index) {
             for (; live < index; live = table.occupied().next(live + 1))
@@ -70,9 +74,8 @@ private:
                     continue;
             }
             pages_.push_back({&table, copy->index, &copy, nullptr});
-            if (!table.schema().trivial || table.boxed())
-                pages_.back().spare = std::make_unique<PageCopy>(
-                    copy->page, copy->index, table.shared_schema(), nullptr, core_.store.allocator());
+            if (stock != nullptr)
+                pages_.back().spare = std::make_unique<PageCopy>(copy->page, copy->index, stock, nullptr);
         }
         drop_pages_before(no_page);
     }

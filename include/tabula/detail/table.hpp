@@ -13,6 +13,7 @@
 
 namespace tabula::detail {
 
+class CopyStock;
 class Keys;
 struct Rules;
 struct Schema;
@@ -126,6 +127,8 @@ public:
         if (index >= copies_.size()) copies_.resize(page_limit_);
         return copies_[index];
     }
+    /// Where the copies of its pages get their memory, while there are any.
+    std::weak_ptr<CopyStock>& copy_stock() { return copy_stock_; }
     /// Gives a page the rows of `source`, or none if that is null. Rows that are not trivial are moved out.
     void overwrite(std::uint32_t index, const Page* source);
     /// Shows a page that it does not own, until `clear`. The table must have no rows of its own, and not be
@@ -186,6 +189,7 @@ private:
     std::vector<FullPage> full_;
     std::vector<Page*> pages_;
     std::vector<std::weak_ptr<const PageCopy>> copies_;
+    std::weak_ptr<CopyStock> copy_stock_;
     bool borrows_ = false;
     std::size_t alignment_;
     Keys* keys_;
