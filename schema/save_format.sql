@@ -1,4 +1,17 @@
--- The tables that a save holds beside the game's own. docs/save-format.md describes them.
+-- Version 1 of the tables that a save holds beside the game's own. docs/save-format.md describes them.
+
+-- One row.
+CREATE TABLE tabula_save (
+    patch    INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
+);
+
+-- With is_number, the value is text that spells a number which SQLite cannot hold.
+CREATE TABLE tabula_metadata (
+    name      TEXT PRIMARY KEY,
+    value,
+    is_number INTEGER NOT NULL DEFAULT 0
+);
 
 CREATE TABLE tabula_tables (
     name       TEXT PRIMARY KEY,
@@ -9,12 +22,12 @@ CREATE TABLE tabula_tables (
 -- SQLite has five types, so the exact ones are here.
 CREATE TABLE tabula_columns (
     table_name TEXT NOT NULL,
-    position   INTEGER NOT NULL,
     name       TEXT NOT NULL,
     type       TEXT NOT NULL,
     nullable   INTEGER NOT NULL,
     hidden     INTEGER NOT NULL,
-    PRIMARY KEY (table_name, position)
+    default_value,
+    PRIMARY KEY (table_name, name)
 );
 
 CREATE TABLE tabula_enumerators (
@@ -24,6 +37,12 @@ CREATE TABLE tabula_enumerators (
     name        TEXT NOT NULL,
     value       INTEGER NOT NULL,
     PRIMARY KEY (table_name, column_name, position)
+);
+
+-- Indexes, constraints and views, as statements in Tabula's SQL.
+CREATE TABLE tabula_rules (
+    position  INTEGER PRIMARY KEY,
+    statement TEXT NOT NULL
 );
 
 -- A shape with no row here is that of entities spawned without rows.
@@ -41,9 +60,18 @@ CREATE TABLE tabula_pages (
     slots BLOB NOT NULL
 );
 
--- A REAL column turns -0.0 into 0.0, so the cells that held it are listed. A singleton's entity is 0.
-CREATE TABLE tabula_negative_zeros (
-    table_name  TEXT NOT NULL,
-    column_name TEXT NOT NULL,
-    entity      INTEGER NOT NULL
+-- Content is not saved, but which entity had which unique key is. The key's values are SQL literals.
+CREATE TABLE tabula_content (
+    table_name TEXT NOT NULL,
+    unique_key TEXT NOT NULL,
+    entity     INTEGER NOT NULL
 );
+
+-- Cells that SQLite cannot hold as they are: a zero that is -0.0, or text that is a number although its
+-- column may hold text too. A singleton's entity is 0.
+CREATE TABLE tabula_special_cells (
+    table_name  TEXT NOT NULL,
+    entity      INTEGER NOT NULL,
+    column_name TEXT NOT NULL,
+    PRIMARY KEY (table_name, entity, column_name)
+) WITHOUT ROWID;

@@ -11,6 +11,13 @@ plugin = shared_library(
   dependencies: tabula_dep,
 )
 
+armoury = custom_target(
+  'armoury',
+  input: 'sql/armoury.sql',
+  output: 'armoury.hpp',
+  command: [tabula_exe, 'gen', '@INPUT@', '--output', '@OUTPUT@', '--namespace', 'armoury'],
+)
+
 unit_tests = executable(
   'unit-tests',
   files(
@@ -20,8 +27,11 @@ unit_tests = executable(
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
+    'sql/gen_test.cpp',
     'sql/generator.cpp',
     'sql/select_test.cpp',
+    'sqlite/import_test.cpp',
+    'sqlite/patch_test.cpp',
     'sqlite/save_test.cpp',
     'storage/keys_test.cpp',
     'storage/rows_test.cpp',
@@ -31,8 +41,11 @@ unit_tests = executable(
     'world/constraints_test.cpp',
     'world/model_test.cpp',
     'world/other_secret.cpp',
+    'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
   ),
+  armoury,
+  cpp_args: '-DTABULA_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   link_with: plugin,
   dependencies: test_deps,
   override_options: file_by_file,
@@ -42,7 +55,7 @@ foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite
 endforeach
 
 # A program of its own, so that the build for ThreadSanitizer is small.
-thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', dependencies: test_deps, override_options: file_by_file)
+thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', dependencies: test_deps, override_options: file_by_file)
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 
 python = find_program('python3')
@@ -50,6 +63,9 @@ programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(
 foreach name : ['cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance']
   test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
 endforeach
+
+faults = shared_module('faults', 'programs/faults.cpp', override_options: file_by_file)
+test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, faults], suite: 'durability', timeout: 900)
 
 test(
   'compiler_errors',
@@ -60,7 +76,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

@@ -1,7 +1,13 @@
-options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, cli11_dep])
+options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, fmt_dep, cli11_dep])
 program_deps = [tabula_sqlite_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
 
-tabula_exe = executable('tabula', 'cli/main.cpp', 'cli/prompt.cpp', dependencies: [program_deps, libedit_dep], install: true)
+tabula_exe = executable(
+  'tabula',
+  files('cli/cpp_header.cpp', 'cli/diff.cpp', 'cli/gen.cpp', 'cli/inputs.cpp', 'cli/main.cpp', 'cli/prompt.cpp', 'cli/sql.cpp'),
+  include_directories: private_headers,
+  dependencies: [program_deps, libedit_dep],
+  install: true,
+)
 
 # Fused multiply-adds would make the checksums differ between processors.
 exact_floats = cpp.get_supported_arguments('-ffp-contract=off')

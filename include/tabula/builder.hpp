@@ -9,6 +9,10 @@
 
 namespace tabula {
 
+namespace detail {
+class Blueprint;
+}
+
 /// Collects the rows of an entity whose tables are known only at run time, so that it is spawned whole
 /// and lands among its like. Spawning empties the builder, which can then be used again.
 class Builder {
@@ -17,6 +21,11 @@ public:
     Builder(const Builder&) = delete;
     Builder& operator=(const Builder&) = delete;
     ~Builder();
+
+    /// Starts from a copy of an entity, or of the prefab with this name, and of the entities that it owns.
+    /// A row that is added replaces the copied one, and a row by names only its named columns.
+    Builder& from(Entity original);
+    Builder& from(std::string_view prefab);
 
     /// A second row for the same table replaces the first.
     template <detail::NotAName Row> Builder& add(Row row) {
@@ -34,8 +43,7 @@ private:
     friend class Commands;
     void push(detail::TypedRow row);
 
-    struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<detail::Blueprint> state_;
 };
 
 }  // namespace tabula

@@ -29,6 +29,13 @@ public:
         return push_spawn(detail::recipe_key<Rows...>, {list, sizeof...(Rows)});
     }
     Entity spawn(Builder& builder);
+    /// Like `World::clone`. The original is copied as it is now.
+    template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
+        Builder builder;
+        builder.from(original);
+        (builder.add(std::move(rows)), ...);
+        return spawn(builder);
+    }
 
     /// Does nothing if the entity is dead by then.
     void destroy(Entity entity);

@@ -44,7 +44,7 @@ public:
     void finish();
     /// Forgets what is left.
     void discard();
-    /// Runs a whole script, apart from what is being fed. Its errors name `source`.
+    /// Runs the bytes of a whole script file, apart from what is being fed. Its errors name `source`.
     void run_script(std::string_view script, std::string_view source);
 
     /// Whether a statement has begun and not ended.

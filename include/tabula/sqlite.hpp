@@ -1,7 +1,12 @@
-// Saves, which are SQLite files, and other people's SQLite files. Link with tabula-sqlite.
+// Saves, which are SQLite files, and designers' data. Link with tabula-sqlite.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,24 +14,115 @@
 
 namespace tabula {
 
+/// What a game's menu shows of a save: its name, the time played, a picture.
+using Metadata = std::map<std::string, Value>;
+/// Called now and then with a fraction from 0 to 1, on the thread that does the work. It must leave the
+/// world alone.
+using Progress = std::function<void(double)>;
+
 /// What a load or an import did that its user may want to know.
 struct Report {
     std::vector<std::string> notes;
+    /// Whether a save's content differs from its checksum, because it was edited or damaged.
+    bool edited = false;
+    Metadata metadata;
+};
+
+// Saving
+
+struct SaveOptions {
+    Metadata metadata = {};
+    Progress progress = {};
 };
 
 /// Writes the keys and every state table to a new file, and then puts that in the place of `path`.
 /// Whatever goes wrong, `path` holds the old save or the new one.
-[[nodiscard]] Status save(const World& world, const std::filesystem::path& path);
+Status save(const World& world, const std::filesystem::path& path, const SaveOptions& options = {});
+/// The bytes of such a file.
+Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options = {});
+
+/// Takes a snapshot, and saves that on a thread of its own while the game goes on. It may outlive the world.
+class BackgroundSave {
+public:
+    BackgroundSave(const World& world, std::filesystem::path path, SaveOptions options = {});
+    BackgroundSave(BackgroundSave&& other) noexcept;
+    BackgroundSave& operator=(BackgroundSave&& other) noexcept;
+    /// Waits. An error that was not collected goes to `WorldOptions::on_error`.
+    ~BackgroundSave();
+
+    /// From 0 to 1.
+    double progress() const;
+    /// Whether `wait` would return at once.
+    bool done() const;
+    /// The outcome. It also frees the snapshot.
+    Status wait();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+// Loading
+
+struct LoadOptions {
+    /// Fails where the report would say `edited`.
+    bool refuse_edited = false;
+    Progress progress = {};
+};
 
 /// Replaces the world's entities and state with a save's, and starts a new timeline. Tables that the world
 /// lacks become run-time tables, so define the game's own first. If it fails, the world is unchanged.
-Result<Report> load(World& world, const std::filesystem::path& path);
+Result<Report> load(World& world, const std::filesystem::path& path, const LoadOptions& options = {});
+Result<Report> load(World& world, std::span<const std::byte> bytes, const LoadOptions& options = {});
 
-/// Adds each table of any SQLite file as a run-time table, with a new entity for each row.
-/// If it fails, the world is unchanged.
-Result<Report> import_file(World& world, const std::filesystem::path& path);
+/// These read nothing else, and so do not test the checksum.
+Result<Metadata> read_metadata(const std::filesystem::path& path);
+Result<Metadata> read_metadata(std::span<const std::byte> bytes);
 
-/// Whether a SQLite file was written by `save`. Fails if it is no SQLite file.
+/// Whether a file was written by `save`.
 Result<bool> is_save(const std::filesystem::path& path);
+
+/// Gives a new name to the last of these that is set.
+struct Rename {
+    std::string table;
+    std::string column = {};
+    std::string enumerator = {};
+    std::string to;
+};
+
+/// What brings an older save up to one version of the game. It sees only the save's own tables.
+struct Patch {
+    /// From 1 up. A save notes the highest number that its game had, and a load applies the later ones.
+    unsigned number = 0;
+    /// In order. One whose table or column is not in the save does nothing.
+    std::vector<Rename> renames = {};
+    /// A script, which runs after the renames.
+    std::string sql = {};
+};
+
+/// Add every patch before the first save or load.
+Status add_patch(World& world, Patch patch);
+
+// Importing
+
+struct ImportOptions {
+    /// The table that a CSV file goes to. By default it is named after the file.
+    std::string table = {};
+    /// The column for each header that does not name its own. An empty name leaves the header out.
+    std::map<std::string, std::string> columns = {};
+    /// These three are for CSV, and are found from the file where they are 0.
+    char delimiter = 0;
+    char decimal_mark = 0;
+    std::size_t header_line = 0;
+    Progress progress = {};
+};
+
+/// Reads a CSV file, or each table of any SQLite file. A table that the world lacks is made, one that it has
+/// gains the rows, and a content table is reloaded by its unique key. If it fails, the world is unchanged.
+Result<Report> import_file(World& world, const std::filesystem::path& path,
+                           const ImportOptions& options = {});
+/// The same for a file's bytes. For CSV, `options.table` must be set.
+Result<Report> import_bytes(World& world, std::span<const std::byte> bytes,
+                            const ImportOptions& options = {});
 
 }  // namespace tabula

@@ -32,9 +32,8 @@ Core& core_of(const World& world);
 struct WorldOptions {
     /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
     std::size_t max_entities = std::size_t{1} << 26;
-    /// The world's log: it gets each error that no caller looked at, and never on a job's thread. By default
-    /// they
-    /// are printed to standard error.
+    /// The world's log: it gets each error that no caller looked at, and never on a job's thread.
+    /// By default they are printed to standard error.
     std::function<void(const Error&)> on_error = {};
     /// Where pages come from. By default, the heap.
     Allocator* allocator = nullptr;
@@ -112,6 +111,21 @@ public:
         if (detail::failed(status)) return status;
         return entities;
     }
+
+    /// Spawns a copy of an entity, or of the prefab with this name, and of the entities that it owns. These
+    /// rows are added to the copy, or replace its own. On failure it gives null and reports the error.
+    template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
+        Builder builder;
+        builder.from(original);
+        (builder.add(std::move(rows)), ...);
+        return spawn(builder);
+    }
+
+    /// Spawns an inactive entity that `clone` knows by this name. A prefab that has the name keeps its key,
+    /// and loses its old rows and the entities that it owned.
+    Result<Entity> define_prefab(std::string_view name, Builder& builder);
+    /// Null if there is none.
+    Entity prefab(std::string_view name) const;
 
     /// Removes the entity's rows and ends its key. A dead key is left alone, and is no error.
     Status destroy(Entity entity);

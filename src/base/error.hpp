@@ -12,9 +12,11 @@
 #include <tabula/result.hpp>
 
 /// Returns from the enclosing function if a Status failed.
-#define TABULA_TRY(expression)                                           \
-    do {                                                                 \
-        if (::tabula::Status tried = (expression); !tried) return tried; \
+#define TABULA_TRY(expression) TABULA_TRY_AS(__COUNTER__, expression)
+#define TABULA_TRY_AS(number, expression) TABULA_TRY_NAMED(number, expression)
+#define TABULA_TRY_NAMED(number, expression)                                                        \
+    do {                                                                                            \
+        if (::tabula::Status tried_##number = (expression); !tried_##number) return tried_##number; \
     } while (false)
 
 /// Declares `name` as the value of a Result, or returns its error from the enclosing function.

@@ -63,6 +63,7 @@ Result<SchemaPtr> finish(Schema schema) {
     if (const Status checked = check_columns(schema); !checked) {
         return within(fmt::format("table {}", quote(schema.name)), checked.error());
     }
+    if (schema.origin == Origin::leftover) schema.name.insert(0, leftover_prefix);
     schema.name_hash = mix(0, name);
     return std::make_shared<const Schema>(std::move(schema));
 }
@@ -118,8 +119,9 @@ Result<SchemaPtr> make_schema(const RowType& type) {
     return finish(std::move(schema));
 }
 
-Result<SchemaPtr> make_schema(const TableSpec& spec) {
+Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin) {
     Schema schema;
+    schema.origin = origin;
     schema.name = spec.name;
     schema.lifetime = spec.lifetime;
     schema.singleton = spec.singleton;
@@ -246,6 +248,15 @@ Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> c
         }
     }
     return {};
+}
+
+void remap_entities(const Schema& schema, std::byte* row,
+                    const std::unordered_map<Entity, Entity>& replacements) {
+    for (const Column& column : schema.columns) {
+        if (column.type != ColumnType::entity) continue;
+        const auto found = replacements.find(load<Entity>(row + column.offset));
+        if (found != replacements.end()) store(row + column.offset, found->second);
+    }
 }
 
 LooseRow::LooseRow(const Schema& schema, const void* original)

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <tabula/detail/describe.hpp>
@@ -16,6 +17,16 @@ inline constexpr std::size_t max_name_size = 255;
 inline constexpr std::size_t max_columns = 1999;
 inline constexpr std::string_view key_column = "entity";
 
+enum class Origin : std::uint8_t {
+    game,
+    /// A load brought it, and the next load takes it away.
+    save,
+    /// It holds the saved columns that the game's table lacks. It is in no shape and no checksum.
+    leftover,
+};
+/// Followed by the name of the game's table.
+inline constexpr std::string_view leftover_prefix = "tabula_kept_";
+
 /// What a table is, however it was declared: its columns, and how its rows are made, moved and ended.
 struct Schema {
     std::string name;
@@ -25,6 +36,7 @@ struct Schema {
     Lifetime lifetime = Lifetime::state;
     bool singleton = false;
     bool hidden_key = false;
+    Origin origin = Origin::game;
 
     /// Null for a table that was declared at run time.
     const RowType* cpp = nullptr;
@@ -38,6 +50,7 @@ struct Schema {
     /// The error suggests a near name.
     Result<const Column*> column(std::string_view column) const;
     TableSpec spec() const;
+    bool is_checksummed() const { return lifetime == Lifetime::state && origin != Origin::leftover; }
 
     std::size_t cell_size() const { return boxed ? sizeof(void*) : size; }
     std::size_t cell_alignment() const { return boxed ? alignof(void*) : alignment; }
@@ -59,7 +72,7 @@ struct Schema {
 using SchemaPtr = std::shared_ptr<const Schema>;
 
 Result<SchemaPtr> make_schema(const RowType& type);
-Result<SchemaPtr> make_schema(const TableSpec& spec);
+Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin = Origin::game);
 
 /// For a Table that keeps something for each slot, outside any catalog and apart from the keys.
 SchemaPtr make_side_schema(std::vector<ColumnSpec> columns);
@@ -69,6 +82,10 @@ Status check_constructible(const Schema& schema);
 
 /// Stores named values in a row.
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
+
+/// Replaces each key in the row that `replacements` lists.
+void remap_entities(const Schema& schema, std::byte* row,
+                    const std::unordered_map<Entity, Entity>& replacements);
 
 /// A row outside any table.
 class LooseRow {

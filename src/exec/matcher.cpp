@@ -55,15 +55,18 @@ public:
     bool match(const Batch& left, Matches& matches) override {
         const IndexPath& path = step_.path;
         const Columns probes = projection_(step_.probes, left, {left.size}, context_);
+        // Testing the candidates evaluates these expressions again, perhaps before the batch is done.
+        values_.clear();
+        texts_.reset();
+        for (unsigned i = 0; i < left.size; ++i) {
+            for (const Vector* probe : probes.vectors) values_.push_back(keep((*probe)[i], texts_));
+        }
         for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
-            std::array<Datum, max_index_columns + 2> values;
-            for (std::size_t probe = 0; probe < probes.vectors.size(); ++probe)
-                values[probe] = (*probes.vectors[probe])[i];
+            const Datum* values = values_.data() + i * probes.vectors.size();
             const Datum low = path.low != nullptr ? values[path.equal.size()] : Datum{};
             const Datum high = path.high != nullptr ? values[probes.vectors.size() - 1] : Datum{};
             slots_.clear();
-            if (!find_candidates(path, {values.data(), path.equal.size()}, low, high, path.table->size(),
-                                 slots_))
+            if (!find_candidates(path, {values, path.equal.size()}, low, high, path.table->size(), slots_))
                 list_slots(*path.table, slots_);
             if (!add_slots(*path.table, slots_, i, matches)) return false;
         }
@@ -74,6 +77,8 @@ private:
     const Step& step_;
     Context& context_;
     Projection projection_;
+    std::vector<Datum> values_;
+    Arena texts_;
     SlotList slots_;
 };
 

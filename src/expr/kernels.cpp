@@ -139,7 +139,7 @@ bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_
             Payload* out =
                 result.start(count, std::is_floating_point_v<T> ? ValueType::real : ValueType::integer);
             bool plain = true;
-            const auto read = [&plain, out, offset](std::size_t i, const std::byte* row) {
+            const auto read = [&, out, offset](std::size_t i, const std::byte* row) {
                 const T value = load<T>(row + offset);
                 if constexpr (std::is_floating_point_v<T>) {
                     out[i].real = value;

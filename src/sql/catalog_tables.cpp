@@ -5,7 +5,7 @@
 #include <tabula/schedule.hpp>
 
 #include "base/text.hpp"
-#include "sql/lexer.hpp"
+#include "sql/definitions.hpp"
 #include "sql/session.hpp"
 
 namespace tabula::detail {
@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::string_view lifetimes[] = {"state", "content", "transient"};
 constexpr std::string_view index_kinds[] = {"hash", "ordered", "spatial"};
-
-std::string name_list(std::span<const Column* const> columns) {
-    std::string text;
-    for (const Column* column : columns) text.append(text.empty() ? "" : ", ").append(sql_name(column->name));
-    return text;
-}
 
 ResultSet tables(Core& core) {
     ResultSet result{{"name", "kind", "lifetime", "rows", "pages", "bytes", "index_bytes"}, {}};
@@ -89,82 +83,33 @@ ResultSet frames(const Core& core) {
     return result;
 }
 
-std::string column_definition(const Column& column) {
-    std::string text =
-        fmt::format("{} {}{}", sql_name(column.name), sql_type_names[static_cast<unsigned>(column.type)],
-                    column.nullable ? "" : " NOT NULL");
-    if (!column.default_value.is_null())
-        text += fmt::format(" DEFAULT {}", to_literal(Datum::of(column.default_value)));
-    std::string names;
-    for (const Enumerator& enumerator : column.enumerators)
-        names.append(names.empty() ? "" : ", ").append(enumerator.name);
-    return names.empty() ? text : fmt::format("{} /* {} */", text, names);
-}
-
-std::string reference_definition(const Reference& reference) {
-    constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
-                                            " ON DELETE DESTROY"};
-    std::string columns;
-    for (const std::string& name : reference.target_columns)
-        columns.append(columns.empty() ? " (" : ", ").append(sql_name(name));
-    return fmt::format("FOREIGN KEY ({}) REFERENCES {}{}{}{}", name_list(reference.columns),
-                       reference.target_table.empty() ? "ENTITY" : sql_name(reference.target_table),
-                       columns.empty() ? "" : columns + ")",
-                       actions[static_cast<unsigned>(reference.on_delete)],
-                       reference.acyclic ? " ACYCLIC" : "");
+ResultSet references(const Core& core) {
+    constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity"};
+    ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete"}, {}};
+    for (const auto& [key, table] : core.store.tables()) {
+        if (table->rules == nullptr) continue;
+        for (const Reference& reference : table->rules->references) {
+            const Index* target = reference.target_index;
+            result.rows.push_back(
+                {table->schema().name, name_list(reference.columns),
+                 reference.target_table.empty() ? Value() : reference.target_table,
+                 target != nullptr ? name_list(target->spec.columns) : std::string(key_column),
+                 actions[static_cast<unsigned>(reference.on_delete)]});
+        }
+    }
+    return result;
 }
 
 }  // namespace
-
-std::string sql_name(std::string_view name) {
-    std::string_view rest = name;
-    const Token token = next_token(rest);
-    return token.kind == Token::Kind::word && token.text.size() == name.size() && !is_reserved(name)
-               ? std::string(name)
-               : quote(name);
-}
 
 std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name) {
     if (same_name(name, "tabula_tables")) return tables(core);
     if (same_name(name, "tabula_columns")) return columns(core);
     if (same_name(name, "tabula_indexes")) return indexes(core);
+    if (same_name(name, "tabula_references")) return references(core);
     if (same_name(name, "tabula_systems")) return systems(core);
     if (same_name(name, "tabula_frames")) return frames(core);
     return std::nullopt;
-}
-
-std::string definition_of(const Table& table) {
-    const Schema& schema = table.schema();
-    std::string body;
-    std::string after;
-    const auto add = [&](std::string_view line) {
-        body.append(body.empty() ? "\n    " : ",\n    ").append(line);
-    };
-    if (!schema.hidden_key) add(key_column);
-    for (const Column& column : schema.columns) add(column_definition(column));
-    if (const Rules* rules = table.rules) {
-        for (const auto& index : rules->watch.indexes()) {
-            const IndexSpec& spec = index->spec;
-            if (spec.implied) {
-                if (spec.unique)
-                    add(fmt::format("{} ({})", spec.primary ? "PRIMARY KEY" : "UNIQUE",
-                                    name_list(spec.columns)));
-                continue;
-            }
-            const bool spatial = spec.kind == IndexKind::spatial;
-            after += fmt::format("CREATE {}{}INDEX {} ON {} ({}){};\n", spec.unique ? "UNIQUE " : "",
-                                 spatial                        ? "SPATIAL "
-                                 : spec.kind == IndexKind::hash ? "HASH "
-                                                                : "",
-                                 sql_name(spec.name), sql_name(schema.name), name_list(spec.columns),
-                                 spatial ? fmt::format(" CELL {}", spec.cell) : "");
-        }
-        for (const auto& check : rules->checks) add(fmt::format("CHECK ({})", check->text));
-        for (const Reference& reference : rules->references) add(reference_definition(reference));
-    }
-    constexpr std::string_view kinds[] = {"", "CONTENT ", "TRANSIENT "};
-    return fmt::format("CREATE {}{}TABLE {} ({}\n);\n{}", kinds[static_cast<unsigned>(schema.lifetime)],
-                       schema.singleton ? "SINGLETON " : "", sql_name(schema.name), body, after);
 }
 
 }  // namespace tabula::detail

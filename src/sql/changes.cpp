@@ -4,7 +4,9 @@
 #include "base/text.hpp"
 #include "sql/program.hpp"
 #include "sql/row_writer.hpp"
+#include "world/blueprint.hpp"
 #include "world/mutation.hpp"
+#include "world/prefabs.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -328,9 +330,10 @@ public:
     using RowByRowProgram::RowByRowProgram;
 
 private:
+    const ParsedSpawn& parsed() const { return std::get<ParsedSpawn>(parsed_.body); }
+
     Status bind() override {
-        const auto& parsed = std::get<ParsedSpawn>(parsed_.body);
-        for (const ParsedSpawn::Row& row : parsed.rows) {
+        for (const ParsedSpawn::Row& row : parsed().rows) {
             TABULA_LET(table, table_named(row.table));
             if (table->schema().singleton || std::ranges::count(tables_, table) != 0) {
                 return at(row.table,
@@ -342,25 +345,42 @@ private:
             tables_.push_back(table);
             writers_.emplace_back(*table, columns);
         }
-        columns_ = {{std::string(key_column)}};
-        return bind_main(*parsed.values);
+        if (!parsed().prefab) columns_ = {{std::string(key_column)}};
+        return bind_main(*parsed().values);
     }
 
     Status apply(const Datum* values) override {
+        TABULA_LET(entity, parsed().copies || parsed().prefab ? build(values) : spawn_rows(values + 1));
+        const Datum id = Datum::integer(entity.id());
+        if (!parsed().prefab) results_.append({&id, 1});
+        return {};
+    }
+
+    Result<Entity> build(const Datum* values) {
+        const Name& prefab = parsed().prefab;
+        if (prefab && !parsed().replaces && find_prefab(core_, prefab.text))
+            return at(prefab, fail(ErrorCode::exists, "prefab {} already exists", quote(prefab.text)));
+        if (parsed().copies) blueprint_.copy(to_value(*values));
+        for (const ParsedSpawn::Row& row : parsed().rows) {
+            std::vector<Cell> cells;
+            for (const Name& column : row.columns) cells.push_back({column.text, to_value(*++values)});
+            blueprint_.add(row.table.text, cells);
+        }
+        return prefab ? blueprint_.define_prefab(core_, prefab.text) : blueprint_.spawn(core_);
+    }
+
+    Result<Entity> spawn_rows(const Datum* values) {
         rows_.clear();
-        ++values;
         for (RowWriter& writer : writers_) {
             TABULA_LET(row, writer.make(values));
             rows_.push_back({nullptr, row});
             values += writer.width();
         }
         if (shape_ == nullptr) shape_ = &core_.store.shape(tables_);
-        TABULA_LET(entity, spawn(core_, *shape_, tables_, rows_, Entity{}));
-        const Datum id = Datum::integer(entity.id());
-        results_.append({&id, 1});
-        return {};
+        return spawn(core_, *shape_, tables_, rows_, Entity{});
     }
 
+    Blueprint blueprint_;
     std::vector<Table*> tables_;
     std::deque<RowWriter> writers_;
     std::vector<TypedRow> rows_;

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
 #include "sql/catalog_tables.hpp"
+#include "sql/definitions.hpp"
 #include "sql/lexer.hpp"
 #include "sql/session.hpp"
 

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
-#include "sql/catalog_tables.hpp"
 #include "sql/completion.hpp"
+#include "sql/definitions.hpp"
 #include "sql/formatter.hpp"
 #include "sql/prepared.hpp"
 #include "sql/session.hpp"
@@ -181,8 +182,11 @@ void Console::run_script(std::string_view script, std::string_view source) {
         if (!stopped) state_->run(statement, line, source);
         stopped = cancel != nullptr && cancel->load();
     };
+    const detail::DecodedText decoded = detail::decode_text(std::string(script));
+    if (!decoded.guess.empty())
+        state_->notify(detail::printable(fmt::format("note: {}: {}\n", source, decoded.guess), true));
     detail::Splitter splitter;
-    splitter.feed(script, run);
+    splitter.feed(decoded.text, run);
     splitter.finish(run);
 }
 

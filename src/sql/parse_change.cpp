@@ -128,8 +128,9 @@ ParsedDelete Parser::deletion() {
 ParsedSpawn Parser::spawn() {
     ParsedSpawn parsed;
     ParsedQuery& values = select_from(nullptr);
-    add_output(values, literal(true, last_));
-    for (bool more = at_name(); more; more = accept(",")) {
+    parsed.copies = accept("LIKE");
+    add_output(values, parsed.copies ? expr() : literal(true, last_));
+    for (bool more = parsed.copies ? accept(",") : at_name(); more; more = accept(",")) {
         ParsedSpawn::Row& row = parsed.rows.emplace_back(ParsedSpawn::Row{name("a table name"), {}});
         if (!accept("(")) continue;
         if (!at(")")) row.columns = assignments(values);
@@ -138,6 +139,18 @@ ParsedSpawn Parser::spawn() {
     if (accept("FROM")) from(values.selects[0].from);
     if (accept("WHERE")) values.selects[0].where = expr();
     parsed.values = &values;
+    return parsed;
+}
+
+ParsedSpawn Parser::prefab() {
+    const bool replaces = accept("OR");
+    if (replaces) expect("REPLACE");
+    expect("PREFAB");
+    const Name given = name("a name");
+    expect("AS");
+    ParsedSpawn parsed = spawn();
+    parsed.prefab = given;
+    parsed.replaces = replaces;
     return parsed;
 }
 

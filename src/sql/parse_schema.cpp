@@ -80,7 +80,12 @@ void Parser::table_body(ParsedColumns& table) {
 void Parser::column_definition(ParsedColumns& table) {
     ParsedColumn& column = table.columns.emplace_back();
     column.name = name("a column name");
-    column.type = type_name();
+    if (at("ENUM") && is(peek(), "(")) {
+        column.type = name("a type");
+        column.enumerators = name_list("an enumerator");
+    } else {
+        column.type = type_name();
+    }
     for (;;) {
         if (accept("CONSTRAINT")) name("a name for the constraint");
         if (accept("NOT")) {
@@ -176,6 +181,8 @@ ParsedAlter Parser::alter() {
     const bool adds = accept("ADD");
     const bool renames = !adds && accept("RENAME");
     if (!adds && !renames && !accept("DROP")) expected("ADD, RENAME or DROP");
+    if (adds && accept("CONSTRAINT")) name("a name for the constraint");
+    if (adds && constraint(parsed, nullptr)) return parsed;
     accept("COLUMN");
     if (adds) return column_definition(parsed), parsed;
     if (!renames || !at("TO")) parsed.column = name("a column name");

@@ -45,7 +45,7 @@ void Parser::statement() {
     if (accept("SPAWN")) return void(body = spawn());
     if (accept("DESTROY")) return void(body = destruction());
     if (!with_.empty()) return expected("a query or a change");
-    if (accept("CREATE")) return void(body = create());
+    if (accept("CREATE")) return at("PREFAB") || at("OR") ? void(body = prefab()) : void(body = create());
     if (accept("DROP")) return void(body = drop());
     if (accept("ALTER")) return void(body = alter());
     if (accept("BEGIN")) {

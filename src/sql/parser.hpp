@@ -72,6 +72,7 @@ private:
     ParsedUpdate update();
     ParsedDelete deletion();
     ParsedSpawn spawn();
+    ParsedSpawn prefab();
     ParsedDestroy destruction();
 
     // The schema (parse_schema.cpp)

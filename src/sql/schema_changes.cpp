@@ -62,18 +62,6 @@ private:
         return core_.create(schema);
     }
 
-    /// Null takes the view away.
-    void set_view(const std::string& name, std::shared_ptr<const ParsedStatement> view) {
-        const auto use = [&core = core_](std::shared_ptr<const Attachment> views) {
-            core.views = std::move(views);
-            core.store.outdate_plans();
-        };
-        auto views = std::make_shared<Views>(Views::of(core_));
-        view != nullptr ? void((*views)[name] = std::move(view)) : void(views->erase(name));
-        core_.journal.on_undo([use, old = core_.views] { use(old); });
-        use(std::move(views));
-    }
-
     Status run(const ParsedCreate& parsed) {
         const std::string& name = parsed.name.text;
         const bool is_index = parsed.object == SchemaObject::index;
@@ -98,7 +86,7 @@ private:
                           fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
                                parsed.column_names.size(), query_->columns.size()));
             }
-            return set_view(lower(name), statement_), Status();
+            return Views::set(core_, name, statement_), Status();
         }
         TableDefinition definition{{name, {}, parsed.lifetime, parsed.singleton, true}};
         if (parsed.query != nullptr) return create_from_query(definition.table);
@@ -161,15 +149,24 @@ private:
         if (parsed.if_exists && !is_view && core_.store.find(name) == nullptr) return {};
         if (parsed.object == SchemaObject::view) {
             return is_view
-                       ? (set_view(lower(name), nullptr), Status())
+                       ? (Views::set(core_, name, nullptr), Status())
                        : at(parsed.name, fail(ErrorCode::not_found, "no view {}", quote(abbreviate(name))));
         }
         TABULA_LET(table, run_time_table(parsed.name));
         return core_.drop(*table);
     }
 
+    Status add_constraint(const ParsedAlter& parsed) {
+        const Result<Table*> table = binder_.changeable_table(parsed.table);
+        if (!table) return at(parsed.table, table.error());
+        TableDefinition definition{(*table)->schema().spec()};
+        TABULA_TRY(add_columns(definition, parsed));
+        return definition.apply_rules(core_, **table);
+    }
+
     /// Makes a new table with the same entities, in place of the old one.
     Status run(const ParsedAlter& parsed) {
+        if (parsed.columns.empty() && !parsed.constraints.empty()) return add_constraint(parsed);
         TABULA_LET(old, run_time_table(parsed.table));
         const Schema& before = old->schema();
         TableDefinition definition = TableDefinition::of(*old);
@@ -228,6 +225,17 @@ private:
 };
 
 }  // namespace
+
+void Views::set(Core& core, std::string_view name, std::shared_ptr<const ParsedStatement> view) {
+    const auto use = [&core](std::shared_ptr<const Attachment> views) {
+        core.views = std::move(views);
+        core.store.outdate_plans();
+    };
+    auto views = std::make_shared<Views>(of(core));
+    view != nullptr ? void((*views)[lower(name)] = std::move(view)) : void(views->erase(lower(name)));
+    core.journal.on_undo([use, old = core.views] { use(old); });
+    use(std::move(views));
+}
 
 ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed) {
     const auto& body = parsed->body;

@@ -31,6 +31,8 @@ struct Views final : Attachment, std::map<std::string, std::shared_ptr<const Par
         static const Views none;
         return core.views != nullptr ? static_cast<const Views&>(*core.views) : none;
     }
+    /// Null takes the view away. Call it inside a scope.
+    static void set(Core& core, std::string_view name, std::shared_ptr<const ParsedStatement> view);
 };
 
 }  // namespace tabula::detail

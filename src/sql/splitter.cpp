@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "sql/limits.hpp"
 
@@ -60,6 +61,19 @@ void Splitter::finish(Take take) {
     held_ = 0;
     line_ = 1;
     end(take);
+}
+
+Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn) {
+    Status status;
+    const auto take = [&](std::string_view statement, std::size_t line) {
+        if (!status) return;
+        if (const Status done = fn(statement); !done)
+            status = within(fmt::format("line {}", line), done.error());
+    };
+    Splitter splitter;
+    splitter.feed(script, take);
+    splitter.finish(take);
+    return status;
 }
 
 }  // namespace tabula::detail

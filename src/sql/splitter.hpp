@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <tabula/detail/function_ref.hpp>
+#include <tabula/result.hpp>
 
 namespace tabula::detail {
 
@@ -38,5 +39,8 @@ private:
     std::size_t line_ = 1;
     std::size_t first_line_ = 1;
 };
+
+/// Calls `fn` for each statement of a script, until that fails. The error then names the line.
+Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn);
 
 }  // namespace tabula::detail

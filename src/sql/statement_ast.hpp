@@ -43,8 +43,12 @@ struct ParsedSpawn {
         std::vector<Name> columns;
     };
     std::vector<Row> rows;
-    /// Selects a constant and then every row's values, once for each entity.
+    /// Selects what to copy, or a constant, and then every row's values, once for each entity.
     const ParsedQuery* values = nullptr;
+    bool copies = false;
+    /// For CREATE PREFAB.
+    Name prefab;
+    bool replaces = false;
 };
 
 struct ParsedDestroy {
@@ -54,6 +58,7 @@ struct ParsedDestroy {
 struct ParsedColumn {
     Name name;
     Name type;
+    std::vector<Name> enumerators;
     bool not_null = false;
     const ParsedQuery* default_value = nullptr;
 };
@@ -97,7 +102,8 @@ struct ParsedDrop {
     bool if_exists = false;
 };
 
-/// With `columns` it adds one. Otherwise it renames `column` (or the table) or, with no `new_name`, drops it.
+/// With `columns` or `constraints` it adds one. Otherwise it renames `column` (or the table) or, with no
+/// `new_name`, drops it.
 struct ParsedAlter : ParsedColumns {
     Name table;
     Name column;

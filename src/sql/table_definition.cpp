@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "expr/function.hpp"
 #include "sql/binder.hpp"
-#include "sql/catalog_tables.hpp"
+#include "sql/definitions.hpp"
 #include "sql/parser.hpp"
 
 namespace tabula::detail {
@@ -67,6 +67,7 @@ Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const 
                     abbreviate(condition));
     check->condition = query->outputs[0];
     check->text = condition;
+    check->is_sql = true;
     return std::shared_ptr<Check>(check);
 }
 
@@ -106,8 +107,12 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
             table.hidden_key = false;
             continue;
         }
-        table.columns.push_back(
-            {column.name.text, column_type(column.type.text), !column.not_null, {}, false, defaults[i]});
+        ColumnSpec& added = table.columns.emplace_back(ColumnSpec{
+            column.name.text, column_type(column.type.text), !column.not_null, {}, false, defaults[i]});
+        for (const Name& enumerator : column.enumerators) {
+            added.type = ColumnType::int32;
+            added.enumerators.push_back({enumerator.text, std::ssize(added.enumerators)});
+        }
     }
     for (const ParsedConstraint& constraint : parsed.constraints) {
         using Kind = ParsedConstraint::Kind;
@@ -123,10 +128,6 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
         } else if (std::ranges::none_of(
                        names, [](const std::string& name) { return same_name(name, key_column); })) {
             const bool primary = constraint.kind == Kind::primary_key;
-            if (primary &&
-                std::ranges::any_of(indexes, [](const auto& index) { return index.spec.primary; })) {
-                return fail(ErrorCode::invalid, "table {} has more than one primary key", quote(table.name));
-            }
             indexes.push_back({{.name = "",
                                 .kind = IndexKind::ordered,
                                 .unique = true,
@@ -169,6 +170,8 @@ Status TableDefinition::apply_rules(Core& core, Table& made) const {
     for (auto [spec, names] : indexes) {
         TABULA_LET(columns, find_columns(made, names));
         spec.columns = columns;
+        if (spec.primary && made.rules != nullptr && made.rules->primary_key() != nullptr)
+            return fail(ErrorCode::invalid, "table {} has more than one primary key", quote(table.name));
         if (spec.implied) spec.name = default_index_name(made, spec);
         TABULA_TRY(core.rulebook.add_index(made, std::move(spec)).status());
     }

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <fstream>
+#include <random>
 #include <system_error>
 
 #include "base/text.hpp"
@@ -12,6 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Two bytes of the header, which are 2 in WAL mode and otherwise 1.
+constexpr std::size_t mode_offset = 18;
+
 Error last_error(sqlite3* database) {
     const char* message = sqlite3_errmsg(database);
     switch (sqlite3_errcode(database) & 0xFF) {
@@ -19,10 +23,12 @@ Error last_error(sqlite3* database) {
     case SQLITE_CORRUPT:
     case SQLITE_ERROR: return fail(ErrorCode::corrupt, "the file is damaged: {}", message);
     case SQLITE_TOOBIG: return fail(ErrorCode::limit, "{}", message);
+    case SQLITE_INTERRUPT: return Allowance::refusal();
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
-        return fail(ErrorCode::io, "{} ({})", message,
-                    std::generic_category().message(sqlite3_system_errno(database)));
+        if (const int cause = sqlite3_system_errno(database))
+            return fail(ErrorCode::io, "{} ({})", message, std::generic_category().message(cause));
+        [[fallthrough]];
     default: return fail(ErrorCode::io, "{}", message);
     }
 }
@@ -39,16 +45,45 @@ std::string file_uri(const fs::path& path) {
     return uri;
 }
 
-/// Reading a WAL file in the usual way makes two files beside it, even if it has no log to read.
-bool is_wal_without_log(const fs::path& path) {
-    constexpr long version_offset = 18;
-    std::error_code ignored;
-    if (fs::exists(fs::path(fs::weakly_canonical(path, ignored)) += "-wal", ignored)) return false;
-    std::ifstream file(path, std::ios::binary);
-    return file.seekg(version_offset).get() == 2;
+/// Nothing if there is no such file.
+std::optional<std::uintmax_t> size_beside(const fs::path& path, const char* suffix) {
+    std::error_code error;
+    const std::uintmax_t size = fs::file_size(fs::path(fs::weakly_canonical(path, error)) += suffix, error);
+    return error ? std::nullopt : std::optional(size);
 }
 
 }  // namespace
+
+Error Allowance::refusal() {
+    return fail(
+        ErrorCode::limit,
+        "it claims more than a file of its size can hold: over {} MiB and {} bytes for each of its own",
+        base >> 20, factor);
+}
+
+bool is_database(std::string_view start) {
+    return start.starts_with(std::string_view("SQLite format 3\0", 16));
+}
+
+Result<std::uintmax_t> size_of_file(const fs::path& path) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (status.type() == fs::file_type::not_found) return fail(ErrorCode::not_found, "no such file");
+    if (!error && !fs::is_regular_file(status))
+        return fail(ErrorCode::invalid, "this is {}",
+                    fs::is_directory(status) ? "a folder, not a file" : "not a regular file");
+    const std::uintmax_t size = error ? 0 : fs::file_size(path, error);
+    if (error) return fail(ErrorCode::io, "{}", error.message());
+    if (size == 0) return fail(ErrorCode::corrupt, "the file is empty");
+    return size;
+}
+
+Result<std::string> read_file(const fs::path& path, std::uintmax_t most) {
+    TABULA_LET(size, size_of_file(path));
+    std::string bytes(std::min(size, most), '\0');
+    if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
+    return fail(ErrorCode::io, "{}", std::generic_category().message(errno));
+}
 
 std::string path_text(const fs::path& path) {
     const std::u8string text = path.u8string();
@@ -60,18 +95,14 @@ void SqliteStatement::Finalize::operator()(sqlite3_stmt* statement) const { sqli
 void SqliteStatement::bind(int index, Datum value) {
     sqlite3_stmt* statement = handle_.get();
     const char* data = value.size != 0 ? value.as.data : "";  // a null pointer would store NULL
-    NumberText buffer;
     switch (value.type) {
-    case ValueType::null: sqlite3_bind_null(statement, index); break;
     case ValueType::integer: sqlite3_bind_int64(statement, index, value.as.integer); break;
     case ValueType::real: sqlite3_bind_double(statement, index, value.as.real); break;
     case ValueType::text:
         sqlite3_bind_text64(statement, index, data, value.size, SQLITE_STATIC, SQLITE_UTF8);
         break;
     case ValueType::bytes: sqlite3_bind_blob64(statement, index, data, value.size, SQLITE_STATIC); break;
-    case ValueType::large_integer:
-        const std::string_view digits = to_text(value, buffer);
-        sqlite3_bind_text64(statement, index, digits.data(), digits.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+    default: sqlite3_bind_null(statement, index);
     }
 }
 
@@ -81,7 +112,10 @@ Status SqliteStatement::run() {
 
 Status SqliteStatement::each(FunctionRef<Status()> fn) {
     const Finally reset([&] { sqlite3_reset(handle_.get()); });
-    for (;;) {
+    const std::size_t cost =
+        Allowance::row_cost(static_cast<std::size_t>(sqlite3_column_count(handle_.get())));
+    for (;; allowance_->spend(cost)) {
+        if (allowance_->is_spent()) return Allowance::refusal();
         const int code = sqlite3_step(handle_.get());
         if (code == SQLITE_DONE) return {};
         if (code != SQLITE_ROW) return last_error(sqlite3_db_handle(handle_.get()));
@@ -89,22 +123,12 @@ Status SqliteStatement::each(FunctionRef<Status()> fn) {
     }
 }
 
-int SqliteStatement::column_count() const { return sqlite3_column_count(handle_.get()); }
-
-std::string SqliteStatement::column_name(int column) const {
-    return sqlite3_column_name(handle_.get(), column);
-}
-
-std::string SqliteStatement::declared_type(int column) const {
-    const char* type = sqlite3_column_decltype(handle_.get(), column);
-    return type != nullptr ? type : "";
-}
-
 Datum SqliteStatement::operator[](int column) const {
     sqlite3_value* value = sqlite3_column_value(handle_.get(), column);
     const auto view = [&](const void* data) {
-        return std::string_view(data != nullptr ? static_cast<const char*>(data) : "",
-                                static_cast<std::size_t>(sqlite3_value_bytes(value)));
+        const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+        allowance_->spend(size);
+        return data != nullptr ? std::string_view(static_cast<const char*>(data), size) : "";
     };
     switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER: return Datum::integer(sqlite3_value_int64(value));
@@ -113,6 +137,11 @@ Datum SqliteStatement::operator[](int column) const {
     case SQLITE_BLOB: return Datum::bytes(view(sqlite3_value_blob(value)));
     default: return {};
     }
+}
+
+void SqliteStatement::read(std::span<Datum> values) const {
+    int column = 0;
+    for (Datum& value : values) value = (*this)[column++];
 }
 
 std::string SqliteStatement::text(int column) const {
@@ -137,28 +166,89 @@ Result<Database> Database::open(const std::string& name, int flags) {
 }
 
 Result<Database> Database::open_to_read(const fs::path& path) {
-    std::error_code error;
-    const fs::file_status status = fs::status(path, error);
-    if (status.type() == fs::file_type::not_found) return fail(ErrorCode::not_found, "no such file");
-    if (error) return fail(ErrorCode::io, "{}", error.message());
-    if (!fs::is_regular_file(status))
-        return fail(ErrorCode::invalid, "this is {}",
-                    fs::is_directory(status) ? "a folder, not a file" : "not a regular file");
-    if (fs::file_size(path, error) == 0) return fail(ErrorCode::corrupt, "the file is empty");
+    TABULA_LET(size, size_of_file(path));
+    const std::optional<std::uintmax_t> log = size_beside(path, "-wal");
+    const bool wal_without_log = !log && std::ifstream(path, std::ios::binary).seekg(mode_offset).get() == 2;
+    if (wal_without_log && size_beside(path, "-journal")) return open_recovered(path);
+    // Reading such a file in the usual way would make two more beside it.
     TABULA_LET(database,
-               open(file_uri(path) + (is_wal_without_log(path) ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
-    sqlite3_db_config(database.handle_.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-    TABULA_TRY(database.execute("PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_schema"));
-    TABULA_LET(page_size, database.integer("PRAGMA page_size"));
-    if (fs::file_size(path, error) % static_cast<std::uint64_t>(page_size) != 0) {
-        return fail(ErrorCode::corrupt, "the file is damaged: it was cut short, or added to");
+               open(file_uri(path) + (wal_without_log ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
+    database.allowance_ = std::make_unique<Allowance>(size + log.value_or(0));
+    Status ready = database.distrust(size);
+    if (ready) return std::move(database);
+    return size_beside(path, "-journal") && !log ? open_recovered(path) : std::move(ready);
+}
+
+/// A writer died in a transaction. Undoing that writes to the file, so it is done on a copy.
+Result<Database> Database::open_recovered(const fs::path& path) {
+    std::error_code error;
+    const fs::path folder =
+        fs::temp_directory_path(error) / fmt::format("tabula-{:x}", std::random_device()());
+    const bool made = !error && fs::create_directory(folder, error);
+    const Finally removed([&] { made ? void(fs::remove_all(folder, error)) : void(); });
+    if (made) fs::permissions(folder, fs::perms::owner_all, error);
+    for (const char* suffix : {"", "-journal"}) {
+        const fs::path copy = (folder / "copy") += suffix;
+        if (made && !error) fs::copy_file(fs::path(fs::weakly_canonical(path, error)) += suffix, copy, error);
+        if (made && !error) fs::permissions(copy, fs::perms::owner_all, error);
     }
+    if (!made || error) return fail(ErrorCode::io, "its journal cannot be rolled back: {}", error.message());
+    TABULA_LET(copy, open_to_write(folder / "copy", true));
+    TABULA_TRY(copy.execute("PRAGMA schema_version; PRAGMA journal_mode = DELETE"));
+    TABULA_LET(bytes, copy.serialize());
+    TABULA_LET(database, in_memory());
+    database.own_bytes_ = std::move(bytes);
+    TABULA_TRY(database.read_from(database.own_bytes_));
     return std::move(database);
 }
 
-Result<Database> Database::open_to_write(const fs::path& path) {
-    return open(file_uri(path), SQLITE_OPEN_READWRITE);
+Result<Database> Database::open_to_read(std::span<const std::byte> bytes) {
+    if (bytes.empty()) return fail(ErrorCode::corrupt, "there are no bytes");
+    TABULA_LET(database, in_memory());
+    if (bytes.size() > mode_offset + 1 && bytes[mode_offset] == std::byte{2}) {  // memory has no WAL mode
+        database.own_bytes_.assign(bytes.begin(), bytes.end());
+        database.own_bytes_[mode_offset] = database.own_bytes_[mode_offset + 1] = std::byte{1};
+        bytes = database.own_bytes_;
+    }
+    TABULA_TRY(database.read_from(bytes));
+    return std::move(database);
 }
+
+Status Database::read_from(std::span<const std::byte> bytes) {
+    auto* data = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
+    if (sqlite3_deserialize(handle_.get(), "main", data, std::ssize(bytes), std::ssize(bytes),
+                            SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
+        return last_error(handle_.get());
+    allowance_ = std::make_unique<Allowance>(bytes.size());
+    return distrust(bytes.size());
+}
+
+Status Database::distrust(std::uintmax_t size) {
+    constexpr int steps = 1000;
+    sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+    // A generated column could make values of any size. Text grows by half from UTF-16, and a log may add to
+    // the file.
+    const std::uintmax_t longest =
+        std::min<std::uintmax_t>(2 * size + (std::size_t{1} << 24), max_value_size);
+    sqlite3_limit(handle_.get(), SQLITE_LIMIT_LENGTH, static_cast<int>(longest));
+    sqlite3_progress_handler(
+        handle_.get(), steps,
+        [](void* allowance) {
+            static_cast<Allowance*>(allowance)->spend(steps);
+            return static_cast<Allowance*>(allowance)->is_spent() ? 1 : 0;
+        },
+        allowance_.get());
+    TABULA_TRY(execute("PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_schema"));
+    TABULA_LET(page_size, integer("PRAGMA page_size"));
+    if (page_size > 0 && size % static_cast<std::uint64_t>(page_size) == 0) return {};
+    return fail(ErrorCode::corrupt, "the file is damaged: it was cut short, or added to");
+}
+
+Result<Database> Database::open_to_write(const fs::path& path, bool locks) {
+    return open(file_uri(path) + (locks ? "" : "?nolock=1"), SQLITE_OPEN_READWRITE);
+}
+
+Result<Database> Database::in_memory() { return open(":memory:", SQLITE_OPEN_READWRITE); }
 
 Status Database::execute(const std::string& script) {
     return sqlite3_exec(handle_.get(), script.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK
@@ -174,11 +264,12 @@ Result<SqliteStatement> Database::prepare(std::string_view sql) {
     }
     SqliteStatement statement;
     statement.handle_.reset(handle);
+    statement.allowance_ = allowance_.get();
     return statement;
 }
 
 Status Database::each(std::string_view sql, std::initializer_list<Datum> parameters,
-                      FunctionRef<Status(const SqliteStatement&)> fn) {
+                      FunctionRef<Status(SqliteRow)> fn) {
     TABULA_LET(statement, prepare(sql));
     int index = 0;
     for (const Datum value : parameters) statement.bind(++index, value);
@@ -187,13 +278,20 @@ Status Database::each(std::string_view sql, std::initializer_list<Datum> paramet
 
 Result<std::int64_t> Database::integer(std::string_view sql, std::initializer_list<Datum> parameters) {
     std::int64_t value = 0;
-    TABULA_TRY(each(sql, parameters,
-                    [&](const SqliteStatement& row) { return value = to_integer(row[0]), Status(); }));
+    TABULA_TRY(each(sql, parameters, [&](SqliteRow row) { return value = to_integer(row[0]), Status(); }));
     return value;
 }
 
 std::size_t Database::max_parameters() const {
     return static_cast<std::size_t>(sqlite3_limit(handle_.get(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
+}
+
+Result<Bytes> Database::serialize() const {
+    sqlite3_int64 size = 0;
+    unsigned char* data = sqlite3_serialize(handle_.get(), "main", &size, 0);
+    if (data == nullptr) return fail(ErrorCode::limit, "a file in memory has less than 2 GiB");
+    const Finally freed([&] { sqlite3_free(data); });
+    return Bytes(reinterpret_cast<std::byte*>(data), reinterpret_cast<std::byte*>(data) + size);
 }
 
 Status Database::close() {

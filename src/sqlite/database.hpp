@@ -1,6 +1,7 @@
 // The few parts of SQLite's C API that files need, with errors as results.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -16,26 +17,46 @@ struct sqlite3_stmt;
 
 namespace tabula::detail {
 
-/// "TBLA", which marks a save, and the version of the format.
-inline constexpr std::int64_t application_id = 0x54424C41;
-inline constexpr std::int64_t format_version = 1;
+/// How much a stranger's file may cost to read, so that a small one cannot claim gigabytes or hours.
+class Allowance {
+public:
+    explicit Allowance(std::uintmax_t file_size)
+        : left_(static_cast<std::int64_t>(base + factor * std::min(file_size, std::uintmax_t{1} << 48))) {}
+
+    void spend(std::size_t bytes) { left_ -= static_cast<std::int64_t>(bytes); }
+    /// What a row of so many values takes, at most, apart from its text.
+    static std::size_t row_cost(std::size_t width) { return (width + 1) * sizeof(Value); }
+    bool is_spent() const { return left_ < 0; }
+    Status check() const { return is_spent() ? Status(refusal()) : Status(); }
+    static Error refusal();
+
+private:
+    static constexpr std::uintmax_t base = std::uintmax_t{128} << 20;
+    static constexpr std::uintmax_t factor = 256;
+    std::int64_t left_;
+};
+
+/// Whether these first bytes of a file are those of a SQLite database.
+bool is_database(std::string_view start);
+/// Fails unless the path is a regular file that is not empty.
+Result<std::uintmax_t> size_of_file(const std::filesystem::path& path);
+/// At most so many of a file's first bytes.
+Result<std::string> read_file(const std::filesystem::path& path, std::uintmax_t most);
 
 /// In UTF-8.
 std::string path_text(const std::filesystem::path& path);
 
 class SqliteStatement {
 public:
-    /// Text is borrowed until the statement has run.
+    /// Text is borrowed until the statement has run. SQLite has no large integers.
     void bind(int index, Datum value);
     /// Runs a statement that gives no rows, and leaves it ready to run again.
     Status run();
     /// Calls `fn` for each row, until that fails.
     Status each(FunctionRef<Status()> fn);
 
-    int column_count() const;
-    std::string column_name(int column) const;
-    std::string declared_type(int column) const;
     /// Valid until the next row.
+    void read(std::span<Datum> values) const;
     Datum operator[](int column) const;
     std::string text(int column) const;
 
@@ -45,32 +66,46 @@ private:
         void operator()(sqlite3_stmt* statement) const;
     };
     std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+    Allowance* allowance_ = nullptr;
 };
+
+using SqliteRow = const SqliteStatement&;
 
 class Database {
 public:
     /// Read-only and distrustful, because players trade files. It leaves nothing beside the file.
     static Result<Database> open_to_read(const std::filesystem::path& path);
-    /// The file must exist.
-    static Result<Database> open_to_write(const std::filesystem::path& path);
+    /// The bytes must outlive the database.
+    static Result<Database> open_to_read(std::span<const std::byte> bytes);
+    /// The file must exist. Without `locks`, nobody else may have it open.
+    static Result<Database> open_to_write(const std::filesystem::path& path, bool locks);
+    static Result<Database> in_memory();
 
     Status execute(const std::string& script);
     Result<SqliteStatement> prepare(std::string_view sql);
     /// Runs a query with these parameters, and calls `fn` for each row.
     Status each(std::string_view sql, std::initializer_list<Datum> parameters,
-                FunctionRef<Status(const SqliteStatement&)> fn);
+                FunctionRef<Status(SqliteRow)> fn);
     /// The first value of the last row, or 0.
     Result<std::int64_t> integer(std::string_view sql, std::initializer_list<Datum> parameters = {});
 
     std::size_t max_parameters() const;
+    Allowance& allowance() const { return *allowance_; }
+    /// The bytes that its file has, or would have.
+    Result<Bytes> serialize() const;
     Status close();
 
 private:
     static Result<Database> open(const std::string& name, int flags);
+    static Result<Database> open_recovered(const std::filesystem::path& path);
+    Status read_from(std::span<const std::byte> bytes);
+    Status distrust(std::uintmax_t size);
 
     struct Close {
         void operator()(sqlite3* database) const;
     };
+    std::unique_ptr<Allowance> allowance_ = std::make_unique<Allowance>(~std::uintmax_t{0});
+    Bytes own_bytes_;
     std::unique_ptr<sqlite3, Close> handle_;
 };
 

@@ -1,133 +1,152 @@
+// The public functions that import, and their way through a SQLite file.
 #include <algorithm>
 
-#include <tabula/sqlite.hpp>
-
 #include "base/text.hpp"
-#include "expr/vector.hpp"
-#include "sqlite/database.hpp"
+#include "sqlite/csv_import.hpp"
+#include "sqlite/file_rules.hpp"
+#include "sqlite/file_schema.hpp"
+#include "sqlite/save_format.hpp"
+#include "sqlite/table_import.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula {
 namespace detail {
 namespace {
 
-using Row = const SqliteStatement&;
-
-/// The declared type's own if every value has it; otherwise one that keeps each value as it is.
-/// `seen` has a bit for each type among the values.
-ColumnType column_type(Affinity affinity, unsigned seen) {
-    const auto only = [&](ValueType type) {
-        return (seen & ~Vector::bit(ValueType::null) & ~Vector::bit(type)) == 0;
-    };
-    switch (affinity) {
-    case Affinity::integer: return only(ValueType::integer) ? ColumnType::int64 : ColumnType::numeric;
-    case Affinity::real: return only(ValueType::real) ? ColumnType::float64 : ColumnType::any;
-    case Affinity::text: return only(ValueType::text) ? ColumnType::text : ColumnType::any;
-    case Affinity::numeric: return ColumnType::numeric;
-    default: return ColumnType::any;
-    }
-}
-
-class Importer {
+class DatabaseImport {
 public:
-    Importer(Core& core, Database& database) : core_(core), database_(database) {}
+    DatabaseImport(Core& core, Database& database, const ImportOptions& options,
+                   std::vector<std::string>& notes)
+        : core_(core), database_(database), options_(options), notes_(notes) {}
 
-    Result<Report> run() {
-        constexpr std::string_view listing =
-            "SELECT name, type, rootpage FROM sqlite_schema WHERE type IN ('table', 'view') "
-            "AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name";
-        const auto read_listed = [&](Row row) -> Status {
-            const std::string name = row.text(0);
-            if (to_integer(row[2]) == 0) {
-                report_.notes.push_back(fmt::format(
-                    "the {} {} is left out", row.text(1) == "view" ? "view" : "virtual table", quote(name)));
-                return {};
-            }
-            const Status read = read_table(name);
-            return read ? Status() : within(fmt::format("table {}", quote(name)), read.error());
-        };
-        TABULA_TRY(core_.journal.atomically([&] { return database_.each(listing, {}, read_listed); }));
-        return std::move(report_);
+    Status run() {
+        TABULA_LET(id, database_.integer("PRAGMA application_id"));
+        if (id == application_id)
+            return fail(ErrorCode::invalid, "this is a save, which can be loaded but not added to a world");
+        TABULA_LET(names, list_tables(database_, notes_));
+        for (std::size_t i = 0; i < names.size() && options_.progress; ++i) {
+            const Result<std::int64_t> rows =
+                database_.integer(fmt::format("SELECT count(*) FROM {}", quote(names[i])));
+            rows_ += rows ? *rows : 0;
+        }
+        for (const std::string& name : names) {
+            if (const Status read = read_table(name); !read)
+                return within(fmt::format("table {}", quote(name)), read.error());
+        }
+        return add_file_rules(
+            core_, rules_, [](const Table&) { return true; }, false, database_.allowance(), notes_);
     }
 
 private:
     /// Whether the table has a rowid that no column shows. Some games use it as the object's id.
-    Result<bool> has_implicit_rowid(const std::string& table) {
-        TABULA_LET(shown, database_.integer(
-                              "SELECT (total(pk > 0) = 1 AND total(pk > 0 AND upper(type) = 'INTEGER') = 1) "
-                              "OR total(lower(name) = 'rowid') > 0 FROM pragma_table_xinfo(?)",
-                              {Datum::text(table)}));
-        return shown == 0 && database_.prepare(fmt::format("SELECT rowid FROM {}", quote(table))).ok();
-    }
-
-    Result<TableSpec> infer(const std::string& name, SqliteStatement& rows, bool rowid) {
-        std::vector<unsigned> seen(static_cast<std::size_t>(rows.column_count()));
-        TABULA_TRY(rows.each([&] {
-            int index = 0;
-            for (unsigned& types : seen) types |= Vector::bit(rows[index++].type);
-            return Status();
-        }));
-        TableSpec spec{.name = name, .hidden_key = true};
-        for (const unsigned types : seen) {
-            const auto index = static_cast<int>(spec.columns.size());
-            spec.columns.push_back(
-                {rows.column_name(index), column_type(affinity_of(rows.declared_type(index)), types), true});
-        }
-        if (rowid) spec.columns.back() = {"rowid", ColumnType::int64, true, {}, true};
-        for (ColumnSpec& column : spec.columns) {
-            if (!same_name(column.name, key_column)) continue;
-            std::string renamed = column.name;
-            while (std::ranges::any_of(
-                spec.columns, [&](const ColumnSpec& other) { return same_name(other.name, renamed); }))
-                renamed += '_';
-            report_.notes.push_back(fmt::format("{0}.{1} is now {0}.{2}, because \"entity\" is the key", name,
-                                                column.name, renamed));
-            column.name = renamed;
-        }
-        return spec;
+    bool has_implicit_rowid(const std::string& table, std::span<const FileColumn> columns) {
+        const bool one_key =
+            std::ranges::none_of(columns, [](const FileColumn& column) { return column.key_place > 1; });
+        const auto shows_it = [&](const FileColumn& column) {
+            return same_name(column.name, "rowid") ||
+                   (one_key && column.key_place == 1 && same_name(column.declared_type, "integer"));
+        };
+        return std::ranges::none_of(columns, shows_it) &&
+               database_.prepare(fmt::format("SELECT rowid FROM {}", quote(table))).ok();
     }
 
     Status read_table(const std::string& name) {
-        TABULA_LET(rowid, has_implicit_rowid(name));
-        TABULA_LET(rows, database_.prepare(fmt::format("SELECT *{} FROM {} NOT INDEXED",
-                                                       rowid ? ", rowid" : "", quote(name))));
-        TABULA_LET(spec, infer(name, rows, rowid));
-        TABULA_LET(schema, make_schema(spec));
-        TABULA_LET(table, core_.create(schema));
-        Shape& shape = core_.store.shape({&table, 1});
-        LooseRow fresh(*schema);
-        return rows.each([&]() -> Status {
-            fresh.reset();
-            int index = 0;
-            for (const Column& column : schema->columns)
-                TABULA_TRY(write_cell(column, fresh.data(), rows[index++]));
-            TABULA_LET(entity, take_key(core_, shape, Entity{}));
-            core_.journal.insert(*table, entity.slot(), fresh.data(), false);
-            return {};
-        });
+        TABULA_LET(columns, list_columns(database_, name));
+        TABULA_LET(inferred, infer_columns(database_, name, columns));
+        TableSpec spec{.name = name, .columns = inferred, .hidden_key = true};
+        const bool rowid = has_implicit_rowid(name, columns);
+        if (rowid) spec.columns.push_back({"rowid", ColumnType::int64, true, {}, true});
+        TableImport table(core_, options_, notes_);
+        TABULA_TRY(table.begin(spec));
+        std::vector<Datum> values(spec.columns.size());
+        const std::int64_t first = rows_done_;
+        TABULA_TRY(database_.each(
+            fmt::format("SELECT *{} FROM {} NOT INDEXED", rowid ? ", rowid" : "", quote(name)), {},
+            [&](SqliteRow row) -> Status {
+                constexpr std::int64_t rows_between_reports = 1 << 13;
+                if (++rows_done_ % rows_between_reports == 0 && options_.progress)
+                    options_.progress(static_cast<double>(rows_done_) /
+                                      static_cast<double>(std::max(rows_, rows_done_) + 1));
+                row.read(values);
+                TABULA_TRY(database_.allowance().check());
+                if (rowid && !table.is_new()) values.back() = {};  // the table numbers its own rows
+                const Status added = table.add(values);
+                return added ? Status() : within(fmt::format("row {}", rows_done_ - first), added.error());
+            }));
+        TABULA_TRY(table.finish());
+        if (!table.is_new()) return {};
+        TABULA_LET(
+            rules, list_rules(database_, name, rowid, [&](const std::string& column) {
+                const auto place = static_cast<std::size_t>(
+                    std::ranges::find_if(
+                        columns, [&](const FileColumn& other) { return same_name(other.name, column); }) -
+                    columns.begin());
+                return place < columns.size() && table.targets()[place] != nullptr
+                           ? table.targets()[place]->name
+                           : column;
+            }));
+        rules_.insert(rules_.end(), rules.begin(), rules.end());
+        return {};
     }
 
     Core& core_;
     Database& database_;
-    Report report_;
+    const ImportOptions& options_;
+    std::vector<std::string>& notes_;
+    std::vector<std::string> rules_;
+    std::int64_t rows_ = 0;
+    std::int64_t rows_done_ = 0;
 };
+
+Status check_csv_size(std::uintmax_t size) {
+    return size <= max_csv_size ? Status()
+                                : fail(ErrorCode::limit, "a CSV file has at most {} bytes", max_csv_size);
+}
+
+Result<Report> import_with(const World& world, const std::string& name, const ImportOptions& options,
+                           FunctionRef<Status(Core&, std::vector<std::string>&)> read) {
+    return attempt(world, "import", name, [&](Core& core) -> Result<Report> {
+        Report report;
+        TABULA_TRY(check_idle(core, "import"));
+        TABULA_TRY(core.journal.atomically([&] { return read(core, report.notes); }, true));
+        if (options.progress) options.progress(1);
+        return report;
+    });
+}
 
 }  // namespace
 }  // namespace detail
 
-Result<Report> import_file(World& world, const std::filesystem::path& path) {
+Result<Report> import_file(World& world, const std::filesystem::path& path, const ImportOptions& options) {
     using namespace detail;
-    Core& core = core_of(world);
-    if (core.router != nullptr) return core.check_alone();
-    Result<Report> imported = [&]() -> Result<Report> {
-        TABULA_LET(database, Database::open_to_read(path));
-        TABULA_LET(id, database.integer("PRAGMA application_id"));
-        if (id == application_id)
-            return fail(ErrorCode::invalid, "this is a save, which can be loaded but not added to a world");
-        return Importer(core, database).run();
-    }();
-    if (imported) return imported;
-    return core.issue<Status>(within(fmt::format("cannot import {}", path_text(path)), imported.error()));
+    return import_with(
+        world, path_text(path), options, [&](Core& core, std::vector<std::string>& notes) -> Status {
+            TABULA_LET(start, read_file(path, 16));
+            const std::string extension = lower(path_text(path.extension()));
+            if (is_database(start) || extension.starts_with(".db") || extension.starts_with(".sqlite")) {
+                TABULA_LET(database, Database::open_to_read(path));
+                return DatabaseImport(core, database, options, notes).run();
+            }
+            TABULA_LET(size, size_of_file(path));
+            TABULA_TRY(check_csv_size(size));
+            TABULA_LET(bytes, read_file(path, size));
+            return import_csv(core, options.table.empty() ? path_text(path.stem()) : options.table,
+                              std::move(bytes), options, notes);
+        });
+}
+
+Result<Report> import_bytes(World& world, std::span<const std::byte> bytes, const ImportOptions& options) {
+    using namespace detail;
+    return import_with(
+        world, "the file in memory", options, [&](Core& core, std::vector<std::string>& notes) -> Status {
+            const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+            if (is_database(text)) {
+                TABULA_LET(database, Database::open_to_read(bytes));
+                return DatabaseImport(core, database, options, notes).run();
+            }
+            TABULA_TRY(check_csv_size(text.size()));
+            return import_csv(core, options.table, std::string(text), options, notes);
+        });
 }
 
 }  // namespace tabula

@@ -84,7 +84,7 @@ std::uint64_t checksum(Store& store, bool writing) {
     }
     for (const auto& entry : store.tables()) {
         Table& table = *entry.second;
-        if (table.schema().lifetime != Lifetime::state) continue;
+        if (!table.schema().is_checksummed()) continue;
         each_page(table, [&](std::uint32_t index, Page& page) {
             table.note_writes(page, index, writing);
             if (page.hash == 0) page.hash = hash_page(table.schema(), page);
@@ -103,7 +103,7 @@ std::uint64_t checksum(const FrozenStore& frozen) {
     std::uint64_t sum = 0;
     for (const auto& copy : frozen.keys) sum += copy != nullptr ? hash_of(*copy) : 0;
     for (const FrozenTable& table : frozen.tables) {
-        if (table.schema->lifetime != Lifetime::state) continue;
+        if (!table.schema->is_checksummed()) continue;
         for (const auto& copy : table.pages)
             sum += share_of(*table.schema, copy->index, hash_of(*copy, *table.schema));
     }

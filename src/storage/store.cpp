@@ -65,7 +65,9 @@ void Store::undrop(Table& table) {
 Shape& Store::shape(std::span<Table* const> tables) {
     std::vector<std::string> names;
     for (const Table* table : tables) {
-        if (table->schema().lifetime != Lifetime::transient) names.push_back(table->schema().name);
+        const Schema& schema = table->schema();
+        if (schema.lifetime != Lifetime::transient && schema.origin != Origin::leftover)
+            names.push_back(schema.name);
     }
     return keys.shape(std::move(names));
 }

@@ -22,18 +22,21 @@ void CommandQueue::push_set(Table& table, Entity entity, void* row) {
     push({Kind::set, entity, &table, kept});
 }
 
+void CommandQueue::push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows) {
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+        push_set(*tables[i], entity, rows[i].row);
+        queue_.back().kind = i == 0 ? Kind::first_row : Kind::next_row;
+    }
+}
+
 Result<Entity> CommandQueue::push_spawn(Shape& shape, std::span<Table* const> tables,
                                         std::span<const TypedRow> rows) {
     // The rows go first, because their moves may throw.
     Finally undo([&, before = pushed_] { cancel_since(before); });
-    for (std::size_t i = 0; i < tables.size(); ++i) push_set(*tables[i], {}, rows[i].row);
+    push_rows({}, tables, rows);
     TABULA_LET(entity, take_key(core_, shape, Entity{}));
     undo.dismiss();
-    Kind kind = Kind::first_row;
-    for (Command& command : std::span(queue_).last(tables.size())) {
-        command.entity = entity;
-        command.kind = std::exchange(kind, Kind::next_row);
-    }
+    for (Command& command : std::span(queue_).last(tables.size())) command.entity = entity;
     return entity;
 }
 

@@ -21,6 +21,8 @@ public:
     ~CommandQueue() { cancel_since(0); }
 
     Result<Entity> push_spawn(Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows);
+    /// The rows of a key that has just been taken.
+    void push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows);
     void push_set(Table& table, Entity entity, void* row);
     void push_remove(Table& table, Entity entity) { push({Kind::remove, entity, &table}); }
     void push_destroy(Entity entity) { push({Kind::destroy, entity}); }

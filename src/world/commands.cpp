@@ -1,6 +1,6 @@
 #include <tabula/commands.hpp>
 
-#include "world/builder.hpp"
+#include "world/blueprint.hpp"
 #include "world/command_queue.hpp"
 
 namespace tabula {
@@ -26,12 +26,7 @@ Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedR
 }
 
 Entity Commands::spawn(Builder& builder) {
-    const auto spawn = [&](detail::Core&) -> Result<Entity> {
-        const detail::Finally emptied([&] { builder.state_->clear(); });
-        TABULA_LET(shape, builder.state_->resolve(core_));
-        return core_.queue->push_spawn(*shape, builder.state_->tables, builder.state_->rows);
-    };
-    return detail::or_null(checked(core_, spawn));
+    return detail::or_null(checked(core_, [&](detail::Core& core) { return builder.state_->queue(core); }));
 }
 
 void Commands::destroy(Entity entity) {

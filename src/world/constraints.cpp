@@ -103,6 +103,7 @@ std::optional<Violation> Checker::check(std::span<const RowId> rows) {
 }
 
 std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span<const RowId> rows) {
+    constexpr std::size_t most_bytes = std::size_t{1} << 28;  // a save can bring a condition
     if (rules.checks.empty()) return std::nullopt;
     Table& table = rules.table;
     addresses_.clear();
@@ -115,7 +116,7 @@ std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span
     const Lane lane{addresses_.data(), ids_.data()};
     const Batch batch{static_cast<unsigned>(ids_.size()), &lane};
     if (batch.size == 0) return std::nullopt;
-    context_.begin(unlimited);
+    context_.begin({unlimited.seconds, most_bytes});
     for (const auto& check : rules.checks) {
         const Vector& truth = evaluate(*check->condition, batch, context_);
         if (!context_.proceed()) return Violation{rows[0], context_.status().error()};
@@ -175,11 +176,13 @@ bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
     const Datum id = Datum::integer(keys_.entity(slot).id());
     if (reference.holds_entity() && reference.index->equal({&id, 1}).empty()) return false;
     if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
-    walks_.resize(std::size_t{keys_.page_count()} * page_slots);
+    walks_.resize(keys_.page_count());
     ++last_walk_;
     for (std::optional<std::uint32_t> at = slot; at;) {
-        if (walks_[*at] >= first_walk_) return walks_[*at] == last_walk_;
-        walks_[*at] = last_walk_;
+        walks_[page_of(*at)].resize(page_slots);
+        std::uint64_t& walk = walks_[page_of(*at)][offset_of(*at)];
+        if (walk >= first_walk_) return walk == last_walk_;
+        walk = last_walk_;
         const std::byte* row = reference.owner->table.find(*at);
         at = row != nullptr ? target_of(keys_, reference, row) : std::nullopt;
     }

@@ -41,8 +41,8 @@ private:
     Context context_;
     std::vector<std::byte*> addresses_;
     std::vector<std::int64_t> ids_;
-    /// For each slot, the walk up a hierarchy that last passed it, so that no row is walked twice.
-    std::vector<std::uint64_t> walks_;
+    /// By page and offset, the walk up a hierarchy that last passed it, so that no row is walked twice.
+    std::vector<std::vector<std::uint64_t>> walks_;
     const Reference* walked_ = nullptr;
     std::uint64_t first_walk_ = 0;
     std::uint64_t last_walk_ = 0;

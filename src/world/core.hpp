@@ -65,6 +65,7 @@ struct Core : Front {
     Commands commands{*this};
     History history{*this};
     std::unique_ptr<Attachment> session;
+    std::unique_ptr<Attachment> archive;
     /// SQL's, which snapshots share.
     std::shared_ptr<const Attachment> views;
     SqlLimits sql_limits;

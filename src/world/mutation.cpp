@@ -64,15 +64,8 @@ private:
         }
         core_.journal.remove(table, slot);
         // Where the key is hidden, it was spawned for the row and goes with it.
-        if (table.schema().hidden_key && !has_rows(slot)) work_.push_back({nullptr, slot});
+        if (table.schema().hidden_key && !has_rows(*core_.keys, slot)) work_.push_back({nullptr, slot});
         return {};
-    }
-
-    bool has_rows(std::uint32_t slot) const {
-        const auto& residents = core_.keys->page(page_of(slot))->residents;
-        return std::ranges::any_of(residents, [&](const KeyPage::Resident& resident) {
-            return resident.page->has(offset_of(slot));
-        });
     }
 
     /// Deals with the rows that refer to these values, which are going.
@@ -104,6 +97,12 @@ private:
 };
 
 }  // namespace
+
+bool has_rows(const Keys& keys, std::uint32_t slot) {
+    return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
+        return resident.page->has(offset_of(slot));
+    });
+}
 
 bool is_read(const Strand& strand, const Table& table) {
     for (const Reading* reading = strand.reading; reading != nullptr; reading = reading->outer()) {

@@ -210,11 +210,10 @@ Status check_restorable(Core& core, const SnapshotState& state) {
 
 }  // namespace
 
-Status restore(Core& core, const Snapshot& snapshot) {
+Status restore(Core& core, Snapshot snapshot) {
     const Zone zone(core.profiler, "restore");
-    const Snapshot held = snapshot;  // a hook may drop the caller's
-    Status status = check_restorable(core, state_of(held));
-    if (status) status = Restorer(core, state_of(held)).run();
+    Status status = check_restorable(core, state_of(snapshot));
+    if (status) status = Restorer(core, state_of(snapshot)).run();
     return status ? Status() : within("cannot restore the snapshot", status.error());
 }
 

@@ -21,6 +21,8 @@ struct Check {
     ExprPool pool;
     Expr* condition = nullptr;
     std::string text;
+    /// Whether `text` would parse into the same condition. That of a C++ expression is only for people.
+    bool is_sql = false;
 };
 
 struct ReferenceSpec {

@@ -16,7 +16,8 @@ struct SnapshotState {
     const char* unfinished = "it is empty";
 };
 
-Status restore(Core& core, const Snapshot& snapshot);
+/// It takes a copy, because a hook may drop the caller's.
+Status restore(Core& core, Snapshot snapshot);
 
 /// Makes a new world show a snapshot's tables to queries, and refuse any other statement.
 void show_snapshot(Core& core, Snapshot snapshot);

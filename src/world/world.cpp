@@ -7,8 +7,9 @@
 #include "base/text.hpp"
 #include "storage/checksum.hpp"
 #include "storage/integrity.hpp"
-#include "world/builder.hpp"
+#include "world/blueprint.hpp"
 #include "world/mutation.hpp"
+#include "world/prefabs.hpp"
 
 namespace tabula {
 namespace detail {
@@ -100,12 +101,14 @@ std::vector<TableSpec> World::tables() const {
 }
 
 Result<Entity> World::try_spawn(Builder& builder) {
-    return checked(*front_, [&](Core& core) -> Result<Entity> {
-        const detail::Finally emptied([&] { builder.state_->clear(); });
-        TABULA_LET(shape, builder.state_->resolve(core));
-        return detail::spawn(core, *shape, builder.state_->tables, builder.state_->rows, Entity{});
-    });
+    return checked(*front_, [&](Core& core) { return builder.state_->spawn(core); });
 }
+
+Result<Entity> World::define_prefab(std::string_view name, Builder& builder) {
+    return checked(*front_, [&](Core& core) { return builder.state_->define_prefab(core, name); });
+}
+
+Entity World::prefab(std::string_view name) const { return find_prefab(core_of(*front_), name); }
 
 Status World::destroy(Entity entity) {
     return checked(*front_, [&](Core& core) { return detail::destroy(core, entity); });

@@ -20,6 +20,33 @@ class Sprites(InFolder):
             self.assertGreater(file.execute("SELECT count(*) FROM sprite WHERE red < 1").fetchone()[0], 20)
 
 
+class Files(InFolder):
+    def test_diff_names_cells_rows_and_columns(self):
+        a, b = self.folder / "a.db", self.folder / "b.db"
+        tabula("sql", "-c", "CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1), (2)", "--save", a)
+        tabula("sql", a, "-c", "UPDATE t SET n = 5 WHERE n = 1; DELETE FROM t WHERE n = 2; ALTER TABLE t ADD m", "--save", b)
+        self.assertEqual(rows(tabula("diff", a, a, "--format", "jsonl")), [])
+        self.assertEqual(rows(tabula("diff", a, b, "--format", "jsonl")), [
+            ["tabula_columns", None, "t.m", None, "any"], ["tabula_keys", 2, "entity", 2, None],
+            ["t", 1, "n", 1, 5], ["t", 2, "entity", 2, None], ["t", 2, "n", 2, None]])
+        self.assertIn("--limit", tabula("diff", a, b, "--limit", 1).stderr)
+
+    def test_a_sheet_fills_a_declared_table_and_comes_out_without_formulas(self):
+        (self.folder / "schema.sql").write_text("CREATE TABLE item (name TEXT, unit_cost REAL);", encoding="utf-16")
+        (self.folder / "item.csv").write_text("Name;Unit cost\n=1+1;1,234\n")
+        inputs = "sql", self.folder / "schema.sql", self.folder / "item.csv", "-c", "SELECT * FROM item", "--format", "csv"
+        self.assertIn("item.csv: line 2", tabula(*inputs).stderr)
+        self.assertEqual(tabula(*inputs, "--decimal-mark", ",").stdout, "name,unit_cost\n'=1+1,1.234\n")
+
+    def test_gen_names_what_it_cannot_write(self):
+        schema = self.folder / "schema.sql"
+        for text, words in ("CREATE TABLE t (class INT)", '"class"'), ("CREATE TABLE t (x)", '"x"'), ("\nCREAT", "line 2"):
+            schema.write_text(text)
+            done = tabula("gen", schema)
+            self.assertEqual((done.returncode, done.stdout), (1, ""))
+            self.assertIn(words, done.stderr)
+
+
 class Errors(InFolder):
     def check(self, done, status, words):
         self.assertEqual(done.returncode, status)

@@ -1,3 +1,6 @@
+import csv
+import json
+import re
 import sqlite3
 import unittest
 from contextlib import closing
@@ -12,6 +15,13 @@ SAVED_GAME = SHARED / "data/unknown-horizons/traderoute.sqlite"
 def ask_sqlite(path, sql):
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as file:
         return [[{"hex": cell.hex()} if isinstance(cell, bytes) else cell for cell in row] for row in file.execute(sql)]
+
+
+def as_type_of(value, cell):
+    if not cell or isinstance(value, str):
+        return cell or None
+    assert not re.match(r"0\d|\d+E\d", cell), f"{cell} became {value}"
+    return {"TRUE": 1, "FALSE": 0}[cell] if cell.isalpha() else float(cell)
 
 
 class RealFiles(InFolder):
@@ -29,13 +39,26 @@ class RealFiles(InFolder):
         self.assertEqual(from_script.stdout, tabula("sql", CHINOOK, "-c", sql, "--format", "jsonl").stdout)
 
     def test_every_value_survives_an_import_and_a_save(self):
-        for path in CHINOOK, SAVED_GAME:
-            save = self.folder / path.name
-            self.assertEqual(tabula("sql", path, "--save", save).returncode, 0)
+        for source, path in (CHINOOK, CHINOOK), (CHINOOK.with_suffix(".sql"), CHINOOK), (SAVED_GAME, SAVED_GAME):
+            save = self.folder / "a.db"
+            self.assertEqual(tabula("sql", source, "--save", save).returncode, 0)
             for (table,) in ask_sqlite(path, TABLES):
                 sql = f'SELECT * FROM "{table}"'
                 got = rows(tabula("sql", save, "-c", sql, "--format", "jsonl"))
                 self.assertEqual(repr(got), repr(ask_sqlite(path, sql + " NOT INDEXED")), table)
+
+    def test_every_cell_of_every_sheet_survives_an_import_and_a_save(self):
+        sheets = sorted(SHARED.glob("data/**/*.csv"))
+        self.assertEqual(len(sheets), 12)
+        save = self.folder / "sheets.db"
+        self.assertEqual(tabula("sql", *sheets, "--save", save).returncode, 0)
+        for path in sheets:
+            with path.open(newline="", encoding="utf-8") as file:
+                header, *expected = csv.reader(file)
+            result = json.loads(tabula("sql", save, "-c", f"SELECT * FROM {path.stem}", "--format", "jsonl").stdout)
+            self.assertEqual((result["columns"], len(result["rows"])), (header, len(expected)))
+            for values, cells in zip(result["rows"], expected):
+                self.assertEqual(values, [as_type_of(value, cell) for value, cell in zip(values, cells, strict=True)])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,31 @@
 namespace test {
 TEST_SUITE_BEGIN("sql");
 
+TEST_CASE("every way to join agrees with SQLite when one batch has several batches of matches") {
+    TestWorld world;
+    Oracle oracle;
+    const auto on_both = [&](const std::string& statement) {
+        oracle.run(statement);
+        REQUIRE_OK(world.sql(statement));
+    };
+    on_both("CREATE TABLE few (n INTEGER, s TEXT)");
+    on_both("CREATE TABLE many (n INTEGER, s TEXT)");
+    on_both(
+        "WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < 5999) INSERT INTO many "
+        "SELECT i % 600, 'k' || (i % 600) FROM r");
+    on_both("INSERT INTO few SELECT DISTINCT n, 'K' || n FROM many WHERE n % 2");
+    for (const char* index : {"SELECT 1", "CREATE INDEX by_n ON many (n)", "CREATE INDEX by_s ON many (s)"}) {
+        on_both(index);
+        for (const char* on :
+             {"many.n = few.n", "many.s = lower(few.s)", "many.n BETWEEN few.n AND few.n + 0"}) {
+            for (const char* join : {"JOIN", "LEFT JOIN"})
+                check_agreement(
+                    world, oracle,
+                    fmt::format("SELECT count(*), sum(few.n * many.n) FROM few {} many ON {}", join, on));
+        }
+    }
+}
+
 TEST_CASE("random queries agree with SQLite") {
     for (unsigned seed = 1; seed <= 10; ++seed) {
         const TempFolder folder;

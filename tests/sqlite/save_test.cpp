@@ -1,5 +1,5 @@
 #include <cmath>
-#include <fstream>
+#include <cstdlib>
 
 #include <tabula/sqlite.hpp>
 
@@ -11,11 +11,16 @@ namespace {
 
 struct Item {
     int price = 0;
+    Entity upgrade = {};
+};
+struct Pointer {
+    Entity target;
 };
 struct Handle {
     int id = 0;
 };
-TABULA_TABLE(Item, content("item"), price);
+TABULA_TABLE(Item, content("item"), price, upgrade);
+TABULA_TABLE(Pointer, "pointer", target);
 TABULA_TABLE(Handle, transient("handle"), id);
 
 void fill_with_extremes(World& world) {
@@ -130,7 +135,8 @@ TEST_CASE("a load that fails says where, and changes nothing") {
     CHECK(fails(after("INSERT INTO health VALUES (-5, 1, 1)"), ErrorCode::mismatch, "not a key"));
     CHECK(fails(after("INSERT INTO health VALUES (4000000000, 1, 1)"), ErrorCode::limit));
     CHECK(fails(after("UPDATE tabula_pages SET slots = x'00'"), ErrorCode::corrupt));
-    CHECK(fails(after("DROP TABLE health"), ErrorCode::corrupt, "health"));
+    CHECK(fails(after("DROP TABLE tabula_columns"), ErrorCode::corrupt, "tabula_columns"));
+    CHECK(fails(after("UPDATE tabula_pages SET page = 1 << 40"), ErrorCode::limit));
     CHECK(fails(after("PRAGMA user_version = 2"), ErrorCode::invalid, "format 2"));
     CHECK(fails(after("PRAGMA application_id = 0"), ErrorCode::invalid, "not a Tabula save"));
     CHECK(fails(load(world, folder / "missing.db"), ErrorCode::not_found, "missing.db"));
@@ -163,29 +169,155 @@ TEST_CASE("a save replaces the old file, even one with a stale log beside it") {
     CHECK(fails(save(world, folder / "a.db"), ErrorCode::busy));
 }
 
-TEST_CASE("any SQLite file imports with its values and rowids as they are") {
-    const TempFolder folder;
-    Oracle file(folder / "other.db");
-    file.run(R"(PRAGMA encoding = 'UTF-16';
-        CREATE TABLE "odd ""name" ("group" INT, b TEXT, c REAL, d, e DATETIME);
-        INSERT INTO "odd ""name" (rowid, "group", b, c, d, e) VALUES (7, 1, 'é', 1, x'00', '2020-01-01'), (9, 'x', x'01', 'y', 2.0, 5);
-        CREATE TABLE keyed (id INTEGER PRIMARY KEY, entity TEXT);
-        INSERT INTO keyed VALUES (4, 'mine');
-        CREATE TABLE pairs (a, b, PRIMARY KEY (a, b)) WITHOUT ROWID;
-        CREATE VIEW shown AS SELECT 1;)");
+TEST_CASE(
+    "numbers that SQLite cannot hold survive in columns of any type, in metadata, and in unique columns") {
+    const std::vector<Value> odd = {std::nan(""), "NaN",        UINT64_MAX, "18446744073709551615",
+                                    -0.0,         std::nan(""), "",         Bytes{}};
     TestWorld world;
-    const Result<Report> report = import_file(world, folder / "other.db");
-    REQUIRE_OK(report);
-    CHECK(report->notes.size() == 2);
-    check_agreement(world, file, R"(SELECT rowid, * FROM "odd ""name")");
-    check_agreement(world, file, "SELECT * FROM keyed");
+    REQUIRE_OK(world.sql("CREATE TABLE t (v UNIQUE)"));
+    Metadata metadata;
+    for (const Value& value : odd) {
+        REQUIRE_OK(world.sql("INSERT INTO t VALUES (?)", {value}));
+        metadata[std::to_string(metadata.size())] = value;
+    }
+    const Bytes bytes = *save_to_bytes(world, {metadata});
+    CHECK(*read_metadata(bytes) == metadata);
+    TestWorld other;
+    const Report report = *load(other, bytes, {.refuse_edited = true});
+    CHECK(report.metadata == metadata);
+    CHECK(report.notes.empty());
+    CHECK(other.sql("SELECT * FROM t")->rows == world.sql("SELECT * FROM t")->rows);
+}
 
-    file.run("CREATE TABLE aaa (x); INSERT INTO aaa VALUES (1)");
-    const std::uint64_t before = world.checksum();
-    CHECK(fails(import_file(world, folder / "other.db"), ErrorCode::exists, "keyed"));
-    CHECK(world.checksum() == before);
-    std::ofstream(folder / "notes.txt") << std::string(5000, 'x');
-    CHECK(fails(import_file(world, folder / "notes.txt"), ErrorCode::corrupt, "not a SQLite database"));
+TEST_CASE("the version 1 fixture loads whole") {
+    TestWorld world;
+    fill_with_extremes(world);
+    REQUIRE_OK(world.sql("CREATE TABLE loose (n NUMERIC UNIQUE, a ANY DEFAULT 'x')"));
+    REQUIRE_OK(world.sql("INSERT INTO loose VALUES (?, ?), (1.5, x'00')", {UINT64_MAX, std::nan("")}));
+    if (const char* path = std::getenv("TABULA_NEW_FIXTURE"))
+        REQUIRE_OK(save(world, path, {{{"name", "fixture"}}}));
+
+    TestWorld game;
+    game.define<Everything, Clock, Frozen>();
+    const Result<Report> report = load(game, TABULA_FIXTURES "/version_1.db", {.refuse_edited = true});
+    REQUIRE_OK(report);
+    CHECK(report->metadata.at("name") == "fixture");
+    CHECK(diff(world.snapshot(), game.snapshot()).empty());
+    CHECK(fails(game.sql("INSERT INTO loose (n) VALUES (1.5)"), ErrorCode::constraint));
+}
+
+TEST_CASE("saved keys never point at a stranger") {
+    TestWorld world;
+    const Entity live = world.spawn(Health{});
+    const Entity dead = world.spawn(Health{});
+    world.destroy(dead);
+    REQUIRE(world.spawn(Health{}).slot() == dead.slot());
+    const Entity left_out = world.spawn(Handle{1});
+    for (const Entity target : {live, dead, left_out}) world.spawn(Pointer{target});
+    TestWorld other;
+    other.define<Health, Pointer, Handle>();
+    REQUIRE_OK(load(other, *save_to_bytes(world)));
+    for (int i = 0; i < 1000; ++i) other.spawn(Health{}), other.spawn(Handle{}), other.spawn();
+    CHECK(other.has<Health>(live));
+    CHECK(!other.alive(dead));
+    CHECK(other.tables_of(left_out).empty());
+    CHECK(rows(other, "SELECT count(*) FROM pointer JOIN health ON health.entity = target") == "1");
+}
+
+TEST_CASE("keys of content rows follow their unique values, through a tool too") {
+    TestWorld old_game;
+    old_game.unique(&Item::price);
+    const Entity gone = old_game.spawn(Item{10});
+    const Entity kept = old_game.spawn(Item{20});
+    const Entity owner = old_game.spawn(Pointer{kept});
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(old_game)));
+
+    TestWorld game;
+    game.define<Pointer>();
+    game.unique(&Item::price);
+    const Entity upgrade = game.spawn(Item{20});
+    game.spawn(Item{5, upgrade});
+    REQUIRE_OK(load(game, *save_to_bytes(tool)));
+    CHECK(game.find<Item>(game.find<Pointer>(owner)->target)->price == 20);
+    CHECK(!game.has<Item>(gone));
+    CHECK(game.find<Item>(game.lookup(&Item::price, 5))->upgrade == kept);
+}
+
+TEST_CASE("a save declares its keys, indexes and references, and a tool gets them back") {
+    const TempFolder folder;
+    TestWorld world;
+    Console(world, {}).run_script(R"(
+        CREATE TABLE kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL DEFAULT 'it''s' CHECK (name <> ''), mood ENUM ('calm', 'angry'));
+        CREATE TABLE unit (entity, kind INTEGER REFERENCES kind ON DELETE CASCADE, x REAL, y REAL, boss ENTITY REFERENCES ENTITY ACYCLIC);
+        CREATE SPATIAL INDEX kind ON unit (x, y) CELL 0.1;
+        CREATE VIEW z AS SELECT name FROM kind; CREATE VIEW a AS SELECT * FROM z;
+        INSERT INTO kind (mood) VALUES ('angry'); SPAWN unit(kind = 1);)",
+                                  "setup");
+    REQUIRE_OK(save(world, folder / "a.db"));
+    Oracle file(folder / "a.db");
+    CHECK(file.sql(R"(SELECT "table", "from", "to", on_delete FROM pragma_foreign_key_list('unit'))")->rows ==
+          std::vector<std::vector<Value>>{{"kind", "kind", "id", "CASCADE"}});
+    CHECK(file.sql("SELECT count(*) FROM pragma_index_list('unit')")->rows[0][0] == 3);
+    CHECK(file.sql("PRAGMA foreign_key_check")->rows.empty());
+
+    const auto schema_of = [](World& shown) {
+        std::string text;
+        Console(shown, {.output = [&](std::string_view part) { text += part; }}).feed(".schema\n");
+        return text;
+    };
+    TestWorld tool;
+    for (int i = 0; i < 2; ++i) CHECK(load(tool, folder / "a.db")->notes.empty());
+    CHECK(schema_of(tool) == schema_of(world));
+    CHECK(rows(tool, "SELECT * FROM a") == "it's");
+
+    file.run("UPDATE unit SET kind = 9");
+    CHECK(fails(load(tool, folder / "a.db"), ErrorCode::constraint,
+                "unit, entity 1025: kind = 9 would refer to no row of kind"));
+    CHECK(schema_of(tool) == schema_of(world));
+    CHECK(tool.checksum() == world.checksum());
+    file.run("UPDATE unit SET kind = 1; INSERT INTO tabula_rules VALUES (99, 'DELETE FROM unit')");
+    CHECK(load(tool, folder / "a.db")->notes.back().starts_with("left out DELETE"));
+    CHECK(tool.checksum() == world.checksum());
+}
+
+TEST_CASE("an edited save loads, and says that it was edited") {
+    const TempFolder folder;
+    TestWorld world;
+    world.define<Pointer>();
+    world.spawn_many(3, Health{}).ok();
+    world.spawn(Label{"a"});
+    REQUIRE_OK(save(world, folder / "a.db"));
+    Oracle file(folder / "a.db");
+    file.run("VACUUM");
+    CHECK(!load(world, folder / "a.db")->edited);
+
+    file.run(R"(UPDATE health SET hp = 7 WHERE entity = 1; DELETE FROM health WHERE entity = 2;
+        INSERT INTO health (entity, hp) VALUES (4, 4); INSERT INTO health (team) VALUES (5);
+        INSERT INTO label VALUES (last_insert_rowid(), 'new'); INSERT INTO pointer VALUES (1, last_insert_rowid());
+        ALTER TABLE health ADD COLUMN luck REAL DEFAULT 0.5; CREATE TABLE notes (body TEXT); INSERT INTO notes VALUES ('x'), ('y');)");
+    CHECK(fails(load(world, folder / "a.db", {.refuse_edited = true}), ErrorCode::corrupt, "checksum"));
+    CHECK(load(world, folder / "a.db")->edited);
+    CHECK(rows(world, "SELECT * FROM health") == "1|7|0;3|100|0;4|4|0;5|100|5");
+    CHECK(rows(world, "SELECT text FROM pointer JOIN label ON label.entity = target") == "new");
+
+    REQUIRE_OK(save(world, folder / "b.db"));
+    TestWorld tool;
+    CHECK(!load(tool, folder / "b.db")->edited);
+    CHECK(rows(tool, "SELECT sum(luck), (SELECT group_concat(body) FROM notes) FROM health") == "2.0|x,y");
+}
+
+TEST_CASE("a changed byte in any value is noticed") {
+    TestWorld world;
+    world.spawn(Label{"a secret word"});
+    Bytes bytes = *save_to_bytes(world, {{{"name", "a secret name"}}});
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    for (const char* word : {"secret word", "secret name"}) {
+        bytes.at(text.find(word)) ^= std::byte{1};
+        CHECK(load(world, bytes)->edited);
+        bytes[text.find(word + 1) - 1] ^= std::byte{1};
+        CHECK(!load(world, bytes)->edited);
+    }
 }
 
 TEST_SUITE_END();

@@ -53,5 +53,6 @@ std::vector<Workload> sql_workloads();
 std::vector<Workload> relation_workloads();
 std::vector<Workload> distance_workloads();
 std::vector<Workload> time_workloads();
+std::vector<Workload> file_workloads();
 
 }  // namespace bench

@@ -1,6 +1,6 @@
 # EnTT's asserts are off, as in a shipped game.
 bench_deps = [
-  tabula_dep,
+  tabula_sqlite_dep,
   fmt_dep,
   declare_dependency(compile_args: ['-isystem', get_option('entt'), '-DNDEBUG']),
 ]
@@ -12,6 +12,7 @@ executable(
   files(
     'changes.cpp',
     'distances.cpp',
+    'files.cpp',
     'harness.cpp',
     'main.cpp',
     'peer.cpp',

@@ -13,14 +13,25 @@ void check(sqlite3* database, bool ok) {
     std::exit(1);
 }
 
+void bind(sqlite3_stmt* statement, int index, int value) { sqlite3_bind_int(statement, index, value); }
+void bind(sqlite3_stmt* statement, int index, float value) { sqlite3_bind_double(statement, index, value); }
+
 }  // namespace
 
-SqlitePeer::SqlitePeer(tabula::World& world) {
-    check(database_, sqlite3_open_v2(":memory:", &database_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                     nullptr) == SQLITE_OK);
+SqlitePeer::SqlitePeer(const std::string& file) {
+    const int code = sqlite3_open_v2(
+        file.c_str(), &database_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+    check(database_, code == SQLITE_OK);
+}
+
+SqlitePeer::SqlitePeer(tabula::World& world) : SqlitePeer(":memory:") {
     // The transaction stays open, so that no statement pays for starting one.
+    execute("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000000; BEGIN");
+    copy_tables(world);
+}
+
+void SqlitePeer::copy_tables(tabula::World& world) {
     execute(
-        "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000000; BEGIN;"
         "CREATE TABLE position (entity INTEGER PRIMARY KEY, x REAL, y REAL);"
         "CREATE TABLE velocity (entity INTEGER PRIMARY KEY, x REAL, y REAL);"
         "CREATE TABLE health (entity INTEGER PRIMARY KEY, hp INTEGER, team INTEGER)");
@@ -28,9 +39,10 @@ SqlitePeer::SqlitePeer(tabula::World& world) {
         sqlite3_stmt* insert = prepare(fmt::format("INSERT INTO {} VALUES (?, ?, ?)", table));
         world.query<const Row>().each([&](tabula::Entity entity, const Row& row) {
             sqlite3_bind_int64(insert, 1, entity.id());
-            sqlite3_bind_double(insert, 2, row.*first);
-            sqlite3_bind_double(insert, 3, row.*second);
-            sum(insert);
+            bind(insert, 2, row.*first);
+            bind(insert, 3, row.*second);
+            check(database_, sqlite3_step(insert) == SQLITE_DONE);
+            sqlite3_reset(insert);
         });
     };
     copy("position", &Position::x, &Position::y);

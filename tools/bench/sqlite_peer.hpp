@@ -1,4 +1,4 @@
-// In-memory SQLite with prepared statements, as a baseline.
+// SQLite with prepared statements, as a baseline.
 #pragma once
 
 #include <sqlite3.h>
@@ -12,12 +12,14 @@ namespace bench {
 
 class SqlitePeer {
 public:
-    /// The tables position, velocity and health, with the same keys and rows as the world's.
+    /// In memory, with the tables position, velocity and health of the world.
     explicit SqlitePeer(tabula::World& world);
+    explicit SqlitePeer(const std::string& file);
     SqlitePeer(const SqlitePeer&) = delete;
     SqlitePeer& operator=(const SqlitePeer&) = delete;
     ~SqlitePeer();
 
+    void copy_tables(tabula::World& world);
     void execute(const std::string& script);
     /// It lives as long as the peer.
     sqlite3_stmt* prepare(const std::string& sql);

@@ -1,10 +1,16 @@
 #include "options.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
 #include <cstdio>
 #include <map>
 
 namespace cli {
 namespace {
+
+constexpr std::string_view erase_line = "\r\x1B[K";
 
 void write(std::FILE* stream, std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stream);
@@ -12,26 +18,38 @@ void write(std::FILE* stream, std::string_view text) {
 }
 
 /// Names come from files, and must not steer the terminal.
-void notify(std::string_view kind, std::string_view message) {
-    std::string line = std::string(kind).append(": ").append(message);
-    for (char& c : line) {
-        if (c != '\n' && (static_cast<unsigned char>(c) < ' ' || c == '\x7F')) c = '?';
+std::string harmless(std::string text) {
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const auto c = static_cast<unsigned char>(text[i]);
+        const bool c1_control = c == 0xC2 && (static_cast<unsigned char>(text[i + 1]) & 0xE0) == 0x80;
+        if (c1_control) text[i + 1] = '?';
+        if (c1_control || c == 0x7F || (c < ' ' && c != '\n')) text[i] = '?';
     }
-    write(stderr, line += '\n');
+    return text;
+}
+
+void notify(std::string_view kind, std::string_view message) {
+    write(stderr, fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", kind,
+                              harmless(std::string(message))));
 }
 
 }  // namespace
 
-void SqlOptions::add_to(CLI::App& app) {
+void SqlOptions::add_format_to(CLI::App& app) {
     using tabula::Format;
     static const std::map<std::string, Format> formats = {
         {"table", Format::table}, {"csv", Format::csv}, {"jsonl", Format::jsonl}};
     app.add_option_function<std::string>(
-           "-c", [this](const std::string& text) { sql = text; }, "SQL to run")
-        ->type_name("SQL");
-    app.add_option_function<std::string>(
            "--format", [this](const std::string& name) { format = formats.at(name); }, "How to print results")
         ->check(CLI::IsMember(formats));
+}
+
+void SqlOptions::add_to(CLI::App& app, bool can_save) {
+    app.add_option_function<std::string>(
+           "-c", [this](const std::string& text) { sql = text; }, "SQL to run")
+        ->type_name("SQL");
+    add_format_to(app);
+    if (!can_save) return;
     app.add_option_function<std::string>(
            "--save", [this](const std::string& file) { save = file; }, "Save the world at the end")
         ->type_name("FILE");
@@ -58,10 +76,35 @@ bool succeeded(const tabula::Status& status) {
     return status.ok();
 }
 
-bool succeeded(const tabula::Result<tabula::Report>& result) {
+void remark(std::string_view message) { notify("note", message); }
+
+bool succeeded(const tabula::Result<tabula::Report>& result, std::string_view file) {
     if (!result) return succeeded(tabula::Status(result.error()));
-    for (const std::string& note : result->notes) notify("note", note);
+    for (const std::string& note : result->notes) remark(fmt::format("{}: {}", file, note));
     return true;
+}
+
+tabula::Progress show_progress(std::string job) {
+    using Clock = std::chrono::steady_clock;
+    constexpr std::chrono::milliseconds interval(200);
+    if (isatty(STDERR_FILENO) == 0) return {};
+    return [=, job = harmless(std::move(job)), next = Clock::now() + interval](double fraction) mutable {
+        if (fraction >= 1) return write(stderr, erase_line);
+        if (Clock::now() < next) return;
+        next = Clock::now() + interval;
+        write(stderr, fmt::format("{}{}: {:.0f}%", erase_line, job, fraction * 100));
+    };
+}
+
+bool load(tabula::World& world, const std::string& file, tabula::Metadata& metadata) {
+    const tabula::Result<tabula::Report> loaded =
+        tabula::load(world, file, {.progress = show_progress("loading " + file)});
+    if (loaded) metadata = loaded->metadata;
+    return succeeded(loaded, file);
+}
+
+tabula::Status save(const tabula::World& world, const std::string& file, const tabula::Metadata& metadata) {
+    return tabula::save(world, file, {metadata, show_progress("saving " + file)});
 }
 
 int finish(bool ok) {

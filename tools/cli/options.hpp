@@ -19,7 +19,8 @@ struct SqlOptions {
     tabula::Format format = tabula::Format::table;
     std::optional<std::string> save;
 
-    void add_to(CLI::App& app);
+    void add_to(CLI::App& app, bool can_save = true);
+    void add_format_to(CLI::App& app);
     /// Results go to standard output, errors to standard error.
     tabula::ConsoleOptions console() const;
 };
@@ -29,8 +30,15 @@ std::optional<int> parse(CLI::App& app, int argc, char** argv);
 
 /// These print an error or notes to standard error, and return whether all went well.
 bool succeeded(const tabula::Status& status);
-bool succeeded(const tabula::Result<tabula::Report>& result);
+bool succeeded(const tabula::Result<tabula::Report>& result, std::string_view file);
 void complain(std::string_view message);
+void remark(std::string_view message);
+
+/// On a terminal, it shows how far a long job has come.
+tabula::Progress show_progress(std::string job);
+/// These show progress too.
+bool load(tabula::World& world, const std::string& file, tabula::Metadata& metadata);
+tabula::Status save(const tabula::World& world, const std::string& file, const tabula::Metadata& metadata);
 
 /// The exit status, which also reflects whether standard output could be written.
 int finish(bool ok);

@@ -1,13 +1,18 @@
 #include "prompt.hpp"
 
+#include <fmt/core.h>
 #include <histedit.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+
+#include "inputs.hpp"
 
 namespace cli {
 namespace {
@@ -101,16 +106,12 @@ private:
 
     tabula::Console& console_;
     EditLine* editor_;
-    History* history_;
+    ::History* history_;
     HistEvent event_ = {};
     std::string history_file_;
     /// The lines of the statement being typed.
     std::string entry_;
 };
-
-}  // namespace
-
-const std::atomic<bool>& interrupted() { return interrupt_flag; }
 
 void run_prompt(tabula::Console& console) {
     std::setlocale(LC_CTYPE, "");
@@ -126,6 +127,42 @@ void run_prompt(tabula::Console& console) {
     for (Prompt prompt(console); !quits && prompt.take_line();) {
     }
     std::signal(SIGINT, SIG_DFL);
+}
+
+bool is_interactive(const SqlOptions& options) {
+    return !options.sql && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
+}
+
+}  // namespace
+
+const std::atomic<bool>& interrupted() { return interrupt_flag; }
+
+tabula::ConsoleOptions console_options(const SqlOptions& options) {
+    tabula::ConsoleOptions shown = options.console();
+    shown.max_rows = is_interactive(options) ? 200 : 0;
+    return shown;
+}
+
+void run_console(tabula::Console& console, const SqlOptions& options) {
+    static constexpr int deepest = 16;
+    console.add_command(
+        ".read FILE", "Run a script", [&console, depth = 0](std::string_view file) mutable -> tabula::Status {
+            if (depth == deepest)
+                return tabula::Error{tabula::ErrorCode::limit,
+                                     fmt::format("scripts read each other more than {} deep", deepest)};
+            tabula::Result<std::string> script = read_script(std::string(file));
+            if (!script) return std::move(script).status();
+            ++depth;
+            console.run_script(*script, file);
+            --depth;
+            return {};
+        });
+    if (is_interactive(options)) return run_prompt(console);
+    if (options.sql) console.feed(*options.sql);
+    std::array<char, 1 << 16> buffer;
+    for (ssize_t size = 0; !options.sql && (size = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;)
+        console.feed({buffer.data(), static_cast<std::size_t>(size)});
+    console.finish();
 }
 
 }  // namespace cli

@@ -2,14 +2,17 @@
 
 #include <atomic>
 
-#include <tabula/console.hpp>
+#include "options.hpp"
 
 namespace cli {
 
 /// For `SqlLimits::cancel`. While the prompt runs, Ctrl-C sets it.
 const std::atomic<bool>& interrupted();
 
-/// Reads lines from the terminal, with editing, history and completion, until Ctrl-D or ".quit".
-void run_prompt(tabula::Console& console);
+/// For a console that `run_console` will run.
+tabula::ConsoleOptions console_options(const SqlOptions& options);
+
+/// Runs -c, or else standard input. On a terminal that is a prompt, with editing, history and completion.
+void run_console(tabula::Console& console, const SqlOptions& options);
 
 }  // namespace cli

@@ -66,15 +66,19 @@ void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
 int run(demo::Game& game, const Options& options) {
     tabula::World& world = game.world;
     if (!cli::succeeded(game.install())) return cli::exit_failed;
+    tabula::Metadata metadata = {{"game", options.game}};
     const bool started =
-        options.load ? cli::succeeded(tabula::load(world, *options.load)) : cli::succeeded(game.populate());
+        options.load ? cli::load(world, *options.load, metadata) : cli::succeeded(game.populate());
+    if (const auto saved = metadata.find("game"); saved != metadata.end() && saved->second != options.game)
+        return cli::complain(fmt::format("{} is a save of {}", *options.load, saved->second.as_text())),
+               cli::exit_failed;
     if (!started || !run_frames(game, options.frames)) return cli::exit_failed;
     print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
     console.feed(options.sql.sql.value_or(""));
     console.finish();
-    const bool saved = !options.sql.save || cli::succeeded(tabula::save(world, *options.sql.save));
+    const bool saved = !options.sql.save || cli::succeeded(cli::save(world, *options.sql.save, metadata));
     fmt::print("checksum {:016x}\n", world.checksum());
     return cli::finish(saved && console.failures() == 0);
 }
@@ -82,6 +86,7 @@ int run(demo::Game& game, const Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
     const std::map<std::string, std::unique_ptr<demo::Game> (*)(const demo::Settings&)> games = {
         {"sprites", demo::sprites::make}, {"rollback", demo::rollback::make}};
     const CLI::Validator whole_number(

@@ -1,0 +1,59 @@
+// What the writer and the reader of saves agree on, beyond schema/save_format.sql.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include <tabula/sqlite.hpp>
+
+#include "sqlite/database.hpp"
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+/// "TBLA", which marks a save, and the version of the format.
+inline constexpr std::int64_t application_id = 0x54424C41;
+inline constexpr std::int64_t format_version = 1;
+
+/// No key is so large. SQLite numbers the rows that are added by hand from here, and a load gives them keys.
+inline constexpr std::int64_t first_new_row = std::int64_t{0x7FFFFFFF} << 32;
+
+/// A row's share of the file's checksum, which is their sum. The values are as SQLite holds them.
+inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> values) {
+    for (const Datum value : values) {
+        table += static_cast<std::uint64_t>(value.type);
+        table = value.has_data() ? mix(table, value.view()) : mix(table, value.as.large);
+    }
+    return table;
+}
+
+/// The entity of each content row, by its table's name in lower case and its `unique_key`.
+using ContentKeys = std::map<std::pair<std::string, std::string>, Entity>;
+
+/// The columns by which a table's rows are known: its primary key, or else its first unique index.
+std::vector<const Column*> unique_columns(const Table& table);
+/// Empty if there are no columns, or one is NULL.
+std::string unique_key(std::span<const Column* const> columns, const std::byte* row);
+
+/// What saving and loading keep with a world.
+struct Archive final : Attachment {
+    std::map<unsigned, Patch> patches;
+    /// The last loaded save's patch, and those of its content keys that the world had no row for.
+    unsigned loaded_patch = 0;
+    ContentKeys unclaimed;
+
+    unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }
+    static Archive& of(Core& core) { return attached<Archive>(core.archive); }
+};
+
+/// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
+template <class Fn>
+auto attempt(const World& world, std::string_view action, const std::string& file, Fn fn) {
+    return checked(core_of(world), [&](Core& core) {
+        auto outcome = fn(core);
+        return outcome ? std::move(outcome)
+                       : within(fmt::format("cannot {} {}", action, file), outcome.error());
+    });
+}
+
+}  // namespace tabula::detail

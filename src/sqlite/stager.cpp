@@ -1,0 +1,277 @@
+#include "sqlite/stager.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "sql/session.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+bool is_new_row(Datum id) { return id.type == ValueType::integer && id.as.integer >= first_new_row; }
+
+Error in_row(const TableSpec& table, Datum key, const Error& error) {
+    return table.singleton || key.is_null() ? error : within(fmt::format("entity {}", describe(key)), error);
+}
+
+}  // namespace
+
+Status Stager::read(const Progress& progress) {
+    TABULA_TRY(saved_.read_keys(staged_.keys));
+    double done = 0;
+    for (const TableSpec& spec : saved_.tables) {
+        const Status read = read_table(spec, [&](double part) {
+            if (progress) progress((done + part) / static_cast<double>(saved_.tables.size()));
+        });
+        if (!read) return within(fmt::format("table {}", spec.name), read.error());
+        ++done;
+    }
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (live->schema().is_checksummed() && live->schema().origin == Origin::game &&
+            staged_.find(name) == nullptr)
+            notes_.push_back(fmt::format("table {} is not in the save", live->schema().name));
+    }
+    return add_new_rows();
+}
+
+Result<Stager::Target*> Stager::add_target(const TableSpec& spec) {
+    TABULA_LET(saved, make_schema(spec, Origin::save));
+    const Table* live = core_.store.find(spec.name);
+    const SchemaPtr schema =
+        live != nullptr && live->schema().origin == Origin::game ? live->shared_schema() : saved;
+    if (schema->singleton != spec.singleton)
+        return fail(ErrorCode::mismatch, "it is a singleton in only one of the save and the game");
+    TableSpec unknown{spec.name, {}, Lifetime::state, spec.singleton};
+    for (const ColumnSpec& column :
+         schema != saved ? std::span(spec.columns) : std::span<const ColumnSpec>()) {
+        if (schema->find(column.name) != nullptr) continue;
+        unknown.columns.push_back(column);
+        notes_.push_back(fmt::format("{}.{} is unknown to the game, and is kept for the next save", spec.name,
+                                     column.name));
+    }
+    for (const Column& column : schema != saved ? std::span(schema->columns) : std::span<const Column>()) {
+        if (saved->find(column.name) == nullptr)
+            notes_.push_back(
+                fmt::format("{}.{} is not in the save, and takes its default", schema->name, column.name));
+    }
+    if (schema->columns.size() + unknown.columns.size() > max_columns)
+        return fail(ErrorCode::limit, "with the game's it has more than {} columns", max_columns);
+    TABULA_LET(table, staged_.add(schema));
+    Table* leftovers = nullptr;
+    if (!unknown.columns.empty()) {
+        TABULA_LET(leftover_schema, make_schema(unknown, Origin::leftover));
+        TABULA_LET(added, staged_.add(leftover_schema));
+        leftovers = added;
+    }
+    Target& target = targets_.emplace_back(spec, *table, leftovers);
+    for (const ColumnSpec& column : spec.columns) {
+        const Column* own =
+            schema == saved ? &saved->columns[target.columns.size()] : schema->find(column.name);
+        target.columns.emplace_back(own != nullptr ? own : leftovers->schema().find(column.name),
+                                    own == nullptr);
+    }
+    return &target;
+}
+
+Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progress) {
+    if (const Table* live = core_.store.find(spec.name);
+        live != nullptr && live->schema().lifetime != Lifetime::state) {
+        notes_.push_back(
+            fmt::format("{} is not a state table in this game, so its saved rows are left out", spec.name));
+        return saved_.read_rows(spec, [](std::span<Datum>) { return Status(); });
+    }
+    TABULA_LET(target, add_target(spec));
+    std::vector<std::size_t> keys = {0};
+    std::size_t default_bytes = 0;
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) {
+        if (target->columns[i].first->type == ColumnType::entity) keys.push_back(i + 1);
+        default_bytes += spec.columns[i].default_value.view().size();
+    }
+    std::size_t count = 0;
+    std::uint32_t last_page = 0;
+    TABULA_TRY(saved_.read_rows(spec, [&](std::span<Datum> values) -> Status {
+        constexpr std::size_t rows_between_reports = 1 << 14;
+        const double slot = static_cast<std::uint32_t>(values[0].as.large);
+        if (count++ % rows_between_reports == 0)
+            progress(std::min(1.0, slot / ((staged_.keys.page_count() + 1.0) * page_slots)));
+        if (spec.singleton && count > 1) return fail(ErrorCode::constraint, "a singleton has only one row");
+        allowance_.spend(default_bytes / 16);
+        if (std::ranges::any_of(keys, [&](std::size_t i) { return is_new_row(values[i]); }) ||
+            (values[0].is_null() && !spec.singleton)) {
+            std::ranges::transform(values, std::back_inserter(new_rows_.emplace_back(target, 0).second),
+                                   to_value);
+            return {};
+        }
+        Status added = add_row(*target, values);
+        if (!failed(added)) last_page = std::max(last_page, page_of(static_cast<std::uint32_t>(slot)));
+        return failed(added) ? in_row(spec, values[0], added.error()) : std::move(added);
+    }));
+    constexpr std::size_t directory_entry = 48;
+    if (target->table.schema().origin == Origin::save || target->leftovers != nullptr)
+        allowance_.spend(last_page * directory_entry);
+    return allowance_.check();
+}
+
+Status Stager::add_row(Target& target, std::span<const Datum> values) {
+    Table* const tables[] = {&target.table, target.leftovers};
+    if (target.shape == nullptr) {
+        TABULA_TRY(check_constructible(target.table.schema()));
+        target.shape = &staged_.shape({tables, 1});
+        for (Table* table : tables) table != nullptr ? table->clear() : void();  // a singleton's defaults
+    }
+    std::uint32_t slot = singleton_slot;
+    if (!target.spec.singleton) {
+        const Entity entity =
+            Entity::from_id(values[0].type == ValueType::integer ? values[0].as.integer : 0);
+        if (!entity) return fail(ErrorCode::mismatch, "this is not a key");
+        if (!staged_.keys.alive(entity)) {
+            allowance_.spend(
+                staged_.keys.page(page_of(entity.slot())) == nullptr ? sizeof(first_generations) * 2 : 0);
+            if (const Result<Entity> taken = take_key(staged_, *target.shape, entity); !taken)
+                return fail(taken.error().code, "{}; a row that is inserted without an entity gets a new key",
+                            taken.error().message);
+        }
+        slot = entity.slot();
+    }
+    if (target.table.find(slot) != nullptr) return fail(ErrorCode::constraint, "there is more than one row");
+    for (unsigned i = 0; i < 2 && tables[i] != nullptr; ++i)
+        target.rows[i] ? target.rows[i]->reset() : void(target.rows[i].emplace(tables[i]->schema()));
+    for (const auto& [column, is_leftover] : target.columns) {
+        values = values.subspan(1);
+        TABULA_TRY(write_cell(*column, target.rows[is_leftover ? 1 : 0]->data(), values[0]));
+    }
+    for (unsigned i = 0; i < 2 && tables[i] != nullptr; ++i) tables[i]->insert(slot, target.rows[i]->data());
+    return {};
+}
+
+Status Stager::add_new_rows() {
+    std::map<std::int64_t, Entity> keys;
+    for (auto& [target, row] : new_rows_) {
+        if (target->spec.singleton || !(row[0].is_null() || is_new_row(Datum::of(row[0])))) continue;
+        Entity& key = keys[row[0].as_integer()];
+        if (!key || row[0].is_null()) {
+            Table* const table = &target->table;
+            TABULA_LET(taken, take_key(staged_, staged_.shape({&table, 1}), Entity{}));
+            key = taken;
+        }
+        if (row[0].is_null()) row[0] = key;
+    }
+    std::vector<Datum> values;
+    for (const auto& [target, row] : new_rows_) {
+        values.clear();
+        for (const Value& given : row) {
+            const bool holds_key =
+                values.empty() || target->columns[values.size() - 1].first->type == ColumnType::entity;
+            const auto key =
+                holds_key && is_new_row(Datum::of(given)) ? keys.find(given.as_integer()) : keys.end();
+            values.push_back(key != keys.end() ? Datum::integer(key->second.id()) : Datum::of(given));
+        }
+        if (const Status added = add_row(*target, values); !added)
+            return within(fmt::format("table {}", target->spec.name),
+                          in_row(target->spec, Datum::of(row[0]), added.error()));
+    }
+    return {};
+}
+
+/// Null if none of the entity's content rows has a unique key that the save lists.
+Entity Stager::saved_place(Entity entity, std::span<Table* const> tables, ContentKeys& keys) const {
+    Entity place;
+    for (const Table* table : tables) {
+        auto listed = keys.extract(
+            {lower(table->schema().name), unique_key(unique_columns(*table), table->find(entity.slot()))});
+        if (listed && !place && staged_.keys.alive(listed.mapped())) place = listed.mapped();
+    }
+    return place;
+}
+
+Status Stager::carry_content(ContentKeys& keys) {
+    std::map<Entity, std::vector<Table*>> content;
+    for (const auto& entry : core_.store.tables()) {
+        Table& live = *entry.second;
+        if (live.schema().lifetime != Lifetime::content || live.schema().singleton) continue;
+        TABULA_TRY(staged_.add(live.shared_schema()).status());
+        each_row(live, [&](std::uint32_t slot, const std::byte*) {
+            content[core_.keys->entity(slot)].push_back(&live);
+        });
+    }
+    std::set<Entity> listed;
+    for (const auto& [key, entity] : keys) listed.insert(entity);
+    std::set<Entity> taken;
+    std::unordered_map<Entity, Entity> places;
+    for (const auto& [entity, tables] : content) {
+        Entity place = saved_place(entity, tables, keys);
+        // Without a unique key, a row stays where it is if the save has an entity of the same kind there.
+        const std::uint32_t page = page_of(entity.slot());
+        if (!place && !listed.contains(entity) && staged_.keys.alive(entity) &&
+            staged_.keys.page(page)->shape->tables == core_.keys->page(page)->shape->tables)
+            place = entity;
+        if (place && taken.insert(place).second) places.emplace(entity, place);
+    }
+    for (const auto& [entity, tables] : content) {
+        if (places.contains(entity)) continue;
+        TABULA_LET(place, take_key(staged_, staged_.shape(tables), Entity{}));
+        places.emplace(entity, place);
+    }
+    for (const auto& [entity, tables] : content) {
+        for (const Table* live : tables) {
+            const LooseRow row(live->schema(), live->find(entity.slot()));
+            remap_entities(live->schema(), row.data(), places);
+            staged_.find(live->schema().name)->insert(places[entity].slot(), row.data());
+        }
+    }
+    return {};
+}
+
+/// The live tables are empty by now.
+Status Stager::replace_catalog() {
+    std::vector<Table*> outdated;
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (live->schema().origin != Origin::game) outdated.push_back(live.get());
+    }
+    for (Table* table : outdated) core_.withdraw(*table);
+    for (const auto& [name, table] : staged_.tables()) {
+        if (table->schema().origin == Origin::game) continue;
+        if (Views::of(core_).contains(name))
+            return fail(ErrorCode::exists, "its table {} has the name of a view", quote(name));
+        TABULA_TRY(core_.create(table->shared_schema()).status());
+    }
+    return {};
+}
+
+Status Stager::commit(FunctionRef<Status()> finish) {
+    Store old(core_.store.allocator(), core_.store.keys.max_pages());
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (!live->schema().singleton || live->schema().lifetime == Lifetime::state)
+            TABULA_TRY(old.add(live->shared_schema()).status());
+    }
+    const auto exchange = [&](Store& other) {
+        const auto swap = [&core = core_, &other] {
+            core.store.adopt(other);
+            core.forget_recipes();
+            for (const auto& rules : core.rulebook.all()) core.rulebook.rebuild(*rules);
+        };
+        swap();
+        core_.journal.on_undo(swap);
+    };
+    TABULA_TRY(core_.journal.atomically([&]() -> Status {
+        exchange(old);
+        TABULA_TRY(replace_catalog());
+        exchange(staged_);
+        const std::size_t known = core_.rulebook.all().size();
+        TABULA_TRY(finish());
+        for (std::size_t i = 0; i < known; ++i) TABULA_TRY(check_all_rows(core_, *core_.rulebook.all()[i]));
+        return {};
+    }));
+    ++core_.timeline;
+    for (const auto& rules : core_.rulebook.all()) {
+        if (const Table* rows = old.find(rules->table.schema().name))
+            core_.journal.announce(rules->on_remove, *rows, old.keys);
+    }
+    for (const auto& rules : core_.rulebook.all())
+        core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+    return {};
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,204 @@
+#include "world/blueprint.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "world/command_queue.hpp"
+#include "world/mutation.hpp"
+#include "world/prefabs.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// Those in which the entity has a row, by name, apart from the transient ones.
+std::vector<Table*> lasting_tables(const Core& core, Entity entity) {
+    std::vector<Table*> tables;
+    for (const KeyPage::Resident& resident : core.keys->page(page_of(entity.slot()))->residents) {
+        if (resident.page->has(offset_of(entity.slot())) &&
+            resident.table->schema().lifetime != Lifetime::transient)
+            tables.push_back(resident.table);
+    }
+    std::ranges::sort(tables, {}, [](const Table* table) { return std::string_view(table->schema().name); });
+    return tables;
+}
+
+}  // namespace
+
+void Blueprint::add(TypedRow row) {
+    const RowType& type = *row.type;
+    const auto known = std::ranges::find(rows_, type.fingerprint,
+                                         [](const TypedRow& other) { return other.type->fingerprint; });
+    if (known != rows_.end() && !type.trivial) return type.assign(known->row, row.row);
+    void* kept = known != rows_.end() ? known->row : memory_.allocate(type.size, type.alignment);
+    if (type.trivial) {
+        std::memcpy(kept, row.row, type.size);
+    } else {
+        type.move(kept, row.row);
+    }
+    if (known == rows_.end()) rows_.push_back({&type, kept});
+}
+
+void Blueprint::add(std::string_view table, std::span<const Cell> cells) {
+    std::erase_if(named_, [&](const NamedRow& row) { return same_name(row.table, table); });
+    NamedRow& row = named_.emplace_back(NamedRow{std::string(table), {}});
+    for (const Cell& cell : cells) row.cells.emplace_back(cell.column, cell.value);
+}
+
+Result<Entity> Blueprint::spawn(Core& core) {
+    const Finally emptied([&] { clear(); });
+    TABULA_TRY(resolve(core, false));
+    TABULA_TRY(core.journal.atomically([&] { return insert_rows(core); }, true));
+    return newcomers_[0].key;
+}
+
+Result<Entity> Blueprint::queue(Core& core) {
+    const Finally emptied([&] { clear(); });
+    TABULA_TRY(resolve(core, false));
+    Finally undone([&, before = core.queue->pushed()] {
+        core.queue->cancel_since(before);
+        for (const Newcomer& newcomer : newcomers_) {
+            if (newcomer.key) core.queue->push_destroy(newcomer.key);
+        }
+    });
+    TABULA_TRY(take_keys(core));
+    for (const Newcomer& newcomer : newcomers_)
+        core.queue->push_rows(newcomer.key, tables_of(newcomer), std::span(rows_).subspan(newcomer.first));
+    undone.dismiss();
+    return newcomers_[0].key;
+}
+
+Result<Entity> Blueprint::define_prefab(Core& core, std::string_view name) {
+    const Finally emptied([&] { clear(); });
+    const auto define = [&]() -> Status {
+        TABULA_TRY(create_prefab_table(core));
+        const Cell cell{"name", name};
+        add(prefab_table_name, {&cell, 1});
+        TABULA_TRY(resolve(core, true));
+        if (const Entity old = newcomers_[0].key = find_prefab(core, name)) {
+            for (const Entity owned : family_of(core, old)) {
+                if (owned != old) TABULA_TRY(destroy(core, owned));
+            }
+            for (Table* table : core.keys->alive(old) ? lasting_tables(core, old) : std::vector<Table*>()) {
+                if (std::ranges::count(tables_of(newcomers_[0]), table) == 0)
+                    TABULA_TRY(remove(core, *table, old));
+            }
+        }
+        return insert_rows(core);
+    };
+    TABULA_TRY(core.journal.atomically(define, true));
+    return newcomers_[0].key;
+}
+
+Status Blueprint::resolve(Core& core, bool as_prefab) {
+    for (const TypedRow& row : rows_) {
+        TABULA_LET(table, core.resolve(*row.type));
+        tables_.push_back(table);
+    }
+    TABULA_LET(original, original_ ? find_original(core, *original_) : Entity{});
+    TABULA_TRY(make_named_rows(core, original));
+    const bool wakes = is_prefab(core, original);
+    for (const Entity member : original ? family_of(core, original) : std::vector<Entity>()) {
+        const Newcomer& newcomer =
+            newcomers_.emplace_back(Newcomer{member, newcomers_.empty() ? 0 : rows_.size()});
+        copy_rows(core, newcomer, as_prefab || (!wakes && core.inactive->page_with(member) != nullptr));
+    }
+    if (!original) copy_rows(core, newcomers_.emplace_back(Newcomer{Entity{}, 0}), as_prefab);
+    return write_named_rows(core);
+}
+
+Status Blueprint::make_named_rows(Core& core, Entity original) {
+    for (NamedRow& given : named_) {
+        TABULA_LET(table, core.store.table(given.table));
+        const Schema& schema = table->schema();
+        if (schema.singleton || std::ranges::count(tables_, table) != 0) {
+            return fail(ErrorCode::invalid, "a new entity cannot get this row: {} is {}", quote(schema.name),
+                        schema.singleton ? "a singleton" : "given both by type and by name");
+        }
+        const bool copies = schema.lifetime != Lifetime::transient && table->page_with(original) != nullptr;
+        if (!copies) TABULA_TRY(check_constructible(schema));
+        given.row = make_row(*table, copies ? table->find(original.slot()) : nullptr);
+    }
+    return {};
+}
+
+Status Blueprint::write_named_rows(const Core& core) const {
+    std::vector<Cell> cells;
+    for (const NamedRow& given : named_) {
+        cells.clear();
+        for (const auto& [column, value] : given.cells) cells.push_back({column, value});
+        TABULA_TRY(write_cells(core.store.find(given.table)->schema(), given.row, cells));
+    }
+    return {};
+}
+
+void Blueprint::copy_rows(Core& core, const Newcomer& newcomer, bool inactive) {
+    const auto lacks = [&](const Table* table) {
+        return std::ranges::count(tables_of(newcomer), table) == 0;
+    };
+    if (inactive && lacks(core.inactive)) make_row(*core.inactive, nullptr);
+    if (!newcomer.original) return;
+    const Table* names = prefab_table(core);
+    for (Table* table : lasting_tables(core, newcomer.original)) {
+        if (table != core.inactive && table != names && lacks(table))
+            make_row(*table, table->find(newcomer.original.slot()));
+    }
+}
+
+std::byte* Blueprint::make_row(Table& table, const std::byte* original) {
+    const Schema& schema = table.schema();
+    std::byte* row = memory_.allocate(schema.size, schema.alignment);
+    original != nullptr ? schema.copy(row, original) : schema.construct(row);
+    rows_.push_back({nullptr, row});
+    tables_.push_back(&table);
+    return row;
+}
+
+Status Blueprint::take_keys(Core& core) {
+    for (Newcomer& newcomer : newcomers_) {
+        if (newcomer.key) continue;
+        TABULA_LET(key, take_key(core, core.store.shape(tables_of(newcomer)), Entity{}));
+        newcomer.key = key;
+    }
+    if (!original_) return {};
+    std::unordered_map<Entity, Entity> copies;
+    for (const Newcomer& newcomer : newcomers_) copies.emplace(newcomer.original, newcomer.key);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+        if (rows_[i].type == nullptr)
+            remap_entities(tables_[i]->schema(), static_cast<std::byte*>(rows_[i].row), copies);
+    }
+    return write_named_rows(core);  // a key that the caller gave means that entity, and not its copy
+}
+
+Status Blueprint::insert_rows(Core& core) {
+    TABULA_TRY(take_keys(core));
+    for (const Newcomer& newcomer : newcomers_) {
+        std::size_t next = newcomer.first;
+        for (Table* table : tables_of(newcomer))
+            TABULA_TRY(set(core, *table, newcomer.key, rows_[next++].row));
+    }
+    return {};
+}
+
+std::span<Table* const> Blueprint::tables_of(const Newcomer& newcomer) const {
+    const std::size_t end = &newcomer == &newcomers_.back() ? tables_.size() : (&newcomer + 1)->first;
+    return std::span(tables_).subspan(newcomer.first, end - newcomer.first);
+}
+
+void Blueprint::clear() {
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+        if (rows_[i].type == nullptr) {
+            tables_[i]->schema().destroy(rows_[i].row);
+        } else if (!rows_[i].type->trivial) {
+            rows_[i].type->destroy(rows_[i].row);
+        }
+    }
+    original_.reset();
+    rows_.clear();
+    tables_.clear();
+    named_.clear();
+    newcomers_.clear();
+    memory_.reset();
+}
+
+}  // namespace tabula::detail

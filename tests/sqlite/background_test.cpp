@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include <tabula/sqlite.hpp>
+
+#include "support.hpp"
+
+namespace test {
+
+TEST_CASE("a background save holds the moment at which it began, while the game goes on") {
+    const TempFolder folder;
+    std::optional<BackgroundSave> saving;
+    std::uint64_t checksum = 0;
+    std::vector<double> reported;
+    {
+        TestWorld world;
+        world.spawn_many(5000, Health{}, Label{"a name too long to lie inside its string"}).ok();
+        checksum = world.checksum();
+        saving.emplace(world, folder / "a.db",
+                       SaveOptions{.progress = [&](double fraction) { reported.push_back(fraction); }});
+        for (int frame = 0; frame < 20; ++frame) {
+            world.query<Health, Label>().each(
+                [](Health& health, Label& label) { label.text = std::to_string(--health.hp); });
+            world.destroy(world.entities().front());
+            CHECK(world.snapshot().checksum() != checksum);
+            CHECK(saving->progress() <= 1);
+        }
+    }
+    REQUIRE_OK(saving->wait());
+    CHECK(saving->done());
+    CHECK(reported.size() > 2);
+    CHECK(std::ranges::is_sorted(reported));
+    CHECK(saving->progress() == 1);
+    TestWorld loaded;
+    REQUIRE_OK(load(loaded, folder / "a.db"));
+    CHECK(loaded.checksum() == checksum);
+}
+
+TEST_CASE("a background save's error is collected or reported, and saves to one file do not mix") {
+    const TempFolder folder;
+    TestWorld world;
+    world.spawn_many(3000, Health{}).ok();
+    CHECK(fails(BackgroundSave(world, folder / "no/such.db").wait(), ErrorCode::io, "no/such.db"));
+    {
+        const BackgroundSave forgotten(world, folder / "no/such.db");
+    }
+    CHECK(world.take_errors().size() == 1);
+
+    std::vector<BackgroundSave> saves;
+    for (int i = 0; i < 4; ++i) saves.emplace_back(world, folder / "a.db");
+    for (BackgroundSave& saving : saves) CHECK_OK(saving.wait());
+    CHECK_OK(load(world, folder / "a.db", {.refuse_edited = true}));
+    CHECK(folder.file_count() == 1);
+}
+
+}  // namespace test

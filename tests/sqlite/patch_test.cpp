@@ -1,0 +1,113 @@
+// Saves from other versions of a game.
+#include <tabula/sqlite.hpp>
+
+#include "support.hpp"
+
+namespace test {
+namespace {
+
+enum class Side : std::uint8_t { green, crimson, blue };
+struct Vitals {
+    int points = 0;
+    Side side = Side::green;
+    int armour = 3;
+};
+TABULA_ENUM(Side, green, crimson, blue);
+TABULA_TABLE(Vitals, "vitals", points, side, armour);
+
+Bytes save_of(std::string_view script) {
+    TestWorld world;
+    Console console(world, {});
+    console.run_script(script, "setup");
+    REQUIRE(console.failures() == 0);
+    return *save_to_bytes(world);
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("sqlite");
+
+TEST_CASE("an old save takes a new column and a new index at once, but not a unique one over duplicates") {
+    const Bytes old = save_of(
+        "CREATE TABLE vitals (side ENUM ('blue', 'green'), points); INSERT INTO vitals VALUES ('blue', 1), "
+        "('green', 1)");
+    TestWorld game;
+    game.index(&Vitals::armour);
+    const Report report = *load(game, old);
+    CHECK(report.notes ==
+          std::vector<std::string>{"vitals.armour is not in the save, and takes its default"});
+    CHECK(game.find<Vitals>(game.lookup(&Vitals::armour, 3))->side == Side::blue);
+    CHECK(rows(game, "SELECT count(*) FROM vitals WHERE armour = 3") == "2");
+
+    TestWorld strict;
+    strict.unique(&Vitals::points);
+    const Entity unit = strict.spawn(Vitals{9});
+    const std::uint64_t before = strict.checksum();
+    CHECK(fails(load(strict, old), ErrorCode::constraint,
+                "vitals: entities 1 and 2 would both have points = 1"));
+    CHECK(strict.checksum() == before);
+    CHECK(strict.lookup(&Vitals::points, 9) == unit);
+}
+
+TEST_CASE("patches apply in order, and once") {
+    const Bytes old = save_of(R"(CREATE TABLE health (hp UINT8, team ENUM ('red', 'blue'), shielded BOOL8);
+                                 INSERT INTO health VALUES (200, 'red', 1), (1, 'blue', 0))");
+    TestWorld game;
+    game.define<Vitals>();
+    REQUIRE_OK(add_patch(
+        game, {.number = 5,
+               .sql = "UPDATE vitals SET points = points * 10, side = iif(shielded, side, 'green');\n"
+                      "ALTER TABLE vitals DROP COLUMN shielded"}));
+    REQUIRE_OK(add_patch(game, {1,
+                                {{.table = "health", .to = "vitals"},
+                                 {.table = "vitals", .column = "hp", .to = "points"},
+                                 {.table = "vitals", .column = "team", .to = "side"},
+                                 {"vitals", "side", "red", "crimson"},
+                                 {.table = "never saved", .to = "anything"}}}));
+    const Result<Report> report = load(game, old, {.refuse_edited = true});
+    REQUIRE_OK(report);
+    CHECK(report->notes.at(1) == "applied patch 5");
+    CHECK(rows(game, "SELECT * FROM vitals") == "1|2000|crimson|3;2|10|green|3");
+
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(game)));
+    const Bytes current = *save_to_bytes(tool);
+    CHECK(load(game, current)->notes.empty());
+    CHECK(rows(game, "SELECT sum(points) FROM vitals") == "2010");
+
+    TestWorld older;
+    older.define<Vitals>();
+    CHECK(fails(load(older, current), ErrorCode::invalid, "patch 5"));
+
+    CHECK(fails(add_patch(game, {.number = 5}), ErrorCode::invalid));
+    CHECK(fails(add_patch(game, {.number = 6, .sql = "UPDAT x"}), ErrorCode::syntax));
+    REQUIRE_OK(add_patch(game, {.number = 6, .sql = "DELETE FROM vitals;\nSELECT nope"}));
+    CHECK(fails(load(game, current), ErrorCode::not_found, "patch 6: line 2: no column"));
+    CHECK(rows(game, "SELECT sum(points) FROM vitals") == "2010");
+}
+
+TEST_CASE("a removed mod's tables and columns survive a load and a save") {
+    const Bytes modded = save_of(R"(CREATE TABLE health (entity, hp, team, mana UINT8 NOT NULL DEFAULT 9);
+        CREATE TABLE spell (caster ENTITY REFERENCES ENTITY ON DELETE DESTROY); CREATE SINGLETON TABLE clock (dt, moon TEXT);
+        INSERT INTO health VALUES (1, 1, 1, 50), (2, 2, 2, 60); INSERT INTO spell VALUES (1), (2); UPDATE clock SET dt = 1, moon = 'full')");
+    TestWorld game;
+    game.define<Health, Clock>();
+    CHECK(load(game, modded)->notes.size() == 2);
+    game.destroy(Entity::from_id(2));
+    game.spawn(Health{3, 3});
+    const Bytes plain = *save_to_bytes(game);
+    const std::uint64_t checksum = game.checksum();
+    REQUIRE_OK(load(game, plain));
+    CHECK(game.checksum() == checksum);
+
+    TestWorld with_mod;
+    REQUIRE_OK(load(with_mod, plain, {.refuse_edited = true}));
+    CHECK(rows(with_mod, "SELECT hp, mana, moon FROM health, clock") == "1|50|full;3|9|full");
+    CHECK(rows(with_mod, "SELECT caster FROM spell") == "1");
+
+    REQUIRE_OK(load(game, save_of("")));
+    CHECK(rows(game, "SELECT name FROM tabula_tables") == "clock;health;inactive");
+}
+
+TEST_SUITE_END();
+}  // namespace test

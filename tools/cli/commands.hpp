@@ -1,0 +1,16 @@
+// Each of these adds a subcommand of `tabula`, and returns what runs it and gives the exit status.
+#pragma once
+
+#include <functional>
+
+#include "options.hpp"
+
+namespace cli {
+
+using Command = std::function<int()>;
+
+Command sql_command(CLI::App& app);
+Command diff_command(CLI::App& app);
+Command gen_command(CLI::App& app);
+
+}  // namespace cli

@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "commands.hpp"
+#include "inputs.hpp"
+
+namespace cli {
+namespace {
+
+using tabula::Difference;
+using tabula::Value;
+
+struct Side {
+    /// What is not in any row: metadata, and which tables and columns there are.
+    std::map<std::pair<std::string, std::string>, Value> outline() {
+        std::map<std::pair<std::string, std::string>, Value> cells;
+        for (const auto& [name, value] : inputs.metadata) cells[{"tabula_metadata", name}] = value;
+        for (const tabula::TableSpec& table : world.tables())
+            cells[{"tabula_tables", table.name}] = "present";
+        const tabula::ResultSet columns =
+            *world.sql("SELECT table_name || '.' || name, type FROM tabula_columns");
+        for (const std::vector<Value>& row : columns.rows)
+            cells[{"tabula_columns", row[0].as_text()}] = row[1];
+        return cells;
+    }
+
+    Inputs inputs{{""}, {}, {}};
+    tabula::World world;
+};
+
+struct DiffCommand {
+    std::vector<Difference> differences() {
+        auto old_cells = before.outline();
+        auto new_cells = after.outline();
+        for (const auto& [place, value] : new_cells) old_cells[place];
+        std::vector<Difference> found;
+        for (const auto& [place, value] : old_cells) {
+            if (value != new_cells[place])
+                found.push_back({place.first, {}, place.second, value, new_cells[place]});
+        }
+        std::ranges::move(tabula::diff(before.world.snapshot(), after.world.snapshot(), limit + 1),
+                          std::back_inserter(found));
+        return found;
+    }
+
+    int run() {
+        if (!before.inputs.read_into(before.world) || !after.inputs.read_into(after.world))
+            return exit_failed;
+        std::vector<Difference> found = differences();
+        if (found.size() > limit)
+            remark(fmt::format("there are more than these {} differences; raise --limit to see them", limit));
+        found.resize(std::min(found.size(), limit));
+        tabula::World shown;
+        shown.sql("CREATE TABLE difference (a, b, c, d, e)").ok();
+        tabula::Statement insert = *shown.prepare("INSERT INTO difference VALUES (?, ?, ?, ?, ?)");
+        for (const Difference& cell : found) {
+            if (!succeeded(
+                    insert.run({cell.table, cell.entity, cell.column, cell.before, cell.after}).status()))
+                return exit_failed;
+        }
+        tabula::Console console(shown, options.console());
+        console.feed(
+            R"(SELECT a AS "table", b AS entity, c AS "column", d AS "before", e AS "after" FROM difference;)");
+        return finish(console.failures() == 0);
+    }
+
+    Side before;
+    Side after;
+    SqlOptions options;
+    std::size_t limit = 1000;
+};
+
+}  // namespace
+
+Command diff_command(CLI::App& app) {
+    auto command = std::make_shared<DiffCommand>();
+    app.add_option("before", command->before.inputs.files[0], "A save")->type_name("FILE")->required();
+    app.add_option("after", command->after.inputs.files[0], "Another")->type_name("FILE")->required();
+    app.add_option("--limit", command->limit, "The most differences to list")
+        ->check(CLI::Range(1, 10'000'000))
+        ->capture_default_str();
+    command->options.add_format_to(app);
+    return [command] { return command->run(); };
+}
+
+}  // namespace cli

@@ -1,0 +1,98 @@
+#include "inputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace cli {
+namespace {
+
+namespace fs = std::filesystem;
+using tabula::Error;
+using tabula::ErrorCode;
+
+bool is_script(const std::string& path) {
+    return CLI::detail::to_lower(fs::path(path).extension().string()) == ".sql";
+}
+
+bool run_script(tabula::World& world, const std::string& path) {
+    const tabula::Result<std::string> script = read_script(path);
+    if (!script) return succeeded(tabula::Status(script.error()));
+    tabula::Console quiet(world, {.errors = SqlOptions().console().errors});
+    quiet.run_script(*script, path);
+    return quiet.failures() == 0;
+}
+
+}  // namespace
+
+tabula::Result<std::string> read_script(const std::string& path) {
+    constexpr std::uintmax_t largest = std::uintmax_t{1} << 30;
+    std::error_code error;
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (error) return Error{ErrorCode::io, fmt::format("cannot read {}: {}", path, error.message())};
+    if (size > largest)
+        return Error{ErrorCode::limit,
+                     fmt::format("cannot read {}: a script has at most {} bytes", path, largest)};
+    std::string text(size, '\0');
+    if (std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size)))
+        return text;
+    return Error{ErrorCode::io, fmt::format("cannot read {}", path)};
+}
+
+void Inputs::add_options_to(CLI::App& app) {
+    const CLI::Validator one_character(
+        [](const std::string& text) {
+            return text.size() == 1 || text == "tab" ? "" : "give one character, or tab";
+        },
+        "");
+    app.add_option_function<std::string>(
+           "--delimiter",
+           [this](const std::string& text) { import.delimiter = text == "tab" ? '\t' : text[0]; },
+           "What separates the cells of a CSV file, if that is not clear")
+        ->check(one_character)
+        ->type_name("CHAR");
+    app.add_option_function<std::string>(
+           "--decimal-mark", [this](const std::string& text) { import.decimal_mark = text[0]; },
+           "The decimal mark of a CSV file, if that is not clear")
+        ->check(CLI::IsMember({".", ","}))
+        ->type_name("CHAR");
+    app.add_option("--header-line", import.header_line,
+                   "The line of a CSV file's header, if that is not clear")
+        ->check(CLI::Range(1, 1'000'000'000));
+}
+
+/// A save sets the world's keys, so it is read first wherever it is listed.
+bool Inputs::read_into(tabula::World& world) {
+    std::vector<std::string> saves;
+    std::vector<std::string> others;
+    for (const std::string& file : files) {
+        const tabula::Result<bool> is_save = is_script(file) ? false : tabula::is_save(file);
+        if (!is_save) return succeeded(tabula::Status(is_save.error()));
+        (*is_save ? saves : others).push_back(file);
+    }
+    if (saves.size() > 1)
+        return complain(
+                   fmt::format("{} and {} are both saves, and a world holds only one", saves[0], saves[1])),
+               false;
+    if (!saves.empty() && !load(world, saves[0], metadata)) return false;
+    return std::ranges::all_of(others, [&](const std::string& file) {
+        if (is_script(file)) return run_script(world, file);
+        import.progress = show_progress("reading " + file);
+        return succeeded(tabula::import_file(world, file, import), file);
+    });
+}
+
+tabula::Status Inputs::check_not_overwritten(std::string_view file) const {
+    if (file.empty()) return Error{ErrorCode::invalid, "the output needs a file name"};
+    for (const std::string& input : files) {
+        std::error_code ignored;
+        if (fs::equivalent(input, file, ignored))
+            return Error{ErrorCode::invalid,
+                         fmt::format("writing to {} would overwrite an input; choose another name", file)};
+    }
+    return {};
+}
+
+}  // namespace cli

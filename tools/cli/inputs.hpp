@@ -1,0 +1,23 @@
+// The files that a command reads into one world.
+#pragma once
+
+#include "options.hpp"
+
+namespace cli {
+
+struct Inputs {
+    std::vector<std::string> files;
+    tabula::ImportOptions import;
+    /// Those of the save, once it is read.
+    tabula::Metadata metadata;
+
+    /// Adds the options that say how to read a CSV file.
+    void add_options_to(CLI::App& app);
+    /// Prints any notes and errors, and returns whether all went well.
+    bool read_into(tabula::World& world);
+    tabula::Status check_not_overwritten(std::string_view file) const;
+};
+
+tabula::Result<std::string> read_script(const std::string& path);
+
+}  // namespace cli

@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "inputs.hpp"
+#include "prompt.hpp"
+
+namespace cli {
+namespace {
+
+using tabula::Status;
+
+struct SqlCommand {
+    int run() {
+        if (options.save && !succeeded(inputs.check_not_overwritten(*options.save))) return exit_wrong_call;
+        world.set_sql_limits({.seconds = seconds, .cancel = &interrupted()});
+        if (!inputs.read_into(world)) return exit_failed;
+        tabula::Console console(world, console_options(options));
+        console.add_command(".save FILE", "Save the world", [&](std::string_view file) {
+            Status allowed = inputs.check_not_overwritten(file);
+            return allowed ? save(world, std::string(file), inputs.metadata) : std::move(allowed);
+        });
+        run_console(console, options);
+        const bool saved = !options.save || succeeded(save(world, *options.save, inputs.metadata));
+        return finish(saved && console.failures() == 0);
+    }
+
+    Inputs inputs;
+    SqlOptions options;
+    double seconds = tabula::SqlLimits().seconds;
+    tabula::World world;
+};
+
+}  // namespace
+
+Command sql_command(CLI::App& app) {
+    auto command = std::make_shared<SqlCommand>();
+    app.add_option("input", command->inputs.files, "A save, any SQLite file, a CSV file or a .sql script")
+        ->type_name("FILE");
+    command->options.add_to(app);
+    command->inputs.add_options_to(app);
+    app.add_option("--time-limit", command->seconds, "Seconds that a statement may take")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+    return [command] { return command->run(); };
+}
+
+}  // namespace cli
