@@ -46,7 +46,9 @@ std::optional<CsvNumber> read_number(std::string_view text, char mark) {
     const std::size_t whole = scan.digits();
     if ((zero_first && whole > 1) || (plus && whole >= shortest_phone_number)) return std::nullopt;
     CsvNumber number;
-    for (const char group = other_mark(mark); scan.take({&group, 1}, ""); number.grouped = true) {
+    const char group = other_mark(mark);
+    while (scan.take("\u00A0", "") || scan.take("\u202F", "") ||
+           (scan.take({&group, 1}, "") && (number.grouped = true))) {
         if (zero_first || whole == 0 || whole > 3 || scan.digits() != 3) return std::nullopt;
     }
     number.has_mark = scan.take({&mark, 1}, ".");
@@ -113,7 +115,7 @@ std::string CsvColumn::doubt(char mark) const {
             quote(first_comma_.text), first_comma_.line);
     }
     const Reading& read = reading(mark);
-    return read.numbers * 10 >= cells_ * 8
+    return read.numbers * 2 >= cells_
                ? fmt::format("{} on line {} is not a number", quote(read.misfit.text), read.misfit.line)
                : "";
 }

@@ -45,6 +45,25 @@ std::string file_uri(const fs::path& path) {
     return uri;
 }
 
+TABULA_INLINE void read_value(sqlite3_value* value, Datum& datum) {
+    const int type = sqlite3_value_type(value);
+    datum.size = 0;
+    if (type == SQLITE_INTEGER) {
+        datum.type = ValueType::integer;
+        datum.as.integer = sqlite3_value_int64(value);
+    } else if (type == SQLITE_FLOAT) {
+        datum.type = ValueType::real;
+        datum.as.real = sqlite3_value_double(value);
+    } else if (type == SQLITE_NULL) {
+        datum = {};
+    } else {
+        const void* data = type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value);
+        const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+        datum = Datum::text(data != nullptr ? std::string_view(static_cast<const char*>(data), size) : "",
+                            type == SQLITE_TEXT ? ValueType::text : ValueType::bytes);
+    }
+}
+
 /// Nothing if there is no such file.
 std::optional<std::uintmax_t> size_beside(const fs::path& path, const char* suffix) {
     std::error_code error;
@@ -124,24 +143,21 @@ Status SqliteStatement::each(FunctionRef<Status()> fn) {
 }
 
 Datum SqliteStatement::operator[](int column) const {
-    sqlite3_value* value = sqlite3_column_value(handle_.get(), column);
-    const auto view = [&](const void* data) {
-        const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
-        allowance_->spend(size);
-        return data != nullptr ? std::string_view(static_cast<const char*>(data), size) : "";
-    };
-    switch (sqlite3_value_type(value)) {
-    case SQLITE_INTEGER: return Datum::integer(sqlite3_value_int64(value));
-    case SQLITE_FLOAT: return Datum::real(sqlite3_value_double(value));
-    case SQLITE_TEXT: return Datum::text(view(sqlite3_value_text(value)));
-    case SQLITE_BLOB: return Datum::bytes(view(sqlite3_value_blob(value)));
-    default: return {};
-    }
+    Datum datum;
+    read_value(sqlite3_column_value(handle_.get(), column), datum);
+    allowance_->spend(datum.size);
+    return datum;
 }
 
 void SqliteStatement::read(std::span<Datum> values) const {
+    sqlite3_stmt* const statement = handle_.get();
     int column = 0;
-    for (Datum& value : values) value = (*this)[column++];
+    std::size_t bytes = 0;
+    for (Datum& value : values) {
+        read_value(sqlite3_column_value(statement, column++), value);
+        bytes += value.size;
+    }
+    allowance_->spend(bytes);
 }
 
 std::string SqliteStatement::text(int column) const {

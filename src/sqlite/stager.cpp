@@ -84,20 +84,17 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
     }
     TABULA_LET(target, add_target(spec));
     std::vector<std::size_t> keys = {0};
-    std::size_t default_bytes = 0;
     for (std::size_t i = 0; i < spec.columns.size(); ++i) {
         if (target->columns[i].first->type == ColumnType::entity) keys.push_back(i + 1);
-        default_bytes += spec.columns[i].default_value.view().size();
     }
     std::size_t count = 0;
     std::uint32_t last_page = 0;
     TABULA_TRY(saved_.read_rows(spec, [&](std::span<Datum> values) -> Status {
         constexpr std::size_t rows_between_reports = 1 << 14;
-        const double slot = static_cast<std::uint32_t>(values[0].as.large);
+        const auto slot = static_cast<std::uint32_t>(values[0].as.large);
         if (count++ % rows_between_reports == 0)
             progress(std::min(1.0, slot / ((staged_.keys.page_count() + 1.0) * page_slots)));
         if (spec.singleton && count > 1) return fail(ErrorCode::constraint, "a singleton has only one row");
-        allowance_.spend(default_bytes / 16);
         if (std::ranges::any_of(keys, [&](std::size_t i) { return is_new_row(values[i]); }) ||
             (values[0].is_null() && !spec.singleton)) {
             std::ranges::transform(values, std::back_inserter(new_rows_.emplace_back(target, 0).second),
@@ -105,7 +102,7 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
             return {};
         }
         Status added = add_row(*target, values);
-        if (!failed(added)) last_page = std::max(last_page, page_of(static_cast<std::uint32_t>(slot)));
+        if (!failed(added)) last_page = std::max(last_page, page_of(slot));
         return failed(added) ? in_row(spec, values[0], added.error()) : std::move(added);
     }));
     constexpr std::size_t directory_entry = 48;
@@ -114,35 +111,45 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
     return allowance_.check();
 }
 
+Status Stager::start_rows(Target& target) {
+    Table* const table = &target.table;
+    TABULA_TRY(check_constructible(table->schema()));
+    target.shape = &staged_.shape({&table, 1});
+    table->clear();  // a singleton's defaults
+    target.row.emplace(table->schema());
+    if (target.leftovers == nullptr) return {};
+    target.leftovers->clear();
+    target.leftover_row.emplace(target.leftovers->schema());
+    return {};
+}
+
+/// For a row that was added by hand.
+Status Stager::take_new_key(const Target& target, Entity entity) {
+    if (!entity) return fail(ErrorCode::mismatch, "this is not a key");
+    if (staged_.keys.page(page_of(entity.slot())) == nullptr) allowance_.spend(sizeof(first_generations) * 2);
+    const Result<Entity> taken = take_key(staged_, *target.shape, entity);
+    if (taken) return {};
+    return fail(taken.error().code, "{}; a row that is inserted without an entity gets a new key",
+                taken.error().message);
+}
+
 Status Stager::add_row(Target& target, std::span<const Datum> values) {
-    Table* const tables[] = {&target.table, target.leftovers};
-    if (target.shape == nullptr) {
-        TABULA_TRY(check_constructible(target.table.schema()));
-        target.shape = &staged_.shape({tables, 1});
-        for (Table* table : tables) table != nullptr ? table->clear() : void();  // a singleton's defaults
-    }
+    if (!target.row) TABULA_TRY(start_rows(target));
     std::uint32_t slot = singleton_slot;
     if (!target.spec.singleton) {
         const Entity entity =
             Entity::from_id(values[0].type == ValueType::integer ? values[0].as.integer : 0);
-        if (!entity) return fail(ErrorCode::mismatch, "this is not a key");
-        if (!staged_.keys.alive(entity)) {
-            allowance_.spend(
-                staged_.keys.page(page_of(entity.slot())) == nullptr ? sizeof(first_generations) * 2 : 0);
-            if (const Result<Entity> taken = take_key(staged_, *target.shape, entity); !taken)
-                return fail(taken.error().code, "{}; a row that is inserted without an entity gets a new key",
-                            taken.error().message);
-        }
+        if (!staged_.keys.alive(entity)) TABULA_TRY(take_new_key(target, entity));
         slot = entity.slot();
     }
     if (target.table.find(slot) != nullptr) return fail(ErrorCode::constraint, "there is more than one row");
-    for (unsigned i = 0; i < 2 && tables[i] != nullptr; ++i)
-        target.rows[i] ? target.rows[i]->reset() : void(target.rows[i].emplace(tables[i]->schema()));
-    for (const auto& [column, is_leftover] : target.columns) {
-        values = values.subspan(1);
-        TABULA_TRY(write_cell(*column, target.rows[is_leftover ? 1 : 0]->data(), values[0]));
-    }
-    for (unsigned i = 0; i < 2 && tables[i] != nullptr; ++i) tables[i]->insert(slot, target.rows[i]->data());
+    const Datum* value = &values[0];
+    for (const auto& [column, is_leftover] : target.columns)
+        TABULA_TRY(write_cell(*column, (is_leftover ? target.leftover_row : target.row)->data(), *++value));
+    target.table.insert(slot, target.row->data());
+    // It was moved from, but a run-time table that a save brought has all its columns written each time.
+    if (!target.table.schema().trivial && target.table.schema().origin == Origin::game) target.row->reset();
+    if (target.leftovers != nullptr) target.leftovers->insert(slot, target.leftover_row->data());
     return {};
 }
 

@@ -30,11 +30,14 @@ private:
         /// For each saved column, in the one of those two that has it.
         std::vector<std::pair<const Column*, bool>> columns;
         Shape* shape = nullptr;
-        std::optional<LooseRow> rows[2];
+        std::optional<LooseRow> row;
+        std::optional<LooseRow> leftover_row;
     };
 
     Result<Target*> add_target(const TableSpec& spec);
     Status read_table(const TableSpec& spec, FunctionRef<void(double)> progress);
+    Status start_rows(Target& target);
+    Status take_new_key(const Target& target, Entity entity);
     Status add_row(Target& target, std::span<const Datum> values);
     Status add_new_rows();
     Entity saved_place(Entity entity, std::span<Table* const> tables, ContentKeys& keys) const;

@@ -75,6 +75,7 @@ TEST_CASE("types are inferred from every row, and damage no value") {
     CHECK(table_of("a,b,c\n\"89,90\",\"101,102\",\"1,234.5\"\n7,7,\"2,000\"") ==
           "a|b|c;'89,90'|'101,102'|1234.5;'7'|'7'|2000.0");
     CHECK(table_of("a;b\n1.234;0,5\n7;1.000,25") == "a|b;1234|0.5;7|1000.25");
+    CHECK(table_of("a;b\n1\u00A0200;1\u202F000,5") == "a|b;1200|1000.5");
     CHECK(table_of("a;b\n89,90;0.5") == "a|b;'89,90'|0.5");
     CHECK(table_of("a,b\n\"1,5\",x", {.decimal_mark = ','}) == "a|b;1.5|'x'");
     CHECK(table_of("id,tags\n1,a;b;c\n2,d;e;f") == "id|tags;1|'a;b;c';2|'d;e;f'");
