@@ -23,7 +23,15 @@ add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), l
 fmt_dep = dependency('fmt', include_type: 'system')
 sqlite_dep = dependency('sqlite3', required: get_option('sqlite'), include_type: 'system')
 
+# src/remote/listener.cpp builds on parts of the library that change from version to version.
+httplib_dep = dependency('cpp-httplib', version: ['>=0.11', '<0.12'], required: get_option('remote'), include_type: 'system')
+json_dep = dependency('nlohmann_json', required: get_option('remote'), include_type: 'system')
+has_remote = httplib_dep.found() and json_dep.found()
+
 subdir('schema')
+if has_remote
+  subdir('tools/inspector')
+endif
 subdir('src')
 install_subdir('include/tabula', install_dir: get_option('includedir'))
 
@@ -34,7 +42,7 @@ subdir('tests/fuzz')
 
 cli11_dep = dependency('CLI11', required: get_option('tools'), include_type: 'system')
 libedit_dep = dependency('libedit', required: get_option('tools'), include_type: 'system')
-if sqlite_dep.found() and cli11_dep.found() and libedit_dep.found()
+if sqlite_dep.found() and has_remote and cli11_dep.found() and libedit_dep.found()
   subdir('tools')
   doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
   if doctest_dep.found()

@@ -85,6 +85,7 @@ tabula_lib = library(
     'exec/view_join.cpp',
     'exec/view_loop.cpp',
     'exec/view_runner.cpp',
+    'sql/answer.cpp',
     'sql/bind_expr.cpp',
     'sql/bind_from.cpp',
     'sql/bind_names.cpp',
@@ -147,4 +148,23 @@ if sqlite_dep.found()
     install: true,
   )
   tabula_sqlite_dep = declare_dependency(link_with: tabula_sqlite_lib, dependencies: tabula_dep)
+endif
+
+if has_remote
+  tabula_remote_lib = library(
+    'tabula-remote',
+    files(
+      'remote/frame_clock.cpp',
+      'remote/game_thread.cpp',
+      'remote/guard.cpp',
+      'remote/listener.cpp',
+      'remote/script.cpp',
+      'remote/server.cpp',
+    ),
+    cpp_args: cpp.get_supported_arguments('-Wno-overlength-strings'),
+    include_directories: [private_headers, inspector_headers],
+    dependencies: [tabula_dep, fmt_dep, httplib_dep, json_dep],
+    install: true,
+  )
+  tabula_remote_dep = declare_dependency(link_with: tabula_remote_lib, dependencies: tabula_dep)
 endif

@@ -55,14 +55,18 @@ foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite
 endforeach
 
 # A program of its own, so that the build for ThreadSanitizer is small.
-thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', dependencies: test_deps, override_options: file_by_file)
+thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', 'remote/server_test.cpp', dependencies: [test_deps, tabula_remote_dep, httplib_dep], override_options: file_by_file)
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 
 python = find_program('python3')
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
-foreach name : ['cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance']
+foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance']
   test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
 endforeach
+
+# Selenium is installed for the system's own Python.
+system_python = find_program('/usr/bin/python3', 'python3')
+test('browser', system_python, args: files('programs/browser_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: 'browser', timeout: 900)
 
 faults = shared_module('faults', 'programs/faults.cpp', override_options: file_by_file)
 test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, faults], suite: 'durability', timeout: 900)
@@ -76,13 +80,13 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content', 'docs/remote']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',
     output: name + '.cpp',
     command: [python, files('docs/extract.py'), '@INPUT@', '@OUTPUT@'],
   )
-  example = executable(name, source, dependencies: tabula_sqlite_dep, override_options: file_by_file + ['optimization=0'])
+  example = executable(name, source, dependencies: [tabula_sqlite_dep, tabula_remote_dep], override_options: file_by_file + ['optimization=0'])
   test(name, python, args: [files('docs/run.py'), example], suite: 'docs')
 endforeach

@@ -1,11 +1,11 @@
-options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, fmt_dep, cli11_dep])
-program_deps = [tabula_sqlite_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
+options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep])
+program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
 
 tabula_exe = executable(
   'tabula',
-  files('cli/cpp_header.cpp', 'cli/diff.cpp', 'cli/gen.cpp', 'cli/inputs.cpp', 'cli/main.cpp', 'cli/prompt.cpp', 'cli/sql.cpp'),
+  files('cli/attach.cpp', 'cli/cpp_header.cpp', 'cli/diff.cpp', 'cli/gen.cpp', 'cli/inputs.cpp', 'cli/inspect.cpp', 'cli/main.cpp', 'cli/prompt.cpp', 'cli/sql.cpp'),
   include_directories: private_headers,
-  dependencies: [program_deps, libedit_dep],
+  dependencies: [program_deps, libedit_dep, httplib_dep, json_dep],
   install: true,
 )
 

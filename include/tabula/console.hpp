@@ -12,6 +12,10 @@
 
 namespace tabula {
 
+namespace detail {
+class Backend;
+}
+
 enum class Format : std::uint8_t {
     table,  ///< Aligned, for people.
     csv,
@@ -34,6 +38,7 @@ class Console {
 public:
     /// The world must outlive the console.
     Console(World& world, ConsoleOptions options);
+    Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options);
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
     ~Console();

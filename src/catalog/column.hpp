@@ -81,4 +81,20 @@ bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optiona
 /// Converts and stores a value. If it does not fit, the cell is unchanged and the error names the column.
 Status write_cell(const Column& column, std::byte* row, Datum value);
 
+/// The commonest cases of `write_cell`, without a call. Returns false if this is not one of them.
+TABULA_INLINE bool try_write_number(const Column& column, std::byte* row, const Datum& value) {
+    if (column.nullable) return false;
+    if (value.type == ValueType::real) {
+        if (column.type == ColumnType::float64) return store(row + column.offset, value.as.real), true;
+        if (column.type != ColumnType::float32 || !(value.as.real > -3e38 && value.as.real < 3e38))
+            return false;
+        return store(row + column.offset, static_cast<float>(value.as.real)), true;
+    }
+    if (value.type != ValueType::integer) return false;
+    if (column.type == ColumnType::int64) return store(row + column.offset, value.as.integer), true;
+    const auto narrowed = static_cast<std::int32_t>(value.as.integer);
+    return column.type == ColumnType::int32 && narrowed == value.as.integer &&
+           (store(row + column.offset, narrowed), true);
+}
+
 }  // namespace tabula::detail

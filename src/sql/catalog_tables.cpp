@@ -103,6 +103,8 @@ ResultSet references(const Core& core) {
 }  // namespace
 
 std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name) {
+    if (core.shown && Session::of(core).catalog.contains(lower(name)))
+        return Session::of(core).catalog[lower(name)];
     if (same_name(name, "tabula_tables")) return tables(core);
     if (same_name(name, "tabula_columns")) return columns(core);
     if (same_name(name, "tabula_indexes")) return indexes(core);

@@ -124,6 +124,14 @@ bool is_reserved(std::string_view word) {
            std::ranges::binary_search(reserved_words, std::string_view(lower(word)));
 }
 
+void list_names(std::string_view text, std::set<std::string>& names) {
+    while (!text.empty()) {
+        const Token token = next_token(text);
+        if (token.kind >= Token::Kind::word && token.kind <= Token::Kind::string)
+            names.insert(lower(unquote(token)));
+    }
+}
+
 std::span<const std::string_view> all_reserved_words() { return reserved_words; }
 
 Error point_at(Error error, std::string_view sql, std::string_view place) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ Token next_token(std::string_view& text);
 
 /// The content of a string or a quoted name; a word as it is.
 std::string unquote(const Token& token);
+
+/// Adds, in lower case, every token of the text that could be a name.
+void list_names(std::string_view text, std::set<std::string>& names);
 
 /// Whether a word cannot be a name unless it is quoted.
 bool is_reserved(std::string_view word);

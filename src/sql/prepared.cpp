@@ -49,9 +49,9 @@ private:
 
 }  // namespace
 
-Error result_too_large(const SqlLimits& limits) {
-    return fail(ErrorCode::limit,
-                "the result needs more than {} bytes; add a LIMIT, or raise SqlLimits::bytes", limits.bytes);
+Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
+    return fail(ErrorCode::limit, "the result needs more than {} bytes; add a LIMIT{}", most_bytes,
+ most_bytes == limits.bytes ? ", or raise SqlLimits::bytes" : "");
 }
 
 Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {
@@ -98,7 +98,7 @@ Result<ResultSet> Prepared::collect(std::span<const Value> parameters) {
         return bytes <= core_.sql_limits.bytes;
     };
     TABULA_TRY(run(parameters, core_.sql_limits, keep_rows));
-    if (bytes > core_.sql_limits.bytes) return result_too_large(core_.sql_limits);
+    if (bytes > core_.sql_limits.bytes) return result_too_large(core_.sql_limits.bytes, core_.sql_limits);
     return result;
 }
 

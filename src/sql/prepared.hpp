@@ -30,7 +30,7 @@ private:
     bool running_ = false;
 };
 
-/// For a result that is kept whole, which counts against the statement's memory.
-Error result_too_large(const SqlLimits& limits);
+/// For a result that is kept whole.
+Error result_too_large(std::size_t most_bytes, const SqlLimits& limits);
 
 }  // namespace tabula::detail

@@ -19,6 +19,8 @@ struct Session final : Attachment {
 
     /// A later one hides an earlier namesake, which a prepared statement may still hold.
     std::deque<HostFunction> functions;
+    /// Where a world shows another's snapshot: the rows of that one's catalog tables.
+    std::map<std::string, ResultSet> catalog;
     /// What random() goes on from. It is no part of the world's state.
     std::uint64_t random = 0;
 

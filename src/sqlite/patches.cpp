@@ -11,16 +11,6 @@ namespace tabula {
 namespace detail {
 namespace {
 
-/// The names that a patch uses, in lower case.
-void list_names(const Patch& patch, std::set<std::string>& names) {
-    for (const Rename& rename : patch.renames) names.insert(lower(rename.table));
-    for (std::string_view rest = patch.sql; !rest.empty();) {
-        const Token token = next_token(rest);
-        if (token.kind == Token::Kind::word || token.kind == Token::Kind::quoted_name)
-            names.insert(lower(unquote(token)));
-    }
-}
-
 /// A patch may store what the old types could not hold: a larger number, or a new enumerator.
 void loosen(ColumnSpec& column) {
     if (column.type <= ColumnType::uint64)
@@ -44,7 +34,10 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
     const auto& patches = Archive::of(game_).patches;
     const std::ranges::subrange later(patches.upper_bound(file.patch), patches.end());
     std::set<std::string> names;
-    for (const auto& [number, patch] : later) list_names(patch, names);
+    for (const auto& [number, patch] : later) {
+        for (const Rename& each : patch.renames) names.insert(lower(each.table));
+        list_names(patch.sql, names);
+    }
     for (TableSpec& table : file.tables) {
         if (names.contains(lower(table.name))) std::ranges::for_each(table.columns, loosen);
     }

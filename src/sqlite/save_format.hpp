@@ -20,7 +20,7 @@ inline constexpr std::int64_t first_new_row = std::int64_t{0x7FFFFFFF} << 32;
 
 /// A row's share of the file's checksum, which is their sum. The values are as SQLite holds them.
 inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> values) {
-    for (const Datum value : values) {
+    for (const Datum& value : values) {
         table += static_cast<std::uint64_t>(value.type);
         table = value.has_data() ? mix(table, value.view()) : mix(table, value.as.large);
     }

@@ -143,12 +143,20 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
         slot = entity.slot();
     }
     if (target.table.find(slot) != nullptr) return fail(ErrorCode::constraint, "there is more than one row");
-    const Datum* value = &values[0];
-    for (const auto& [column, is_leftover] : target.columns)
-        TABULA_TRY(write_cell(*column, (is_leftover ? target.leftover_row : target.row)->data(), *++value));
-    target.table.insert(slot, target.row->data());
-    // It was moved from, but a run-time table that a save brought has all its columns written each time.
-    if (!target.table.schema().trivial && target.table.schema().origin == Origin::game) target.row->reset();
+    const Schema& schema = target.table.schema();
+    const Datum* value = values.data();
+    for (const auto& [column, is_leftover] : target.columns) {
+        std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
+        if (!try_write_number(*column, row, *++value)) TABULA_TRY(write_cell(*column, row, *value));
+    }
+    if (schema.trivial && !schema.boxed) {
+        std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),
+                    schema.size);
+    } else {
+        target.table.insert(slot, target.row->data());
+        // It was moved from. A table that the save brought has all its columns written each time.
+        if (schema.origin == Origin::game) target.row->reset();
+    }
     if (target.leftovers != nullptr) target.leftovers->insert(slot, target.leftover_row->data());
     return {};
 }

@@ -80,16 +80,16 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
     return frozen;
 }
 
-FrozenStore freeze(Store& store, bool writing) {
+FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only) {
     FrozenStore frozen;
     frozen.size = store.keys.size();
-    frozen.keys.resize(store.keys.page_count());
+    frozen.keys.resize(only == nullptr ? store.keys.page_count() : 0);
     for (std::uint32_t index = 0; index < frozen.keys.size(); ++index) {
         if (KeyPage* keys = store.keys.page(index)) frozen.keys[index] = freeze_keys(store, *keys);
     }
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
-        if (table->schema().lifetime != Lifetime::transient)
+        if (table->schema().lifetime != Lifetime::transient && (only == nullptr || only->contains(name)))
             frozen.tables.push_back(freeze(store, *table, writing));
     }
     return frozen;

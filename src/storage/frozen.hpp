@@ -1,6 +1,7 @@
 // A table, or a whole store, as it was at one moment.
 #pragma once
 
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -44,7 +45,8 @@ struct FrozenStore {
 
 /// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.
 FrozenTable freeze(Store& store, Table& table, bool writing);
-FrozenStore freeze(Store& store, bool writing);
+/// With `only`, it has just the tables with those names, in lower case, and no keys.
+FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
 
 /// Calls `fn(entity, before, after)`, in slot order, for each row that may differ. An absent row is null.
 void each_difference(const FrozenTable& before, const FrozenTable& after,

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 
 #include <tabula/world.hpp>
 
@@ -48,7 +49,10 @@ struct Core : Front {
     }
     /// An issued error if jobs may be running, and the world itself must be left alone.
     Status check_alone();
-    Snapshot snapshot();
+    /// With `only` (see `freeze`), it is good for queries alone.
+    Snapshot snapshot(const std::set<std::string>* only = nullptr);
+    /// For a world that shows a snapshot.
+    void show_history(std::vector<History::Frame> frames) { history.frames_ = std::move(frames); }
 
     /// If it is set, the tables borrow its pages.
     std::optional<Snapshot> shown;

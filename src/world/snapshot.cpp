@@ -22,7 +22,7 @@ const SnapshotState& state_of(const Snapshot& snapshot) {
     return snapshot.state_ != nullptr ? *snapshot.state_ : empty;
 }
 
-Snapshot Core::snapshot() {
+Snapshot Core::snapshot(const std::set<std::string>* only) {
     Snapshot taken;
     if (failed(check_alone())) return taken;
     const Zone zone(profiler, "snapshot");
@@ -34,7 +34,7 @@ Snapshot Core::snapshot() {
                              : commands.size() != 0 ? "it was taken while commands were waiting"
                                                     : nullptr;
     taken.state_ = std::make_shared<const SnapshotState>(
-        SnapshotState{freeze(store, writing), rulebook.constraints(), views, unfinished});
+        SnapshotState{freeze(store, writing, only), rulebook.constraints(), views, unfinished});
     return taken;
 }
 

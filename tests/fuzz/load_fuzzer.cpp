@@ -64,19 +64,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     static const Bytes save = real_save();
     const std::string text(reinterpret_cast<const char*>(data), size);
     const Bytes file = text.starts_with("SQLite") ? Value(text).as_bytes() : edited(save, text);
-    for (int game = 0; game < 3; ++game) {
-        World world;
-        if (game > 0) install(world);
-        if (game > 1)
-            add_patch(world,
-                      {1, {{.table = "t", .column = "a", .to = "z"}}, "UPDATE health SET hp = hp + 1"});
-        const Snapshot before = world.snapshot();
-        const bool loaded = load(world, file).ok();
-        if (!world.check_integrity() || (!loaded && !diff(before, world.snapshot()).empty())) std::abort();
-        if (!loaded) continue;
-        // What loads must save, and load again as it was.
-        const std::uint64_t checksum = world.checksum();
-        if (load(world, *save_to_bytes(world))->edited || world.checksum() != checksum) std::abort();
-    }
+    World world;
+    if (size % 3 > 0) install(world);
+    if (size % 3 > 1) add_patch(world, {1, {{.table = "t", .column = "a", .to = "z"}}, "UPDATE health SET hp = hp + 1"});
+    const Snapshot before = world.snapshot();
+    const bool loaded = load(world, file).ok();
+    if (!world.check_integrity() || (!loaded && !diff(before, world.snapshot()).empty())) std::abort();
+    // What loads must save, and load again as it was.
+    const std::uint64_t checksum = world.checksum();
+    if (loaded && (load(world, *save_to_bytes(world))->edited || world.checksum() != checksum)) std::abort();
     return 0;
 }

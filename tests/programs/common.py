@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from contextlib import contextmanager
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
@@ -33,6 +34,18 @@ def need_shared():
     if not SHARED.is_dir():
         print("skipped: there is no folder of shared data beside the project")
         sys.exit(SKIPPED)
+
+
+@contextmanager
+def listening(program, *args):
+    """Runs a program that serves on a loopback port of its own, and gives its process and URL."""
+    with subprocess.Popen([os.environ[program], *map(str, args), "--listen", "0"], stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            yield process, process.stdout.readline().removeprefix("listening ").strip()
+        finally:
+            process.terminate()
+            process.communicate()
 
 
 class InFolder(unittest.TestCase):

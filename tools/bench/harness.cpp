@@ -22,12 +22,12 @@ double time_once(const Side& side) {
     return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
 }
 
+}  // namespace
+
 double median(std::vector<double> samples) {
     std::ranges::sort(samples);
     return samples[samples.size() / 2];
 }
-
-}  // namespace
 
 Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t units) {
     constexpr std::size_t fewest_rounds = 7;

@@ -26,6 +26,7 @@ struct Figures {
 /// Ends the program if any side's answer differs from Tabula's.
 Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t units);
 
+double median(std::vector<double> samples);
 void expect_same(double tabula, double baseline);
 
 /// The heap that is in use, with the allocator's own overhead.
@@ -54,5 +55,6 @@ std::vector<Workload> relation_workloads();
 std::vector<Workload> distance_workloads();
 std::vector<Workload> time_workloads();
 std::vector<Workload> file_workloads();
+std::vector<Workload> remote_workloads();
 
 }  // namespace bench

@@ -13,7 +13,7 @@ std::vector<bench::Workload> all_workloads() {
     std::vector<bench::Workload> all;
     for (const auto group : {bench::scan_workloads, bench::small_world_workloads, bench::change_workloads,
                              bench::distance_workloads, bench::relation_workloads, bench::sql_workloads,
-                             bench::time_workloads, bench::file_workloads}) {
+                             bench::time_workloads, bench::file_workloads, bench::remote_workloads}) {
         for (const bench::Workload& workload : group()) all.push_back(workload);
     }
     return all;

@@ -17,6 +17,7 @@ executable(
     'main.cpp',
     'peer.cpp',
     'relations.cpp',
+    'remote.cpp',
     'rows.cpp',
     'scans.cpp',
     'small_world.cpp',
@@ -25,6 +26,6 @@ executable(
     'time.cpp',
   ),
   link_with: [debug_scan, games_lib],
-  dependencies: [bench_deps, cli11_dep, sqlite_dep],
+  dependencies: [bench_deps, cli11_dep, sqlite_dep, tabula_remote_dep, httplib_dep],
   override_options: file_by_file,
 )

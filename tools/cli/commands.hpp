@@ -10,6 +10,8 @@ namespace cli {
 using Command = std::function<int()>;
 
 Command sql_command(CLI::App& app);
+Command attach_command(CLI::App& app);
+Command inspect_command(CLI::App& app);
 Command diff_command(CLI::App& app);
 Command gen_command(CLI::App& app);
 

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <map>
 
 namespace cli {
 namespace {
 
+std::atomic<bool> stop_requested = false;
 constexpr std::string_view erase_line = "\r\x1B[K";
 
 void write(std::FILE* stream, std::string_view text) {
@@ -106,6 +108,29 @@ bool load(tabula::World& world, const std::string& file, tabula::Metadata& metad
 tabula::Status save(const tabula::World& world, const std::string& file, const tabula::Metadata& metadata) {
     return tabula::save(world, file, {metadata, show_progress("saving " + file)});
 }
+
+std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes) {
+    tabula::Result<tabula::Server> server =
+        tabula::Server::start(world, {.port = port, .allow_writes = allow_writes, .write_seconds = 2});
+    if (!server) return complain(server.error().message), std::nullopt;
+    write(stdout, fmt::format("listening {}\n", server->url()));
+    return std::move(*server);
+}
+
+StopRequest::StopRequest() {
+    for (const int number : {SIGINT, SIGTERM}) {
+        std::signal(number, [](int caught) {
+            stop_requested = true;
+            std::signal(caught, SIG_DFL);
+        });
+    }
+}
+
+StopRequest::~StopRequest() {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+}
+
+StopRequest::operator bool() const { return stop_requested; }
 
 int finish(bool ok) {
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

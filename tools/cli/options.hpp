@@ -6,6 +6,7 @@
 #include <string>
 
 #include <tabula/console.hpp>
+#include <tabula/remote.hpp>
 #include <tabula/sqlite.hpp>
 
 namespace cli {
@@ -39,6 +40,19 @@ tabula::Progress show_progress(std::string job);
 /// These show progress too.
 bool load(tabula::World& world, const std::string& file, tabula::Metadata& metadata);
 tabula::Status save(const tabula::World& world, const std::string& file, const tabula::Metadata& metadata);
+
+/// Starts a server and prints its URL, or else the error.
+std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes);
+
+/// While it lives, the first SIGINT or SIGTERM only asks the program to stop. A second ends it.
+class StopRequest {
+public:
+    StopRequest();
+    StopRequest(const StopRequest&) = delete;
+    StopRequest& operator=(const StopRequest&) = delete;
+    ~StopRequest();
+    explicit operator bool() const;
+};
 
 /// The exit status, which also reflects whether standard output could be written.
 int finish(bool ok);

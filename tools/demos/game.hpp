@@ -29,6 +29,7 @@ public:
     /// Starts a new game, when none is loaded.
     virtual tabula::Status populate() = 0;
     virtual tabula::Status play_frame() { return schedule.run(); }
+    virtual bool uses_history() const { return false; }
     /// After the last frame.
     virtual tabula::Status finish() { return {}; }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <limits>
 #include <map>
+#include <thread>
 
 #include "../cli/options.hpp"
 #include "rollback.hpp"
@@ -13,30 +14,42 @@
 
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
-
 struct Options {
     std::string game;
     demo::Settings settings;
     std::uint64_t frames = std::numeric_limits<std::uint64_t>::max();
     std::optional<std::string> load;
+    std::optional<std::uint16_t> port;
     cli::SqlOptions sql;
 };
 
-bool run_frames(demo::Game& game, std::uint64_t frames) {
+/// For the inspector's slider, unless the world is too large or the game keeps a history of its own.
+void keep_history(demo::Game& game, std::uint64_t frame) {
+    constexpr std::size_t largest = 200'000;
+    if (game.uses_history() || game.world.size() > largest) return;
+    game.world.history().keep(std::min<std::size_t>(240, 20 * largest / (game.world.size() + 1)));
+    game.world.history().record(frame);
+}
+
+bool run_frames(demo::Game& game, const Options& options) {
     using Clock = std::chrono::steady_clock;
+    const std::uint64_t frames = options.frames;
     const bool shows_progress = isatty(STDERR_FILENO) != 0;
+    const cli::StopRequest stop;
+    std::optional<tabula::Server> server =
+        options.port ? cli::listen(game.world, *options.port, true) : std::nullopt;
+    bool ok = server || !options.port;
     Clock::time_point shown = Clock::now();
-    // The first signal ends the frames and lets the query and the save go on; a second ends the program.
-    for (const int number : {SIGINT, SIGTERM}) {
-        std::signal(number, [](int caught) {
-            interrupted = 1;
-            std::signal(caught, SIG_DFL);
-        });
-    }
-    bool ok = true;
-    for (std::uint64_t done = 1; done <= frames && interrupted == 0 && ok; ++done) {
+    Clock::time_point due = shown;
+    for (std::uint64_t done = 0; done < frames && !stop && ok;) {
+        if (server) {  // somebody may be watching
+            std::this_thread::sleep_until(due);
+            due = std::max(due + std::chrono::microseconds(1'000'000 / 60), Clock::now());
+            if (!server->poll()) continue;
+        }
         ok = cli::succeeded(game.play_frame());
+        ++done;
+        if (server) keep_history(game, done);
         if (!shows_progress || Clock::now() - shown < std::chrono::milliseconds(100)) continue;
         shown = Clock::now();
         double seconds = 0;
@@ -46,7 +59,6 @@ bool run_frames(demo::Game& game, std::uint64_t frames) {
                    endless ? " (Ctrl-C stops)" : fmt::format(" of {}", frames), seconds * 1e3);
     }
     if (shows_progress) fmt::print(stderr, "\r\x1B[K");
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
     return ok && cli::succeeded(game.finish());
 }
 
@@ -72,7 +84,7 @@ int run(demo::Game& game, const Options& options) {
     if (const auto saved = metadata.find("game"); saved != metadata.end() && saved->second != options.game)
         return cli::complain(fmt::format("{} is a save of {}", *options.load, saved->second.as_text())),
                cli::exit_failed;
-    if (!started || !run_frames(game, options.frames)) return cli::exit_failed;
+    if (!started || !run_frames(game, options)) return cli::exit_failed;
     print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
@@ -116,6 +128,9 @@ int main(int argc, char** argv) {
     app.add_option_function<std::string>(
            "--load", [&](const std::string& file) { options.load = file; }, "Continue a saved game")
         ->type_name("FILE");
+    app.add_option("--listen", options.port, "Serve the console and the inspector (0: any free port)")
+        ->check(whole_number)
+        ->type_name("PORT");
     options.sql.add_to(app);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
     if (options.settings.desync && options.game != "rollback")

@@ -95,6 +95,8 @@ public:
     }
     Status populate() override { return asteroids::populate(world, settings); }
 
+    bool uses_history() const override { return true; }
+
     Status play_frame() override {
         if (peers_.empty()) {
             // The second player joins with a snapshot of the first one's world.

@@ -1,0 +1,48 @@
+// A console and an inspector on a running game, over HTTP. Link with tabula-remote.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <tabula/world.hpp>
+
+namespace tabula {
+
+struct ServerOptions {
+    /// 0 takes any that is free.
+    std::uint16_t port = 0;
+    /// What to listen on. Nothing is encrypted, so choose another only on a network that you trust.
+    std::string address = "127.0.0.1";
+    /// Names, beyond localhost and its own address, by which a client may call this machine.
+    std::vector<std::string> hosts = {};
+    bool allow_writes = false;
+    /// How long a write may hold a frame before it is undone.
+    double write_seconds = 0.25;
+    double read_seconds = 30;
+};
+
+/// Serves one world, which must outlive it. Ending it cancels the queries that are running.
+class Server {
+public:
+    static Result<Server> start(World& world, ServerOptions options = {});
+    Server(Server&& other) noexcept;
+    Server& operator=(Server&& other) noexcept;
+    ~Server();
+
+    /// For a browser or `tabula attach`. It carries the token, so whoever has it can read the world.
+    const std::string& url() const;
+
+    /// Call it between frames. It takes snapshots for the queries that are waiting, and runs the writes.
+    /// Returns whether to run the next frame, which is false while a client has paused the game.
+    [[nodiscard]] bool poll();
+
+private:
+    struct State;
+    explicit Server(std::unique_ptr<State> state);
+
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace tabula

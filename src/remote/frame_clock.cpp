@@ -1,0 +1,59 @@
+#include "remote/frame_clock.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include <tabula/schedule.hpp>
+
+namespace tabula::detail {
+
+void FrameClock::pause(bool paused, unsigned steps) {
+    paused_ = paused;
+    steps_ = steps != 0 ? steps_ + steps : 0;
+}
+
+std::vector<double> FrameClock::totals() const {
+    std::vector<double> seconds;
+    for (const Schedule* schedule : core_.schedules) {
+        for (const SystemTiming& system : schedule->timings()) seconds.push_back(system.total_seconds);
+    }
+    return seconds;
+}
+
+void FrameClock::sample() {
+    constexpr std::size_t kept = 240;
+    constexpr std::chrono::seconds patience(5);
+    const auto milliseconds = [](double seconds) { return std::round(seconds * 1e7) / 1e4; };
+    const Clock::time_point now = Clock::now();
+    const std::vector<double> before = std::exchange(totals_, totals());
+    if (before.size() != totals_.size()) {
+        samples_.clear();
+    } else if (running_) {
+        std::vector<double>& times =
+            samples_.emplace_back(1, milliseconds(std::chrono::duration<double>(now - sampled_).count()));
+        for (std::size_t i = 0; i < before.size(); ++i) times.push_back(milliseconds(totals_[i] - before[i]));
+        if (samples_.size() > kept) samples_.pop_front();
+    }
+    sampled_ = now;
+    watched_ = now - asked_ < patience;
+}
+
+nlohmann::json FrameClock::status() {
+    asked_ = Clock::now();
+    if (!std::exchange(watched_, true)) {
+        totals_ = totals();
+        sampled_ = asked_;
+        samples_.clear();
+    }
+    std::vector<std::string> systems;
+    for (const Schedule* schedule : core_.schedules) {
+        for (const SystemTiming& system : schedule->timings()) systems.push_back(system.name);
+    }
+    std::vector<std::string> history;
+    for (const History::Frame& frame : core_.history.frames())
+        history.push_back(std::to_string(frame.number));
+    return {{"frame", frame_ + steps_}, {"paused", paused_},  {"entities", core_.keys->size()},
+            {"history", history},       {"systems", systems}, {"timings", samples_}};
+}
+
+}  // namespace tabula::detail

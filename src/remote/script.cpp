@@ -1,0 +1,181 @@
+#include "remote/script.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "base/text.hpp"
+#include "remote/limits.hpp"
+#include "sql/catalog_tables.hpp"
+#include "sql/parser.hpp"
+#include "sql/prepared.hpp"
+#include "sql/session.hpp"
+#include "sql/splitter.hpp"
+#include "world/snapshot.hpp"
+
+namespace tabula::detail {
+namespace {
+
+class Script {
+public:
+    Script(Core& core, const ServerOptions& options, GameThread& game, const ScriptRequest& request,
+           FunctionRef<bool()> abandoned)
+        : core_(core), options_(options), game_(game), request_(request), abandoned_(abandoned) {}
+
+    Result<std::string> run(bool& forbidden) {
+        if (trim(request_.sql).starts_with('.')) return run_command();
+        TABULA_TRY(parse_all());
+        const bool writes = std::ranges::any_of(statements_, [](const auto& parsed) {
+            return !parsed->explain && !is_query(*parsed) && !step_in(*parsed);
+        });
+        forbidden = writes && (!options_.allow_writes || request_.read_only || request_.frame);
+        if (forbidden) {
+            return fail(ErrorCode::invalid, "{}",
+                        !options_.allow_writes ? "this game does not allow writes"
+                        : request_.frame       ? "an earlier frame can only be read"
+                                               : "only a query can be run here");
+        }
+        // A plan is shown as the game would have it, with its indexes.
+        const bool on_snapshot = std::ranges::all_of(statements_, [](const auto& parsed) {
+            return step_in(*parsed) || (is_query(*parsed) && parsed->analyze == parsed->explain);
+        });
+        Status status = on_snapshot ? read() : Status();
+        // A snapshot has no transient tables, and none of the game's functions.
+        if (!on_snapshot ||
+            (!status && status.error().code == ErrorCode::not_found && !bound_ && !request_.frame))
+            status = game_.call([&] { return run_live(); }, abandoned_);
+        if (!status) return status;
+        return std::move(output_);
+    }
+
+private:
+    static bool is_query(const ParsedStatement& parsed) {
+        return std::holds_alternative<const ParsedQuery*>(parsed.body) ||
+               std::holds_alternative<std::monostate>(parsed.body);
+    }
+    static const TransactionStep* step_in(const ParsedStatement& parsed) {
+        return std::get_if<TransactionStep>(&parsed.body);
+    }
+
+    Result<std::string> run_command() {
+        TABULA_TRY(game_.call(
+            [&]() -> Status {
+                TABULA_LET(shown, answer(core_, trim(request_.sql), request_.style));
+                return output_ = std::move(shown), Status();
+            },
+            abandoned_));
+        return std::move(output_);
+    }
+
+    Status parse_all() {
+        std::optional<Error> error;
+        const Status parsed_all = each_statement(request_.sql, [&](std::string_view text) -> Status {
+            Result<std::unique_ptr<ParsedStatement>> parsed = parse(text);
+            if (!parsed) return *(error = parsed.error());
+            return statements_.push_back(std::move(*parsed)), Status();
+        });
+        if (!parsed_all) return statements_.empty() ? *error : parsed_all.error();
+        const auto steps = std::ranges::count_if(
+            statements_, [](const auto& parsed) { return step_in(*parsed) != nullptr; });
+        if (steps == 0) return list_names(request_.sql, names_), Status();
+        const TransactionStep* first = step_in(*statements_.front());
+        const TransactionStep* last = step_in(*statements_.back());
+        if (steps != 2 || first == nullptr || last == nullptr || *first != TransactionStep::begin ||
+            *last == TransactionStep::begin)
+            return fail(ErrorCode::invalid,
+                        "a transaction must be a whole request, from BEGIN to COMMIT or ROLLBACK");
+        undoes_ = *last == TransactionStep::roll_back;
+        return list_names(request_.sql, names_), Status();
+    }
+
+    /// On the game's thread. Only the tables that the text names are copied.
+    Status capture(Core& reader) {
+        const Views& views = Views::of(core_);
+        if (std::ranges::any_of(views, [&](const auto& view) { return names_.contains(view.first); })) {
+            for (const auto& [name, view] : views) list_names(view->text, names_);
+        }
+        TABULA_LET(snapshot, request_.frame ? core_.history.at(*request_.frame) : core_.snapshot(&names_));
+        snapshot_ = snapshot;
+        if (names_.contains("frame"))
+            reader.show_history({core_.history.frames().begin(), core_.history.frames().end()});
+        for (const std::string_view name : catalog_table_names) {
+            if (names_.contains(std::string(name)))
+                Session::of(reader).catalog[std::string(name)] = *read_catalog_table(core_, name);
+        }
+        return {};
+    }
+
+    Status read() {
+        World world;
+        Core& reader = core_of(world);
+        TABULA_TRY(game_.call([&] { return capture(reader); }, abandoned_));
+        show_snapshot(reader, std::exchange(snapshot_, {}));
+        std::atomic<bool> cancel = false;
+        std::future<Status> done = std::async(std::launch::async, [&] {
+            return run_all(reader, {options_.read_seconds, max_query_memory, &cancel});
+        });
+        while (done.wait_for(glance) != std::future_status::ready) cancel = abandoned_();
+        return done.get();
+    }
+
+    Status run_live() {
+        const Journal::Scope scope = core_.journal.begin();
+        Finally undone([&] { core_.journal.roll_back(scope); });
+        TABULA_TRY(run_all(core_, {options_.write_seconds, max_query_memory}));
+        if (undoes_) return {};
+        undone.dismiss();
+        return core_.journal.commit(scope);
+    }
+
+    Status run_all(Core& core, const SqlLimits& limits) {
+        const auto start = std::chrono::steady_clock::now();
+        const auto seconds_left = [&] {
+            return limits.seconds -
+                   std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        };
+        output_.clear();
+        for (const std::shared_ptr<const ParsedStatement>& parsed : statements_) {
+            Prepared statement(core,
+                               step_in(*parsed) != nullptr ? std::make_shared<ParsedStatement>() : parsed);
+            bound_ = false;
+            TABULA_TRY(statement.refresh());
+            bound_ = true;
+            const Result<std::string> shown =
+                show(statement,
+                     std::span(request_.parameters)
+                         .first(std::min<std::size_t>(request_.parameters.size(), parsed->parameter_count)),
+                     request_.style, {seconds_left(), limits.bytes, limits.cancel},
+                     max_result_size - std::min(output_.size(), max_result_size));
+            if (seconds_left() < 0) {
+                return fail(
+                    ErrorCode::limit,
+                    "it ran for more than {} seconds, and changed nothing; see ServerOptions::{}_seconds",
+                    limits.seconds, core.shown ? "read" : "write");
+            }
+            if (!shown) return shown.error();
+            output_ += *shown;
+        }
+        return {};
+    }
+
+    Core& core_;
+    const ServerOptions& options_;
+    GameThread& game_;
+    const ScriptRequest& request_;
+    FunctionRef<bool()> abandoned_;
+    std::vector<std::shared_ptr<const ParsedStatement>> statements_;
+    std::set<std::string> names_;
+    bool undoes_ = false;
+    /// Whether the last statement's names were found.
+    bool bound_ = true;
+    Snapshot snapshot_;
+    std::string output_;
+};
+
+}  // namespace
+
+Result<std::string> run_script(Core& core, const ServerOptions& options, GameThread& game,
+                               const ScriptRequest& request, FunctionRef<bool()> abandoned, bool& forbidden) {
+    return Script(core, options, game, request, abandoned).run(forbidden);
+}
+
+}  // namespace tabula::detail

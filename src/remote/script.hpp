@@ -1,0 +1,25 @@
+#pragma once
+
+#include <tabula/remote.hpp>
+
+#include "remote/game_thread.hpp"
+#include "sql/answer.hpp"
+
+namespace tabula::detail {
+
+struct ScriptRequest {
+    std::string sql;
+    /// Each statement takes as many of the first ones as it has.
+    std::vector<Value> parameters = {};
+    Style style = {Format::jsonl};
+    /// A frame of the history to read, in place of the present.
+    std::optional<std::uint64_t> frame = {};
+    bool read_only = false;
+};
+
+/// Runs a client's statements, all on one state of the world, and gives their results. Call it on the
+/// client's thread. `forbidden` is set if it would write and may not.
+Result<std::string> run_script(Core& core, const ServerOptions& options, GameThread& game,
+                               const ScriptRequest& request, FunctionRef<bool()> abandoned, bool& forbidden);
+
+}  // namespace tabula::detail

@@ -1,0 +1,45 @@
+// What a console asks of a world, wherever that is.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include <tabula/console.hpp>
+
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+struct Style {
+    Format format = Format::table;
+    std::size_t max_rows = 0;
+};
+
+/// Nothing if the word names none.
+std::optional<Format> format_named(std::string_view name);
+std::string_view name_of(Format format);
+
+/// "x" in ".schema 'x';"
+std::string_view command_argument(std::string_view line);
+
+class Prepared;
+/// Runs a statement, and gives its result as text of at most `most_bytes`.
+Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
+                         const SqlLimits& limits, std::size_t most_bytes);
+
+/// The same for the text of a statement, or of .tables, .schema or .entity, under the world's own limits.
+Result<std::string> answer(Core& core, std::string_view text, Style style);
+
+class Backend {
+public:
+    Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    virtual Result<std::string> answer(std::string_view text, Style style) = 0;
+    virtual Console::Completions complete(std::string_view text) = 0;
+    virtual bool is_cancelled() const = 0;
+};
+
+}  // namespace tabula::detail

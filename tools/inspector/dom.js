@@ -1,0 +1,119 @@
+// Making elements. Text only ever becomes a text node, so nothing from the game is taken for markup.
+"use strict";
+
+const PALETTE = ["#62b0ff", "#f2a65c", "#5fd39a", "#ef7d9d", "#b79cff", "#e8d865", "#5fd0dc", "#c9957a", "#9fcf5f", "#aab4c4"];
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLInputElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {string} view
+ * @param {string} argument
+ */
+function route(view, argument) {
+  return `#${view}/${encodeURIComponent(argument)}`;
+}
+
+/**
+ * @param {Cell} cell
+ * @param {string} [type]
+ * @returns {Node}
+ */
+function showCell(cell, type) {
+  const longest = 2000;
+  const text = textOf(cell, type);
+  if (cell === null) return make("span", { className: "null" }, text);
+  if (type === "entity") return make("a", { href: route("entity", text) }, text);
+  return document.createTextNode(text.length > longest ? `${text.slice(0, longest)}…` : text);
+}
+
+/**
+ * Makes the children of `parent` like `fresh`, but keeps the elements, so a refresh does not swallow a click.
+ * @param {Node} parent
+ * @param {Node[]} fresh
+ */
+function reconcile(parent, fresh) {
+  fresh.forEach((node, i) => {
+    const old = parent.childNodes[i];
+    if (old instanceof HTMLElement && node instanceof HTMLElement && old.className !== node.className) old.className = node.className;
+    if (!old) parent.appendChild(node);
+    else if (!old.cloneNode().isEqualNode(node.cloneNode())) parent.replaceChild(node, old);
+    else reconcile(old, [...node.childNodes]);
+  });
+  while (parent.childNodes.length > fresh.length) parent.childNodes[fresh.length].remove();
+}
+
+/** @param {number} count */
+function showCount(count) {
+  return count.toLocaleString("en-US");
+}
+
+/** @param {number} bytes */
+function showBytes(bytes) {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  const size = bytes / 1024 ** power;
+  return `${size.toFixed(power > 0 && size < 10 ? 1 : 0)} ${["B", "KiB", "MiB", "GiB"][power]}`;
+}
+
+/** @param {string} colour */
+function swatch(colour) {
+  const element = make("span", { className: "swatch" });
+  element.style.background = colour;
+  return element;
+}
+
+/**
+ * Runs `job`, and shows its error in `place`, or else nothing.
+ * @param {HTMLElement} place
+ * @param {() => Promise<void>} job
+ */
+async function reporting(place, job) {
+  try {
+    await job();
+    place.textContent = "";
+  } catch (error) {
+    place.textContent = error instanceof Error ? error.message : String(error);
+  }
+}
+
+/**
+ * Sizes a canvas to its box and clears it. One unit is then a CSS pixel.
+ * @param {HTMLCanvasElement} canvas
+ */
+function freshContext(canvas) {
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = "11px system-ui, sans-serif";
+  return context;
+}
+
+/**
+ * Round numbers between two bounds, about `count` of them.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ */
+function ticks(low, high, count) {
+  const rough = (high - low) / count;
+  const unit = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * ([1, 2, 5].find((factor) => unit * factor >= rough) || 10);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.ceil(count) + 1 }, (_, i) => Number(((first + i) * step).toPrecision(12))).filter((tick) => tick <= high);
+}

@@ -1,0 +1,61 @@
+// Where the recent frames spent their time.
+"use strict";
+
+class TimingView {
+  constructor() {
+    this.interval = 200;
+    this.summary = make("span", { className: "dim grow" });
+    this.whole = make("input", { type: "checkbox", onchange: () => this.refresh() });
+    this.canvas = make("canvas", { id: "chart" });
+    this.rows = make("tbody", { id: "systems" });
+    const head = make("tr", {}, make("th", {}, "System"), ...["Last ms", "Mean ms", "Worst ms", "Share"].map((name) => make("th", { className: "number" }, name)));
+    this.root = make("section", {},
+      make("div", { className: "bar" }, make("h2", {}, "Time per frame"), this.summary, make("label", {}, this.whole, " Show the whole frame")),
+      make("div", { className: "stage" }, this.canvas),
+      make("div", { className: "scroll" }, make("table", {}, make("thead", {}, head), this.rows)));
+  }
+
+  async refresh() {
+    const { systems, timings } = game.status;
+    const sum = (/** @type {number[]} */ times) => times.reduce((a, b) => a + b, 0);
+    const inSystems = timings.map((frame) => sum(frame.slice(1)));
+    const whole = timings.map((frame) => frame[0]);
+    const mean = (/** @type {number[]} */ times) => (sum(times) / times.length).toFixed(3);
+    this.summary.textContent = systems.length === 0 ? "This world has no schedule" : timings.length === 0 ? "No frame has run yet"
+      : `the last ${timings.length} frames: ${mean(inSystems)} ms in systems, of ${mean(whole)} ms`;
+    reconcile(this.rows, (timings.length === 0 ? [] : systems).map((name, i) => {
+      const times = timings.map((frame) => frame[i + 1]);
+      const figures = [times[times.length - 1].toFixed(3), mean(times), Math.max(...times).toFixed(3), `${((100 * sum(times)) / (sum(inSystems) || 1)).toFixed(0)}%`];
+      return make("tr", {}, make("td", {}, swatch(PALETTE[i % PALETTE.length]), name), ...figures.map((text) => make("td", { className: "number" }, text)));
+    }));
+    this.draw(timings, 1.1 * Math.max(0.001, ...inSystems, ...(this.whole.checked ? whole : [])));
+  }
+
+  /**
+   * @param {number[][]} timings
+   * @param {number} ceiling
+   */
+  draw(timings, ceiling) {
+    const context = freshContext(this.canvas);
+    const [left, right, floor] = [70, this.canvas.clientWidth - 14, this.canvas.clientHeight - 14];
+    const scale = (floor - 14) / ceiling;
+    const width = (right - left) / 240;
+    context.textAlign = "right";
+    for (const tick of ticks(0, ceiling, 6)) {
+      context.fillStyle = "#2e3541";
+      context.fillRect(left, floor - tick * scale, right - left, 1);
+      context.fillStyle = "#8b95a6";
+      context.fillText(`${tick} ms`, left - 8, floor - tick * scale + 4);
+    }
+    timings.forEach(([whole, ...systems], i) => {
+      const x = right - (timings.length - i) * width;
+      context.fillStyle = "#8b95a640";
+      if (this.whole.checked) context.fillRect(x, floor, width * 0.85, -whole * scale);
+      let top = floor;
+      systems.forEach((time, system) => {
+        context.fillStyle = PALETTE[system % PALETTE.length];
+        context.fillRect(x, (top -= time * scale), width * 0.85, time * scale);
+      });
+    });
+  }
+}
