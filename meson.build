@@ -1,7 +1,7 @@
 project(
   'tabula',
   'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: [
@@ -10,9 +10,7 @@ project(
     'optimization=2',
     'debug=false',
     'default_library=static',
-    # The libraries build five times sooner this way.
-    'unity=on',
-    'unity_size=13',
+    'pkgconfig.relocatable=true',
   ],
 )
 
@@ -20,12 +18,17 @@ fs = import('fs')
 cpp = meson.get_compiler('cpp')
 add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), language: 'cpp')
 
-fmt_dep = dependency('fmt', include_type: 'system')
-sqlite_dep = dependency('sqlite3', required: get_option('sqlite'), include_type: 'system')
+# The libraries build five times sooner this way.
+in_unity = ['unity=on', 'unity_size=13']
+wants_tools = get_option('tools').disable_auto_if(meson.is_subproject())
+wants_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 
-# src/remote/listener.cpp builds on parts of the library that change from version to version.
-httplib_dep = dependency('cpp-httplib', version: ['>=0.11', '<0.12'], required: get_option('remote'), include_type: 'system')
-json_dep = dependency('nlohmann_json', required: get_option('remote'), include_type: 'system')
+fmt_dep = dependency('fmt', include_type: 'system')
+sqlite_dep = dependency('sqlite3', version: '>=3.37', required: get_option('sqlite'), include_type: 'system')
+# src/remote/listener.cpp builds on POSIX sockets, and on parts of the library that change from version to version.
+wants_remote = get_option('remote').require(host_machine.system() != 'windows')
+httplib_dep = dependency('cpp-httplib', version: ['>=0.11', '<0.12'], required: wants_remote, include_type: 'system')
+json_dep = dependency('nlohmann_json', required: wants_remote, include_type: 'system')
 has_remote = httplib_dep.found() and json_dep.found()
 
 subdir('schema')
@@ -33,19 +36,18 @@ if has_remote
   subdir('tools/inspector')
 endif
 subdir('src')
-install_subdir('include/tabula', install_dir: get_option('includedir'))
+subdir('package')
 
-# For programs, whose source files have private names in common.
-file_by_file = ['unity=off']
-
-subdir('tests/fuzz')
-
-cli11_dep = dependency('CLI11', required: get_option('tools'), include_type: 'system')
-libedit_dep = dependency('libedit', required: get_option('tools'), include_type: 'system')
-if sqlite_dep.found() and has_remote and cli11_dep.found() and libedit_dep.found()
+wants_tools = wants_tools.require(sqlite_dep.found() and has_remote, error_message: 'the tools need all three libraries')
+cli11_dep = dependency('CLI11', required: wants_tools, include_type: 'system')
+libedit_dep = dependency('libedit', required: wants_tools, include_type: 'system')
+glm_dep = dependency('glm', required: wants_tools, include_type: 'system')
+has_tools = cli11_dep.found() and libedit_dep.found() and glm_dep.found()
+if has_tools
   subdir('tools')
-  doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
-  if doctest_dep.found()
-    subdir('tests')
-  endif
+endif
+
+doctest_dep = dependency('doctest', required: wants_tests.require(sqlite_dep.found()), include_type: 'system')
+if doctest_dep.found()
+  subdir('tests')
 endif

@@ -1,5 +1,7 @@
 public_headers = include_directories('../include')
 private_headers = include_directories('.')
+# Much is inlined into the game, so a shared library fits only the headers of its own release.
+library_options = {'override_options': in_unity, 'install': true, 'install_rpath': '$ORIGIN', 'soversion': meson.project_version()}
 
 tabula_lib = library(
   'tabula',
@@ -116,7 +118,7 @@ tabula_lib = library(
   ),
   include_directories: [public_headers, private_headers],
   dependencies: [fmt_dep, dependency('threads')],
-  install: true,
+  kwargs: library_options,
 )
 tabula_dep = declare_dependency(link_with: tabula_lib, include_directories: public_headers)
 
@@ -142,10 +144,12 @@ if sqlite_dep.found()
       'sqlite/stager.cpp',
       'sqlite/table_import.cpp',
       'sqlite/temporary_file.cpp',
+      'sqlite/temporary_file_posix.cpp',
+      'sqlite/temporary_file_windows.cpp',
     ),
     include_directories: [private_headers, schema_headers],
     dependencies: [tabula_dep, fmt_dep, sqlite_dep],
-    install: true,
+    kwargs: library_options,
   )
   tabula_sqlite_dep = declare_dependency(link_with: tabula_sqlite_lib, dependencies: tabula_dep)
 endif
@@ -164,7 +168,7 @@ if has_remote
     cpp_args: cpp.get_supported_arguments('-Wno-overlength-strings'),
     include_directories: [private_headers, inspector_headers],
     dependencies: [tabula_dep, fmt_dep, httplib_dep, json_dep],
-    install: true,
+    kwargs: library_options,
   )
   tabula_remote_dep = declare_dependency(link_with: tabula_remote_lib, dependencies: tabula_dep)
 endif

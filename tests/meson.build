@@ -1,22 +1,25 @@
 test_deps = [tabula_sqlite_dep, doctest_dep, fmt_dep, sqlite_dep]
-support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: file_by_file)
+support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps)
 test_deps += declare_dependency(link_whole: support)
 
 plugin = shared_library(
   'plugin',
   'world/plugin.cpp',
   gnu_symbol_visibility: 'hidden',
-  override_options: file_by_file,
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   dependencies: tabula_dep,
 )
 
-armoury = custom_target(
-  'armoury',
-  input: 'sql/armoury.sql',
-  output: 'armoury.hpp',
-  command: [tabula_exe, 'gen', '@INPUT@', '--output', '@OUTPUT@', '--namespace', 'armoury'],
-)
+generated_tests = []
+if has_tools
+  generated_tests = files('sql/gen_test.cpp')
+  generated_tests += custom_target(
+    'armoury',
+    input: 'sql/armoury.sql',
+    output: 'armoury.hpp',
+    command: [tabula_exe, 'gen', '@INPUT@', '--output', '@OUTPUT@', '--namespace', 'armoury'],
+  )
+endif
 
 unit_tests = executable(
   'unit-tests',
@@ -27,7 +30,6 @@ unit_tests = executable(
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
-    'sql/gen_test.cpp',
     'sql/generator.cpp',
     'sql/select_test.cpp',
     'sqlite/import_test.cpp',
@@ -44,23 +46,33 @@ unit_tests = executable(
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
   ),
-  armoury,
+  generated_tests,
   cpp_args: '-DTABULA_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   link_with: plugin,
   dependencies: test_deps,
-  override_options: file_by_file,
 )
 foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 
 # A program of its own, so that the build for ThreadSanitizer is small.
-thread_tests = executable('thread-tests', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', 'remote/server_test.cpp', dependencies: [test_deps, tabula_remote_dep, httplib_dep], override_options: file_by_file)
+thread_tests = executable(
+  'thread-tests',
+  ['schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? 'remote/server_test.cpp' : []],
+  dependencies: [test_deps, has_remote ? [tabula_remote_dep, httplib_dep] : []],
+)
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 
+subdir('fuzz')
+if not has_tools
+  subdir_done()
+endif
+
 python = find_program('python3')
+test('layers', python, args: files('layers_test.py'))
+
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
-foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance']
+foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance', 'games']
   test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
 endforeach
 
@@ -68,7 +80,7 @@ endforeach
 system_python = find_program('/usr/bin/python3', 'python3')
 test('browser', system_python, args: files('programs/browser_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: 'browser', timeout: 900)
 
-faults = shared_module('faults', 'programs/faults.cpp', override_options: file_by_file)
+faults = shared_module('faults', 'programs/faults.cpp')
 test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, faults], suite: 'durability', timeout: 900)
 
 test(
@@ -80,13 +92,13 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content', 'docs/remote']
+foreach page : ['README', 'docs/tables', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',
     output: name + '.cpp',
     command: [python, files('docs/extract.py'), '@INPUT@', '@OUTPUT@'],
   )
-  example = executable(name, source, dependencies: [tabula_sqlite_dep, tabula_remote_dep], override_options: file_by_file + ['optimization=0'])
+  example = executable(name, source, dependencies: [tabula_sqlite_dep, tabula_remote_dep], override_options: ['optimization=0'])
   test(name, python, args: [files('docs/run.py'), example], suite: 'docs')
 endforeach

@@ -1,6 +1,8 @@
 #include "support.hpp"
 
-#include <cstdlib>
+#include <fmt/core.h>
+
+#include <random>
 
 namespace test {
 namespace {
@@ -32,9 +34,10 @@ std::string rows(World& world, std::string_view sql) {
 }
 
 TempFolder::TempFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "tabula-test-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
+    do
+        path_ =
+            std::filesystem::temp_directory_path() / fmt::format("tabula-test-{:x}", std::random_device()());
+    while (!std::filesystem::create_directory(path_));
 }
 
 TempFolder::~TempFolder() {

@@ -1,18 +1,58 @@
 options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep])
 program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
+library_path = '$ORIGIN/..' / get_option('libdir')
 
 tabula_exe = executable(
   'tabula',
-  files('cli/attach.cpp', 'cli/cpp_header.cpp', 'cli/diff.cpp', 'cli/gen.cpp', 'cli/inputs.cpp', 'cli/inspect.cpp', 'cli/main.cpp', 'cli/prompt.cpp', 'cli/sql.cpp'),
+  files(
+    'cli/attach.cpp',
+    'cli/cpp_header.cpp',
+    'cli/diff.cpp',
+    'cli/gen.cpp',
+    'cli/inputs.cpp',
+    'cli/inspect.cpp',
+    'cli/main.cpp',
+    'cli/prompt.cpp',
+    'cli/sql.cpp',
+  ),
+  cpp_args: '-DTABULA_VERSION="@0@"'.format(meson.project_version()),
   include_directories: private_headers,
   dependencies: [program_deps, libedit_dep, httplib_dep, json_dep],
+  override_options: in_unity,
   install: true,
+  install_rpath: library_path,
 )
+meson.override_find_program('tabula', tabula_exe)
+
+game_schemas = []
+foreach game, more : {'blocks': [], 'turrets': [], 'vehicles': ['--declared', 'transform,pose']}
+  game_schemas += custom_target(
+    game + '_schema',
+    input: '../schema' / game + '.sql',
+    output: game + '_schema.hpp',
+    command: [tabula_exe, 'gen', '@INPUT@', '--output', '@OUTPUT@', '--namespace', 'demo::' + game, more],
+  )
+endforeach
 
 # Fused multiply-adds would make the checksums differ between processors.
 exact_floats = cpp.get_supported_arguments('-ffp-contract=off')
-games_lib = static_library('games', 'demos/asteroids.cpp', 'demos/rollback.cpp', 'demos/sprites.cpp', cpp_args: exact_floats, dependencies: [tabula_dep, fmt_dep])
-demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true)
+games_lib = static_library(
+  'games',
+  files(
+    'demos/asteroids.cpp',
+    'demos/blocks.cpp',
+    'demos/blocks_screen.cpp',
+    'demos/rollback.cpp',
+    'demos/sprites.cpp',
+    'demos/turrets.cpp',
+    'demos/vehicles.cpp',
+  ),
+  game_schemas,
+  cpp_args: exact_floats,
+  dependencies: [tabula_sqlite_dep, fmt_dep, glm_dep],
+  override_options: in_unity,
+)
+demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true, install_rpath: library_path)
 
 if get_option('entt') != ''
   subdir('bench')

@@ -14,7 +14,7 @@ enum class ErrorCode : std::uint8_t {
     not_found,   ///< No such table, column, row or file.
     exists,      ///< The name or key is taken.
     dead,        ///< The entity is not alive.
-    busy,        ///< A running loop is reading what the call would change.
+    busy,        ///< It cannot be done inside this loop, transaction or job.
     mismatch,    ///< A value does not fit its column.
     constraint,  ///< The change would break a constraint.
     limit,       ///< A stated limit was reached.

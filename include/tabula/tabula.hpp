@@ -1,4 +1,5 @@
-// Everything in the core library. Saving and loading are in <tabula/sqlite.hpp>.
+// Everything in the core library. Saves are in <tabula/sqlite.hpp>, and the server in <tabula/remote.hpp>.
+// Whatever is in tabula::detail, or needs one of its types to be named, may change in any release.
 #pragma once
 
 #include <tabula/console.hpp>

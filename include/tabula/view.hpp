@@ -10,30 +10,26 @@
 
 namespace tabula {
 
-/// How two queries are joined.
-struct JoinOn {
-    detail::Clause clause;
-    unsigned size;
-    detail::Node operands[7];
-};
-
 /// The left column refers to the right row: it holds the entity or, if it was declared with
 /// `World::reference`, the target's unique value.
-inline JoinOn on(detail::ColumnArg reference) { return {detail::Clause::on_reference, 1, {reference.node}}; }
+inline detail::JoinOn on(detail::ColumnArg reference) {
+    return {detail::Clause::on_reference, 1, {reference.node}};
+}
 /// The right column refers to the left row.
-inline JoinOn referring(detail::ColumnArg reference) {
+inline detail::JoinOn referring(detail::ColumnArg reference) {
     return {detail::Clause::on_referrers, 1, {reference.node}};
 }
 /// The columns are equal.
-inline JoinOn on(detail::ColumnArg left, detail::ColumnArg right) {
+inline detail::JoinOn on(detail::ColumnArg left, detail::ColumnArg right) {
     return {detail::Clause::on_equal, 2, {left.node, right.node}};
 }
 
 /// The points are at most `radius` apart, which is a number or a column of either side.
-template <class Radius> JoinOn in_range(const Point& left, const Point& right, const Radius& radius) {
-    JoinOn made{detail::Clause::on_distance,
-                7,
-                {left.axes[0], left.axes[1], left.axes[2], right.axes[0], right.axes[1], right.axes[2]}};
+template <class Radius> detail::JoinOn in_range(const Point& left, const Point& right, const Radius& radius) {
+    detail::JoinOn made{
+        detail::Clause::on_distance,
+        7,
+        {left.axes[0], left.axes[1], left.axes[2], right.axes[0], right.axes[1], right.axes[2]}};
     if constexpr (std::is_arithmetic_v<Radius>) {
         made.operands[6] = detail::value_node(radius);
     } else {

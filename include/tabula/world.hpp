@@ -121,9 +121,9 @@ public:
         return spawn(builder);
     }
 
-    /// Spawns an inactive entity that `clone` knows by this name. A prefab that has the name keeps its key,
-    /// and loses its old rows and the entities that it owned.
-    Result<Entity> define_prefab(std::string_view name, Builder& builder);
+    /// Spawns an inactive entity that `clone` and `prefab` know by this name. A prefab that has the name
+    /// keeps its key, and loses its old rows and the entities that it owned.
+    Status define_prefab(std::string_view name, Builder& builder);
     /// Null if there is none.
     Entity prefab(std::string_view name) const;
 

@@ -19,6 +19,11 @@ std::vector<unsigned> term_numbers(const SidePlan& side) {
 Area::Area(const Region& region, const Context& context, double reach)
     : region_(region), index_(spatial_index_on(*region.point.table, region.point.axes)) {
     const auto number = [&](unsigned i) { return context.parameter(region.first_parameter + i).as.real; };
+    if (index_ != nullptr && current_indexes(*region.point.table) == nullptr)
+        behind_ = &region.point.table->rules->watch;
+    for (std::size_t axis = 0; axis < region.point.axes.size(); ++axis)
+        columns_[axis] =
+            behind_ != nullptr ? &behind_->shadow_of(*region.point.axes[axis]) : region.point.axes[axis];
     radius_ = region.clause == Clause::nearest ? std::min(number(3), reach) : number(3);
     for (unsigned axis = 0; axis < 3; ++axis) {
         centre_[axis] = number(axis);
@@ -33,13 +38,10 @@ double Area::measure(std::uint32_t slot) const {
     const Table& table = *region_.point.table;
     const std::byte* row = table.find(slot);
     if (row == nullptr) return outside;
-    const Watch* behind =
-        index_ != nullptr && current_indexes(table) == nullptr ? &table.rules->watch : nullptr;
+    if (behind_ != nullptr) row = behind_->shadow_row(slot);
     double square = 0;
     for (std::size_t axis = 0; axis < region_.point.axes.size(); ++axis) {
-        const Column& column = *region_.point.axes[axis];
-        const double at = behind != nullptr ? read_number(behind->shadow_of(column), behind->shadow_row(slot))
-                                            : read_number(column, row);
+        const double at = read_number(*columns_[axis], row);
         if (!(at >= low_[axis] && at <= high_[axis])) return outside;
         square += (at - centre_[axis]) * (at - centre_[axis]);
     }
@@ -85,11 +87,15 @@ void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
     for (const Region& region : plan_.regions) {
         const Area area(region, context_, reach);
         if (!area.find_candidates(candidates_)) continue;
-        if (plan_.path && plan_.path.estimated_rows < static_cast<double>(candidates_.size())) break;
+        // Sorting and joining a candidate costs a few times more than testing a row of the scan.
+        if (estimated_rows() < static_cast<double>(candidates_.size() * (plan_.path ? 1 : 3)) &&
+            candidates_.size() > 16)
+            break;
         spatial_used_ = area.index();
         scan_.run(candidates_, context_, visit);
         return;
     }
+    reach = std::numeric_limits<double>::infinity();
     scan_.run(context_, visit);
 }
 

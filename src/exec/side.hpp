@@ -27,6 +27,9 @@ public:
 private:
     const Region& region_;
     const Index* index_;
+    /// Null unless a running loop has left the index behind. The columns are then those of its shadow.
+    const Watch* behind_ = nullptr;
+    const Column* columns_[3] = {};
     Coordinates centre_ = {};
     Coordinates low_ = {};
     Coordinates high_ = {};
@@ -44,7 +47,7 @@ public:
 
     Side(const ViewPlan& plan, unsigned index, TupleEvaluator& evaluator, Context& context);
 
-    /// In slot order, until `sink` returns false.
+    /// In slot order, until `sink` returns false. It keeps to `reach` only if it `used_spatial_index`.
     void scan(FunctionRef<bool(Chunk)> sink, double reach = std::numeric_limits<double>::infinity());
     void collect(SlotList& slots, std::size_t enough, double reach = std::numeric_limits<double>::infinity());
 
@@ -68,6 +71,8 @@ public:
     bool has_conditions() const { return !plan_.conditions.empty() || !plan_.regions.empty(); }
     /// Those of up to a batch of slots that meet the conditions.
     Selection filter(const std::uint32_t* slots, unsigned size);
+
+    bool used_spatial_index() const { return spatial_used_ != nullptr; }
 
     /// An upper bound, or an estimate if there is an index.
     double estimated_rows() const;

@@ -103,7 +103,8 @@ void ViewRunner::start(Tuples& tuples) {
         for (double reach = area.index() != nullptr ? area.index()->spec.cell : 0;
              reach < std::min(area.radius(), widest); reach *= 3) {
             side.collect(slots, everything, reach);
-            if (slots.size() >= count_at(first.region.first_parameter + 4)) return;
+            if (slots.size() >= count_at(first.region.first_parameter + 4) || !side.used_spatial_index())
+                return;
         }
     }
     side.collect(slots, first.clause == Clause::limit ? count_at(first.parameter) : everything);

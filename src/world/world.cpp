@@ -104,8 +104,8 @@ Result<Entity> World::try_spawn(Builder& builder) {
     return checked(*front_, [&](Core& core) { return builder.state_->spawn(core); });
 }
 
-Result<Entity> World::define_prefab(std::string_view name, Builder& builder) {
-    return checked(*front_, [&](Core& core) { return builder.state_->define_prefab(core, name); });
+Status World::define_prefab(std::string_view name, Builder& builder) {
+    return checked(*front_, [&](Core& core) { return builder.state_->define_prefab(core, name).status(); });
 }
 
 Entity World::prefab(std::string_view name) const { return find_prefab(core_of(*front_), name); }

@@ -1,6 +1,6 @@
-foreach name : sqlite_dep.found() ? ['sql', 'csv', 'load'] : []
+foreach name : ['sql', 'csv', 'load']
   # Declared in every build, so that the linter knows how to compile it.
-  target = static_library(name + '_fuzzer', name + '_fuzzer.cpp', dependencies: [tabula_sqlite_dep, sqlite_dep], override_options: file_by_file, build_by_default: false)
+  target = static_library(name + '_fuzzer', name + '_fuzzer.cpp', dependencies: [tabula_sqlite_dep, sqlite_dep], build_by_default: false)
   if get_option('fuzz')
     executable(name + '-fuzzer', link_whole: target, dependencies: [tabula_sqlite_dep, sqlite_dep], link_args: '-fsanitize=fuzzer')
   endif

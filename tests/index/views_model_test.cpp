@@ -233,7 +233,7 @@ private:
     }
 
     /// The left rows are those with an hp below `bound`; the right ones, those not frozen with an odd hp.
-    template <class Matches> void check_join(const JoinOn& how, int bound, Matches matches) {
+    template <class Matches> void check_join(const auto& how, int bound, Matches matches) {
         Pairs inner;
         Pairs outer;
         for (const auto& [slot, left] : model_) {

@@ -6,6 +6,9 @@ from common import InFolder, demo
 GAMES = {
     ("sprites", "--entities", 5000): "60bb861a0db6462f",
     ("rollback", "--entities", 2500): "97f083a4b6750a71",
+    ("turrets",): "d458a515047bbda8",
+    ("blocks",): "bb1ce540ae61235b",
+    ("vehicles",): "11271258aaabcafc",
 }
 
 

@@ -19,6 +19,6 @@ CREATE TABLE polished (entity);
 CREATE SINGLETON TABLE forge (heat REAL NOT NULL DEFAULT 900);
 CREATE VIEW armed AS SELECT name FROM weapon JOIN weapon_kind ON kind = id;
 
-INSERT INTO weapon_kind (name)
-VALUES ('sword');
+INSERT INTO weapon_kind
+VALUES (1, 'sword', 'fire', 1, FALSE, NULL, NULL);
 CREATE PREFAB sword AS weapon(kind = 1), polished;

@@ -16,6 +16,7 @@ TEST_CASE("a generated header has the schema's types, defaults, rules and rows")
 
     TestWorld world;
     REQUIRE_OK(armoury::define_tables(world));
+    CHECK(world.query<armoury::WeaponKind>().count() == 1);
     REQUIRE_OK(armoury::add_rows(world));
     CHECK(world.find<armoury::Forge>()->heat == 900);
     const Entity sword = world.clone("sword");

@@ -62,11 +62,16 @@ TEST_CASE("every value comes back exactly, with or without the game's types") {
     TestWorld tool;
     REQUIRE_OK(load(tool, folder / "a.db"));
     CHECK(tool.checksum() == world.checksum());
-    REQUIRE_OK(save(tool, folder / "b?#%.db"));
+#ifdef _WIN32
+    const std::filesystem::path odd = folder / "b#%.db";
+#else
+    const std::filesystem::path odd = folder / "b?#%.db";
+#endif
+    REQUIRE_OK(save(tool, odd));
 
     TestWorld game;
     game.define<Everything, Clock, Frozen>();
-    REQUIRE_OK(load(game, folder / "b?#%.db"));
+    REQUIRE_OK(load(game, odd));
     CHECK(game.checksum() == world.checksum());
     CHECK(game.sql("SELECT * FROM everything")->rows == world.sql("SELECT * FROM everything")->rows);
     CHECK(std::signbit(game.find<Clock>()->dt));

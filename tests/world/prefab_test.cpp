@@ -50,7 +50,8 @@ TEST_CASE("prefabs from C++ and from SQL build on each other") {
     world.define<Position, Frozen>();
     world.reference(&Part::owner, OnDelete::destroy_entity);
     Builder builder;
-    const Entity orc = *world.define_prefab("orc", builder.add(Health{50, 2}).add(Label{"orc"}));
+    REQUIRE_OK(world.define_prefab("orc", builder.add(Health{50, 2}).add(Label{"orc"})));
+    const Entity orc = world.prefab("orc");
     world.spawn(Inactive{}, Part{orc, {}});
     world.spawn(Part{orc, {}});  // it is active, so the prefab does not own it
     REQUIRE_OK(world.sql("CREATE PREFAB chief AS LIKE 'orc', health(hp = 200), frozen"));

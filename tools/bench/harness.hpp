@@ -55,6 +55,7 @@ std::vector<Workload> relation_workloads();
 std::vector<Workload> distance_workloads();
 std::vector<Workload> time_workloads();
 std::vector<Workload> file_workloads();
+std::vector<Workload> compile_workloads();
 std::vector<Workload> remote_workloads();
 
 }  // namespace bench

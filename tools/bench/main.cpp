@@ -11,9 +11,10 @@ namespace {
 
 std::vector<bench::Workload> all_workloads() {
     std::vector<bench::Workload> all;
-    for (const auto group : {bench::scan_workloads, bench::small_world_workloads, bench::change_workloads,
-                             bench::distance_workloads, bench::relation_workloads, bench::sql_workloads,
-                             bench::time_workloads, bench::file_workloads, bench::remote_workloads}) {
+    for (const auto group :
+         {bench::scan_workloads, bench::small_world_workloads, bench::change_workloads,
+          bench::distance_workloads, bench::relation_workloads, bench::sql_workloads, bench::time_workloads,
+          bench::file_workloads, bench::remote_workloads, bench::compile_workloads}) {
         for (const bench::Workload& workload : group()) all.push_back(workload);
     }
     return all;

@@ -5,12 +5,15 @@ bench_deps = [
   declare_dependency(compile_args: ['-isystem', get_option('entt'), '-DNDEBUG']),
 ]
 
-debug_scan = static_library('debug_scan', 'debug_scan.cpp', dependencies: bench_deps, override_options: ['optimization=0'])
+debug_scan = static_library('debug_scan', 'debug_scan.cpp', dependencies: bench_deps, override_options: ['optimization=0'], build_by_default: false)
 
 executable(
   'tabula-bench',
   files(
     'changes.cpp',
+    'compile.cpp',
+    'compile_entt.cpp',
+    'compile_tabula.cpp',
     'distances.cpp',
     'files.cpp',
     'harness.cpp',
@@ -27,5 +30,10 @@ executable(
   ),
   link_with: [debug_scan, games_lib],
   dependencies: [bench_deps, cli11_dep, sqlite_dep, tabula_remote_dep, httplib_dep],
-  override_options: file_by_file,
+  cpp_args: '-DCOMPILE_COMMAND="cd \'@0@\' && @1@ -std=c++20 -O2 -DNDEBUG -I../../include -isystem \'@2@\' -c -o /dev/null "'.format(
+    meson.current_source_dir(),
+    ' '.join(cpp.cmd_array()),
+    get_option('entt'),
+  ),
+  build_by_default: false,
 )

@@ -38,13 +38,16 @@ Figures busy(std::size_t entities) {
     const auto game = start_sprites(entities);
     tabula::Server server = *tabula::Server::start(game->world);
     const std::string& url = server.url();
-    constexpr std::size_t pairs = 500'000'000;
+    constexpr std::size_t pairs = 250'000'000;
     const std::size_t few = std::min(entities, pairs / entities);
     const std::string query = fmt::format(
         R"({{"format": "csv", "sql": "SELECT count(a.x + b.x) FROM (SELECT x FROM position LIMIT {}) a, position b"}})",
         few);
     std::vector<double> frames[2];
+    // A frame's cost changes as sprites gather, so both sides play the same hundred again and again.
+    const tabula::Snapshot first = game->world.snapshot();
     const auto run_frame = [&](std::vector<double>& times) {
+        if (times.size() % 100 == 0) game->world.restore(first);
         const Clock::time_point start = Clock::now();
         if (server.poll()) game->play_frame();
         times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() /

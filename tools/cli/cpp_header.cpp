@@ -131,7 +131,7 @@ public:
                 return detail::within(fmt::format("table {}", detail::quote(table.name)), written.error());
         }
         write_function(
-            "Defines the tables, with their indexes, constraints and views. Call it before a load.",
+            "Defines the tables, with their rules, views and content. Call it before a load.",
             "define_tables",
             structs.empty()
                 ? ""
@@ -139,7 +139,7 @@ public:
                       "    if (tabula::Status defined = world.define<{}>(); !defined) return defined;\n",
                       fmt::join(structs, ", ")),
             plan.rules);
-        write_function("Adds the schema's rows and prefabs, all or none.", "add_rows", "", plan.rows);
+        write_function("Adds the rows and prefabs of a new game, all or none.", "add_rows", "", plan.rows);
         if (!plan.name_space.empty()) text_ += fmt::format("}}  // namespace {}\n", plan.name_space);
         return text_.erase(text_.find_last_not_of('\n') + 1) += '\n';
     }

@@ -32,17 +32,22 @@ class SchemaReader {
 public:
     explicit SchemaReader(HeaderPlan& plan) : plan_(plan) {}
 
-    Status read(std::string script) {
+    Status read(std::string script, const std::vector<std::string>& declared) {
         TABULA_TRY(each_statement(decode_text(std::move(script)).text,
                                   [&](std::string_view statement) { return take(statement); }));
         const Core& core = core_of(world_);
+        for (const std::string& name : declared) TABULA_TRY(core.store.table(name).status());
         for (const std::string& name : order_) {
             const Table& table = *core.store.find(name);
+            std::ranges::move(rules_of(table), std::back_inserter(plan_.rules));
+            if (std::ranges::any_of(declared,
+                                    [&](const std::string& other) { return same_name(other, name); }))
+                continue;
             for (ColumnSpec& column : plan_.tables.emplace_back(table.schema().spec()).columns)
                 column.type = usual_type(type_names_[{name, lower(column.name)}]).value_or(column.type);
-            std::ranges::move(rules_of(table), std::back_inserter(plan_.rules));
         }
         std::ranges::move(views_, std::back_inserter(plan_.rules));
+        std::ranges::move(content_, std::back_inserter(plan_.rules));
         return {};
     }
 
@@ -62,8 +67,8 @@ private:
                         "a schema declares its tables as they are; it cannot rename or drop them, or make "
                         "them from a query");
         TABULA_TRY(world_.sql(statement).status());
-        const std::string text(statement.ends_with(';') ? statement.substr(0, statement.size() - 1)
-                                                        : statement);
+        std::string text(statement.ends_with(';') ? statement.substr(0, statement.size() - 1) : statement);
+        name_columns(*parsed, text);
         if (alter != nullptr) {
             note_types(alter->table, *alter);
         } else if (create != nullptr && create->object == SchemaObject::table) {
@@ -72,11 +77,34 @@ private:
             note_types(create->name, *create);
         } else if (create != nullptr && create->object == SchemaObject::view) {
             views_.push_back(text);
+        } else if (changes_content(*parsed)) {
+            content_.push_back(text);
         } else if (create == nullptr && drop == nullptr &&
                    !std::holds_alternative<TransactionStep>(parsed->body)) {
             plan_.rows.push_back(text);
         }
         return {};
+    }
+
+    /// A struct's table never hides its key, so an INSERT that relied on that must list its columns.
+    void name_columns(const ParsedStatement& parsed, std::string& text) const {
+        const auto* insert = std::get_if<ParsedInsert>(&parsed.body);
+        if (insert == nullptr || insert->rows == nullptr || !insert->columns.empty()) return;
+        const Schema& schema = core_of(world_).store.find(insert->table.text)->schema();
+        std::vector<const Column*> columns;
+        for (const Column& column : schema.columns) columns.push_back(&column);
+        const auto end = static_cast<std::size_t>(insert->table.place.data() - parsed.text.data()) +
+                         insert->table.place.size();
+        if (schema.hidden_key) text.insert(end, fmt::format(" ({})", name_list(columns)));
+    }
+
+    /// No save has content, so every world needs these statements.
+    bool changes_content(const ParsedStatement& parsed) const {
+        const ParsedChange* change = std::get_if<ParsedInsert>(&parsed.body);
+        if (change == nullptr) change = std::get_if<ParsedUpdate>(&parsed.body);
+        if (change == nullptr) change = std::get_if<ParsedDelete>(&parsed.body);
+        return change != nullptr &&
+               core_of(world_).store.find(change->table.text)->schema().lifetime == Lifetime::content;
     }
 
     void note_types(const Name& table, const ParsedColumns& parsed) {
@@ -88,6 +116,7 @@ private:
     World world_;
     std::vector<std::string> order_;
     std::vector<std::string> views_;
+    std::vector<std::string> content_;
     std::map<std::pair<std::string, std::string>, std::string> type_names_;
 };
 
@@ -95,7 +124,7 @@ struct GenCommand {
     Status run() const {
         TABULA_LET(script, read_script(schema));
         HeaderPlan plan{std::filesystem::path(schema).filename().string(), name_space};
-        const Status read = SchemaReader(plan).read(std::move(script));
+        const Status read = SchemaReader(plan).read(std::move(script), declared);
         const Result<std::string> header = read ? write_header(plan) : read.error();
         if (!header) return within(schema, header.error());
         if (output.empty()) return SqlOptions().console().output(*header), Status();
@@ -107,6 +136,7 @@ struct GenCommand {
     std::string schema;
     std::string output;
     std::string name_space;
+    std::vector<std::string> declared;
 };
 
 }  // namespace
@@ -119,6 +149,10 @@ Command gen_command(CLI::App& app) {
     app.add_option("-o,--output", command->output, "The header (default: standard output)")
         ->type_name("FILE");
     app.add_option("--namespace", command->name_space, "For all that it declares")->type_name("NAME");
+    app.add_option("--declared", command->declared, "Tables whose structs the game declares itself")
+        ->type_name("TABLE")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     return [command] { return finish(succeeded(command->run())); };
 }
 

@@ -6,6 +6,7 @@
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
     CLI::App app("Queries saved games and other data with Tabula's SQL.", "tabula");
+    app.set_version_flag("--version", TABULA_VERSION);
     app.require_subcommand(1);
     std::map<const CLI::App*, cli::Command> commands;
     const auto add = [&](const char* name, const char* help, cli::Command (*make)(CLI::App&)) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include <tabula/tabula.hpp>
 
@@ -16,6 +17,10 @@ struct Settings {
     unsigned threads = 1;
     /// The frame at which a game with two peers makes them disagree.
     std::optional<std::uint64_t> desync = std::nullopt;
+    /// A CSV file of real towers.
+    std::string towers = {};
+    /// A script for the puzzle, with a character for each frame.
+    std::optional<std::string> moves = std::nullopt;
 };
 
 /// A game on a world of its own.
@@ -29,9 +34,14 @@ public:
     /// Starts a new game, when none is loaded.
     virtual tabula::Status populate() = 0;
     virtual tabula::Status play_frame() { return schedule.run(); }
-    virtual bool uses_history() const { return false; }
     /// After the last frame.
     virtual tabula::Status finish() { return {}; }
+    /// SQL whose result is printed then.
+    virtual std::string_view summary() const { return ""; }
+
+    virtual bool uses_history() const { return false; }
+    virtual bool owns_terminal() const { return false; }
+    virtual bool is_over() const { return false; }
 
     const Settings settings;
     tabula::World world;

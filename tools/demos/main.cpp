@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "../cli/options.hpp"
-#include "rollback.hpp"
+#include "games.hpp"
 #include "sprites.hpp"
 
 namespace {
@@ -34,14 +34,14 @@ void keep_history(demo::Game& game, std::uint64_t frame) {
 bool run_frames(demo::Game& game, const Options& options) {
     using Clock = std::chrono::steady_clock;
     const std::uint64_t frames = options.frames;
-    const bool shows_progress = isatty(STDERR_FILENO) != 0;
+    const bool shows_progress = isatty(STDERR_FILENO) != 0 && !game.owns_terminal();
     const cli::StopRequest stop;
     std::optional<tabula::Server> server =
         options.port ? cli::listen(game.world, *options.port, true) : std::nullopt;
     bool ok = server || !options.port;
     Clock::time_point shown = Clock::now();
     Clock::time_point due = shown;
-    for (std::uint64_t done = 0; done < frames && !stop && ok;) {
+    for (std::uint64_t done = 0; done < frames && !stop && ok && !game.is_over();) {
         if (server) {  // somebody may be watching
             std::this_thread::sleep_until(due);
             due = std::max(due + std::chrono::microseconds(1'000'000 / 60), Clock::now());
@@ -88,6 +88,7 @@ int run(demo::Game& game, const Options& options) {
     print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
+    console.feed(game.summary());
     console.feed(options.sql.sql.value_or(""));
     console.finish();
     const bool saved = !options.sql.save || cli::succeeded(cli::save(world, *options.sql.save, metadata));
@@ -100,7 +101,11 @@ int run(demo::Game& game, const Options& options) {
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
     const std::map<std::string, std::unique_ptr<demo::Game> (*)(const demo::Settings&)> games = {
-        {"sprites", demo::sprites::make}, {"rollback", demo::rollback::make}};
+        {"sprites", demo::sprites::make},
+        {"rollback", demo::rollback::make},
+        {"turrets", demo::turrets::make},
+        {"blocks", demo::blocks::make},
+        {"vehicles", demo::vehicles::make}};
     const CLI::Validator whole_number(
         [](const std::string& text) {
             const bool digits = !text.empty() && text.size() < 20 &&
@@ -125,6 +130,17 @@ int main(int argc, char** argv) {
     app.add_option("--desync", options.settings.desync, "For rollback: make the peers disagree at this frame")
         ->check(whole_number)
         ->type_name("FRAME");
+    app.add_option("--towers", options.settings.towers, "For turrets: a CSV file of towers to rank")
+        ->type_name("FILE");
+    app.add_option_function<std::string>(
+           "--moves", [&](const std::string& keys) { options.settings.moves = keys; },
+           "For blocks: a letter chooses a group, L R U D move it, ! sets off a bomb and - undoes")
+        ->check([](const std::string& keys) {
+            return keys.find_first_not_of("abcLRUD!- ") == std::string::npos
+                       ? ""
+                       : "use only a b c L R U D ! and -";
+        })
+        ->type_name("KEYS");
     app.add_option_function<std::string>(
            "--load", [&](const std::string& file) { options.load = file; }, "Continue a saved game")
         ->type_name("FILE");
@@ -133,7 +149,12 @@ int main(int argc, char** argv) {
         ->type_name("PORT");
     options.sql.add_to(app);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
-    if (options.settings.desync && options.game != "rollback")
-        return cli::complain("--desync is only for rollback"), cli::exit_wrong_call;
+    for (const auto& [option, game] :
+         {std::pair("--desync", "rollback"), {"--towers", "turrets"}, {"--moves", "blocks"}}) {
+        if (app.count(option) != 0 && options.game != game)
+            return cli::complain(fmt::format("{} is only for {}", option, game)), cli::exit_wrong_call;
+    }
+    if (options.settings.moves && app.count("--frames") + app.count("--listen") == 0)
+        options.frames = options.settings.moves->size();
     return run(*games.at(options.game)(options.settings), options);
 }

@@ -1,11 +1,11 @@
-#include "rollback.hpp"
-
+// Two peers in one process, which predict each other's inputs, and restore and replay when they were wrong.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
 #include "asteroids.hpp"
+#include "games.hpp"
 
 namespace demo::rollback {
 namespace {

@@ -89,4 +89,11 @@ private:
 Entity first_match(ViewSpec spec);
 std::string explain(const ViewSpec& spec);
 
+/// How two queries are joined.
+struct JoinOn {
+    Clause clause;
+    unsigned size;
+    Node operands[7];
+};
+
 }  // namespace tabula::detail

@@ -1,0 +1,28 @@
+# How other builds find the libraries: as a subproject, through pkg-config, or through CMake.
+install_subdir('../include/tabula', install_dir: get_option('includedir'))
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(tabula_lib, description: 'An embedded relational database for game state')
+meson.override_dependency('tabula', tabula_dep)
+if sqlite_dep.found()
+  pkgconfig.generate(tabula_sqlite_lib, description: 'Saves and imports for Tabula', requires: tabula_lib)
+  meson.override_dependency('tabula-sqlite', tabula_sqlite_dep)
+endif
+if has_remote
+  pkgconfig.generate(tabula_remote_lib, description: 'The remote console and inspector for Tabula', requires: tabula_lib)
+  meson.override_dependency('tabula-remote', tabula_remote_dep)
+endif
+
+cmake_dir = get_option('libdir') / 'cmake/tabula'
+up_to_prefix = []
+foreach folder : cmake_dir.split('/')
+  up_to_prefix += '..'
+endforeach
+foreach name : ['tabula-config.cmake', 'tabula-config-version.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: {'VERSION': meson.project_version(), 'INCLUDE': '/'.join(up_to_prefix) / get_option('includedir')},
+    install_dir: cmake_dir,
+  )
+endforeach

@@ -1,0 +1,32 @@
+"""Each folder of src/ includes only itself and earlier ones, and the games include none."""
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LAYERS = "base catalog storage index expr world plan exec sql schedule sqlite remote".split()
+
+
+def folders_used(path):
+    return set(re.findall(r'#include "(\w+)/', path.read_text()))
+
+
+class Layers(unittest.TestCase):
+    def test_the_library(self):
+        self.assertEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()}, set(LAYERS))
+        for place, layer in enumerate(LAYERS):
+            allowed = set(LAYERS[:place + 1]) - ({"sqlite"} if layer == "remote" else set())
+            for path in (ROOT / "src" / layer).iterdir():
+                self.assertLessEqual(folders_used(path), allowed, path)
+
+    def test_the_games_and_the_public_headers(self):
+        for path in [*ROOT.glob("tools/demos/*"), *ROOT.glob("include/**/*.hpp")]:
+            self.assertFalse(folders_used(path), path)
+        for path in ROOT.glob("tools/demos/*"):
+            self.assertNotIn("detail", path.read_text(), path)
+        for path in ROOT.glob("include/**/*.hpp"):
+            self.assertNotIn("<fmt/", path.read_text(), path)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(game CXX)
+find_package(tabula 1.0 REQUIRED COMPONENTS sqlite remote)
+add_executable(game main.cpp)
+target_link_libraries(game PRIVATE tabula::sqlite tabula::remote)
