@@ -32,7 +32,7 @@ std::string show(const Value& value) {
 }  // namespace
 
 Oracle::Oracle(const std::filesystem::path& file) {
-    REQUIRE(sqlite3_open(file.c_str(), &database_) == SQLITE_OK);
+    REQUIRE(sqlite3_open(file.string().c_str(), &database_) == SQLITE_OK);
     sqlite3_exec(database_, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr);
 }
 

@@ -123,7 +123,7 @@ class Vehicles(InFolder):
             SELECT count(*), min(d), max(d), sum(count + shots = 20) FROM (
                 SELECT count, shots, distance(a.position_x, a.position_y, a.position_z, b.position_x, b.position_y, b.position_z) AS d
                 FROM mount JOIN gun USING (entity) JOIN pose a USING (entity) JOIN pose b ON b.entity = parent
-                JOIN cargo ON carrier = parent WHERE mount.{ACTIVE})""")
+                JOIN cargo ON carrier = parent AND item = 'shell' WHERE mount.{ACTIVE})""")
         self.assertTrue(tanks > 20 and full == tanks)
         for distance in nearest, farthest:
             self.assertAlmostEqual(distance, (0.5 ** 2 + 2 ** 2) ** 0.5, places=3)

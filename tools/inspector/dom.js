@@ -1,7 +1,10 @@
 // Making elements. Text only ever becomes a text node, so nothing from the game is taken for markup.
 "use strict";
 
-const PALETTE = ["#62b0ff", "#f2a65c", "#5fd39a", "#ef7d9d", "#b79cff", "#e8d865", "#5fd0dc", "#c9957a", "#9fcf5f", "#aab4c4"];
+const PALETTE = [
+  "#62b0ff", "#f2a65c", "#5fd39a", "#f0699b", "#b79cff", "#efe06a",
+  "#a3795c", "#52d3e0", "#a5d156", "#e6eaf0", "#6d7df5", "#f2604f",
+];
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -93,7 +93,7 @@ class MapView {
     return key;
   }
 
-  /** The fullest table with an x and a y, without the prefabs. */
+  /** The fullest table with an x and a y. */
   static firstQuery() {
     for (const table of game.tables.filter(hasKey).sort((a, b) => (b.rows || 0) - (a.rows || 0))) {
       const names = table.columns.map((column) => column.name);

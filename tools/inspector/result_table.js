@@ -17,7 +17,7 @@ class ResultTable {
   show(result, { types = [], sort, marksChanges = false } = {}) {
     const headers = result.columns.map((name, i) => {
       const header = make("th", { className: sort === undefined ? "" : "sortable" }, make("span", {}, name));
-      if (types[i]) header.append(make("small", {}, types[i]));
+      if (types[i]) header.append(make("small", {}, name === "entity" ? "key" : types[i]));
       if (result.rows.some((row) => isNumber(row[i]))) header.classList.add("number");
       if (sort && sort.column === name) header.setAttribute("aria-sort", sort.descending ? "descending" : "ascending");
       return header;

@@ -28,7 +28,9 @@ class TimingView {
       const figures = [times[times.length - 1].toFixed(3), mean(times), Math.max(...times).toFixed(3), `${((100 * sum(times)) / (sum(inSystems) || 1)).toFixed(0)}%`];
       return make("tr", {}, make("td", {}, swatch(PALETTE[i % PALETTE.length]), name), ...figures.map((text) => make("td", { className: "number" }, text)));
     }));
-    this.draw(timings, 1.1 * Math.max(0.001, ...inSystems, ...(this.whole.checked ? whole : [])));
+    // One hitch would flatten all the rest, so it may run off the top.
+    const heights = [...(this.whole.checked ? whole : inSystems)].sort((a, b) => b - a);
+    this.draw(timings, 1.1 * Math.max(0.001, Math.min(heights[0], 2 * heights[Math.floor(heights.length / 20)]) || 0));
   }
 
   /**
