@@ -60,7 +60,8 @@ CREATE TABLE tabula_pages (
     slots BLOB NOT NULL
 );
 
--- Content is not saved, but which entity had which unique key is. The key's values are SQL literals.
+-- Content is not saved, but which entity had which unique key is: a row for each unique index, with a
+-- key like "id = 7" or "family = 'orc', tier = 2".
 CREATE TABLE tabula_content (
     table_name TEXT NOT NULL,
     unique_key TEXT NOT NULL,

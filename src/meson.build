@@ -126,6 +126,7 @@ if sqlite_dep.found()
   tabula_sqlite_lib = library(
     'tabula-sqlite',
     files(
+      'sqlite/content.cpp',
       'sqlite/csv_import.cpp',
       'sqlite/csv_records.cpp',
       'sqlite/csv_values.cpp',

@@ -49,7 +49,7 @@ public:
     void finish();
     /// Forgets what is left.
     void discard();
-    /// Runs the bytes of a whole script file, apart from what is being fed. Its errors name `source`.
+    /// Runs the bytes of a script file up to its first error, which names `source`. What is being fed waits.
     void run_script(std::string_view script, std::string_view source);
 
     /// Whether a statement has begun and not ended.

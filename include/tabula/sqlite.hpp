@@ -44,7 +44,7 @@ Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options = {})
 /// Takes a snapshot, and saves that on a thread of its own while the game goes on. It may outlive the world.
 class BackgroundSave {
 public:
-    BackgroundSave(const World& world, std::filesystem::path path, SaveOptions options = {});
+    BackgroundSave(const World& world, const std::filesystem::path& path, SaveOptions options = {});
     BackgroundSave(BackgroundSave&& other) noexcept;
     BackgroundSave& operator=(BackgroundSave&& other) noexcept;
     /// Waits. An error that was not collected goes to `WorldOptions::on_error`.
@@ -90,7 +90,7 @@ struct Rename {
     std::string to;
 };
 
-/// What brings an older save up to one version of the game. It sees only the save's own tables.
+/// What brings an older save up to one version of the game. It runs on the save's own tables.
 struct Patch {
     /// From 1 up. A save notes the highest number that its game had, and a load applies the later ones.
     unsigned number = 0;

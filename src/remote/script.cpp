@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <random>
 
 #include "base/text.hpp"
 #include "remote/limits.hpp"
@@ -35,9 +36,10 @@ public:
                                                : "only a query can be run here");
         }
         // A plan is shown as the game would have it, with its indexes.
-        const bool on_snapshot = std::ranges::all_of(statements_, [](const auto& parsed) {
-            return step_in(*parsed) || (is_query(*parsed) && parsed->analyze == parsed->explain);
-        });
+        const bool on_snapshot =
+            request_.frame || std::ranges::all_of(statements_, [](const auto& parsed) {
+                return step_in(*parsed) || (is_query(*parsed) && parsed->analyze == parsed->explain);
+            });
         Status status = on_snapshot ? read() : Status();
         // A snapshot has no transient tables, and none of the game's functions.
         if (!on_snapshot ||
@@ -108,6 +110,7 @@ private:
         World world;
         Core& reader = core_of(world);
         TABULA_TRY(game_.call([&] { return capture(reader); }, abandoned_));
+        Session::of(reader).random = std::random_device()();
         show_snapshot(reader, std::exchange(snapshot_, {}));
         std::atomic<bool> cancel = false;
         std::future<Status> done = std::async(std::launch::async, [&] {
@@ -133,17 +136,20 @@ private:
                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         };
         output_.clear();
+        std::span<const Value> parameters = request_.parameters;
         for (const std::shared_ptr<const ParsedStatement>& parsed : statements_) {
             Prepared statement(core,
                                step_in(*parsed) != nullptr ? std::make_shared<ParsedStatement>() : parsed);
             bound_ = false;
             TABULA_TRY(statement.refresh());
             bound_ = true;
+            // The last statement gets all that are left, and complains of too many.
+            const std::size_t taken = &parsed == &statements_.back()
+                                          ? parameters.size()
+                                          : std::min<std::size_t>(parameters.size(), parsed->parameter_count);
             const Result<std::string> shown =
-                show(statement,
-                     std::span(request_.parameters)
-                         .first(std::min<std::size_t>(request_.parameters.size(), parsed->parameter_count)),
-                     request_.style, {seconds_left(), limits.bytes, limits.cancel},
+                show(statement, parameters.first(taken), request_.style,
+                     {seconds_left(), limits.bytes, limits.cancel},
                      max_result_size - std::min(output_.size(), max_result_size));
             if (seconds_left() < 0) {
                 return fail(
@@ -153,6 +159,7 @@ private:
             }
             if (!shown) return shown.error();
             output_ += *shown;
+            parameters = parameters.subspan(taken);
         }
         return {};
     }

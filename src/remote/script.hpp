@@ -9,7 +9,7 @@ namespace tabula::detail {
 
 struct ScriptRequest {
     std::string sql;
-    /// Each statement takes as many of the first ones as it has.
+    /// The statements take them in turn.
     std::vector<Value> parameters = {};
     Style style = {Format::jsonl};
     /// A frame of the history to read, in place of the present.

@@ -124,7 +124,7 @@ Expr* Binder::in_list(const ParsedExpr& parsed, Scope& scope) {
     Expr* sought = items.front();
     items.erase(items.begin());
     if (items.empty()) return pool_.constant(Datum::boolean(false));
-    if (items.size() > longest_compared &&
+    if (items.size() > longest_compared && !bound_.is_check &&
         std::ranges::all_of(items, [](const Expr* item) { return item->op == Op::constant; })) {
         BoundQuery* list = open();
         list->kind = BoundQuery::Kind::values;

@@ -27,6 +27,8 @@ struct BoundStatement {
     std::deque<PastTable> past_tables;
     /// Whether it holds a copy of a catalog table, and so is good for one run.
     bool reads_catalog = false;
+    /// A CHECK is evaluated without operators, so nothing in it may become a subquery.
+    bool is_check = false;
 };
 
 class Binder {

@@ -153,8 +153,9 @@ void Console::discard() { state_->splitter = {}; }
 void Console::run_script(std::string_view script, std::string_view source) {
     bool stopped = false;
     const auto run = [&](std::string_view statement, std::size_t line) {
+        const std::size_t failures = state_->failures;
         if (!stopped) state_->run(statement, line, source);
-        stopped = state_->backend->is_cancelled();
+        stopped = stopped || state_->failures != failures || state_->backend->is_cancelled();
     };
     const detail::DecodedText decoded = detail::decode_text(std::string(script));
     if (!decoded.guess.empty())

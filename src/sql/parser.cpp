@@ -55,6 +55,10 @@ void Parser::statement() {
         body = TransactionStep::commit;
     } else if (accept("ROLLBACK")) {
         body = TransactionStep::roll_back;
+    } else if (at("PRAGMA")) {
+        fail_at(token_.text,
+                fail(ErrorCode::syntax,
+                     "PRAGMA is not supported; in place of a dump, give the SQLite file itself"));
     } else {
         expected("a statement");
     }

@@ -119,6 +119,8 @@ struct ParsedStatement {
     std::deque<ParsedQuery> queries;
     unsigned parameter_count = 0;
 
+    /// For a view: whether it came with a save.
+    bool from_file = false;
     bool explain = false;
     bool analyze = false;
     /// It holds nothing if the text has no statement.

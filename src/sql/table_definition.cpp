@@ -54,6 +54,7 @@ Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const 
     auto check = std::make_shared<BoundCheck>();
     TABULA_LET(parsed, parse(fmt::format("SELECT ({}\n) FROM {}", condition, quote(table.schema().name))));
     check->parsed = std::move(parsed);
+    check->bound.is_check = true;
     TABULA_LET(
         query,
         Binder(core, *check->parsed, check->bound).bind(*std::get<const ParsedQuery*>(check->parsed->body)));

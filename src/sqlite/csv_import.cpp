@@ -132,7 +132,7 @@ private:
             if (record.cells().size() > width_) {
                 return fail(ErrorCode::invalid,
                             "it has {} cells, and the header on line {} has {}; quote any cell that holds "
-                            "the delimiter, or give the header's line",
+                            "the delimiter, or give the delimiter or the header's line",
                             record.cells().size(), header_line_, width_);
             }
             if (is_header(record)) return ++repeats, Status();

@@ -20,8 +20,7 @@ const ParsedConstraint* reference_in(const ParsedPtr& parsed) {
                                                                            : nullptr;
 }
 
-Status add_rule(Core& core, const ParsedPtr& parsed, FunctionRef<bool(const Table&)> is_new,
-                Allowance& allowance) {
+Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance& allowance) {
     const auto* create = std::get_if<ParsedCreate>(&parsed->body);
     const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
     if (create != nullptr && create->object == SchemaObject::view && !parsed->explain) {
@@ -37,44 +36,50 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FunctionRef<bool(const Tabl
                           ? create->object == SchemaObject::index
                           : alter != nullptr && alter->columns.empty() && !alter->constraints.empty();
     if (!adds || parsed->explain) return fail(ErrorCode::invalid, "it is no index, constraint or view");
-    const Table* table = core.store.find(create != nullptr ? create->table.text : alter->table.text);
-    if (table == nullptr || !is_new(*table)) return {};
+    TABULA_LET(table, core.store.table(create != nullptr ? create->table.text : alter->table.text));
+    if (rules.of_save && table->schema().origin != Origin::save) return {};
+    const auto keep_dormant = [&] {
+        return rules.dormant.emplace_back(table->schema().name, parsed->text), Status();
+    };
     const ParsedConstraint* reference = reference_in(parsed);
-    if (reference != nullptr && !same_name(reference->target.place, key_column))
-        TABULA_TRY(core.store.table(reference->target.text).status());
+    if (reference != nullptr && !same_name(reference->target.place, key_column) &&
+        core.store.find(reference->target.text) == nullptr)
+        return rules.of_save ? keep_dormant() : core.store.table(reference->target.text).status();
     constexpr std::size_t index_entry = 48;
     allowance.spend((table->size() + core.keys->page_count() + core.rulebook.all().size()) * index_entry +
-                    parsed->exprs.size() * (table->size() + 256) * 16);
+                    parsed->exprs.size() *
+                        (table->size() + std::min<std::size_t>(table->size(), max_batch) * sizeof(Datum)));
     TABULA_TRY(allowance.check());
     Prepared prepared(core, parsed);
     TABULA_TRY(prepared.refresh());
-    return prepared.collect({}).status();
+    Status added = prepared.collect({}).status();
+    return !added && rules.of_save && added.error().message.starts_with("no function") ? keep_dormant()
+                                                                                       : std::move(added);
 }
 
 }  // namespace
 
-Status add_file_rules(Core& core, std::span<const std::string> statements,
-                      FunctionRef<bool(const Table&)> is_new, bool must_hold, Allowance& allowance,
-                      std::vector<std::string>& notes) {
+Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::vector<std::string>& notes) {
     const auto leave_out = [&](std::string_view statement, const Error& error) {
         notes.push_back(fmt::format("left out {}: {}", abbreviate(statement, 160),
                                     error.message.substr(0, error.message.find('\n'))));
     };
-    std::vector<ParsedPtr> rules;
-    for (const std::string& statement : statements) {
+    std::vector<ParsedPtr> statements;
+    for (const std::string& statement : rules.statements) {
         allowance.spend(statement.size() * 128);
         TABULA_TRY(allowance.check());
         Result<std::unique_ptr<ParsedStatement>> parsed = parse(statement);
-        parsed ? rules.push_back(std::move(*parsed)) : leave_out(statement, parsed.error());
+        if (parsed) (*parsed)->from_file = true;
+        parsed ? statements.push_back(std::move(*parsed)) : leave_out(statement, parsed.error());
     }
     // A reference needs its target's unique index.
-    std::ranges::stable_partition(rules,
+    std::ranges::stable_partition(statements,
                                   [](const ParsedPtr& parsed) { return reference_in(parsed) == nullptr; });
-    for (const ParsedPtr& rule : rules) {
-        Status added = add_rule(core, rule, is_new, allowance);
+    for (const ParsedPtr& rule : statements) {
+        Status added = add_rule(core, rule, rules, allowance);
         TABULA_TRY(allowance.check());
         if (added) continue;
-        if (must_hold && added.error().code == ErrorCode::constraint) return added;
+        if (rules.of_save && added.error().code == ErrorCode::constraint) return added;
         leave_out(rule->text, added.error());
     }
     return {};

@@ -8,11 +8,16 @@
 
 namespace tabula::detail {
 
-/// Adds the indexes, constraints and views that came with a file to the tables that `is_new` picks, inside a
-/// scope. No other kind of statement is run. One that cannot be added gets a note, unless the rows break it
-/// and `must_hold` is set.
-Status add_file_rules(Core& core, std::span<const std::string> statements,
-                      FunctionRef<bool(const Table&)> is_new, bool must_hold, Allowance& allowance,
-                      std::vector<std::string>& notes);
+struct FileRules {
+    std::vector<std::string> statements = {};
+    /// For a save, the rules of tables that the game defines are passed over, and rows must keep the rest.
+    bool of_save = false;
+    /// Those that need a table or a function which the world lacks, each after its own table's name.
+    std::vector<std::pair<std::string, std::string>> dormant = {};
+};
+
+/// Adds the indexes, constraints and views that came with a file, inside a scope. No other kind of statement
+/// is run. One that cannot be added gets a note.
+Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::vector<std::string>& notes);
 
 }  // namespace tabula::detail

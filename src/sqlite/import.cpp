@@ -24,6 +24,12 @@ public:
         if (id == application_id)
             return fail(ErrorCode::invalid, "this is a save, which can be loaded but not added to a world");
         TABULA_LET(names, list_tables(database_, notes_));
+        if (std::ranges::count(names, "tabula_save") != 0) {
+            return fail(ErrorCode::invalid,
+                        "this is a save that has lost its mark, as it does in a dump; run PRAGMA "
+                        "application_id = {}; PRAGMA user_version = {} on it",
+                        application_id, format_version);
+        }
         for (std::size_t i = 0; i < names.size() && options_.progress; ++i) {
             const Result<std::int64_t> rows =
                 database_.integer(fmt::format("SELECT count(*) FROM {}", quote(names[i])));
@@ -33,8 +39,9 @@ public:
             if (const Status read = read_table(name); !read)
                 return within(fmt::format("table {}", quote(name)), read.error());
         }
-        return add_file_rules(
-            core_, rules_, [](const Table&) { return true; }, false, database_.allowance(), notes_);
+        // Only now, or a row that has gone would take with it rows that the file points elsewhere.
+        for (TableImport& table : tables_) TABULA_TRY(table.finish());
+        return add_file_rules(core_, rules_, database_.allowance(), notes_);
     }
 
 private:
@@ -56,7 +63,13 @@ private:
         TableSpec spec{.name = name, .columns = inferred, .hidden_key = true};
         const bool rowid = has_implicit_rowid(name, columns);
         if (rowid) spec.columns.push_back({"rowid", ColumnType::int64, true, {}, true});
-        TableImport table(core_, options_, notes_);
+        TABULA_LET(collates,
+                   database_.integer("SELECT sql LIKE '% collate %' FROM sqlite_schema WHERE name = ?",
+                                     {Datum::text(name)}));
+        if (collates != 0)
+            notes_.push_back(
+                fmt::format("{} has a COLLATE, which is left out, so its text compares by bytes", name));
+        TableImport& table = tables_.emplace_back(core_, options_, notes_);
         TABULA_TRY(table.begin(spec));
         std::vector<Datum> values(spec.columns.size());
         const std::int64_t first = rows_done_;
@@ -73,7 +86,6 @@ private:
                 const Status added = table.add(values);
                 return added ? Status() : within(fmt::format("row {}", rows_done_ - first), added.error());
             }));
-        TABULA_TRY(table.finish());
         if (!table.is_new()) return {};
         TABULA_LET(
             rules, list_rules(database_, name, rowid, [&](const std::string& column) {
@@ -85,7 +97,7 @@ private:
                            ? table.targets()[place]->name
                            : column;
             }));
-        rules_.insert(rules_.end(), rules.begin(), rules.end());
+        rules_.statements.insert(rules_.statements.end(), rules.begin(), rules.end());
         return {};
     }
 
@@ -93,7 +105,8 @@ private:
     Database& database_;
     const ImportOptions& options_;
     std::vector<std::string>& notes_;
-    std::vector<std::string> rules_;
+    std::deque<TableImport> tables_;
+    FileRules rules_;
     std::int64_t rows_ = 0;
     std::int64_t rows_done_ = 0;
 };

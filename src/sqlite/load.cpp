@@ -1,6 +1,7 @@
 // The public functions that read saves.
 #include <algorithm>
 
+#include "sqlite/content.hpp"
 #include "sqlite/file_rules.hpp"
 #include "sqlite/patches.hpp"
 #include "sqlite/stager.hpp"
@@ -49,11 +50,13 @@ Result<Report> load_from(Core& core, const Source& source, const LoadOptions& op
         if (options.refuse_edited) return fail(ErrorCode::corrupt, "{}", edited);
         report.notes.emplace_back(edited);
     }
-    TABULA_TRY(stager.carry_content(file.content));
-    TABULA_TRY(stager.commit([&] {
-        const auto is_new = [](const Table& table) { return table.schema().origin == Origin::save; };
-        return add_file_rules(core, file.rules, is_new, true, file.allowance(), report.notes);
+    TABULA_TRY(carry_content(core, stager.staged(), file.content, report.notes));
+    FileRules rules{std::move(file.rules), true};
+    TABULA_TRY(stager.commit([&]() -> Status {
+        TABULA_TRY(bury_content(core, file.content, report.notes));
+        return add_file_rules(core, rules, file.allowance(), report.notes);
     }));
+    archive.dormant_rules = std::move(rules.dormant);
     archive.loaded_patch = file.patch;
     archive.unclaimed = std::move(file.content);
     if (options.progress) options.progress(1);

@@ -11,6 +11,24 @@ namespace tabula {
 namespace detail {
 namespace {
 
+/// A table's name follows one of a few words.
+std::string rename_table_in(std::string_view rule, std::string_view from, std::string_view to) {
+    std::string renamed;
+    std::string before;
+    while (!rule.empty()) {
+        const char* start = rule.data();
+        const Token token = next_token(rule);
+        const bool is_table = before == "table" || before == "on" || before == "references" ||
+                              before == "from" || before == "join";
+        const bool is_name = token.kind == Token::Kind::word || token.kind == Token::Kind::quoted_name;
+        renamed.append(start, token.text.data())
+            .append(is_table && is_name && same_name(unquote(token), from) ? quote(to)
+                                                                           : std::string(token.text));
+        before = lower(token.text);
+    }
+    return renamed;
+}
+
 /// A patch may store what the old types could not hold: a larger number, or a new enumerator.
 void loosen(ColumnSpec& column) {
     if (column.type <= ColumnType::uint64)
@@ -27,7 +45,7 @@ PatchedWorld::PatchedWorld(Core& game)
     : game_(game),
       world_({.max_entities = std::size_t{game.keys->max_pages()} * page_slots,
               .allocator = game.store.allocator()}) {
-    world_.set_sql_limits(game.sql_limits);
+    world_.set_sql_limits({unlimited.seconds, unlimited.bytes, game.sql_limits.cancel});
 }
 
 Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vector<std::string>& notes) {
@@ -56,9 +74,37 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
 
 Status PatchedWorld::apply(const Patch& patch, SaveReader& file) {
     for (const Rename& each : patch.renames) TABULA_TRY(rename(each, file));
-    TABULA_TRY(each_statement(patch.sql,
-                              [&](std::string_view statement) { return world_.sql(statement).status(); }));
+    TABULA_TRY(each_statement(patch.sql, [&](std::string_view statement) { return run(statement); }));
     return core_.open_transaction ? fail(ErrorCode::invalid, "it leaves a transaction open") : Status();
+}
+
+/// A table or a column that came without a patch is missing from the saves that are older still.
+Status PatchedWorld::run(std::string_view statement) {
+    Status ran = world_.sql(statement).status();
+    if (ran || ran.error().code != ErrorCode::not_found) return ran;
+    std::set<std::string> names;
+    list_names(statement, names);
+    for (const std::string& name : names) {
+        const Table* known = game_.store.find(name);
+        if (known == nullptr || known->schema().lifetime != Lifetime::state) continue;
+        const Schema& schema = known->schema();
+        if (core_.store.find(name) == nullptr)
+            TABULA_TRY(
+                world_.define({schema.name, {}, Lifetime::state, schema.singleton, schema.hidden_key}));
+        const bool whole = core_.store.find(name)->schema().columns.empty();
+        for (const Column& column : schema.columns) {
+            if (!(whole || names.contains(lower(column.name))) ||
+                core_.store.find(name)->schema().find(column.name) != nullptr)
+                continue;
+            TABULA_TRY(check_constructible(schema));
+            const std::string value = to_literal(read_cell(column, LooseRow(schema).data()));
+            TABULA_TRY(world_
+                           .sql(fmt::format("ALTER TABLE {} ADD {} DEFAULT {}", quote(name),
+                                            quote(column.name), value))
+                           .status());
+        }
+    }
+    return world_.sql(statement).status();
 }
 
 Status PatchedWorld::rename(const Rename& rename, SaveReader& file) {
@@ -67,6 +113,7 @@ Status PatchedWorld::rename(const Rename& rename, SaveReader& file) {
         for (const auto& [key, entity] : file.content)
             renamed[{same_name(key.first, rename.table) ? lower(rename.to) : key.first, key.second}] = entity;
         file.content = std::move(renamed);
+        for (std::string& rule : file.rules) rule = rename_table_in(rule, rename.table, rename.to);
     }
     const Table* table = core_.store.find(rename.table);
     if (table == nullptr || (!rename.column.empty() && table->schema().find(rename.column) == nullptr))

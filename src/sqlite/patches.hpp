@@ -16,6 +16,7 @@ public:
     Status read_rows(const TableSpec& table, FunctionRef<Status(std::span<Datum>)> fn) override;
 
 private:
+    Status run(std::string_view statement);
     Status rename(const Rename& rename, SaveReader& file);
     Status apply(const Patch& patch, SaveReader& file);
 

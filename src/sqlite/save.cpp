@@ -13,9 +13,30 @@ using detail::SavePlan;
 
 namespace {
 
-Status write_file(const SavePlan& plan, const std::filesystem::path& path, const SaveOptions& options) {
-    TABULA_TRY(detail::replace_database(
-        path, [&](Database& database) { return write_save(plan, options, database); }));
+/// A save's place among its world's saves to one path.
+struct Turn {
+    Turn(Core& core, const std::filesystem::path& given) {
+        std::error_code ignored;
+        path = std::filesystem::absolute(given, ignored);
+        auto& orders = detail::Archive::of(core).orders;
+        std::erase_if(orders, [](const auto& entry) { return entry.second.use_count() == 1; });
+        order =
+            orders.try_emplace(path.lexically_normal(), std::make_shared<detail::SaveOrder>()).first->second;
+        number = ++order->begun;
+    }
+
+    std::filesystem::path path;
+    std::shared_ptr<detail::SaveOrder> order;
+    std::uint64_t number;
+};
+
+Status write_file(const SavePlan& plan, const Turn& turn, const SaveOptions& options) {
+    const std::lock_guard lock(turn.order->mutex);
+    if (turn.order->landed < turn.number) {
+        TABULA_TRY(detail::replace_database(
+            turn.path, [&](Database& database) { return write_save(plan, options, database); }));
+        turn.order->landed = turn.number;
+    }
     if (options.progress) options.progress(1);
     return {};
 }
@@ -25,7 +46,7 @@ Status write_file(const SavePlan& plan, const std::filesystem::path& path, const
 Status save(const World& world, const std::filesystem::path& path, const SaveOptions& options) {
     return detail::attempt(world, "save", detail::path_text(path), [&](Core& core) -> Status {
         TABULA_LET(plan, SavePlan::of(core));
-        return write_file(plan, path, options);
+        return write_file(plan, Turn(core, path), options);
     });
 }
 
@@ -63,7 +84,7 @@ struct BackgroundSave::State {
     std::thread thread;
 };
 
-BackgroundSave::BackgroundSave(const World& world, std::filesystem::path path, SaveOptions options)
+BackgroundSave::BackgroundSave(const World& world, const std::filesystem::path& path, SaveOptions options)
     : state_(std::make_unique<State>()) {
     State& state = *state_;
     state.reporter = detail::core_of(world).own.reporter;
@@ -78,12 +99,13 @@ BackgroundSave::BackgroundSave(const World& world, std::filesystem::path path, S
         state.progress = fraction;
         if (tell) tell(fraction);
     };
-    state.thread = std::thread([&state, path = std::move(path), options = std::move(options)] {
-        if (const Status saved = write_file(*state.plan, path, options); !saved)
-            state.error =
-                detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
-        state.done = true;
-    });
+    state.thread =
+        std::thread([&state, turn = Turn(detail::core_of(world), path), path, options = std::move(options)] {
+            if (const Status saved = write_file(*state.plan, turn, options); !saved)
+                state.error =
+                    detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
+            state.done = true;
+        });
 }
 
 BackgroundSave::BackgroundSave(BackgroundSave&& other) noexcept = default;

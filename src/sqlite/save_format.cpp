@@ -1,14 +1,17 @@
 #include "sqlite/save_format.hpp"
 
+#include "base/text.hpp"
+
 namespace tabula::detail {
 
-std::vector<const Column*> unique_columns(const Table& table) {
-    if (table.rules == nullptr) return {};
-    if (const Index* key = table.rules->primary_key()) return key->spec.columns;
+UniqueColumns unique_columns(const Table& table) {
+    UniqueColumns keys;
+    if (table.rules == nullptr) return keys;
     for (const auto& index : table.rules->watch.indexes()) {
-        if (index->spec.unique) return index->spec.columns;
+        if (index->spec.unique)
+            keys.insert(index->spec.primary ? keys.begin() : keys.end(), index->spec.columns);
     }
-    return {};
+    return keys;
 }
 
 std::string unique_key(std::span<const Column* const> columns, const std::byte* row) {
@@ -16,7 +19,10 @@ std::string unique_key(std::span<const Column* const> columns, const std::byte* 
     for (const Column* column : columns) {
         const Datum value = read_cell(*column, row);
         if (value.is_null()) return "";
-        key.append(key.empty() ? "" : ", ").append(to_literal(value));
+        key.append(key.empty() ? "" : ", ")
+            .append(lower(column->name))
+            .append(" = ")
+            .append(to_literal(value));
     }
     return key;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <span>
 
 #include <tabula/sqlite.hpp>
@@ -30,10 +31,19 @@ inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> value
 /// The entity of each content row, by its table's name in lower case and its `unique_key`.
 using ContentKeys = std::map<std::pair<std::string, std::string>, Entity>;
 
-/// The columns by which a table's rows are known: its primary key, or else its first unique index.
-std::vector<const Column*> unique_columns(const Table& table);
-/// Empty if there are no columns, or one is NULL.
+/// The columns of each unique index, the primary key's first.
+using UniqueColumns = std::vector<std::vector<const Column*>>;
+UniqueColumns unique_columns(const Table& table);
+/// Empty if a value is NULL.
 std::string unique_key(std::span<const Column* const> columns, const std::byte* row);
+
+/// Keeps a world's earlier save to a path from replacing its later one.
+struct SaveOrder {
+    std::uint64_t begun = 0;
+    /// Held while a file is written.
+    std::mutex mutex;
+    std::uint64_t landed = 0;
+};
 
 /// What saving and loading keep with a world.
 struct Archive final : Attachment {
@@ -41,6 +51,9 @@ struct Archive final : Attachment {
     /// The last loaded save's patch, and those of its content keys that the world had no row for.
     unsigned loaded_patch = 0;
     ContentKeys unclaimed;
+    /// Its rules that need a table or a function which this world lacks, each after its own table's name.
+    std::vector<std::pair<std::string, std::string>> dormant_rules;
+    std::map<std::filesystem::path, std::shared_ptr<SaveOrder>> orders;
 
     unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }
     static Archive& of(Core& core) { return attached<Archive>(core.archive); }

@@ -57,6 +57,11 @@ Result<SavePlan> SavePlan::of(Core& core) {
     }
     for (const auto& [name, view] : Views::of(core)) plan.rules.push_back(view->text);
     const Archive& archive = Archive::of(core);
+    for (const auto& [name, rule] : archive.dormant_rules) {
+        if (const Table* table = core.store.find(name);
+            table != nullptr && table->schema().origin == Origin::save)
+            plan.rules.push_back(rule);
+    }
     plan.unclaimed = archive.unclaimed;
     plan.patch = std::max(archive.last_patch(), archive.loaded_patch);
     return plan;

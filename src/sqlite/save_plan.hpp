@@ -24,8 +24,7 @@ struct SavePlan {
     Snapshot snapshot;
     std::vector<PlannedTable> tables = {};
     std::vector<std::string> rules = {};
-    /// Each content table, with its `unique_columns`.
-    std::vector<std::pair<const FrozenTable*, std::vector<const Column*>>> content = {};
+    std::vector<std::pair<const FrozenTable*, UniqueColumns>> content = {};
     ContentKeys unclaimed = {};
     unsigned patch = 0;
 };

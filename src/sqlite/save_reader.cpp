@@ -143,7 +143,12 @@ Status SaveReader::read_table(const std::string& name, std::vector<std::string>&
     }
     TABULA_LET(inferred, infer_columns(database_, name, added));
     spec.columns.insert(spec.columns.end(), inferred.begin(), inferred.end());
-    if (!listed) notes.push_back(fmt::format("table {} was added to the file after it was saved", name));
+    if (!listed) {
+        notes.push_back(fmt::format("table {} was added to the file after it was saved", name));
+        TABULA_LET(declared,
+                   list_rules(database_, name, false, [](const std::string& column) { return column; }));
+        rules.insert(rules.end(), declared.begin(), declared.end());
+    }
     reshaped_ = reshaped_ || !listed || !added.empty();
     return {};
 }

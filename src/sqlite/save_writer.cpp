@@ -193,7 +193,8 @@ private:
         ContentKeys keys = plan_.unclaimed;
         for (const auto& content : plan_.content) {
             content.first->each([&](Entity entity, const std::byte* row) {
-                keys[{lower(content.first->schema->name), unique_key(content.second, row)}] = entity;
+                for (const auto& columns : content.second)
+                    keys[{lower(content.first->schema->name), unique_key(columns, row)}] = entity;
             });
         }
         Inserter rows = inserter("tabula_content", 3);

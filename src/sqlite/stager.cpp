@@ -1,7 +1,6 @@
 #include "sqlite/stager.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.hpp"
 #include "sql/session.hpp"
@@ -190,55 +189,6 @@ Status Stager::add_new_rows() {
     return {};
 }
 
-/// Null if none of the entity's content rows has a unique key that the save lists.
-Entity Stager::saved_place(Entity entity, std::span<Table* const> tables, ContentKeys& keys) const {
-    Entity place;
-    for (const Table* table : tables) {
-        auto listed = keys.extract(
-            {lower(table->schema().name), unique_key(unique_columns(*table), table->find(entity.slot()))});
-        if (listed && !place && staged_.keys.alive(listed.mapped())) place = listed.mapped();
-    }
-    return place;
-}
-
-Status Stager::carry_content(ContentKeys& keys) {
-    std::map<Entity, std::vector<Table*>> content;
-    for (const auto& entry : core_.store.tables()) {
-        Table& live = *entry.second;
-        if (live.schema().lifetime != Lifetime::content || live.schema().singleton) continue;
-        TABULA_TRY(staged_.add(live.shared_schema()).status());
-        each_row(live, [&](std::uint32_t slot, const std::byte*) {
-            content[core_.keys->entity(slot)].push_back(&live);
-        });
-    }
-    std::set<Entity> listed;
-    for (const auto& [key, entity] : keys) listed.insert(entity);
-    std::set<Entity> taken;
-    std::unordered_map<Entity, Entity> places;
-    for (const auto& [entity, tables] : content) {
-        Entity place = saved_place(entity, tables, keys);
-        // Without a unique key, a row stays where it is if the save has an entity of the same kind there.
-        const std::uint32_t page = page_of(entity.slot());
-        if (!place && !listed.contains(entity) && staged_.keys.alive(entity) &&
-            staged_.keys.page(page)->shape->tables == core_.keys->page(page)->shape->tables)
-            place = entity;
-        if (place && taken.insert(place).second) places.emplace(entity, place);
-    }
-    for (const auto& [entity, tables] : content) {
-        if (places.contains(entity)) continue;
-        TABULA_LET(place, take_key(staged_, staged_.shape(tables), Entity{}));
-        places.emplace(entity, place);
-    }
-    for (const auto& [entity, tables] : content) {
-        for (const Table* live : tables) {
-            const LooseRow row(live->schema(), live->find(entity.slot()));
-            remap_entities(live->schema(), row.data(), places);
-            staged_.find(live->schema().name)->insert(places[entity].slot(), row.data());
-        }
-    }
-    return {};
-}
-
 /// The live tables are empty by now.
 Status Stager::replace_catalog() {
     std::vector<Table*> outdated;
@@ -246,6 +196,9 @@ Status Stager::replace_catalog() {
         if (live->schema().origin != Origin::game) outdated.push_back(live.get());
     }
     for (Table* table : outdated) core_.withdraw(*table);
+    for (const auto& [name, view] : Views(Views::of(core_))) {
+        if (view->from_file) Views::set(core_, name, nullptr);
+    }
     for (const auto& [name, table] : staged_.tables()) {
         if (table->schema().origin == Origin::game) continue;
         if (Views::of(core_).contains(name))
@@ -258,7 +211,7 @@ Status Stager::replace_catalog() {
 Status Stager::commit(FunctionRef<Status()> finish) {
     Store old(core_.store.allocator(), core_.store.keys.max_pages());
     for (const auto& [name, live] : core_.store.tables()) {
-        if (!live->schema().singleton || live->schema().lifetime == Lifetime::state)
+        if (!live->schema().singleton || live->schema().lifetime != Lifetime::transient)
             TABULA_TRY(old.add(live->shared_schema()).status());
     }
     const auto exchange = [&](Store& other) {
@@ -270,7 +223,7 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         swap();
         core_.journal.on_undo(swap);
     };
-    TABULA_TRY(core_.journal.atomically([&]() -> Status {
+    const auto replace_world = [&]() -> Status {
         exchange(old);
         TABULA_TRY(replace_catalog());
         exchange(staged_);
@@ -278,7 +231,19 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         TABULA_TRY(finish());
         for (std::size_t i = 0; i < known; ++i) TABULA_TRY(check_all_rows(core_, *core_.rulebook.all()[i]));
         return {};
-    }));
+    };
+    {
+        // Hooks hear of the loaded rows below, and so must not hear of those that `finish` removes.
+        std::vector<std::pair<Rules*, std::vector<Hook>>> hooks;
+        for (const auto& rules : core_.rulebook.all()) {
+            if (!rules->on_remove.empty())
+                hooks.emplace_back(rules.get(), std::exchange(rules->on_remove, {}));
+        }
+        const Finally restored([&] {
+            for (auto& [rules, kept] : hooks) rules->on_remove = std::move(kept);
+        });
+        TABULA_TRY(core_.journal.atomically(replace_world));
+    }
     ++core_.timeline;
     for (const auto& rules : core_.rulebook.all()) {
         if (const Table* rows = old.find(rules->table.schema().name))

@@ -11,9 +11,7 @@ public:
         : core_(core), saved_(saved), allowance_(allowance), notes_(notes) {}
 
     Status read(const Progress& progress);
-    /// Adds the live content rows, each on the entity that it had in the save. Leaves the keys that it did
-    /// not use.
-    Status carry_content(ContentKeys& keys);
+    Store& staged() { return staged_; }
     /// Makes it the live world, unless `finish` fails or a constraint is broken.
     Status commit(FunctionRef<Status()> finish);
 
@@ -40,7 +38,6 @@ private:
     Status take_new_key(const Target& target, Entity entity);
     Status add_row(Target& target, std::span<const Datum> values);
     Status add_new_rows();
-    Entity saved_place(Entity entity, std::span<Table* const> tables, ContentKeys& keys) const;
     Status replace_catalog();
 
     Core& core_;

@@ -23,6 +23,8 @@ std::string letters_of(std::string_view name) {
 
 Status TableImport::begin(const TableSpec& source) {
     table_ = core_.store.find(source.name);
+    if (table_ == core_.inactive)
+        return fail(ErrorCode::exists, "the name is that of the built-in tag; rename the table");
     is_new_ = table_ == nullptr;
     TABULA_TRY(is_new_ ? create(source) : match(source));
     const Schema& schema = table_->schema();

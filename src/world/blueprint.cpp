@@ -11,12 +11,12 @@
 namespace tabula::detail {
 namespace {
 
-/// Those in which the entity has a row, by name, apart from the transient ones.
-std::vector<Table*> lasting_tables(const Core& core, Entity entity) {
+/// The state tables in which the entity has a row, by name. A copy of any other row would be in no save.
+std::vector<Table*> state_tables(const Core& core, Entity entity) {
     std::vector<Table*> tables;
     for (const KeyPage::Resident& resident : core.keys->page(page_of(entity.slot()))->residents) {
         if (resident.page->has(offset_of(entity.slot())) &&
-            resident.table->schema().lifetime != Lifetime::transient)
+            resident.table->schema().lifetime == Lifetime::state)
             tables.push_back(resident.table);
     }
     std::ranges::sort(tables, {}, [](const Table* table) { return std::string_view(table->schema().name); });
@@ -79,7 +79,7 @@ Result<Entity> Blueprint::define_prefab(Core& core, std::string_view name) {
             for (const Entity owned : family_of(core, old)) {
                 if (owned != old) TABULA_TRY(destroy(core, owned));
             }
-            for (Table* table : core.keys->alive(old) ? lasting_tables(core, old) : std::vector<Table*>()) {
+            for (Table* table : core.keys->alive(old) ? state_tables(core, old) : std::vector<Table*>()) {
                 if (std::ranges::count(tables_of(newcomers_[0]), table) == 0)
                     TABULA_TRY(remove(core, *table, old));
             }
@@ -115,7 +115,7 @@ Status Blueprint::make_named_rows(Core& core, Entity original) {
             return fail(ErrorCode::invalid, "a new entity cannot get this row: {} is {}", quote(schema.name),
                         schema.singleton ? "a singleton" : "given both by type and by name");
         }
-        const bool copies = schema.lifetime != Lifetime::transient && table->page_with(original) != nullptr;
+        const bool copies = schema.lifetime == Lifetime::state && table->page_with(original) != nullptr;
         if (!copies) TABULA_TRY(check_constructible(schema));
         given.row = make_row(*table, copies ? table->find(original.slot()) : nullptr);
     }
@@ -138,8 +138,8 @@ void Blueprint::copy_rows(Core& core, const Newcomer& newcomer, bool inactive) {
     };
     if (inactive && lacks(core.inactive)) make_row(*core.inactive, nullptr);
     if (!newcomer.original) return;
-    const Table* names = prefab_table(core);
-    for (Table* table : lasting_tables(core, newcomer.original)) {
+    const Table* names = prefab_table(core.store);
+    for (Table* table : state_tables(core, newcomer.original)) {
         if (table != core.inactive && table != names && lacks(table))
             make_row(*table, table->find(newcomer.original.slot()));
     }

@@ -7,15 +7,15 @@
 
 namespace tabula::detail {
 
-Table* prefab_table(const Core& core) {
-    Table* table = core.store.find(prefab_table_name);
+Table* prefab_table(const Store& store) {
+    Table* table = store.find(prefab_table_name);
     if (table == nullptr || table->schema().singleton || table->schema().hidden_key) return nullptr;
     const Column* name = table->schema().find("name");
     return name != nullptr && name->type == ColumnType::text ? table : nullptr;
 }
 
 Status create_prefab_table(Core& core) {
-    if (prefab_table(core) != nullptr) return {};
+    if (prefab_table(core.store) != nullptr) return {};
     TABULA_LET(schema, make_schema(TableSpec{std::string(prefab_table_name), {{"name", ColumnType::text}}}));
     TABULA_LET(table, core.create(schema));
     return core.rulebook
@@ -26,7 +26,7 @@ Status create_prefab_table(Core& core) {
 }
 
 Entity find_prefab(const Core& core, std::string_view name) {
-    const Table* table = prefab_table(core);
+    const Table* table = prefab_table(core.store);
     if (table == nullptr) return {};
     const std::optional<std::uint32_t> slot =
         first_equal(*table, *table->schema().find("name"), Datum::text(name));
@@ -34,7 +34,7 @@ Entity find_prefab(const Core& core, std::string_view name) {
 }
 
 bool is_prefab(const Core& core, Entity entity) {
-    const Table* table = prefab_table(core);
+    const Table* table = prefab_table(core.store);
     return table != nullptr && table->page_with(entity) != nullptr;
 }
 
@@ -47,7 +47,7 @@ Result<Entity> find_original(const Core& core, const Value& original) {
     }
     if (const Entity prefab = find_prefab(core, original.view())) return prefab;
     std::vector<std::string_view> names;
-    if (const Table* table = prefab_table(core)) {
+    if (const Table* table = prefab_table(core.store)) {
         each_row(*table, [&](std::uint32_t, const std::byte* row) {
             names.push_back(read_raw(*table->schema().find("name"), row).view());
         });

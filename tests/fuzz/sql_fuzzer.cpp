@@ -13,7 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     world.index(&Health::team);
     const std::string_view text(reinterpret_cast<const char*>(data), size);
     Console console(world, {static_cast<Format>(size % 3)});
-    console.run_script(text, "input");
+    console.feed(text);
+    console.finish();
     console.complete(text);
     if (!world.check_integrity()) std::abort();
     return 0;

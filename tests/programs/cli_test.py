@@ -70,6 +70,16 @@ class Errors(InFolder):
         self.check(done, 1, 'line 2: no column "nope"')
         self.assertEqual(done.stdout, "a\n1\nb\n2\n")
 
+    def test_a_script_ends_at_its_first_error(self):
+        (self.folder / "dump.sql").write_text("PRAGMA foreign_keys=OFF;\nSELECT nope;")
+        done = tabula("sql", self.folder / "dump.sql")
+        self.check(done, 1, "PRAGMA is not supported")
+        self.assertNotIn("nope", done.stderr)
+
+    def test_what_a_save_cannot_hold_is_named(self):
+        self.check(tabula("sql", "-c", "CREATE CONTENT TABLE t (a)", "--save", self.folder / "a.db"), 0, "not in the save")
+        self.check(tabula("inspect", self.folder / "a.db", "--save", self.folder / "no/b.db"), 1, "no such folder")
+
     def test_an_input_is_never_overwritten(self):
         save = self.folder / "a.db"
         tabula("sql", "--save", save)

@@ -126,6 +126,8 @@ TEST_CASE("a read sees views, the history, the catalog, transient tables and the
     game.world.history().record(5);
     CHECK(game.sql("UPDATE health SET hp = hp + ? RETURNING hp", R"(, "parameters": [10])") ==
           "200 hp\n11\n12\n");
+    CHECK(game.sql("SELECT ? AS a; SELECT ? AS b", R"(, "parameters": [1, "x"])") == "200 a\n1\nb\nx\n");
+    CHECK(has(game.sql("SELECT ?", R"(, "parameters": [1, 2])"), "400", "1 parameters"));
     CHECK(game.sql("SELECT * FROM total") == "200 n\n23\n");
     CHECK(game.sql("SELECT * FROM total", R"(, "frame": 5)") == "200 n\n3\n");
     CHECK(game.sql("SELECT sum(hp) AS n FROM health AS OF FRAME 5") == "200 n\n3\n");

@@ -35,7 +35,7 @@ TEST_CASE("a background save holds the moment at which it began, while the game 
     CHECK(loaded.checksum() == checksum);
 }
 
-TEST_CASE("a background save's error is collected or reported, and saves to one file do not mix") {
+TEST_CASE("a background save's error is collected or reported, and the last save to a file stays") {
     const TempFolder folder;
     TestWorld world;
     world.spawn_many(3000, Health{}).ok();
@@ -47,8 +47,11 @@ TEST_CASE("a background save's error is collected or reported, and saves to one 
 
     std::vector<BackgroundSave> saves;
     for (int i = 0; i < 4; ++i) saves.emplace_back(world, folder / "a.db");
+    world.clear();
+    REQUIRE_OK(save(world, folder / "a.db"));
     for (BackgroundSave& saving : saves) CHECK_OK(saving.wait());
     CHECK_OK(load(world, folder / "a.db", {.refuse_edited = true}));
+    CHECK(world.size() == 0);
     CHECK(folder.file_count() == 1);
 }
 

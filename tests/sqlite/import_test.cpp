@@ -128,6 +128,21 @@ TEST_CASE("content reloads by its unique key, so references hold") {
     CHECK(diff(before, world.snapshot()).empty());
 }
 
+TEST_CASE("content from one file is reloaded as a whole") {
+    const TempFolder folder;
+    Oracle(folder / "content.db")
+        .run(
+            "CREATE TABLE item (id); INSERT INTO item VALUES ('new'); CREATE TABLE recipe (id, item); INSERT "
+            "INTO recipe VALUES (1, 'new')");
+    TestWorld world;
+    Console(world, {}).run_script(
+        R"(CREATE CONTENT TABLE item (id PRIMARY KEY); CREATE CONTENT TABLE recipe (id PRIMARY KEY, item REFERENCES item ON DELETE DESTROY);
+        CREATE TABLE known (recipe REFERENCES recipe ON DELETE DESTROY); SPAWN item(id = 'old'); SPAWN recipe(id = 1, item = 'old'); SPAWN known(recipe = 1))",
+        "setup");
+    REQUIRE_OK(import_file(world, folder / "content.db"));
+    CHECK(rows(world, "SELECT item FROM known JOIN recipe ON id = recipe") == "new");
+}
+
 TEST_CASE("any SQLite file imports with its values, rowids and rules as they are") {
     const TempFolder folder;
     Oracle file(folder / "other.db");

@@ -109,5 +109,66 @@ TEST_CASE("a removed mod's tables and columns survive a load and a save") {
     CHECK(rows(game, "SELECT name FROM tabula_tables") == "clock;health;inactive");
 }
 
+TEST_CASE("a patch finds the tables and columns that came without one") {
+    TestWorld game;
+    game.define<Vitals, Health>();
+    game.set_sql_limits({.seconds = 0, .bytes = 1});
+    REQUIRE_OK(add_patch(game, {.number = 1,
+                                .sql = "UPDATE vitals SET armour = armour + points; INSERT INTO health "
+                                       "(entity, team) SELECT entity, 4 FROM vitals"}));
+    REQUIRE_OK(load(game, save_of("CREATE TABLE vitals (points); INSERT INTO vitals VALUES (10)")));
+    CHECK(game.find<Vitals>(Entity::from_id(1))->armour == 13);
+    CHECK(*game.find<Health>(Entity::from_id(1)) == Health{100, 4});
+}
+
+TEST_CASE("a save's rules follow a rename and wait for their content, and its views go with it") {
+    const Bytes modded =
+        save_of(R"(CREATE CONTENT TABLE item (id TEXT PRIMARY KEY); INSERT INTO item VALUES ('a');
+        CREATE TABLE old (entity, points UNIQUE); CREATE VIEW v AS SELECT * FROM old;
+        CREATE TABLE loot (item REFERENCES item, worth REFERENCES old (points), kind CHECK (kind IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10))))");
+    TestWorld tool;
+    CHECK(load(tool, modded)->notes.empty());
+    TestWorld game;
+    game.unique(&Vitals::points);
+    REQUIRE_OK(game.sql("CREATE CONTENT TABLE item (id TEXT PRIMARY KEY)"));
+    REQUIRE_OK(add_patch(game, {1, {{.table = "old", .to = "vitals"}}}));
+    REQUIRE_OK(load(game, *save_to_bytes(tool)));
+    for (const char* column : {"item", "worth", "kind"})
+        CHECK(fails(game.sql(std::string("SPAWN loot(").append(column).append(" = 99)")),
+                    ErrorCode::constraint));
+    CHECK(rows(game, "SELECT count(*) FROM v") == "0");
+    REQUIRE_OK(load(game, save_of("CREATE TABLE v (a)")));
+}
+
+TEST_CASE(
+    "content that an update changed keeps its entities, and what it lost takes its references' actions") {
+    const auto start = [](World& world, const char* script) {
+        Console console(world, {});
+        console.run_script(
+            R"(CREATE CONTENT TABLE item (id INTEGER, code TEXT, effect ENTITY); CREATE CONTENT SINGLETON TABLE rules (first ENTITY);
+            CREATE TABLE held (item INTEGER REFERENCES item (id) ON DELETE CASCADE, what ENTITY REFERENCES ENTITY ON DELETE SET NULL);)",
+            "tables");
+        console.run_script(script, "content");
+        REQUIRE(console.failures() == 0);
+    };
+    TestWorld before;
+    start(
+        before,
+        R"(ALTER TABLE item ADD UNIQUE (id); CREATE PREFAB fire AS inactive; INSERT INTO item (id) VALUES (1), (2);
+        INSERT INTO held SELECT id, entity FROM item; INSERT INTO held SELECT NULL, entity FROM item WHERE id = 1)");
+    TestWorld after;
+    start(
+        after,
+        R"(ALTER TABLE item ADD UNIQUE (code); ALTER TABLE item ADD UNIQUE (id); CREATE PREFAB boss AS inactive; CREATE PREFAB fire AS inactive;
+        INSERT INTO item SELECT length(name) - 1 - (name = 'fire'), name, entity FROM prefab ORDER BY name DESC;
+        UPDATE rules SET first = (SELECT entity FROM item WHERE id = 2))");
+    REQUIRE_OK(load(after, *save_to_bytes(before)));
+    CHECK(rows(after, "SELECT id, name FROM item LEFT JOIN prefab ON prefab.entity = effect ORDER BY id") ==
+          "2|fire;3|NULL");
+    CHECK(
+        rows(after, "SELECT item, id, what = first FROM held LEFT JOIN item ON item.entity = what, rules") ==
+        "2|2|1;NULL|NULL|NULL");
+}
+
 TEST_SUITE_END();
 }  // namespace test

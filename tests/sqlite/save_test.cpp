@@ -130,8 +130,8 @@ TEST_CASE("a load that fails says where, and changes nothing") {
     world.spawn(Position{});
     const std::uint64_t before = world.checksum();
     const auto after = [&](const std::string& edit) {
-        std::filesystem::copy(folder / "a.db", folder / "b.db",
-                              std::filesystem::copy_options::overwrite_existing);
+        std::filesystem::remove(folder / "b.db");
+        std::filesystem::copy(folder / "a.db", folder / "b.db");
         Oracle(folder / "b.db").run(edit);
         return load(world, folder / "b.db");
     };

@@ -11,7 +11,9 @@ TEST_CASE("a key is one positive integer, and null is none") {
     CHECK(first.id() == 1);
     CHECK(Entity::from_id(first.id()) == first);
     CHECK(Entity(7, Entity::max_generation).id() > 0);
-    for (const std::int64_t id : {0L, -1L, 1L << 32, INT64_MAX, INT64_MIN + 1}) CHECK(!Entity::from_id(id));
+    for (const std::int64_t id :
+         std::initializer_list<std::int64_t>{0, -1, std::int64_t{1} << 32, INT64_MAX, INT64_MIN + 1})
+        CHECK(!Entity::from_id(id));
     CHECK(!world.alive(Entity{}));
     CHECK(world.find<Health>(Entity{}) == nullptr);
     CHECK_OK(world.destroy(Entity{}));

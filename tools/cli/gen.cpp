@@ -128,7 +128,7 @@ struct GenCommand {
         const Result<std::string> header = read ? write_header(plan) : read.error();
         if (!header) return within(schema, header.error());
         if (output.empty()) return SqlOptions().console().output(*header), Status();
-        TABULA_TRY((Inputs{{schema}, {}, {}}.check_not_overwritten(output)));
+        TABULA_TRY((Inputs{{schema}, {}, {}}.check_output(output)));
         std::ofstream file(output, std::ios::binary);
         return (file << *header).flush() ? Status() : fail(ErrorCode::io, "cannot write {}", output);
     }

@@ -84,10 +84,27 @@ bool Inputs::read_into(tabula::World& world) {
     });
 }
 
-tabula::Status Inputs::check_not_overwritten(std::string_view file) const {
+int Inputs::refuse_output(std::string_view file) const {
+    const tabula::Status checked = check_output(file);
+    return succeeded(checked)                           ? 0
+           : checked.error().code == ErrorCode::invalid ? exit_wrong_call
+                                                        : exit_failed;
+}
+
+tabula::Status Inputs::save_as(tabula::World& world, const std::string& file) const {
+    for (const tabula::TableSpec& table : world.tables()) {
+        if (table.lifetime == tabula::Lifetime::content)
+            remark(fmt::format("{} is a content table, so it is not in the save", table.name));
+    }
+    return save(world, file, metadata);
+}
+
+tabula::Status Inputs::check_output(std::string_view file) const {
     if (file.empty()) return Error{ErrorCode::invalid, "the output needs a file name"};
+    std::error_code ignored;
+    if (!fs::is_directory(fs::absolute(file, ignored).parent_path(), ignored))
+        return Error{ErrorCode::not_found, fmt::format("cannot write {}: no such folder", file)};
     for (const std::string& input : files) {
-        std::error_code ignored;
         if (fs::equivalent(input, file, ignored))
             return Error{ErrorCode::invalid,
                          fmt::format("writing to {} would overwrite an input; choose another name", file)};

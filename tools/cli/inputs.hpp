@@ -15,7 +15,12 @@ struct Inputs {
     void add_options_to(CLI::App& app);
     /// Prints any notes and errors, and returns whether all went well.
     bool read_into(tabula::World& world);
-    tabula::Status check_not_overwritten(std::string_view file) const;
+    /// Fails if the file is an input, or its folder is missing.
+    tabula::Status check_output(std::string_view file) const;
+    /// The same, printed and as an exit status.
+    int refuse_output(std::string_view file) const;
+    /// Names the content tables, since no game will supply them again.
+    tabula::Status save_as(tabula::World& world, const std::string& file) const;
 };
 
 tabula::Result<std::string> read_script(const std::string& path);

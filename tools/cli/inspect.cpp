@@ -8,10 +8,10 @@ namespace {
 
 struct InspectCommand {
     int run() {
-        if (output && !succeeded(inputs.check_not_overwritten(*output))) return exit_wrong_call;
+        if (const int status = output ? inputs.refuse_output(*output) : 0) return status;
         tabula::World world;
         if (!inputs.read_into(world) || !serve(world)) return exit_failed;
-        return finish(!output || succeeded(save(world, *output, inputs.metadata)));
+        return finish(!output || succeeded(inputs.save_as(world, *output)));
     }
 
     bool serve(tabula::World& world) const {

@@ -118,7 +118,7 @@ std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, b
 }
 
 StopRequest::StopRequest() {
-    for (const int number : {SIGINT, SIGTERM}) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
         std::signal(number, [](int caught) {
             stop_requested = true;
             std::signal(caught, SIG_DFL);
@@ -127,7 +127,7 @@ StopRequest::StopRequest() {
 }
 
 StopRequest::~StopRequest() {
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
 }
 
 StopRequest::operator bool() const { return stop_requested; }

@@ -44,7 +44,7 @@ tabula::Status save(const tabula::World& world, const std::string& file, const t
 /// Starts a server and prints its URL, or else the error.
 std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes);
 
-/// While it lives, the first SIGINT or SIGTERM only asks the program to stop. A second ends it.
+/// While it lives, the first SIGINT, SIGTERM or SIGHUP only asks the program to stop. A second ends it.
 class StopRequest {
 public:
     StopRequest();

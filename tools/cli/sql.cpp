@@ -11,16 +11,16 @@ using tabula::Status;
 
 struct SqlCommand {
     int run() {
-        if (options.save && !succeeded(inputs.check_not_overwritten(*options.save))) return exit_wrong_call;
+        if (const int status = options.save ? inputs.refuse_output(*options.save) : 0) return status;
         world.set_sql_limits({.seconds = seconds, .cancel = &interrupted()});
         if (!inputs.read_into(world)) return exit_failed;
         tabula::Console console(world, console_options(options));
         console.add_command(".save FILE", "Save the world", [&](std::string_view file) {
-            Status allowed = inputs.check_not_overwritten(file);
-            return allowed ? save(world, std::string(file), inputs.metadata) : std::move(allowed);
+            Status allowed = inputs.check_output(file);
+            return allowed ? inputs.save_as(world, std::string(file)) : std::move(allowed);
         });
         run_console(console, options);
-        const bool saved = !options.save || succeeded(save(world, *options.save, inputs.metadata));
+        const bool saved = !options.save || succeeded(inputs.save_as(world, *options.save));
         return finish(saved && console.failures() == 0);
     }
 

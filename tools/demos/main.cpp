@@ -63,7 +63,7 @@ bool run_frames(demo::Game& game, const Options& options) {
 }
 
 void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
-    const std::uint64_t runs = frame.timings().front().runs;
+    const std::uint64_t runs = frame.timings().back().runs;
     if (runs == 0) return;
     fmt::print(stderr, "{} frames of {} entities, mean times:\n", runs, world.size());
     double total = 0;

@@ -6,6 +6,11 @@ const PALETTE = [
   "#a3795c", "#52d3e0", "#a5d156", "#e6eaf0", "#6d7df5", "#f2604f",
 ];
 
+/** @param {number} index */
+function colourNumber(index) {
+  return PALETTE[index] || `hsl(${(index * 137.5) % 360} 55% ${index % 2 ? 42 : 80}%)`;
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag

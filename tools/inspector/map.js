@@ -155,9 +155,10 @@ class MapView {
       return texts.map((text) => shade(Number(text)));
     }
     const listed = values.slice(0, 1000).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-    for (const text of listed) if (!this.colours.has(text)) this.colours.set(text, PALETTE[this.colours.size % PALETTE.length]);
+    for (const text of listed) if (!this.colours.has(text)) this.colours.set(text, colourNumber(this.colours.size));
     const colourOf = (/** @type {string} */ text) => this.colours.get(text) || "#666";
-    this.legend.replaceChildren(...listed.slice(0, 12).map((text) => make("div", {}, swatch(colourOf(text)), text)));
+    this.legend.replaceChildren(...listed.slice(0, 20).map((text) => make("div", {}, swatch(colourOf(text)), text)),
+      values.length > 20 ? `and ${showCount(values.length - 20)} more` : "");
     return texts.map(colourOf);
   }
 

@@ -155,7 +155,7 @@ class TablesView {
     const value = text === "" && column.nullable ? null : keepsNumber ? { digits: text } : text;
     const where = hasKey(table) ? `WHERE entity = ${textOf(key)}` : "";
     const sql = `UPDATE ${quoted(table.name)} SET ${quoted(column.name)} = ${isBytes ? text : "?"} ${where} RETURNING 1`;
-    const [written] = await runSql(sql, { parameters: [value], writes: true });
+    const [written] = await runSql(sql, { parameters: isBytes ? [] : [value], writes: true });
     if (written.rows.length === 0) throw new Error("this row has gone from the game");
   }
 }

@@ -26,7 +26,7 @@ class TimingView {
     reconcile(this.rows, (timings.length === 0 ? [] : systems).map((name, i) => {
       const times = timings.map((frame) => frame[i + 1]);
       const figures = [times[times.length - 1].toFixed(3), mean(times), Math.max(...times).toFixed(3), `${((100 * sum(times)) / (sum(inSystems) || 1)).toFixed(0)}%`];
-      return make("tr", {}, make("td", {}, swatch(PALETTE[i % PALETTE.length]), name), ...figures.map((text) => make("td", { className: "number" }, text)));
+      return make("tr", {}, make("td", {}, swatch(colourNumber(i)), name), ...figures.map((text) => make("td", { className: "number" }, text)));
     }));
     // One hitch would flatten all the rest, so it may run off the top.
     const heights = [...(this.whole.checked ? whole : inSystems)].sort((a, b) => b - a);
@@ -55,7 +55,7 @@ class TimingView {
       if (this.whole.checked) context.fillRect(x, floor, width * 0.85, -whole * scale);
       let top = floor;
       systems.forEach((time, system) => {
-        context.fillStyle = PALETTE[system % PALETTE.length];
+        context.fillStyle = colourNumber(system);
         context.fillRect(x, (top -= time * scale), width * 0.85, time * scale);
       });
     });
