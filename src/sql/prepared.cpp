@@ -51,7 +51,7 @@ private:
 
 Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
     return fail(ErrorCode::limit, "the result needs more than {} bytes; add a LIMIT{}", most_bytes,
- most_bytes == limits.bytes ? ", or raise SqlLimits::bytes" : "");
+                most_bytes == limits.bytes ? ", or raise SqlLimits::bytes" : "");
 }
 
 Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {

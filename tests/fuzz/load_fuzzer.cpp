@@ -66,7 +66,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const Bytes file = text.starts_with("SQLite") ? Value(text).as_bytes() : edited(save, text);
     World world;
     if (size % 3 > 0) install(world);
-    if (size % 3 > 1) add_patch(world, {1, {{.table = "t", .column = "a", .to = "z"}}, "UPDATE health SET hp = hp + 1"});
+    if (size % 3 > 1)
+        add_patch(world, {1, {{.table = "t", .column = "a", .to = "z"}}, "UPDATE health SET hp = hp + 1"});
     const Snapshot before = world.snapshot();
     const bool loaded = load(world, file).ok();
     if (!world.check_integrity() || (!loaded && !diff(before, world.snapshot()).empty())) std::abort();

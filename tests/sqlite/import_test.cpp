@@ -57,8 +57,8 @@ TEST_CASE("a sheet gives one table, however it was saved") {
         "\xEF\xBB\xBFname,cost,ok\r\nCafé €,1.5,TRUE\r\n\"a \"\"b\"\",\r\nc\",20,FALSE\r\nd",
         "name;cost;ok\rCaf\xE9 \x80;1,5;TRUE\r\"a \"\"b\"\",\rc\";20;0\rd;;\r\x1A",
         "Prices, spring;;\n;;\nname;cost;ok;\nCafé €;1,50;TRUE;\n\n\"a \"\"b\"\",\nc\";20;FALSE;;\nd\n;;\n",
-        "sep=|\n name | cost |ok\n Café €\u00A0| 1.5|true\n \"a \"\"b\"\",\nc\" |\" "
-        "20\"|0\nname|cost|ok\nd|\"\"|\n",
+        ("sep=|\n name | cost |ok\n Café €\u00A0| 1.5|true\n \"a \"\"b\"\",\nc\" |\" "
+         "20\"|0\nname|cost|ok\nd|\"\"|\n"),
         utf16(u"\uFEFFname\tcost\tok\r\nCafé €\t1.5\tTRUE\r\n\"a \"\"b\"\",\nc\"\t20\tFALSE\r\nd\t\t\r\n",
               false),
         utf16(u"name,cost,ok\nCafé €,1.5,TRUE\n\"a \"\"b\"\",\nc\",20,FALSE\nd\n", true)};

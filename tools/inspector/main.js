@@ -41,14 +41,14 @@ class Inspector {
    * @param {number} back
    */
   async travel(back) {
-    if (!game.status.paused) game.status = JSON.parse(await request("/pause", ""));
-    const { history } = game.status;
-    game.frame = back === 0 ? null : history[Math.max(0, history.length - back)];
+    /** @type {GameStatus} */
+    const status = game.status.paused ? game.status : JSON.parse(await request("/pause", ""));
+    Object.assign(game, { status, frame: back === 0 ? null : status.history[Math.max(0, status.history.length - back)] });
     this.wake();
   }
 
   showStatus() {
-    const { frame, paused, history, systems } = game.status;
+    const { frame, paused, history } = game.status;
     if (game.frame !== null && !history.includes(game.frame)) game.frame = null;
     const slider = byId("slider");
     slider.hidden = history.length === 0;
