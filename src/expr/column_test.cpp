@@ -30,6 +30,7 @@ template <class Passes> void keep_rows(const Table& table, const Page& page, Pag
             const std::byte* row = table.row(page, word * 64);
             std::uint8_t flags[64];
             for (unsigned i = 0; i < 64; i += 4, row += 4 * stride) {
+                prefetch(row, 4096);  // pages mostly follow each other in their slab
                 flags[i] = passes(row);
                 flags[i + 1] = passes(row + stride);
                 flags[i + 2] = passes(row + 2 * stride);

@@ -207,8 +207,10 @@ private:
         for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
             const std::size_t word = lowest_bit(words);
             std::uint64_t bits = mask.bits[word];
-            if (bits == ~std::uint64_t{0}) {
+            // With matches in every word, nearly every line of the next page will be needed too.
+            if (bits == ~std::uint64_t{0} || mask.words == (1U << page_words) - 1)
                 (prefetch_block<std::remove_const_t<typename Args::Row>>(lists[I][1], word), ...);
+            if (bits == ~std::uint64_t{0}) {
                 // At -O2 g++ vectorises only a constant trip count, and only if told that the rows do not
                 // overlap. That is safe to say when the callback is too small to hold a pointer to a row.
                 if constexpr (alignof(Fn) < alignof(void*)) {
