@@ -47,7 +47,8 @@ if has_tools
   subdir('tools')
 endif
 
-doctest_dep = dependency('doctest', required: wants_tests.require(sqlite_dep.found()), include_type: 'system')
-if doctest_dep.found()
+# Debian's doctest has no pkg-config file, and it is only a header.
+wants_tests = wants_tests.require(sqlite_dep.found())
+if not wants_tests.disabled() and cpp.has_header('doctest/doctest.h', dependencies: fmt_dep, required: wants_tests)
   subdir('tests')
 endif

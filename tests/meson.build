@@ -1,4 +1,4 @@
-test_deps = [tabula_sqlite_dep, doctest_dep, fmt_dep, sqlite_dep]
+test_deps = [tabula_sqlite_dep, fmt_dep, sqlite_dep]
 support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps)
 test_deps += declare_dependency(link_whole: support)
 
