@@ -80,6 +80,12 @@ template <std::size_t Percent> Figures snapshot(std::size_t count) {
     const std::size_t pages = (count + page_size - 1) / page_size;
     Scene scene(count, std::min(count, (pages * Percent + 99) / 100 * page_size));
     std::array<Snapshot, ring_size> ours;
+    // Both rings start full, or a short race would time the system's first touch of their memory.
+    for (std::size_t i = 0; i < ring_size + 2; ++i) {
+        scene.write_world();
+        scene.write_arrays();
+        ours[(i + ring_size - 1) % ring_size] = scene.world.snapshot();
+    }
     std::vector<Arrays> theirs(ring_size, scene.live);
     std::size_t turns[2] = {};
     return race({[&] { ours[++turns[0] % ring_size] = scene.world.snapshot(); },
