@@ -30,7 +30,8 @@ def draw(results: list[Result]) -> None:
     figure, axes = pyplot.subplots(figsize=(9, 1 + 0.23 * len(results)), layout="constrained")
     labels, ratios, targets = zip(*results)
     colours = ["#3b7dc4" if result.ratio <= result.target else "#d9622b" for result in results]
-    axes.barh(labels, [ratio - 1 for ratio in ratios], left=1, height=0.6, color=colours)
+    axes.barh(labels, [ratio - 1 for ratio in ratios], left=1, height=0.2, color=colours)
+    axes.scatter(ratios, labels, s=30, color=colours, zorder=2)
     axes.scatter(targets, labels, marker="|", s=130, color="black", zorder=3, label="target")
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set(xscale="log", xlabel="Tabula as a fraction of the baseline (left is better; orange misses its target)")
