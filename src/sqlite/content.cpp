@@ -173,7 +173,7 @@ Status bury_content(Core& core, const ContentKeys& keys, std::vector<std::string
                                     reference->owner->table.schema().name));
             }
             for (const Entity entity : entities) {
-                if (core.keys->alive(entity) && !has_rows(*core.keys, entity.slot()))
+                if (core.keys->alive(entity) && !has_lasting_rows(*core.keys, entity.slot()))
                     TABULA_TRY(destroy(core, entity));
             }
         }

@@ -179,7 +179,7 @@ Status TableImport::finish() {
     for (const Entity entity : gone) {
         if (!core_.keys->alive(entity)) continue;  // a cascade came first
         TABULA_TRY(remove(core_, *table_, entity));
-        if (core_.keys->alive(entity) && !has_rows(*core_.keys, entity.slot()))
+        if (core_.keys->alive(entity) && !has_lasting_rows(*core_.keys, entity.slot()))
             TABULA_TRY(destroy(core_, entity));
     }
     if (table_->size() != added_ || changed_ != 0 || !gone.empty())

@@ -18,6 +18,14 @@ Error out_of_keys(const Keys& keys) {
                 std::size_t{keys.max_pages()} * page_slots);
 }
 
+bool is_transient(const Table& table) { return table.schema().lifetime == Lifetime::transient; }
+
+template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Counts counts) {
+    return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
+        return resident.page->has(offset_of(slot)) && counts(*resident.table);
+    });
+}
+
 /// Removes rows and entities, and whatever their references take with them. It works from a list, so
 /// depth is no limit, and a ring ends when it comes back to something that is already gone.
 class Cascade {
@@ -26,6 +34,7 @@ public:
 
     /// A null table stands for the whole entity.
     Status run(Table* table, Entity entity) {
+        changes_state_ = table == nullptr || !is_transient(*table);
         work_.push_back({table, entity.slot()});
         for (std::size_t next = 0; next < work_.size(); ++next) {
             const RowId item = work_[next];
@@ -63,9 +72,24 @@ private:
                                 : watch.indexed(*reference->target_index, watch.shadow_row(slot), values)));
         }
         core_.journal.remove(table, slot);
-        // Where the key is hidden, it was spawned for the row and goes with it.
-        if (table.schema().hidden_key && !has_rows(*core_.keys, slot)) work_.push_back({nullptr, slot});
+        if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
         return {};
+    }
+
+    /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
+    bool outlives_its_row(const Table& table, std::uint32_t slot) const {
+        return is_transient(table) ? has_row_in(*core_.keys, slot, [](const Table&) { return true; })
+                                   : has_lasting_rows(*core_.keys, slot);
+    }
+
+    /// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
+    OnDelete action_for(const Reference& reference, std::uint32_t referrer) const {
+        const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
+                                       (reference.on_delete == OnDelete::refuse && changes_state_);
+        return would_reach_state && is_transient(reference.owner->table) &&
+                       has_lasting_rows(*core_.keys, referrer)
+                   ? OnDelete::remove_row
+                   : reference.on_delete;
     }
 
     /// Deals with the rows that refer to these values, which are going.
@@ -78,7 +102,7 @@ private:
         if (!referrers.empty()) TABULA_TRY(check_not_read(core_, table));
         std::ranges::sort(referrers);
         for (const std::uint32_t slot : referrers) {
-            switch (reference.on_delete) {
+            switch (action_for(reference, slot)) {
             case OnDelete::refuse: core_.journal.must_check({&table, slot}); break;
             case OnDelete::remove_row: work_.push_back({&table, slot}); break;
             case OnDelete::destroy_entity: work_.push_back({nullptr, slot}); break;
@@ -94,13 +118,14 @@ private:
 
     Core& core_;
     std::vector<RowId>& work_;
+    bool changes_state_ = false;
 };
 
 }  // namespace
 
-bool has_rows(const Keys& keys, std::uint32_t slot) {
-    return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
-        return resident.page->has(offset_of(slot));
+bool has_lasting_rows(const Keys& keys, std::uint32_t slot) {
+    return has_row_in(keys, slot, [](const Table& table) {
+        return !is_transient(table) && table.schema().origin != Origin::leftover;
     });
 }
 

@@ -7,8 +7,9 @@
 
 namespace tabula::detail {
 
-/// Whether a live slot has a row in any table.
-bool has_rows(const Keys& keys, std::uint32_t slot);
+/// Whether a live slot has a row of state or content. Other rows differ from machine to machine, and so must
+/// not decide whether an entity lives.
+bool has_lasting_rows(const Keys& keys, std::uint32_t slot);
 
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
 bool is_read(const Strand& strand, const Table& table);
