@@ -94,8 +94,9 @@ public:
 
     /// How many frames to keep. At first it is 8.
     void keep(std::size_t frames);
-    /// Takes a snapshot. Frames from this number on are forgotten first.
-    void record(std::uint64_t frame);
+    /// Takes a snapshot. Frames from this number on are forgotten first. If `rewind` could not restore it,
+    /// the frame is kept for reading, and the error says why.
+    Status record(std::uint64_t frame);
     /// Restores a frame, and forgets the later ones.
     Status rewind(std::uint64_t frame);
 

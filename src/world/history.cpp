@@ -11,12 +11,17 @@ void History::keep(std::size_t frames) {
         frames_.erase(frames_.begin(), frames_.end() - static_cast<std::ptrdiff_t>(frames));
 }
 
-void History::record(std::uint64_t frame) {
-    if (capacity_ == 0 || detail::failed(core_.check_alone())) return;
-    Snapshot taken = core_.snapshot();
-    frames_.erase(std::ranges::lower_bound(frames_, frame, {}, &Frame::number), frames_.end());
-    frames_.push_back({frame, std::move(taken)});
-    keep(capacity_);
+Status History::record(std::uint64_t frame) {
+    if (capacity_ == 0) return {};
+    return checked(core_, [&](detail::Core& core) -> Status {
+        Snapshot taken = core.snapshot();
+        const char* unfinished = detail::state_of(taken).unfinished;
+        frames_.erase(std::ranges::lower_bound(frames_, frame, {}, &Frame::number), frames_.end());
+        frames_.push_back({frame, std::move(taken)});
+        keep(capacity_);
+        if (unfinished == nullptr) return {};
+        return detail::fail(ErrorCode::busy, "frame {} can be read but not restored: {}", frame, unfinished);
+    });
 }
 
 Status History::rewind(std::uint64_t frame) {
