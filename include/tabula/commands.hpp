@@ -22,7 +22,8 @@ public:
     Commands& operator=(const Commands&) = delete;
 
     /// The key is real and alive at once, and its rows arrive when the commands are applied. It is null,
-    /// and the error is reported, if no key is left.
+    /// and the error is reported, if no key is left. It is also null in a hook that hears of a restore or a
+    /// load, whose commands reach only transient tables.
     template <class... Rows> Entity spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
@@ -47,8 +48,9 @@ public:
         if constexpr (detail::expect_table<Row>()) push_remove(entity, detail::row_type<Row>);
     }
 
-    /// Applies and empties the queue. A command that fails is skipped and the rest go on; the error then
-    /// says how many failed and why the first did. Inside a loop it is refused, and the commands wait.
+    /// Applies the queue, and what hooks add to it meanwhile, until it is empty. A command that fails is
+    /// skipped and the rest go on; the error then says how many failed and why the first did. Inside a loop
+    /// it is refused, and the commands wait. If a transaction around it is undone, they wait again.
     Status apply();
 
     /// Commands that are waiting.

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "sql/session.hpp"
+#include "world/command_queue.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {
@@ -245,13 +246,23 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         TABULA_TRY(core_.journal.atomically(replace_world));
     }
     ++core_.timeline;
-    for (const auto& rules : core_.rulebook.all()) {
-        if (const Table* rows = old.find(rules->table.schema().name))
-            core_.journal.announce(rules->on_remove, *rows, old.keys);
-    }
-    for (const auto& rules : core_.rulebook.all())
-        core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+    core_.lineage = std::make_shared<const Lineage>();
+    announce(old);
     return {};
+}
+
+void Stager::announce(const Store& old) {
+    const std::size_t turned_away = core_.queue->with_state_fixed([&] {
+        for (const auto& rules : core_.rulebook.all()) {
+            if (const Table* rows = old.find(rules->table.schema().name))
+                core_.journal.announce(rules->on_remove, *rows, old.keys);
+        }
+        for (const auto& rules : core_.rulebook.all())
+            core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+    });
+    if (turned_away != 0)
+        notes_.push_back(fmt::format(
+            "hooks queued {} commands that would change what was saved; they are left out", turned_away));
 }
 
 }  // namespace tabula::detail

@@ -54,16 +54,19 @@ Result<Entity> Blueprint::spawn(Core& core) {
 
 Result<Entity> Blueprint::queue(Core& core) {
     const Finally emptied([&] { clear(); });
+    CommandQueue& queue = *core.queue;
+    if (queue.turns_away(nullptr)) return Entity{};
     TABULA_TRY(resolve(core, false));
-    Finally undone([&, before = core.queue->pushed()] {
-        core.queue->cancel_since(before);
+    const std::size_t start = queue.size();
+    Finally undone([&] {
+        queue.truncate(start);
         for (const Newcomer& newcomer : newcomers_) {
-            if (newcomer.key) core.queue->push_destroy(newcomer.key);
+            if (newcomer.key) queue.push({Command::Kind::destroy, newcomer.key});
         }
     });
     TABULA_TRY(take_keys(core));
     for (const Newcomer& newcomer : newcomers_)
-        core.queue->push_rows(newcomer.key, tables_of(newcomer), std::span(rows_).subspan(newcomer.first));
+        queue.push_rows(newcomer.key, tables_of(newcomer), std::span(rows_).subspan(newcomer.first), start);
     undone.dismiss();
     return newcomers_[0].key;
 }

@@ -6,118 +6,100 @@
 
 namespace tabula::detail {
 
-void CommandQueue::Failures::add(const Error& error) {
-    if (count++ == 0) first = error;
-}
-
-void CommandQueue::push(Command command) {
-    queue_.push_back(command);
-    ++pushed_;
-}
-
-void CommandQueue::push_set(Table& table, Entity entity, void* row) {
-    const Schema& schema = table.schema();
-    void* kept = memory_.allocate(schema.size, schema.alignment);
-    schema.move(kept, row);
-    push({Kind::set, entity, &table, kept});
-}
-
-void CommandQueue::push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows) {
+void CommandQueue::push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows,
+                             std::size_t spawn_start) {
     for (std::size_t i = 0; i < tables.size(); ++i) {
-        push_set(*tables[i], entity, rows[i].row);
-        queue_.back().kind = i == 0 ? Kind::first_row : Kind::next_row;
+        const auto kind = size() == spawn_start ? Command::Kind::first_row : Command::Kind::next_row;
+        push({kind, entity, tables[i], rows[i].row});
     }
 }
 
 Result<Entity> CommandQueue::push_spawn(Shape& shape, std::span<Table* const> tables,
                                         std::span<const TypedRow> rows) {
     // The rows go first, because their moves may throw.
-    Finally undo([&, before = pushed_] { cancel_since(before); });
-    push_rows({}, tables, rows);
+    const std::size_t start = size();
+    Finally undo([&] { truncate(start); });
+    push_rows({}, tables, rows, start);
     TABULA_LET(entity, take_key(core_, shape, Entity{}));
     undo.dismiss();
-    for (Command& command : std::span(queue_).last(tables.size())) command.entity = entity;
+    for (Command& command : waiting_.commands().subspan(start)) command.entity = entity;
     return entity;
 }
 
-void CommandQueue::discard(std::vector<Command>& commands, std::size_t kept) {
-    for (; commands.size() > kept; commands.pop_back()) {
-        if (commands.back().row != nullptr) commands.back().table->schema().destroy(commands.back().row);
+bool CommandQueue::names(const Table& table) const {
+    return std::ranges::count(waiting_.commands(), &table, &Command::table) != 0;
+}
+
+BatchOutcome CommandQueue::apply_waiting() {
+    if (core_.scopes == 0) {
+        running_.swap(waiting_);
+        const Finally emptied([&] { running_.truncate(0); });
+        return run_batch(core_, running_.commands());
     }
+    // By the time that this undo runs, the later ones have moved the rows back into the batch.
+    const auto batch = std::make_shared<CommandBatch>();
+    core_.journal.on_undo([this, batch] {
+        waiting_.swap(*batch);
+        batch->truncate(0);
+    });
+    batch->swap(waiting_);
+    return run_batch(core_, batch->commands());
 }
 
-void CommandQueue::cancel_since(std::uint64_t pushed) {
-    discard(queue_, queue_.size() - std::min<std::size_t>(queue_.size(), pushed_ - pushed));
-    pushed_ = pushed;
-}
-
-Status CommandQueue::run(std::span<const Command> group, bool lend) {
-    const Command& first = group[0];
-    if (first.kind == Kind::remove) return remove(core_, *first.table, first.entity);
-    if (first.kind == Kind::destroy) return destroy(core_, first.entity);
-    const auto set_rows = [&]() -> Status {
-        for (const Command& command : group)
-            TABULA_TRY(set(core_, *command.table, command.entity, command.row, lend));
-        return {};
-    };
-    return group.size() == 1 ? set_rows() : core_.journal.atomically(set_rows, true);
-}
-
-Status CommandQueue::run_all(Failures& failures, bool lend) {
-    for (std::span<const Command> left = batch_; !left.empty();) {
-        std::size_t size = 1;
-        while (size < left.size() && left[size].kind == Kind::next_row) ++size;
-        const std::span<const Command> group = left.first(size);
-        left = left.subspan(size);
-        if (std::ranges::none_of(group, &Command::banned)) {
-            const Status status = run(group, lend);
-            if (status) continue;
-            failures.add(status.error());
-        }
-        if (group[0].kind == Kind::first_row) TABULA_TRY(destroy(core_, group[0].entity));
+/// Returns how many commands there were.
+std::size_t CommandQueue::drop_waiting() {
+    std::size_t dropped = 0;
+    while (!waiting_.empty()) {  // ending a key can fire hooks too
+        running_.swap(waiting_);
+        const Finally emptied([&] { running_.truncate(0); });
+        for (std::span<const Command> left = running_.commands(); !left.empty(); ++dropped)
+            end_keys_of_spawns(core_, take_command(left));
     }
-    return {};
-}
-
-/// Checks constraints only at the end of the batch, so that two rows can swap unique values. A failure is
-/// blamed on the last command that wrote the row, and the batch is tried again without it. Returns false,
-/// with nothing applied, if that leads nowhere.
-bool CommandQueue::run_as_one(Failures& failures) {
-    constexpr int most_tries = 8;
-    Failures blamed;
-    for (int tries = 0; tries < most_tries; ++tries) {
-        failures = blamed;
-        const Status status = core_.journal.atomically([&] { return run_all(failures, true); }, true);
-        if (status) return true;
-        const auto writer = std::find_if(batch_.rbegin(), batch_.rend(), [&](const Command& command) {
-            return command.row != nullptr && !command.banned &&
-                   RowId{command.table, command.entity.slot()} == core_.journal.culprit();
-        });
-        if (writer == batch_.rend()) break;
-        writer->banned = true;
-        blamed.add(status.error());
-    }
-    failures = {};
-    for (Command& command : batch_) command.banned = false;
-    return false;
+    return dropped;
 }
 
 Status CommandQueue::apply() {
-    if (queue_.empty()) return {};
+    if (waiting_.empty()) return {};
     TABULA_TRY(check_idle(core_, "apply commands"));
-    batch_.swap(queue_);
-    const Finally emptied([&] {
-        discard(batch_, 0);
-        if (queue_.empty()) memory_.reset();
-    });
-    Failures failures;
-    if (!core_.rulebook.has_constraints() || !run_as_one(failures)) TABULA_TRY(run_all(failures, false));
-    skipped += failures.count;
-    if (!failures.first) return {};
-    const auto total =
-        std::ranges::count_if(batch_, [](const Command& command) { return command.kind != Kind::next_row; });
-    return fail(failures.first->code, "{} of {} commands skipped; the first: {}", failures.count, total,
-                failures.first->message);
+    const std::size_t most = 100'000 + 16 * (size() + core_.keys->size());
+    BatchOutcome all = apply_waiting();
+    for (std::size_t from_hooks = size(); !waiting_.empty() && from_hooks <= most; from_hooks += size()) {
+        BatchOutcome more = apply_waiting();
+        all.total += more.total;
+        all.skipped += more.skipped;
+        if (!all.error) all.error = std::move(more.error);
+    }
+    skipped += all.skipped;
+    if (!waiting_.empty()) {
+        const Table* table = waiting_.commands()[0].table;
+        const std::string first = table != nullptr ? "is for " + table->schema().name : "is a destroy";
+        const std::size_t dropped = drop_waiting();
+        skipped += dropped;
+        return fail(
+            ErrorCode::limit,
+            "hooks queued more than {} commands in one apply, so they seem to fire each other without "
+            "end; the last {} are skipped, and the first of those {}",
+            most, dropped, first);
+    }
+    if (!all.error) return {};
+    return fail(all.error->code, "{} of {} commands skipped; the first: {}", all.skipped, all.total,
+                all.error->message);
+}
+
+std::size_t CommandQueue::with_state_fixed(FunctionRef<void()> replace_world) {
+    state_is_fixed_ = true;
+    turned_away_ = 0;
+    const Finally ended([&] { state_is_fixed_ = false; });
+    replace_world();
+    core_.issue(apply());  // the world has been replaced all the same, so an error goes to the handler
+    return turned_away_;
+}
+
+bool CommandQueue::turns_away(const Table* table) {
+    if (!state_is_fixed_ || (table != nullptr && table->schema().lifetime == Lifetime::transient))
+        return false;
+    ++turned_away_;
+    return true;
 }
 
 }  // namespace tabula::detail

@@ -6,19 +6,25 @@
 namespace tabula {
 namespace {
 
-/// The type's table, or null after reporting why it has none.
-detail::Table* table_of(detail::Core& core, const detail::RowType& type) {
-    if (detail::failed(core.check_alone())) return nullptr;
-    const Result<detail::Table*> table = core.issue(core.resolve(type));
-    if (!detail::failed(table)) return *table;
-    ++core.queue->skipped;
-    return nullptr;
+using detail::Command;
+
+/// Queues a command for one row, or reports why the type has no table.
+void push_for_row(detail::Core& core, Command::Kind kind, Entity entity, detail::TypedRow row) {
+    if (detail::failed(core.check_alone())) return;
+    const Result<detail::Table*> table = core.issue(core.resolve(*row.type));
+    if (detail::failed(table)) {
+        ++core.queue->skipped;
+        return;
+    }
+    // A spawn that is turned away gives a null key, and the rows that a hook adds to it go the same way.
+    if (!core.queue->turns_away(entity ? *table : nullptr)) core.queue->push({kind, entity, *table, row.row});
 }
 
 }  // namespace
 
 Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows) {
     const auto spawn = [&](detail::Core&) -> Result<Entity> {
+        if (core_.queue->turns_away(nullptr)) return Entity{};
         TABULA_LET(found, core_.recipe(recipe, rows));
         return core_.queue->push_spawn(*found->shape, found->tables, rows);
     };
@@ -30,15 +36,16 @@ Entity Commands::spawn(Builder& builder) {
 }
 
 void Commands::destroy(Entity entity) {
-    if (!detail::failed(core_.check_alone())) core_.queue->push_destroy(entity);
+    if (detail::failed(core_.check_alone()) || core_.queue->turns_away(nullptr)) return;
+    core_.queue->push({Command::Kind::destroy, entity});
 }
 
 void Commands::push_set(Entity entity, detail::TypedRow row) {
-    if (detail::Table* table = table_of(core_, *row.type)) core_.queue->push_set(*table, entity, row.row);
+    push_for_row(core_, Command::Kind::set, entity, row);
 }
 
 void Commands::push_remove(Entity entity, const detail::RowType& type) {
-    if (detail::Table* table = table_of(core_, type)) core_.queue->push_remove(*table, entity);
+    push_for_row(core_, Command::Kind::remove, entity, {&type, nullptr});
 }
 
 Status Commands::apply() {

@@ -15,6 +15,10 @@ std::span<const Datum> read_values(std::span<const Column* const> columns, const
     return {values.data(), columns.size()};
 }
 
+template <class Constraint> std::uintptr_t address_of(const Constraint& constraint) {
+    return reinterpret_cast<std::uintptr_t>(&constraint);
+}
+
 /// "x = 1, y = 2"
 std::string show(std::span<const Column* const> columns, const std::byte* row) {
     std::string text;
@@ -88,14 +92,12 @@ std::optional<Violation> Checker::check(std::span<const RowId> rows) {
         if (std::optional<Violation> violation = check_conditions(rules, run)) return violation;
         for (const auto& index : rules.watch.indexes()) {
             for (const RowId row : index->spec.unique ? run : std::span<const RowId>()) {
-                if (const Status status = check_unique(rules, *index, row.slot); !status)
-                    return Violation{row, status.error()};
+                if (std::optional<Violation> violation = check_unique(*index, row)) return violation;
             }
         }
         for (const Reference& reference : rules.references) {
             for (const RowId row : run) {
-                if (const Status status = check_reference(reference, row.slot); !status)
-                    return Violation{row, status.error()};
+                if (std::optional<Violation> violation = check_reference(reference, row)) return violation;
             }
         }
     }
@@ -130,34 +132,46 @@ std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span
             const std::uint32_t slot = Entity::from_id(ids_[i]).slot();
             return Violation{{&table, slot},
                              fail(ErrorCode::constraint, "{}: {} breaks CHECK ({})", place(table, slot),
-                                  show(columns, addresses_[i]), check->text)};
+                                  show(columns, addresses_[i]), check->text),
+                             {address_of(*check)}};
         }
     }
     return std::nullopt;
 }
 
-Status Checker::check_unique(const Rules& rules, const Index& index, std::uint32_t slot) const {
-    const std::byte* shadow = rules.watch.shadow_row(slot);
-    if (shadow == nullptr) return {};
+std::optional<Violation> Checker::check_unique(const Index& index, RowId row) const {
+    const Table& table = *row.table;
+    const Watch& watch = table.rules->watch;
+    const std::byte* shadow = watch.shadow_row(row.slot);
+    if (shadow == nullptr) return std::nullopt;
     Watch::Values storage;
-    const std::span<const Datum> values = rules.watch.indexed(index, shadow, storage);
-    std::uint32_t twin = slot;
-    if (index.equal(values).size() > 1)
-        each_equal(rules.watch, index, values,
-                   [&](std::uint32_t other) { return twin = other, other == slot; });
-    if (twin == slot) return {};
-    return fail(ErrorCode::constraint, "{}: entities {} and {} would both have {}, which must be unique",
-                rules.table.schema().name, keys_.entity(std::min(slot, twin)).id(),
-                keys_.entity(std::max(slot, twin)).id(), show(index.spec.columns, rules.table.find(slot)));
+    const std::span<const Datum> values = watch.indexed(index, shadow, storage);
+    const HashIndex::Group& group = index.equal(values);
+    if (group.size() < 2) return std::nullopt;
+    std::uint32_t twin = row.slot;
+    each_equal(watch, index, values, [&](std::uint32_t other) {
+        twin = other;
+        return other == row.slot;
+    });
+    if (twin == row.slot) return std::nullopt;
+    Violation violation{
+        row,
+        fail(ErrorCode::constraint, "{}: entities {} and {} would both have {}, which must be unique",
+             table.schema().name, keys_.entity(std::min(row.slot, twin)).id(),
+             keys_.entity(std::max(row.slot, twin)).id(), show(index.spec.columns, table.find(row.slot))),
+        {address_of(index), group.key}};
+    // Among more than two, which twin is found first depends on the index's history.
+    if (group.size() == 2) violation.obstacle = RowId{row.table, twin};
+    return violation;
 }
 
-Status Checker::check_reference(const Reference& reference, std::uint32_t slot) {
-    const Table& table = reference.owner->table;
-    const std::byte* row = table.find(slot);
-    if (row == nullptr || is_null_in(reference, row)) return {};
+std::optional<Violation> Checker::check_reference(const Reference& reference, RowId id) {
+    const auto [table, slot] = id;
+    const std::byte* row = table->find(slot);
+    if (row == nullptr || is_null_in(reference, row)) return std::nullopt;
     std::string problem;
     if (target_of(keys_, reference, row)) {
-        if (!reference.acyclic || !is_in_ring(reference, slot)) return {};
+        if (!reference.acyclic || !is_in_ring(reference, slot)) return std::nullopt;
         problem = "would close a ring in a hierarchy";
     } else if (reference.target_table.empty()) {
         problem = "would refer to a dead entity";
@@ -167,8 +181,11 @@ Status Checker::check_reference(const Reference& reference, std::uint32_t slot) 
     } else {
         problem = fmt::format("would refer to no row of {}", reference.target_table);
     }
-    return fail(ErrorCode::constraint, "{}: {} {}", place(table, slot), show(reference.columns, row),
-                problem);
+    return Violation{
+        id,
+        fail(ErrorCode::constraint, "{}: {} {}", place(*table, slot), show(reference.columns, row), problem),
+        {address_of(reference)},
+        id};
 }
 
 bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {

@@ -18,8 +18,19 @@ struct RowId {
 };
 
 struct Violation {
+    /// Equal for two violations of one constraint or, if that is a unique index, of one value in it.
+    struct Cause {
+        std::uintptr_t constraint = 0;
+        /// The digest of the value that is not unique.
+        std::optional<std::uint64_t> duplicate = {};
+        auto operator<=>(const Cause&) const = default;
+    };
+
     RowId row;
     Error error;
+    Cause cause = {};
+    /// The row that would have to change or go to mend it, if that is known.
+    std::optional<RowId> obstacle = {};
 };
 
 /// Holds what checking needs, so that a steady frame allocates nothing.
@@ -32,8 +43,8 @@ public:
 
 private:
     std::optional<Violation> check_conditions(const Rules& rules, std::span<const RowId> rows);
-    Status check_unique(const Rules& rules, const Index& index, std::uint32_t slot) const;
-    Status check_reference(const Reference& reference, std::uint32_t slot);
+    std::optional<Violation> check_unique(const Index& index, RowId row) const;
+    std::optional<Violation> check_reference(const Reference& reference, RowId id);
     bool is_in_ring(const Reference& reference, std::uint32_t slot);
     std::string place(const Table& table, std::uint32_t slot) const;
 

@@ -8,6 +8,7 @@
 
 #include "base/zone.hpp"
 #include "storage/store.hpp"
+#include "world/lineage.hpp"
 #include "world/router.hpp"
 #include "world/rulebook.hpp"
 #include "world/workspace.hpp"
@@ -60,6 +61,7 @@ struct Core : Front {
     /// Stands in, as dropped, for tables that could not be defined. The first is for any that a job asks for.
     std::vector<std::unique_ptr<Table>> undefined;
     std::uint64_t timeline = 0;
+    std::shared_ptr<const Lineage> lineage = std::make_shared<const Lineage>();
     Rulebook rulebook{*this};
     std::unique_ptr<CommandQueue> queue;
     Workspace own;

@@ -29,11 +29,11 @@ Journal::~Journal() { forget(); }
 Journal::Scope Journal::begin(bool defers) {
     ++core_.scopes;
     deferring_ += defers ? 1 : 0;
-    return {entries_.size(), unchecked_.size(), core_.queue->pushed(), defers};
+    return {entries_.size(), unchecked_.size(), core_.queue->size(), defers};
 }
 
 std::optional<Violation> Journal::check_from(std::size_t first) {
-    std::optional<Violation> violation = checker_.check(std::span(unchecked_).subspan(first));
+    std::optional<Violation> violation = check(unchecked().subspan(first));
     unchecked_.resize(first);
     return violation;
 }
@@ -41,7 +41,6 @@ std::optional<Violation> Journal::check_from(std::size_t first) {
 Status Journal::commit(const Scope& scope) {
     if (deferring_ == (scope.defers ? 1 : 0)) {
         if (std::optional<Violation> violation = check_from(scope.unchecked)) {
-            culprit_ = violation->row;
             roll_back(scope);
             return std::move(violation->error);
         }
@@ -54,8 +53,8 @@ Status Journal::commit(const Scope& scope) {
 }
 
 void Journal::roll_back(const Scope& scope) {
-    core_.queue->cancel_since(scope.commands);
     for (; entries_.size() > scope.entries; entries_.pop_back()) undo(entries_.back());
+    core_.queue->truncate(scope.commands);
     unchecked_.resize(scope.unchecked);
     deferring_ -= scope.defers ? 1 : 0;
     if (--core_.scopes == 0) forget();

@@ -17,7 +17,7 @@ public:
     struct Scope {
         std::size_t entries;
         std::size_t unchecked;
-        std::uint64_t commands;
+        std::size_t commands;
         bool defers;
     };
 
@@ -57,6 +57,9 @@ public:
     void release(Entity entity);
     void on_undo(std::function<void()> undo);
     void must_check(RowId row) { unchecked_.push_back(row); }
+    /// The rows that wait for a scope's end to be checked, in the order of their changes.
+    std::span<const RowId> unchecked() const { return unchecked_; }
+    std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
 
     /// Notes that a running loop holds writable rows of the table.
     void lend_to_loop(Rules& rules);
@@ -64,8 +67,6 @@ public:
     /// all their constrained columns get their old values back.
     Status settle();
 
-    /// The row that made the last commit fail.
-    RowId culprit() const { return culprit_; }
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(Entry); }
     /// Calls hooks for every row of `rows`, which has the keys `keys`.
     void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
@@ -119,7 +120,6 @@ private:
     Arena memory_;
     unsigned deferring_ = 0;
     bool in_hook_ = false;
-    RowId culprit_ = {};
     std::vector<std::size_t> events_;
 
     std::vector<Rules*> lent_;

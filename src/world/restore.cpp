@@ -20,7 +20,13 @@ public:
     Status run() {
         TABULA_TRY(list_table_pages());
         list_key_pages();
-        return core_.journal.atomically([&] { return replace_pages(), Status(); }, true);
+        const auto replace = [&] {
+            replace_pages();
+            return Status();
+        };
+        Status status;
+        core_.queue->with_state_fixed([&] { status = core_.journal.atomically(replace, true); });
+        return status;
     }
 
 private:
@@ -88,9 +94,24 @@ private:
             const bool same = live == nullptr || key_copy(index) == nullptr
                                   ? live == nullptr && key_copy(index) == nullptr
                                   : !live->dirty && is_same_copy(keys.copy_of(index), key_copy(index));
-            if (!same) key_pages_.push_back(index);
+            if (same) continue;
+            key_pages_.push_back(index);
+            if (live != nullptr && key_copy(index) != nullptr && state_.lineage != core_.lineage)
+                list_reused_keys(*live, key_copy(index)->page);
         }
     }
+
+    void list_reused_keys(const KeyPage& live, const KeyPage& restored) {
+        for (unsigned offset = 0; offset < page_slots; ++offset) {
+            const Entity entity = live.entity(offset);
+            if (live.is_alive(offset) && restored.holds(entity) &&
+                core_.lineage->birth(entity) != state_.lineage->birth(entity))
+                reused_.push_back(entity.slot());
+        }
+    }
+
+    /// Whether the slot has the same key before and after, but for another entity.
+    bool is_reused(std::uint32_t slot) const { return std::ranges::binary_search(reused_, slot); }
 
     const std::shared_ptr<const KeyCopy>& key_copy(std::uint32_t index) const {
         return index < state_.store.keys.size() ? state_.store.keys[index] : no_keys_;
@@ -107,8 +128,9 @@ private:
         }
         for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
 
-        core_.queue->cancel_since(0);
+        core_.queue->truncate(0);
         ++core_.timeline;
+        core_.lineage = std::make_shared<const Lineage>(state_.store, *state_.lineage, *core_.lineage);
         for (const std::uint32_t index : key_pages_) core_.store.keys.overwrite(index, key_copy(index));
         for (const Replacement& replacement : pages_) overwrite(replacement);
         while (mend_transient_references()) {
@@ -119,7 +141,8 @@ private:
     template <class Stays> void remove_rows(Table& table, std::uint32_t index, Stays stays) {
         if (table.page(index) == nullptr) return;
         PageMask(table.page(index)->present).each([&, &keys = *core_.keys->page(index)](unsigned offset) {
-            if (!stays(keys.entity(offset))) core_.journal.remove(table, index * page_slots + offset);
+            const std::uint32_t slot = index * page_slots + offset;
+            if (!stays(keys.entity(offset)) || is_reused(slot)) core_.journal.remove(table, slot);
         });
     }
 
@@ -169,8 +192,9 @@ private:
             for (const Reference& reference : rules->references) {
                 SlotList dangling;
                 each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-                    if (!is_null_in(reference, row) && !target_of(*core_.keys, reference, row))
-                        dangling.push_back(slot);
+                    if (is_null_in(reference, row)) return;
+                    const std::optional<std::uint32_t> target = target_of(*core_.keys, reference, row);
+                    if (!target || (reference.holds_entity() && is_reused(*target))) dangling.push_back(slot);
                 });
                 for (const std::uint32_t slot : dangling) {
                     if (reference.on_delete != OnDelete::set_null) {
@@ -193,6 +217,8 @@ private:
     std::vector<FrozenTable> defaults_;
     std::vector<Replacement> pages_;
     SlotList key_pages_;
+    /// In order.
+    SlotList reused_;
 };
 
 Status check_restorable(Core& core, const SnapshotState& state) {

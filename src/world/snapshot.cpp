@@ -34,7 +34,7 @@ Snapshot Core::snapshot(const std::set<std::string>* only) {
                              : commands.size() != 0 ? "it was taken while commands were waiting"
                                                     : nullptr;
     taken.state_ = std::make_shared<const SnapshotState>(
-        SnapshotState{freeze(store, writing, only), rulebook.constraints(), views, unfinished});
+        SnapshotState{freeze(store, writing, only), rulebook.constraints(), views, lineage, unfinished});
     return taken;
 }
 

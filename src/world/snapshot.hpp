@@ -12,6 +12,7 @@ struct SnapshotState {
     /// Those that its rows are known to keep.
     std::shared_ptr<const ConstraintList> constraints;
     std::shared_ptr<const Attachment> views;
+    std::shared_ptr<const Lineage> lineage;
     /// Why it cannot be restored, or null.
     const char* unfinished = "it is empty";
 };

@@ -1,0 +1,209 @@
+#include "world/run_batch.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+using Kind = Command::Kind;
+
+/// `command` is one, or the rows of one spawn.
+Status run_command(Core& core, std::span<const Command> command) {
+    const Command& first = command[0];
+    if (first.kind == Kind::remove) return remove(core, *first.table, first.entity);
+    if (first.kind == Kind::destroy) return destroy(core, first.entity);
+    const bool may_be_undone = core.scopes != 0;
+    const auto set_rows = [&]() -> Status {
+        for (const Command& each : command)
+            TABULA_TRY(set(core, *each.table, each.entity, each.row, may_be_undone));
+        return {};
+    };
+    return command.size() == 1 ? set_rows() : core.journal.atomically(set_rows, true);
+}
+
+void count(BatchOutcome& outcome, const Status& status) {
+    ++outcome.total;
+    if (!status && outcome.skipped++ == 0) outcome.error = status.error();
+}
+
+/// Each command is checked by itself, unless a scope around them defers that.
+BatchOutcome run_in_turn(Core& core, std::span<const Command> commands) {
+    BatchOutcome outcome;
+    while (!commands.empty()) {
+        const std::span<const Command> command = take_command(commands);
+        const Status status = run_command(core, command);
+        count(outcome, status);
+        if (!status) end_keys_of_spawns(core, command);
+    }
+    return outcome;
+}
+
+/// Finds the commands at fault in a batch that breaks a constraint.
+///
+/// Each trial checks every command as it is applied. One that breaks a constraint is skipped, unless it is
+/// trusted to be mended by a later one, as the first half of a swap is. At first all are trusted. Those whose
+/// damage is still there at the end lose that trust, and the trial is undone. So no command is ever skipped
+/// for a clash with one that was itself skipped.
+class FaultFinder {
+public:
+    FaultFinder(Core& core, std::span<const Command> commands) : core_(core), journal_(core.journal) {
+        while (!commands.empty()) steps_.push_back({take_command(commands)});
+    }
+
+    /// Nothing, with the world unchanged, if the trials lead nowhere.
+    std::optional<BatchOutcome> run() {
+        constexpr unsigned most_trials = 32;
+        // A chain, such as a row of units that walk into a wall, would lose one link in each trial.
+        constexpr unsigned trials_before_chains = 3;
+        for (unsigned trial = 0; trial < most_trials; ++trial) {
+            BatchOutcome outcome;
+            std::vector<std::size_t> guilty;
+            const auto try_all = [&]() -> Status {
+                outcome = run_steps();
+                guilty = find_guilty();
+                return guilty.empty() ? Status() : Error{ErrorCode::constraint, "undo the trial"};
+            };
+            if (journal_.atomically(try_all, true)) return outcome;
+            if (guilty.empty()) break;
+            for (Step& step : steps_) step.trusted = false;
+            for (const Suspect& suspect : suspects_) steps_[suspect.step].trusted = true;
+            for (const std::size_t step : guilty) steps_[step].trusted = false;
+            if (trial >= trials_before_chains) distrust_dependants(std::move(guilty));
+        }
+        return std::nullopt;
+    }
+
+private:
+    struct Step {
+        std::span<const Command> command;
+        bool trusted = true;
+    };
+    /// A trusted step that broke a constraint when it was applied.
+    struct Suspect {
+        std::size_t step;
+        /// The rows that it changed or left dangling, among the journal's unchecked ones.
+        std::size_t first_row;
+        std::size_t row_count;
+        Violation violation;
+    };
+
+    BatchOutcome run_steps() {
+        suspects_.clear();
+        BatchOutcome outcome;
+        for (std::size_t step = 0; step < steps_.size(); ++step) {
+            const std::span<const Command> command = steps_[step].command;
+            const Status status =
+                run_checked(step, steps_[step].trusted, [&] { return run_command(core_, command); });
+            count(outcome, status);
+            if (!status) run_checked(step, false, [&] { return end_keys(command); }).ok();
+        }
+        return outcome;
+    }
+
+    Status end_keys(std::span<const Command> command) {
+        end_keys_of_spawns(core_, command);
+        return {};
+    }
+
+    Status run_checked(std::size_t step, bool trusted, FunctionRef<Status()> change) {
+        return journal_.atomically([&]() -> Status {
+            const std::size_t first = journal_.unchecked().size();
+            TABULA_TRY(change());
+            const std::span<const RowId> rows = journal_.unchecked().subspan(first);
+            std::optional<Violation> violation = journal_.check(rows);
+            if (violation && !trusted) return std::move(violation->error);
+            if (violation) suspects_.push_back({step, first, rows.size(), std::move(*violation)});
+            return {};
+        });
+    }
+
+    /// The suspects whose damage is still there. Failing that, those whose rows break anything.
+    std::vector<std::size_t> find_guilty() {
+        std::vector<const Suspect*> unmended;
+        std::vector<std::size_t> involved;
+        for (const Suspect& suspect : suspects_) {
+            const std::optional<Violation> now =
+                journal_.check(journal_.unchecked().subspan(suspect.first_row, suspect.row_count));
+            if (!now) continue;
+            involved.push_back(suspect.step);
+            if (now->cause == suspect.violation.cause) unmended.push_back(&suspect);
+        }
+        return unmended.empty() ? involved : without_first_claimants(unmended);
+    }
+
+    /// Where several rows claim one unique value, the first may be in the right once the others are gone.
+    static std::vector<std::size_t> without_first_claimants(std::span<const Suspect* const> suspects) {
+        struct Claim {
+            RowId first;
+            bool contested = false;
+        };
+        std::map<Violation::Cause, Claim> claims;
+        for (const Suspect* suspect : suspects) {
+            const Violation& violation = suspect->violation;
+            Claim& claim = claims.try_emplace(violation.cause, Claim{violation.row}).first->second;
+            if (violation.cause.duplicate && violation.row != claim.first) claim.contested = true;
+        }
+        std::vector<std::size_t> steps;
+        for (const Suspect* suspect : suspects) {
+            const Claim& claim = claims.at(suspect->violation.cause);
+            if (!claim.contested || suspect->violation.row != claim.first) steps.push_back(suspect->step);
+        }
+        return steps;
+    }
+
+    /// A suspect that waits for a row to be changed by a step that has lost its trust waits in vain.
+    void distrust_dependants(std::vector<std::size_t> distrusted) {
+        std::multimap<std::uint32_t, const Suspect*> waiting;
+        for (const Suspect& suspect : suspects_) {
+            if (const std::optional<RowId> row = suspect.violation.obstacle)
+                waiting.emplace(row->slot, &suspect);
+        }
+        for (std::size_t next = 0; next < distrusted.size(); ++next) {
+            const std::size_t step = distrusted[next];
+            const Command& command = steps_[step].command[0];
+            auto [at, end] = waiting.equal_range(command.entity.slot());
+            while (at != end) {
+                const Suspect& suspect = *at->second;
+                const bool changes_it =
+                    command.kind == Kind::destroy || command.table == suspect.violation.obstacle->table;
+                if (!changes_it || suspect.step >= step) {
+                    ++at;
+                    continue;
+                }
+                if (std::exchange(steps_[suspect.step].trusted, false)) distrusted.push_back(suspect.step);
+                at = waiting.erase(at);
+            }
+        }
+    }
+
+    Core& core_;
+    Journal& journal_;
+    std::vector<Step> steps_;
+    std::vector<Suspect> suspects_;
+};
+
+}  // namespace
+
+BatchOutcome run_batch(Core& core, std::span<const Command> commands) {
+    if (!core.rulebook.has_constraints()) return run_in_turn(core, commands);
+    BatchOutcome outcome;
+    const auto run_all = [&] {
+        outcome = run_in_turn(core, commands);
+        return Status();
+    };
+    if (core.journal.atomically(run_all, true)) return outcome;
+    std::optional<BatchOutcome> found = FaultFinder(core, commands).run();
+    return found ? std::move(*found) : run_in_turn(core, commands);
+}
+
+void end_keys_of_spawns(Core& core, std::span<const Command> commands) {
+    for (const Command& command : commands) {
+        if (command.kind == Kind::first_row || command.kind == Kind::next_row)
+            destroy(core, command.entity).ok();
+    }
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,32 @@
+// Puts a batch of commands into a world, and skips those that cannot be applied.
+//
+// Constraints are checked at the end of the batch, so that two rows can swap unique values. If that check
+// fails, the batch is undone and tried again, until it is known which commands are at fault.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <tabula/result.hpp>
+
+#include "world/command_batch.hpp"
+
+namespace tabula::detail {
+
+struct Core;
+
+/// A spawn counts as one command, however many rows it has.
+struct BatchOutcome {
+    std::size_t total = 0;
+    std::size_t skipped = 0;
+    /// Why the first of them was skipped.
+    std::optional<Error> error;
+};
+
+/// Inside a scope, an undo moves the rows back into the commands, which must last until the scope ends.
+BatchOutcome run_batch(Core& core, std::span<const Command> commands);
+
+/// Ends the keys that were taken for these spawns. One stays, without rows, if a reference forbids that.
+void end_keys_of_spawns(Core& core, std::span<const Command> commands);
+
+}  // namespace tabula::detail
