@@ -9,7 +9,7 @@
 namespace tabula::detail {
 
 RowWriter::RowWriter(const Table& table, std::vector<const Column*> columns)
-    : table_(table), columns_(std::move(columns)), row_(table.schema()) {
+    : table_(table), columns_(std::move(columns)), schema_(table.shared_schema()), row_(*schema_) {
     const Index* key = table.rules != nullptr ? table.rules->primary_key() : nullptr;
     if (key != nullptr && key->spec.columns.size() == 1 && key->spec.columns[0]->type == ColumnType::int64)
         numbered_ = key;

@@ -27,6 +27,8 @@ private:
     const Index* numbered_ = nullptr;
     /// A column that needs a value and is given none, or null.
     const Column* missing_ = nullptr;
+    /// A prepared statement may outlive its table, and the row needs the schema to the end.
+    SchemaPtr schema_;
     LooseRow row_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "storage/page_copy.hpp"
@@ -46,6 +47,14 @@ Shape& Keys::shape(std::vector<std::string> tables) {
         for (const std::string& name : shape.tables) shape.hash = mix(shape.hash, name);
     }
     return shape;
+}
+
+void Keys::forget_unused_shapes() {
+    std::unordered_set<const Shape*> used;
+    for (const KeyPage* keys : pages_) {
+        if (keys != nullptr) used.insert(keys->shape);
+    }
+    std::erase_if(shapes_->by_tables, [&](const auto& entry) { return !used.contains(entry.second.get()); });
 }
 
 KeyPage* Keys::open_page(Shape& shape) {

@@ -62,6 +62,19 @@ void Store::undrop(Table& table) {
     ++version_;
 }
 
+void Store::free_dropped(FunctionRef<bool(const Table&)> needed) {
+    for (std::unique_ptr<Table>& table : std::exchange(dropped_, {})) {
+        if (needed(*table)) {
+            dropped_.push_back(std::move(table));
+        } else if (table->schema().cpp != nullptr) {
+            table->clear();
+            shells_.push_back(std::move(table));
+        }
+    }
+    keys.forget_unused_shapes();
+    ++version_;
+}
+
 Shape& Store::shape(std::span<Table* const> tables) {
     std::vector<std::string> names;
     for (const Table* table : tables) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <tabula/detail/function_ref.hpp>
 #include <tabula/detail/keys.hpp>
 #include <tabula/detail/table.hpp>
 
@@ -42,9 +43,12 @@ public:
     Result<Table*> add(SchemaPtr schema);
     /// Adds a table that shows frozen rows, or has its empty namesake show them.
     void borrow(const FrozenTable& frozen);
-    /// The table must have no rows, unless it is a singleton. It lives on as a shell, and can come back.
+    /// The table must have no rows, unless it is a singleton. It can come back until it is freed.
     void drop(Table& table);
     void undrop(Table& table);
+    /// Frees the dropped tables that are not `needed`. A C++ table leaves an empty shell, since a query may
+    /// name it.
+    void free_dropped(FunctionRef<bool(const Table&)> needed);
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
     /// without them gives out the same keys.
@@ -62,6 +66,7 @@ public:
 private:
     std::map<std::string, std::unique_ptr<Table>> tables_;
     std::vector<std::unique_ptr<Table>> dropped_;
+    std::vector<std::unique_ptr<Table>> shells_;
     Allocator* allocator_;
     std::uint64_t version_ = 0;
 };

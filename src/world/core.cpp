@@ -88,6 +88,7 @@ Status Core::drop(Table& table) {
 void Core::withdraw(Table& table) {
     const auto rules = std::make_shared<std::unique_ptr<Rules>>(rulebook.detach(table));
     store.drop(table);
+    has_dropped_tables_ = true;
     catalog_changed();
     journal.on_undo([this, &table, rules] {
         store.undrop(table);
@@ -103,9 +104,16 @@ Result<Table*> Core::create(SchemaPtr schema) {
     journal.on_undo([this, added = table] {
         rulebook.detach(*added);
         store.drop(*added);
+        has_dropped_tables_ = true;
         catalog_changed();
     });
     return table;
+}
+
+void Core::free_dropped_tables() {
+    if (!std::exchange(has_dropped_tables_, false)) return;
+    store.free_dropped([&](const Table& table) { return queue->names(table); });
+    forget_recipes();
 }
 
 void Core::catalog_changed() {

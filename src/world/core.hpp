@@ -40,6 +40,8 @@ struct Core : Front {
     Status drop(Table& table);
     /// Takes a table out of the catalog, inside a scope. Its rows are left for the caller to remove.
     void withdraw(Table& table);
+    /// Call it when the outermost scope has ended, and no undo can bring a table back.
+    void free_dropped_tables();
     /// Call it when shapes or tables have gone.
     void forget_recipes();
 
@@ -88,6 +90,7 @@ private:
     void catalog_changed();
 
     std::deque<Recipe> recipe_storage_;
+    bool has_dropped_tables_ = false;
 };
 
 inline Core& core_of(Front& front) { return static_cast<Core&>(front); }

@@ -47,7 +47,7 @@ Status Journal::commit(const Scope& scope) {
     }
     deferring_ -= scope.defers ? 1 : 0;
     if (--core_.scopes != 0) return {};
-    const Finally forgotten([&] { forget(); });
+    const Finally ended([&] { end_outermost_scope(); });
     fire_hooks();
     return {};
 }
@@ -57,7 +57,12 @@ void Journal::roll_back(const Scope& scope) {
     core_.queue->truncate(scope.commands);
     unchecked_.resize(scope.unchecked);
     deferring_ -= scope.defers ? 1 : 0;
-    if (--core_.scopes == 0) forget();
+    if (--core_.scopes == 0) end_outermost_scope();
+}
+
+void Journal::end_outermost_scope() {
+    forget();
+    core_.free_dropped_tables();
 }
 
 Status Journal::atomically(FunctionRef<Status()> body, bool defers) {

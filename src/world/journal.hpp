@@ -108,6 +108,7 @@ private:
     static void destroy_old(const Entry& entry);
     std::optional<Violation> check_from(std::size_t first);
     void fire_hooks();
+    void end_outermost_scope();
     void forget();
     template <class Fn> void as_hook(Fn fn);
 

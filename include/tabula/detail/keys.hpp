@@ -49,8 +49,11 @@ public:
     /// The slot must be alive.
     Entity entity(std::uint32_t slot) const { return pages_[page_of(slot)]->entity(offset_of(slot)); }
 
-    /// The one shape with these table names, in any order and case. It stays until `swap` or the end.
+    /// The one shape with these table names, in any order and case. It stays until `swap` or the next call
+    /// below.
     Shape& shape(std::vector<std::string> tables);
+    /// Forgets the shapes that no page has.
+    void forget_unused_shapes();
 
     /// The page that the shape's next spawn goes to, or null if the keys have run out. A page that is
     /// newly given to the shape must be taken from at once.
