@@ -100,13 +100,15 @@ Status Blueprint::resolve(Core& core, bool as_prefab) {
     }
     TABULA_LET(original, original_ ? find_original(core, *original_) : Entity{});
     TABULA_TRY(make_named_rows(core, original));
-    const bool wakes = is_prefab(core, original);
+    // What an inactive copy owns is inactive too, or a prefab inside another would have live parts.
+    const bool all_inactive = as_prefab || std::ranges::count(tables_, core.inactive) != 0;
+    const bool wakes = original && is_prefab(core, original);
     for (const Entity member : original ? family_of(core, original) : std::vector<Entity>()) {
         const Newcomer& newcomer =
             newcomers_.emplace_back(Newcomer{member, newcomers_.empty() ? 0 : rows_.size()});
-        copy_rows(core, newcomer, as_prefab || (!wakes && core.inactive->page_with(member) != nullptr));
+        copy_rows(core, newcomer, all_inactive || (!wakes && core.inactive->page_with(member) != nullptr));
     }
-    if (!original) copy_rows(core, newcomers_.emplace_back(Newcomer{Entity{}, 0}), as_prefab);
+    if (!original) copy_rows(core, newcomers_.emplace_back(Newcomer{Entity{}, 0}), all_inactive);
     return write_named_rows(core);
 }
 
