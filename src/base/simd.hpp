@@ -19,7 +19,10 @@ template <class Fn> TABULA_INLINE void in_blocks(std::size_t count, Fn fn) {
     constexpr std::size_t block = 16;
     std::size_t first = 0;
     for (; first + block <= count; first += block) {
-        TABULA_INDEPENDENT_ITERATIONS
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC ivdep
+#pragma GCC unroll 4
+#endif
         for (std::size_t i = 0; i < block; ++i) fn(first + i);
     }
     for (std::size_t i = 0; i < count % block; ++i) fn(first + i);

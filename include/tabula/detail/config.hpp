@@ -15,10 +15,15 @@
 #define TABULA_COLD __declspec(noinline)
 #endif
 
-#if defined(__GNUC__) && !defined(__clang__)
-#define TABULA_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+// At -O2 g++ vectorises a loop over rows only if it may check at run time that they do not overlap, as other
+// compilers do by themselves. Before version 12 this attribute also dropped the caller's floating-point
+// flags.
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && defined(__OPTIMIZE__)
+#define TABULA_PAGE_LOOP [[gnu::noinline, gnu::flatten, gnu::optimize("vect-cost-model=dynamic")]]
+#define TABULA_UNROLL _Pragma("GCC unroll 4")
 #else
-#define TABULA_INDEPENDENT_ITERATIONS  // other compilers check for overlap at run time
+#define TABULA_PAGE_LOOP TABULA_INLINE
+#define TABULA_UNROLL
 #endif
 
 namespace tabula::detail {

@@ -199,8 +199,8 @@ template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::i
 
 private:
     template <class Fn>
-    TABULA_INLINE static bool flat(Fn& fn, const Loop& loop, [[maybe_unused]] const RowList* lists,
-                                   typename Args::Row*... rows) {
+    TABULA_PAGE_LOOP static bool flat(Fn& fn, const Loop& loop, [[maybe_unused]] const RowList* lists,
+                                      typename Args::Row*... rows) {
         constexpr bool with_key = Each<Fn>::with_key;
         const PageMask& mask = loop.mask();
         const KeyPage& keys = loop.keys();
@@ -211,17 +211,9 @@ private:
             if (bits == ~std::uint64_t{0} || mask.words == (1U << page_words) - 1)
                 (prefetch_block<std::remove_const_t<typename Args::Row>>(lists[I][1], word), ...);
             if (bits == ~std::uint64_t{0}) {
-                // At -O2 g++ vectorises only a constant trip count, and only if told that the rows do not
-                // overlap. That is safe to say when the callback is too small to hold a pointer to a row.
-                if constexpr (alignof(Fn) < alignof(void*)) {
-                    TABULA_INDEPENDENT_ITERATIONS
-                    for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
-                        TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
-                    }
-                } else {
-                    for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
-                        TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
-                    }
+                TABULA_UNROLL
+                for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
+                    TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
                 }
                 continue;
             }
