@@ -44,8 +44,11 @@ std::uint64_t Index::hash_key(std::span<const Datum> values) const {
         };
         return cell_key(cell(0), cell(1), cell(2));
     }
-    std::uint64_t key = hash(values[0]);
-    for (const Datum value : values.subspan(1)) key = mix(key * 3, hash(value));
+    const auto digest = [&](Datum value) {
+        return hash(value.type == ValueType::text && spec.folds_numbers ? prefer_number(value) : value);
+    };
+    std::uint64_t key = digest(values[0]);
+    for (const Datum value : values.subspan(1)) key = mix(key * 3, digest(value));
     return key;
 }
 

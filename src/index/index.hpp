@@ -25,6 +25,9 @@ struct IndexSpec {
     /// Made for a constraint, and so not dropped by itself.
     bool implied = false;
     bool primary = false;
+    /// Whether a text that spells a number is found under that number, and the other way round. A reference
+    /// needs that, since its target may be of another type.
+    bool folds_numbers = false;
 };
 
 using Coordinates = std::array<double, 3>;

@@ -89,11 +89,10 @@ ResultSet references(const Core& core) {
     for (const auto& [key, table] : core.store.tables()) {
         if (table->rules == nullptr) continue;
         for (const Reference& reference : table->rules->references) {
-            const Index* target = reference.target_index;
             result.rows.push_back(
                 {table->schema().name, name_list(reference.columns),
                  reference.target_table.empty() ? Value() : reference.target_table,
-                 target != nullptr ? name_list(target->spec.columns) : std::string(key_column),
+                 reference.targets.empty() ? std::string(key_column) : name_list(reference.targets),
                  actions[static_cast<unsigned>(reference.on_delete)]});
         }
     }

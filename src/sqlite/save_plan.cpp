@@ -25,12 +25,11 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
     for (const auto& index : rules.watch.indexes()) planned.indexes.push_back(index->spec);
     for (const Reference& reference : rules.references) {
         if (reference.target == nullptr || reference.target->schema().lifetime != Lifetime::state) continue;
-        planned.foreign_keys.push_back(
-            fmt::format("FOREIGN KEY ({}) REFERENCES {} ({}){}", name_list(reference.columns, quoted),
-                        quote(reference.target->schema().name),
-                        reference.holds_entity() ? std::string(key_column)
-                                                 : name_list(reference.target_index->spec.columns, quoted),
-                        actions[static_cast<unsigned>(reference.on_delete)]));
+        planned.foreign_keys.push_back(fmt::format(
+            "FOREIGN KEY ({}) REFERENCES {} ({}){}", name_list(reference.columns, quoted),
+            quote(reference.target->schema().name),
+            reference.holds_entity() ? std::string(key_column) : name_list(reference.targets, quoted),
+            actions[static_cast<unsigned>(reference.on_delete)]));
     }
 }
 

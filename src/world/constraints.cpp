@@ -9,10 +9,20 @@
 namespace tabula::detail {
 namespace {
 
-std::span<const Datum> read_values(std::span<const Column* const> columns, const std::byte* row,
-                                   Watch::Values& values) {
-    for (std::size_t i = 0; i < columns.size(); ++i) values[i] = read_raw(*columns[i], row);
-    return {values.data(), columns.size()};
+/// `values` are those of the target's columns, or one key.
+void each_referrer_of_values(const Reference& reference, std::span<const Datum> values,
+                             FunctionRef<void(std::uint32_t)> fn) {
+    const Watch& watch = reference.owner->watch;
+    Arena text;
+    reference.index->hashed().each(reference.index->equal(values), [&](std::uint32_t slot) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const Datum own = watch.indexed(*reference.columns[i], watch.shadow_row(slot));
+            const Column* target = reference.targets.empty() ? nullptr : reference.targets[i];
+            if (compare(as_referred(own, target, text), values[i]) != 0) return true;
+        }
+        fn(slot);
+        return true;
+    });
 }
 
 template <class Constraint> std::uintptr_t address_of(const Constraint& constraint) {
@@ -58,18 +68,49 @@ bool is_null_in(const Reference& reference, const std::byte* row) {
                                [&](const Column* column) { return read_raw(*column, row).is_null(); });
 }
 
+Datum as_referred(Datum value, const Column* target, Arena& text) {
+    if (target == nullptr || (target->type != ColumnType::text && target->affinity() != Affinity::blob))
+        return value.type == ValueType::integer ? value : prefer_number(value);
+    if (target->type != ColumnType::text || !value.is_number()) return value;
+    // A real that its text does not give back could not be found from the target's side.
+    const Datum spelt = apply_affinity(value, Affinity::text, text);
+    return compare(prefer_number(spelt), value) == 0 ? spelt : value;
+}
+
+void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn) {
+    const Datum id = Datum::integer(target.id());
+    each_referrer_of_values(reference, {&id, 1}, fn);
+}
+
+void each_referrer_of_row(const Reference& reference, std::uint32_t target,
+                          FunctionRef<void(std::uint32_t)> fn) {
+    const Watch& watch = reference.target->rules->watch;
+    Watch::Values values;
+    for (std::size_t i = 0; i < reference.targets.size(); ++i)
+        values[i] = watch.indexed(*reference.targets[i], watch.shadow_row(target));
+    each_referrer_of_values(reference, {values.data(), reference.targets.size()}, fn);
+}
+
 std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row) {
-    Watch::Values storage;
-    const std::span<const Datum> values = read_values(reference.columns, row, storage);
+    Arena text;
     std::optional<std::uint32_t> slot;
     if (reference.holds_entity()) {
-        const Entity entity =
-            Entity::from_id(values[0].type == ValueType::integer ? values[0].as.integer : 0);
+        const Datum id = as_referred(read_raw(*reference.columns[0], row), nullptr, text);
+        const Entity entity = Entity::from_id(id.type == ValueType::integer ? id.as.integer : 0);
         if (reference.target != nullptr ? reference.target->page_with(entity) != nullptr : keys.alive(entity))
             slot = entity.slot();
     } else if (reference.target != nullptr) {
-        each_equal(reference.target->rules->watch, *reference.target_index, values,
-                   [&](std::uint32_t found) { return slot = found, false; });
+        Watch::Values values;
+        std::size_t count = 0;
+        for (const Column* target : reference.target_index->spec.columns) {
+            const auto place = std::ranges::find(reference.targets, target) - reference.targets.begin();
+            values[count++] = as_referred(read_raw(**(reference.columns.begin() + place), row), target, text);
+        }
+        each_equal(reference.target->rules->watch, *reference.target_index, {values.data(), count},
+                   [&](std::uint32_t found) {
+                       slot = found;
+                       return false;
+                   });
     }
     return slot;
 }

@@ -66,6 +66,14 @@ bool is_null_in(const Reference& reference, const std::byte* row);
 /// The slot that a row's reference points at; nothing if it is NULL or dangles.
 std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row);
 
+/// Calls `fn(slot)` for each row that refers to the entity, in no particular order.
+void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn);
+/// The same for the values with which a row of the target table was last indexed.
+void each_referrer_of_row(const Reference& reference, std::uint32_t target,
+                          FunctionRef<void(std::uint32_t)> fn);
+/// A referring value as the target column, or else a key, would hold it. New text goes in `text`.
+Datum as_referred(Datum value, const Column* target, Arena& text);
+
 /// The first row whose column equals the value now, found through an index if one can be used.
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);
 

@@ -174,12 +174,10 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
             return compare(rules.watch.indexed(*column, shadow), read_raw(*column, rules.table.find(slot))) ==
                    0;
         };
-        if (std::ranges::all_of(reference->target_index->spec.columns, kept)) continue;
-        Watch::Values values;
-        each_equal(
-            reference->owner->watch, *reference->index,
-            rules.watch.indexed(*reference->target_index, shadow, values),
-            [&](std::uint32_t referrer) { return must_check({&reference->owner->table, referrer}), true; });
+        if (std::ranges::all_of(reference->targets, kept)) continue;
+        each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {
+            must_check({&reference->owner->table, referrer});
+        });
     }
     rules.watch.sync(slot);
     if (!rules.constrained.empty() || !rules.checks.empty()) must_check({&rules.table, slot});

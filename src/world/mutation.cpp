@@ -53,9 +53,8 @@ private:
             TABULA_TRY(remove_row(*page.residents[i].table, slot));
         const Entity entity = page.entity(offset_of(slot));
         core_.journal.release(entity);
-        const Datum id = Datum::integer(entity.id());
         for (const Reference* reference : core_.rulebook.to_entities())
-            TABULA_TRY(abandon(*reference, {&id, 1}));
+            TABULA_TRY(abandon(*reference, entity));
         return {};
     }
 
@@ -64,12 +63,7 @@ private:
         TABULA_TRY(check_not_read(core_, table));
         for (const Reference* reference :
              table.rules != nullptr ? std::span(table.rules->incoming) : std::span<const Reference*>()) {
-            Watch::Values values = {Datum::integer(core_.keys->entity(slot).id())};
-            const Watch& watch = table.rules->watch;
-            TABULA_TRY(abandon(
-                *reference, reference->holds_entity()
-                                ? std::span<const Datum>(values).first(1)
-                                : watch.indexed(*reference->target_index, watch.shadow_row(slot), values)));
+            TABULA_TRY(abandon(*reference, core_.keys->entity(slot)));
         }
         core_.journal.remove(table, slot);
         if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
@@ -92,12 +86,16 @@ private:
                    : reference.on_delete;
     }
 
-    /// Deals with the rows that refer to these values, which are going.
-    Status abandon(const Reference& reference, std::span<const Datum> values) {
+    /// Deals with the rows that refer to an entity, or to its row in the target table, which is going.
+    Status abandon(const Reference& reference, Entity target) {
         SlotList& referrers = core_.cascade_referrers;
         referrers.clear();
-        each_equal(reference.owner->watch, *reference.index, values,
-                   [&](std::uint32_t slot) { return referrers.push_back(slot), true; });
+        const auto add = [&](std::uint32_t slot) { referrers.push_back(slot); };
+        if (reference.holds_entity()) {
+            each_referrer(reference, target, add);
+        } else {
+            each_referrer_of_row(reference, target.slot(), add);
+        }
         Table& table = reference.owner->table;
         if (!referrers.empty()) TABULA_TRY(check_not_read(core_, table));
         std::ranges::sort(referrers);

@@ -71,13 +71,11 @@ std::vector<Entity> family_of(const Core& core, Entity head) {
     const bool only_inactive = is_prefab(core, head);
     std::unordered_set<std::uint32_t> seen = {head.slot()};
     for (std::size_t next = 0; next < family.size(); ++next) {
-        const Datum id = Datum::integer(family[next].id());
         const auto known = std::ssize(family);
         for (const Reference* reference : owning) {
-            each_equal(reference->owner->watch, *reference->index, {&id, 1}, [&](std::uint32_t slot) {
+            each_referrer(*reference, family[next], [&](std::uint32_t slot) {
                 if ((!only_inactive || core.inactive->find(slot) != nullptr) && seen.insert(slot).second)
                     family.push_back(core.keys->entity(slot));
-                return true;
             });
         }
         std::ranges::sort(family.begin() + known, family.end(), {}, &Entity::slot);

@@ -10,10 +10,17 @@
 namespace tabula::detail {
 namespace {
 
-bool has_columns(const Index& index, std::span<const std::string> names) {
-    return std::ranges::equal(index.spec.columns, names, [](const Column* column, const std::string& name) {
-        return same_name(column->name, name);
-    });
+/// The index's columns in the order of the names; empty unless it has just those.
+std::vector<const Column*> columns_named(const Index& index, std::span<const std::string> names) {
+    std::vector<const Column*> columns;
+    for (const std::string& name : names) {
+        const auto found = std::ranges::find_if(
+            index.spec.columns, [&](const Column* column) { return same_name(column->name, name); });
+        if (found != index.spec.columns.end()) columns.push_back(*found);
+    }
+    if (names.size() != columns.size() || !std::ranges::is_permutation(columns, index.spec.columns))
+        columns.clear();
+    return columns;
 }
 
 Status check_spec(const Table& table, const IndexSpec& spec) {
@@ -92,14 +99,13 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
                 list.push_back(fmt::format("{} UNIQUE ({})", schema.name, column_names(index->spec.columns)));
         }
         for (const Reference& reference : rules->references) {
-            list.push_back(fmt::format("{} ({}) REFERENCES {}{}", schema.name,
-                                       column_names(reference.columns),
-                                       reference.target_index != nullptr
-                                           ? fmt::format("{} ({})", reference.target_table,
-                                                         column_names(reference.target_index->spec.columns))
-                                       : reference.target_table.empty() ? "any entity"
-                                                                        : reference.target_table,
-                                       reference.acyclic ? " without rings" : ""));
+            list.push_back(fmt::format(
+                "{} ({}) REFERENCES {}{}", schema.name, column_names(reference.columns),
+                reference.target_index != nullptr
+                    ? fmt::format("{} ({})", reference.target_table, column_names(reference.targets))
+                : reference.target_table.empty() ? "any entity"
+                                                 : reference.target_table,
+                reference.acyclic ? " without rings" : ""));
         }
     }
     std::ranges::sort(list);
@@ -164,7 +170,7 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         }
     }
     return core_.journal.atomically([&]() -> Status {
-        IndexSpec index_spec{.name = "", .columns = spec.columns, .implied = true};
+        IndexSpec index_spec{.name = "", .columns = spec.columns, .implied = true, .folds_numbers = true};
         index_spec.name = default_index_name(table, index_spec) + "_reference";
         TABULA_LET(index, add_index(table, std::move(index_spec)));
         Rules& rules = of(table);
@@ -254,6 +260,7 @@ void Rulebook::relink() {
 void Rulebook::link(Reference& reference) {
     reference.target = nullptr;
     reference.target_index = nullptr;
+    reference.targets.clear();
     if (reference.target_table.empty()) return to_entities_.push_back(&reference);
     Table* target = core_.store.find(reference.target_table);
     if (target == nullptr || target->schema().singleton || !may_refer(reference.owner->table, *target))
@@ -261,14 +268,20 @@ void Rulebook::link(Reference& reference) {
     Rules& rules = of(*target);
     const std::vector<std::string>& names = reference.target_columns;
     const Index* index = names.empty() ? rules.primary_key() : nullptr;
+    std::vector<const Column*> targets =
+        index != nullptr ? index->spec.columns : std::vector<const Column*>();
     for (const auto& candidate : rules.watch.indexes()) {
-        if (candidate->spec.unique && has_columns(*candidate, names)) index = candidate.get();
+        std::vector<const Column*> named = columns_named(*candidate, names);
+        if (!candidate->spec.unique || named.empty()) continue;
+        index = candidate.get();
+        targets = std::move(named);
     }
     const bool to_key =
         index == nullptr && (names.empty() || (names.size() == 1 && same_name(names[0], key_column)));
-    if (reference.columns.size() != (to_key ? 1 : index != nullptr ? index->spec.columns.size() : 0)) return;
+    if (reference.columns.size() != (to_key ? 1 : targets.size())) return;
     reference.target = target;
     reference.target_index = index;
+    reference.targets = std::move(targets);
     rules.incoming.push_back(&reference);
 }
 

@@ -42,6 +42,8 @@ struct Reference : ReferenceSpec {
     Table* target = nullptr;
     /// Null if the reference holds an entity.
     const Index* target_index = nullptr;
+    /// That index's columns, in the order of the reference's own.
+    std::vector<const Column*> targets = {};
 
     bool holds_entity() const {
         return target_table.empty() || (target != nullptr && target_index == nullptr);
