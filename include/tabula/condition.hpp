@@ -43,13 +43,15 @@ struct Node {
     ValueType type;
     /// For a column: which of a join's queries it belongs to.
     std::uint8_t side;
-    /// A column's offset in its row, or the size of a text.
+    /// A member's offset in its row, or the size of a text.
     std::uint32_t extent;
     union {
         const RowType* table;
         const char* data;
         std::uint64_t bits;
     };
+    /// A member stands for every column that starts within its size.
+    std::uint32_t member_size = 0;
 
     explicit operator bool() const { return table != nullptr; }
 };
@@ -94,7 +96,7 @@ template <std::size_t N> struct Expression {
     std::array<detail::Node, N> nodes;
 };
 
-/// One column of a table.
+/// A member of a table's struct: one column or, if it is a struct or an array, several.
 struct Col : Expression<1> {
     /// In a join of a table with itself: this column in the join's first (0), second (1), ... query.
     Col of(unsigned query) const {
@@ -115,19 +117,21 @@ template <class Row, class Get, class... Path> Col col(Get get, Path... path) {
         ~Storage() {}
         Row row;
     } storage;
-    const void* member = nullptr;
-    if constexpr (std::is_member_object_pointer_v<Get>) {
-        member = &((storage.row.*get).*....*path);
-    } else {
-        member = &get(storage.row);
-    }
-    const auto offset = static_cast<std::uint32_t>(static_cast<const char*>(member) -
+    const auto* member = [&] {
+        if constexpr (std::is_member_object_pointer_v<Get>) {
+            return &((storage.row.*get).*....*path);
+        } else {
+            return &get(storage.row);
+        }
+    }();
+    const auto offset = static_cast<std::uint32_t>(reinterpret_cast<const char*>(member) -
                                                    reinterpret_cast<const char*>(&storage));
     return {{{{{detail::Node::Kind::column,
                 ValueType::null,
                 detail::Node::any_side,
                 offset,
-                {&detail::row_type<Row>}}}}}};
+                {&detail::row_type<Row>},
+                sizeof(*member)}}}}};
 }
 
 /// `col(&Health::hp)`, or a path into nested structs: `col(&Transform::position, &Vec3::x)`.

@@ -225,7 +225,8 @@ public:
     Status remove(Entity entity, std::string_view table);
 
     // Indexes and constraints. Each can be added to a full table, and a constraint that its rows break is
-    // refused. A column is `&Row::member` or a `col(...)`.
+    // refused. A column is `&Row::member` or a `col(...)`; a member that is a struct or an array stands for
+    // all of its columns.
 
     /// A hash index, for equality on all of its columns. It is named like "health_team".
     template <class... Columns> Status index(detail::ColumnArg first, Columns... more) {
@@ -250,7 +251,7 @@ public:
         return detail::declare_check(*front_, condition.nodes);
     }
 
-    /// An Entity column must be null or alive.
+    /// An Entity column must be null or alive. So must each of an array of them.
     Status reference(detail::ColumnArg column, OnDelete on_delete);
     /// A column must be NULL or hold a value of `target`, which is made unique.
     Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
@@ -261,8 +262,8 @@ public:
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
         detail::check_read(*front_, column.node.table->fingerprint);
         if constexpr (std::is_integral_v<T>) {
-            const detail::HashGroups* index = front_->integer_indexes.find(
-                detail::column_key(column.node.table->fingerprint, column.node.extent));
+            const detail::HashGroups* index = front_->integer_indexes.find(detail::column_key(
+                column.node.table->fingerprint, column.node.extent, column.node.member_size));
             if (index != nullptr && !index->behind && detail::value_node(value).type == ValueType::integer)
                 [[likely]] {
                 const detail::HashGroup& group =

@@ -93,17 +93,11 @@ template <class T> void put(std::byte* cell, T value) {
     }
 }
 
-Result<Datum> enum_value(const Column& column, Datum value) {
-    value = enum_number(column, value);
-    if (value.type != ValueType::text || parse_number(value.view())) return value;
-    std::vector<std::string_view> names;
-    names.reserve(column.enumerators.size());
-    for (const Enumerator& enumerator : column.enumerators) names.push_back(enumerator.name);
-    return fail(ErrorCode::mismatch, "{} is not a value of the enum column {}{}", describe(value),
-                quote(column.name), suggest(value.view(), names));
-}
-
 }  // namespace
+
+std::size_t Column::size() const {
+    return with_member_type(*this, []<class T>(std::type_identity<T>) { return sizeof(T); });
+}
 
 Affinity Column::affinity() const {
     if (is_enum()) return Affinity::text;
@@ -126,6 +120,12 @@ std::optional<ColumnType> parse_type_name(std::string_view name) {
     return static_cast<ColumnType>(found - type_names.begin());
 }
 
+bool same_enumerators(const Column& a, const Column& b) {
+    return std::ranges::equal(a.enumerators, b.enumerators, [](const Enumerator& x, const Enumerator& y) {
+        return x.name == y.name && x.value == y.value;
+    });
+}
+
 Datum enum_number(const Column& column, Datum value) {
     for (const Enumerator& enumerator : column.enumerators) {
         if (value.type != ValueType::text || enumerator.name != value.view()) continue;
@@ -134,6 +134,17 @@ Datum enum_number(const Column& column, Datum value) {
                    : Datum::integer(enumerator.value);
     }
     return value;
+}
+
+Result<Datum> enum_value(const Column& column, Datum value) {
+    value = enum_number(column, value);
+    if (value.type != ValueType::text) return value;
+    if (const std::optional<Datum> number = parse_number(value.view())) return *number;
+    std::vector<std::string_view> names;
+    names.reserve(column.enumerators.size());
+    for (const Enumerator& enumerator : column.enumerators) names.push_back(enumerator.name);
+    return fail(ErrorCode::mismatch, "{} is not a value of the enum column {}{}", describe(value),
+                quote(column.name), suggest(value.view(), names));
 }
 
 Datum read_raw(const Column& column, const std::byte* row) {

@@ -23,6 +23,8 @@ struct Column : ColumnSpec {
     bool is_scalar() const { return type <= ColumnType::entity; }
     bool is_number() const { return type <= ColumnType::float64; }
     Affinity affinity() const;
+    /// Of the member.
+    std::size_t size() const;
 };
 
 std::string_view type_name(ColumnType type);
@@ -72,8 +74,11 @@ Datum read_cell(const Column& column, const std::byte* row);
 /// By bits, so that a NaN is unchanged and a zero that changes sign is not.
 bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row);
 
+bool same_enumerators(const Column& a, const Column& b);
 /// The number of the enumerator that a text names. Any other value is unchanged.
 Datum enum_number(const Column& column, Datum value);
+/// The same, but a text that is neither an enumerator nor a number is an error.
+Result<Datum> enum_value(const Column& column, Datum value);
 
 /// Converts a value into the member of this type at `out`. Returns false if it does not fit.
 bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optional = false);

@@ -170,13 +170,10 @@ bool Schema::has_layout_of(const Schema& other) const {
     if (this == &other) return true;
     if (cpp != nullptr || other.cpp != nullptr)
         return cpp != nullptr && other.cpp != nullptr && cpp->fingerprint == other.cpp->fingerprint;
-    const auto same_enumerator = [](const Enumerator& a, const Enumerator& b) {
-        return a.name == b.name && a.value == b.value;
-    };
     return singleton == other.singleton && lifetime == other.lifetime &&
            std::ranges::equal(columns, other.columns, [&](const Column& a, const Column& b) {
                return a.name == b.name && a.type == b.type && a.nullable == b.nullable &&
-                      std::ranges::equal(a.enumerators, b.enumerators, same_enumerator);
+                      same_enumerators(a, b);
            });
 }
 

@@ -17,13 +17,13 @@ std::vector<unsigned> term_numbers(const SidePlan& side) {
 }  // namespace
 
 Area::Area(const Region& region, const Context& context, double reach)
-    : region_(region), index_(spatial_index_on(*region.point.table, region.point.axes)) {
+    : region_(region), index_(spatial_index_on(*region.point.table, region.point.columns)) {
     const auto number = [&](unsigned i) { return context.parameter(region.first_parameter + i).as.real; };
     if (index_ != nullptr && current_indexes(*region.point.table) == nullptr)
         behind_ = &region.point.table->rules->watch;
-    for (std::size_t axis = 0; axis < region.point.axes.size(); ++axis)
-        columns_[axis] =
-            behind_ != nullptr ? &behind_->shadow_of(*region.point.axes[axis]) : region.point.axes[axis];
+    for (std::size_t axis = 0; axis < region.point.columns.size(); ++axis)
+        columns_[axis] = behind_ != nullptr ? &behind_->shadow_of(*region.point.columns[axis])
+                                            : region.point.columns[axis];
     radius_ = region.clause == Clause::nearest ? std::min(number(3), reach) : number(3);
     for (unsigned axis = 0; axis < 3; ++axis) {
         centre_[axis] = number(axis);
@@ -40,7 +40,7 @@ double Area::measure(std::uint32_t slot) const {
     if (row == nullptr) return outside;
     if (behind_ != nullptr) row = behind_->shadow_row(slot);
     double square = 0;
-    for (std::size_t axis = 0; axis < region_.point.axes.size(); ++axis) {
+    for (std::size_t axis = 0; axis < region_.point.columns.size(); ++axis) {
         const double at = read_number(*columns_[axis], row);
         if (!(at >= low_[axis] && at <= high_[axis])) return outside;
         square += (at - centre_[axis]) * (at - centre_[axis]);

@@ -38,7 +38,7 @@ std::span<typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool
     auto& points = std::get<std::vector<typename Grid<Real>::Point>>(points_);
     points.resize(max_batch);
     auto* out = points.data();
-    const SidePoint& point = left ? stage_.left : stage_.right;
+    const SideColumns& point = left ? stage_.left : stage_.right;
     const SideColumn& radius = stage_.radius;
     const bool own_radius = radius.column != nullptr && (radius.side != stage_.side) == left;
     const auto fixed = static_cast<Real>(
@@ -48,9 +48,9 @@ std::span<typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool
     // The usual case, a full page of plain floats, needs no list of addresses.
     const Page* page = rows.chunk != nullptr ? point.table->page(rows.chunk->page) : nullptr;
     if (page != nullptr && page->count == page_slots && !point.table->boxed() && !own_radius &&
-        point.axes.size() == 2 && std::ranges::all_of(point.axes, is_plain_float)) {
-        const std::byte* x = page->cells + point.axes[0]->offset;
-        const std::byte* y = page->cells + point.axes[1]->offset;
+        point.columns.size() == 2 && std::ranges::all_of(point.columns, is_plain_float)) {
+        const std::byte* x = page->cells + point.columns[0]->offset;
+        const std::byte* y = page->cells + point.columns[1]->offset;
         const std::size_t stride = point.table->stride();
         PageMask mask = rows.chunk->mask;
         for (std::uint32_t words = near != nullptr ? mask.words : 0; words != 0; words &= words - 1) {
@@ -70,8 +70,8 @@ std::span<typename Grid<Real>::Point> ViewJoin::points_of(const Rows& rows, bool
     for (unsigned i = 0; i < rows.size; ++i) {
         typename Grid<Real>::Point made{
             {}, own_radius ? static_cast<Real>(read_number(*radius.column, radii[i])) : fixed, ids[i]};
-        for (std::size_t axis = 0; axis < point.axes.size(); ++axis)
-            made.at[axis] = static_cast<Real>(read_number(*point.axes[axis], addresses[i]));
+        for (std::size_t axis = 0; axis < point.columns.size(); ++axis)
+            made.at[axis] = static_cast<Real>(read_number(*point.columns[axis], addresses[i]));
         if (near == nullptr || near->bounds(made.radius).hold(made.at[0], made.at[1])) *out++ = made;
     }
     return {points.data(), out};
@@ -99,7 +99,7 @@ double ViewJoin::mean_radius(bool left) {
 
 template <class Real> void ViewJoin::near_through_index(const Index& index) {
     using Point = typename Grid<Real>::Point;
-    const SidePoint& right = stage_.right;
+    const SideColumns& right = stage_.right;
     const auto fixed = static_cast<Real>(
         stage_.radius.column == nullptr ? to_real(context_.parameter(stage_.parameter)) : 0);
     const auto probe = [&](const Point& left) {
@@ -110,8 +110,9 @@ template <class Real> void ViewJoin::near_through_index(const Index& index) {
             list_slots(*right.table, found_);
         std::erase_if(found_, [&](std::uint32_t slot) {
             Point other{{}, fixed, slot};
-            for (std::size_t axis = 0; axis < right.axes.size(); ++axis)
-                other.at[axis] = static_cast<Real>(read_number(*right.axes[axis], right.table->find(slot)));
+            for (std::size_t axis = 0; axis < right.columns.size(); ++axis)
+                other.at[axis] =
+                    static_cast<Real>(read_number(*right.columns[axis], right.table->find(slot)));
             return !Grid<Real>::is_valid(other) || !Grid<Real>::matches(left, other) ||
                    !right_.has_tables(slot);
         });
@@ -153,10 +154,10 @@ template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
     const bool radius_is_right = stage_.radius.column != nullptr && stage_.radius.side == stage_.side;
     const Index* index = radius_is_right || current_indexes(*stage_.right.table) == nullptr
                              ? nullptr
-                             : spatial_index_on(*stage_.right.table, stage_.right.axes);
+                             : spatial_index_on(*stage_.right.table, stage_.right.columns);
     const double left_rows =
         stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
-    grid.clear(stage_.right.axes.size());
+    grid.clear(stage_.right.columns.size());
     switch (choose_distance_method(left_rows, right_.estimated_rows(), index != nullptr)) {
     case DistanceMethod::index:
         method_ = "distance, using index ";
@@ -175,8 +176,8 @@ template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
 /// In float if every coordinate is one, so that the join agrees with the game's own arithmetic.
 void ViewJoin::by_distance() {
     const auto is_float = [](const Column* column) { return column->type == ColumnType::float32; };
-    const bool floats =
-        std::ranges::all_of(stage_.left.axes, is_float) && std::ranges::all_of(stage_.right.axes, is_float);
+    const bool floats = std::ranges::all_of(stage_.left.columns, is_float) &&
+                        std::ranges::all_of(stage_.right.columns, is_float);
     floats ? by_distance(float_grid_) : by_distance(double_grid_);
 }
 

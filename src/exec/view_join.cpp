@@ -10,6 +10,15 @@
 #include "world/constraints.hpp"
 
 namespace tabula::detail {
+namespace {
+
+std::uint32_t digest_of(std::span<const Datum> values) {
+    std::uint64_t digest = 0;
+    for (const Datum value : values) digest = digest * 0x100000001B3U + hash(value);
+    return static_cast<std::uint32_t>(digest);
+}
+
+}  // namespace
 
 void ViewJoin::run(Side* stream, Tuples& tuples) {
     stream_ = stream;
@@ -17,12 +26,13 @@ void ViewJoin::run(Side* stream, Tuples& tuples) {
     index_used_ = nullptr;
     lefts_.clear();
     rights_.clear();
+    texts_.reset();
     ids_.resize(max_batch);
     if (stage_.clause == Clause::on_distance) {
         by_distance();
     } else if (stage_.right.column == nullptr) {
         by_key();
-    } else if (const Index* index = hash_index_on(*stage_.right.table, *stage_.right.column)) {
+    } else if (const Index* index = usable_index()) {
         by_index(*index);
     } else {
         by_hash();
@@ -102,16 +112,44 @@ void ViewJoin::by_key() {
     filter_rights();
 }
 
-void ViewJoin::each_left_value(FunctionRef<void(std::uint32_t, Datum)> fn) {
-    const SideColumn& left = stage_.left;
+/// An index finds the right rows by their values as they are stored, so those must need no conversion.
+const Index* ViewJoin::usable_index() const {
+    const SideColumns& right = stage_.right;
+    const auto is_text = [](const Column* column) { return column->type == ColumnType::text; };
+    const bool like_types = std::ranges::equal(stage_.left.columns, right.columns, {}, is_text, is_text);
+    if (!like_types && !stage_.left.columns.empty()) return nullptr;
+    return hash_index_on(*right.table, right.columns);
+}
+
+/// The row's values as the other side would hold them. False if one of them can equal nothing.
+bool ViewJoin::read_values(bool left, const std::byte* row, std::vector<Datum>& values) {
+    if (row == nullptr) return false;
+    const SideColumns& own = left ? stage_.left : stage_.right;
+    const SideColumns& other = left ? stage_.right : stage_.left;
+    const bool refers = stage_.clause == (left ? Clause::on_reference : Clause::on_referrers);
+    values.resize(own.columns.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const Column* opposite = other.columns.empty() ? nullptr : other.columns[i];
+        values[i] = read_raw(*own.columns[i], row);
+        if (refers) values[i] = as_referred(values[i], opposite, texts_);
+        if (stage_.clause == Clause::on_equal && opposite->is_enum())
+            values[i] = enum_number(*opposite, values[i]);
+        if (values[i].is_null() || is_nan(values[i])) return false;
+    }
+    return true;
+}
+
+void ViewJoin::each_left_with_values(FunctionRef<void(std::uint32_t)> fn) {
+    const SideColumns& left = stage_.left;
     each_left([&](const Rows& rows) {
         std::byte* const* addresses = left.column != nullptr ? locate(rows, left, addresses_) : nullptr;
         for (unsigned i = 0; i < rows.size; ++i) {
-            const std::uint32_t slot = rows.slots[left.side][i];
-            if (addresses == nullptr ? slot == no_slot : addresses[i] == nullptr) continue;
-            const Datum value = addresses != nullptr ? read_raw(*left.column, addresses[i])
-                                                     : Datum::integer(keys_.entity(slot).id());
-            if (!value.is_null() && !is_nan(value)) fn(rows.ids[i], value);
+            if (addresses != nullptr) {
+                if (read_values(true, addresses[i], left_values_)) fn(rows.ids[i]);
+            } else if (const std::uint32_t slot = rows.slots[left.side][i]; slot != no_slot) {
+                left_values_.assign(1, Datum::integer(keys_.entity(slot).id()));
+                fn(rows.ids[i]);
+            }
         }
     });
 }
@@ -119,9 +157,9 @@ void ViewJoin::each_left_value(FunctionRef<void(std::uint32_t, Datum)> fn) {
 void ViewJoin::by_index(const Index& index) {
     method_ = "index ";
     index_used_ = &index;
-    each_left_value([&](std::uint32_t left, Datum value) {
+    each_left_with_values([&](std::uint32_t left) {
         found_.clear();
-        each_equal(stage_.right.table->rules->watch, index, {&value, 1}, [&](std::uint32_t slot) {
+        each_equal(stage_.right.table->rules->watch, index, left_values_, [&](std::uint32_t slot) {
             if (right_.has_tables(slot)) found_.push_back(slot);
             return true;
         });
@@ -138,9 +176,8 @@ void ViewJoin::by_hash() {
     each_of(right_, right.side, [&](const Rows& rows) {
         std::byte* const* addresses = locate(rows, right, addresses_);
         for (unsigned i = 0; i < rows.size; ++i) {
-            const Datum value = addresses[i] != nullptr ? read_raw(*right.column, addresses[i]) : Datum{};
-            if (!value.is_null() && !is_nan(value))
-                pairs_.emplace_back(static_cast<std::uint32_t>(hash(value)), rows.ids[i]);
+            if (read_values(false, addresses[i], right_values_))
+                pairs_.emplace_back(digest_of(right_values_), rows.ids[i]);
         }
     });
     const std::size_t mask = std::bit_ceil(pairs_.size() + 1) - 1;
@@ -150,11 +187,12 @@ void ViewJoin::by_hash() {
     members_.resize(pairs_.size());
     for (const auto& [digest, slot] : pairs_) members_[starts_[(digest & mask) + 1]++] = slot;
 
-    each_left_value([&](std::uint32_t left, Datum value) {
-        const std::size_t bucket = hash(value) & mask;
+    const auto same_value = [](Datum a, Datum b) { return compare(a, b) == 0; };
+    each_left_with_values([&](std::uint32_t left) {
+        const std::size_t bucket = digest_of(left_values_) & mask;
         for (std::uint32_t at = starts_[bucket]; at < starts_[bucket + 1]; ++at) {
-            if (compare(read_raw(*right.column, right.table->find(members_[at])), value) == 0)
-                add(left, members_[at]);
+            read_values(false, right.table->find(members_[at]), right_values_);
+            if (std::ranges::equal(left_values_, right_values_, same_value)) add(left, members_[at]);
         }
     });
 }

@@ -46,7 +46,10 @@ private:
     void by_key();
     void by_index(const Index& index);
     void by_hash();
-    void each_left_value(FunctionRef<void(std::uint32_t, Datum)> fn);
+    const Index* usable_index() const;
+    bool read_values(bool left, const std::byte* row, std::vector<Datum>& values);
+    /// Calls `fn(id)` with the row's values in `left_values_`.
+    void each_left_with_values(FunctionRef<void(std::uint32_t)> fn);
     void filter_rights();
     void emit(Tuples& tuples);
 
@@ -78,6 +81,9 @@ private:
     SlotList members_;
     SlotList spare_;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> pairs_;
+    std::vector<Datum> left_values_;
+    std::vector<Datum> right_values_;
+    Arena texts_;
     std::vector<std::byte*> addresses_;
     std::vector<std::byte*> radii_;
     std::tuple<std::vector<Grid<float>::Point>, std::vector<Grid<double>::Point>> points_;

@@ -56,7 +56,8 @@ private:
             const bool is_value = node.kind == Node::Kind::value;
             form_.push_back(std::uint64_t{is_value ? 0 : node.extent} << 16 | unsigned{node.side} << 8 |
                             static_cast<unsigned>(node.kind));
-            if (node.kind == Node::Kind::column) form_.push_back(node ? node.table->fingerprint : 0);
+            if (node.kind == Node::Kind::column)
+                form_.push_back(node ? node.table->fingerprint + node.member_size : 0);
         }
     }
 
@@ -84,8 +85,7 @@ Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanati
     }
     TABULA_TRY(admit(core, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
     TABULA_LET(runner, plans_of(strand_of(core)).runner_for(spec, core.store));
-    runner->run(spec.nodes(), tuples, explanation);
-    return {};
+    return runner->run(spec.nodes(), tuples, explanation);
 }
 
 }  // namespace

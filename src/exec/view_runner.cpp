@@ -48,7 +48,8 @@ std::size_t ViewRunner::wanted_after(std::size_t stage) const {
     return limited ? count_at(plan_->stages[stage + 1].parameter) : everything;
 }
 
-void ViewRunner::run(std::span<const Node> nodes, Tuples& tuples, std::string* explanation) {
+Status ViewRunner::run(std::span<const Node> nodes, Tuples& tuples, std::string* explanation) {
+    context_.begin(unlimited);
     context_.resize(nodes.size());
     for (unsigned i = 0; i < nodes.size(); ++i) {
         if (nodes[i].kind == Node::Kind::value) context_.set_parameter(i, value_of(nodes[i]));
@@ -79,6 +80,8 @@ void ViewRunner::run(std::span<const Node> nodes, Tuples& tuples, std::string* e
                 true);
         }
     }
+    if (context_.failed()) tuples.truncate(0);
+    return context_.status();
 }
 
 /// Lists the first query's rows, or as few of them as the first stage can do with.

@@ -13,8 +13,8 @@ class ViewRunner {
 public:
     ViewRunner(std::unique_ptr<ViewPlan> plan, const Keys& keys);
 
-    /// `nodes` are the view's, which hold its values.
-    void run(std::span<const Node> nodes, Tuples& tuples, std::string* explanation);
+    /// `nodes` are the view's, which hold its values. If it fails, there are no matches.
+    Status run(std::span<const Node> nodes, Tuples& tuples, std::string* explanation);
 
 private:
     struct Ranked {

@@ -80,6 +80,8 @@ private:
         case Op::held:
             each(expr, selection, [&](unsigned i) { return expr.holder->scratch[selection[i]]; });
             break;
+        case Op::enum_number:
+        case Op::enumerator: return number_of_name(expr, selection);
         case Op::let: return let(expr, selection);
         case Op::all:
         case Op::any: logic(expr, selection); break;
@@ -136,6 +138,18 @@ private:
         expr.scratch.start(batch_.size);
         for (unsigned i = 0; i < selection.size; ++i) expr.scratch.set(selection[i], values[i]);
         return (*this)(*expr.args[1], selection);
+    }
+
+    const Vector& number_of_name(const Expr& expr, Selection selection) const {
+        const Vector& values = (*this)(*expr.args[0], selection);
+        if (!values.may_hold(ValueType::text)) return values;
+        each(expr, selection, [&](unsigned i) {
+            if (expr.op == Op::enum_number) return enum_number(*expr.column, values[i]);
+            const Result<Datum> number = enum_value(*expr.column, values[i]);
+            if (!number) context_.fail(number.error());
+            return number ? *number : Datum{};
+        });
+        return expr.result;
     }
 
     /// Whether a conversion leaves these values as they are, or as good as that for comparing.

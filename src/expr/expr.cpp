@@ -22,7 +22,7 @@ std::string_view affinity_name(Affinity affinity) {
 }
 
 std::string operand(const Expr& expr) {
-    if (expr.op == Op::convert || expr.op == Op::narrow) return operand(*expr.args[0]);
+    if (expr.op >= Op::convert && expr.op <= Op::enumerator) return operand(*expr.args[0]);
     const bool infix = (expr.op >= Op::add && expr.op <= Op::any) || expr.op == Op::let;
     return infix ? fmt::format("({})", to_string(expr)) : to_string(expr);
 }
@@ -45,6 +45,14 @@ Op mirror(Op op) {
     case Op::greater_equal: return Op::less_equal;
     default: return op;
     }
+}
+
+ValueTraits either(const ValueTraits& a, const ValueTraits& b) {
+    const bool enums_differ = a.enumeration != nullptr && b.enumeration != nullptr &&
+                              !same_enumerators(*a.enumeration, *b.enumeration);
+    return {a.enumeration != nullptr ? a.enumeration : b.enumeration,
+            a.several_enums || b.several_enums || enums_differ, a.floats && b.floats, a.stored && b.stored,
+            a.unconverted || b.unconverted};
 }
 
 void inherit(Expr& expr) {
@@ -89,6 +97,9 @@ Expr* ExprPool::column(unsigned source, const Column& column, std::string label)
     Expr* expr = field(source, 0, column.affinity(), std::move(label));
     expr->op = Op::column;
     expr->column = &column;
+    expr->traits = {.enumeration = column.is_enum() ? &column : nullptr,
+                    .floats = column.type == ColumnType::float32,
+                    .stored = true};
     return expr;
 }
 
@@ -104,9 +115,17 @@ Expr* ExprPool::comparable(Expr* value, const Expr& other) {
     return narrows ? make(Op::narrow, {value}) : value;
 }
 
+Expr* ExprPool::number_of_name(Op op, Expr* value, const Column& enumeration) {
+    Expr* expr = make(op, {value});
+    expr->column = &enumeration;
+    return expr;
+}
+
 Expr* ExprPool::clone(const Expr& leaf) {
     Expr* copy = make(leaf.op);
     copy->affinity = leaf.affinity;
+    copy->traits = leaf.traits;
+    copy->raw = leaf.raw;
     copy->varies = leaf.varies;
     copy->source = leaf.source;
     copy->index = leaf.index;
@@ -141,7 +160,9 @@ std::string to_string(const Expr& expr) {
     case Op::cast:
         return fmt::format("CAST({} AS {})", to_string(*expr.args[0]), affinity_name(expr.affinity));
     case Op::convert:
-    case Op::narrow: return to_string(*expr.args[0]);
+    case Op::narrow:
+    case Op::enum_number:
+    case Op::enumerator: return to_string(*expr.args[0]);
     case Op::choose: return case_to_string(expr);
     case Op::coalesce:
         if (expr.args.size() == 1) return fmt::format("+{}", operand(*expr.args[0]));

@@ -27,9 +27,11 @@ enum class Op : std::uint8_t {
     negate,
     logical_not,
     bit_not,
-    cast,     ///< to `affinity`
-    convert,  ///< applies `affinity`
-    narrow,   ///< rounds a real to float, for comparing with a float column
+    cast,         ///< to `affinity`
+    convert,      ///< applies `affinity`
+    narrow,       ///< rounds a real to float, for comparing with a float column
+    enum_number,  ///< turns the name of one of `column`'s enumerators into its number
+    enumerator,   ///< the same, but any other word is an error
 
     add,
     subtract,
@@ -68,9 +70,27 @@ using SourceSet = std::uint64_t;
 inline constexpr unsigned max_sources = 64;
 constexpr SourceSet source_bit(std::size_t source) { return SourceSet{1} << source; }
 
+/// What is known of where an expression's values come from. It follows them through subqueries and CASE.
+struct ValueTraits {
+    /// They may be names of this column's enumerators.
+    const Column* enumeration = nullptr;
+    /// They may also be those of another enum, so a name does not tell its number.
+    bool several_enums = false;
+    /// They are all those of float columns.
+    bool floats = false;
+    /// They are all those of columns, or were given from outside, and so were not computed by the statement.
+    bool stored = false;
+    /// They come from a compound query, and need not have been converted to the expression's affinity.
+    bool unconverted = false;
+};
+
+/// For values that come from either.
+ValueTraits either(const ValueTraits& a, const ValueTraits& b);
+
 struct Expr {
     Op op = Op::constant;
     Affinity affinity = Affinity::none;
+    ValueTraits traits;
     /// Whether an enum column gives its number, as in C++, and not its name.
     bool raw = false;
     /// Whether it may give different values for the same arguments.
@@ -109,6 +129,8 @@ public:
     Expr* field(unsigned source, unsigned index, Affinity affinity, std::string label);
     /// `value` as it is compared with `other`: if that is a float column, a fixed value is rounded to float.
     Expr* comparable(Expr* value, const Expr& other);
+    /// `op` is `enum_number` or `enumerator`.
+    Expr* number_of_name(Op op, Expr* value, const Column& enumeration);
     /// A node holds its own results, so a leaf that is used twice is needed twice.
     Expr* clone(const Expr& leaf);
 

@@ -229,7 +229,8 @@ private:
             if (test->radius_is_own && reads_outer_row(*test->radius)) continue;
             const Source& source = query_.sources[step.source];
             std::vector<const Column*> axes;
-            for (const Expr* axis : test->own) axes.push_back(axis->column);
+            for (const Expr* axis : test->own)
+                axes.push_back(axis->op == Op::column ? axis->column : nullptr);
             const bool usable_index =
                 source.table != nullptr && current_indexes(*source.table) != nullptr && !test->radius_is_own;
             const Index* index = usable_index ? spatial_index_on(*source.table, axes) : nullptr;

@@ -56,7 +56,8 @@ private:
             ++side_;
             return {};
         case Clause::where: {
-            TABULA_LET(condition, expression(operands));
+            TABULA_LET(condition,
+                       bind_condition(operands, plan_.pool, [&](const Node& node) { return leaf(node); }));
             split_conjuncts(condition, in_side() ? plan_.sides[side_].conditions : stage.exprs);
             if (in_side()) return {};
             break;
@@ -84,12 +85,14 @@ private:
     }
 
     Status order(bool descending, std::span<const Node> operands) {
-        TABULA_LET(key, expression(operands));
+        TABULA_LET(keys, bind_nodes(operands, plan_.pool, [&](const Node& node) { return leaf(node); }));
         if (plan_.stages.empty() || plan_.stages.back().clause != Clause::ascending)
             plan_.stages.push_back({Clause::ascending});
         ViewStage& stage = plan_.stages.back();
-        stage.order.push_back({static_cast<unsigned>(stage.exprs.size()), descending, !descending});
-        stage.exprs.push_back(key);
+        for (Expr* key : keys) {
+            stage.order.push_back({static_cast<unsigned>(stage.exprs.size()), descending, !descending});
+            stage.exprs.push_back(key);
+        }
         return {};
     }
 
@@ -101,16 +104,21 @@ private:
         if (kind == Clause::on_distance) {
             TABULA_TRY(distance(stage, operands));
         } else if (kind == Clause::on_equal) {
-            TABULA_LET(ours, column(operands[0], left));
-            TABULA_LET(theirs, column(operands[1], right));
-            stage.left = {ours, {}};
-            stage.right = {theirs, {}};
+            TABULA_LET(ours, member(operands[0], left));
+            TABULA_LET(theirs, member(operands[1], right));
+            if (ours.columns.size() != theirs.columns.size()) {
+                return fail(ErrorCode::invalid, "the join compares {} columns of {} with {} of {}",
+                            ours.columns.size(), ours.table->schema().name, theirs.columns.size(),
+                            theirs.table->schema().name);
+            }
+            stage.left = ours;
+            stage.right = theirs;
         } else {
             const bool forward = kind == Clause::on_reference;
-            TABULA_LET(from, column(operands[0], forward ? left : right));
+            TABULA_LET(from, member(operands[0], forward ? left : right));
             TABULA_LET(to, target_of(from, forward ? right : left));
-            stage.left = {forward ? from : to, {}};
-            stage.right = {forward ? to : from, {}};
+            stage.left = forward ? from : to;
+            stage.right = forward ? to : from;
         }
         plan_.stages.push_back(std::move(stage));
         return {};
@@ -119,7 +127,7 @@ private:
     Status distance(ViewStage& stage, std::span<const Node> operands) {
         TABULA_LET(ours, point(operands.first(3), {0, side_ - 1}));
         TABULA_LET(theirs, point(operands.subspan(3, 3), {side_, side_}));
-        if (ours.axes.size() != theirs.axes.size())
+        if (ours.columns.size() != theirs.columns.size())
             return fail(ErrorCode::invalid, "one point has two axes and the other three");
         stage.left = ours;
         stage.right = theirs;
@@ -144,7 +152,7 @@ private:
         return std::nullopt;
     }
 
-    Result<SideColumn> column(const Node& node, Sides sides) const {
+    Result<SideColumns> member(const Node& node, Sides sides) const {
         if (node.side != Node::any_side)
             sides = {std::max<unsigned>(sides.first, node.side), std::min<unsigned>(sides.last, node.side)};
         std::optional<SideColumn> found = find_table(sides, [&](const Table& table) {
@@ -155,9 +163,15 @@ private:
             return fail(ErrorCode::invalid,
                         "a column of {0} is used where the query lacks that table; add With<...> for {0}",
                         node.table->name.text);
-        TABULA_LET(named, column_of(node, found->table->schema()));
-        found->column = named;
-        return *found;
+        TABULA_LET(columns, columns_of(node, found->table->schema()));
+        found->column = columns[0];
+        return SideColumns{*found, std::move(columns)};
+    }
+
+    Result<SideColumn> column(const Node& node, Sides sides) const {
+        TABULA_LET(found, member(node, sides));
+        TABULA_TRY(column_of(node, found.table->schema()).status());
+        return SideColumn(found);
     }
 
     Result<SideColumn> entity_column(const Node& node, Sides sides) const {
@@ -168,47 +182,53 @@ private:
     }
 
     /// What a reference column points at, in one of these queries.
-    Result<SideColumn> target_of(const SideColumn& from, Sides sides) const {
-        if (from.column->type == ColumnType::entity) return SideColumn{sides.last};
+    Result<SideColumns> target_of(const SideColumns& from, Sides sides) const {
+        if (from.columns.size() == 1 && from.column->type == ColumnType::entity)
+            return SideColumns{{sides.last}};
         static const std::list<Reference> no_references;
         for (const Reference& reference :
              from.table->rules != nullptr ? from.table->rules->references : no_references) {
-            if (reference.columns.size() != 1 || reference.columns[0] != from.column ||
-                reference.target_index == nullptr)
-                continue;
+            if (reference.columns != from.columns || reference.target_index == nullptr) continue;
             std::optional<SideColumn> found =
                 find_table(sides, [&](const Table& table) { return &table == reference.target; });
             if (!found)
                 return fail(ErrorCode::invalid, "the query lacks {}, which {} refers to",
                             reference.target_table, from.column->name);
-            found->column = reference.target_index->spec.columns[0];
-            return *found;
+            found->column = reference.targets[0];
+            return SideColumns{*found, reference.targets};
+        }
+        if (from.columns.size() != 1) {
+            return fail(ErrorCode::invalid,
+                        "the columns {} to {} of {} are not one declared reference; name one of them",
+                        from.column->name, from.columns.back()->name, from.table->schema().name);
         }
         return fail(ErrorCode::invalid, "{}.{} is neither an Entity nor a declared reference",
                     from.table->schema().name, from.column->name);
     }
 
-    Result<SidePoint> point(std::span<const Node> axes, Sides sides) const {
-        SidePoint made;
+    Result<SideColumns> point(std::span<const Node> axes, Sides sides) const {
+        SideColumns made;
         for (const Node& axis : axes) {
             if (!axis) continue;
             TABULA_LET(found, column(axis, sides));
-            if (!found.column->is_number() || (!made.axes.empty() && found.term != made.term)) {
+            if (!found.column->is_number() || (!made.columns.empty() && found.term != made.term)) {
                 return fail(ErrorCode::invalid, "a point's axes must be number columns of one table");
             }
             static_cast<SideColumn&>(made) = found;
-            made.axes.push_back(found.column);
+            made.columns.push_back(found.column);
         }
         return made;
     }
 
-    Result<Expr*> expression(std::span<const Node> nodes) {
-        return bind_nodes(nodes, plan_.pool, [&](const Node& node) -> Result<Expr*> {
-            if (node.kind == Node::Kind::value) return plan_.pool.parameter(index_of(node), "?");
-            TABULA_LET(found, column(node, visible()));
-            return plan_.pool.column(found.term, *found.column,
-                                     fmt::format("{}.{}", found.table->schema().name, found.column->name));
-        });
+    Result<Operand> leaf(const Node& node) {
+        if (node.kind == Node::Kind::value) return Operand{plan_.pool.parameter(index_of(node), "?")};
+        TABULA_LET(found, member(node, visible()));
+        Operand operand;
+        for (const Column* each : found.columns) {
+            operand.push_back(plan_.pool.column(
+                found.term, *each, fmt::format("{}.{}", found.table->schema().name, each->name)));
+        }
+        return operand;
     }
 
     void plan_side(SidePlan& side) const {

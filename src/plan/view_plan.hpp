@@ -21,14 +21,15 @@ struct SideColumn {
     const Column* column = nullptr;
 };
 
-struct SidePoint : SideColumn {
-    std::vector<const Column*> axes;
+/// Several columns of one table: the axes of a point, or what a join compares.
+struct SideColumns : SideColumn {
+    std::vector<const Column*> columns = {};
 };
 
 /// A `within`, `box` or `nearest`.
 struct Region {
     Clause clause = Clause::within;
-    SidePoint point;
+    SideColumns point;
     /// The parameter of its place's x; the rest follow.
     unsigned first_parameter = 0;
 };
@@ -58,8 +59,8 @@ struct ViewStage {
     /// For a join, which query it adds. A hierarchy's column is `left`.
     unsigned side = 0;
     bool keeps_unmatched = false;
-    SidePoint left = {};
-    SidePoint right = {};
+    SideColumns left = {};
+    SideColumns right = {};
     /// With no column, the radius is fixed.
     SideColumn radius = {};
 };

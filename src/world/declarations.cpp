@@ -20,27 +20,39 @@ Result<TableColumns> resolve_columns(Core& core, std::span<const Node> nodes) {
             return fail(ErrorCode::invalid, "the columns must be of one table, not of {} and {}",
                         found.table->schema().name, table->schema().name);
         }
-        TABULA_LET(column, column_of(node, table->schema()));
+        TABULA_LET(columns, columns_of(node, table->schema()));
         found.table = table;
-        found.columns.push_back(column);
+        found.columns.insert(found.columns.end(), columns.begin(), columns.end());
     }
     return found;
 }
 
+/// Where the target is an entity or one column, each column of the member refers to it by itself. Where it
+/// has several, they refer to those together.
 Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete on_delete, bool acyclic) {
     TABULA_LET(own, resolve_columns(core, {&from, 1}));
-    ReferenceSpec spec{.columns = own.columns, .on_delete = on_delete, .acyclic = acyclic};
+    TABULA_LET(target, resolve_columns(core, {&to, 1}));
+    if (acyclic) TABULA_TRY(column_of(from, own.table->schema()).status());
+    const std::size_t width = std::max<std::size_t>(target.columns.size(), 1);
+    if (width != 1 && width != own.columns.size()) {
+        return fail(ErrorCode::invalid, "this member of {} has {} columns, and its target in {} has {}",
+                    own.table->schema().name, own.columns.size(), target.table->schema().name, width);
+    }
     return core.journal.atomically([&]() -> Status {
+        ReferenceSpec spec{.columns = {}, .on_delete = on_delete, .acyclic = acyclic};
         if (to) {
-            TABULA_LET(target, resolve_columns(core, {&to, 1}));
             spec.target_table = target.table->schema().name;
-            spec.target_columns = {target.columns[0]->name};
+            for (const Column* column : target.columns) spec.target_columns.push_back(column->name);
             IndexSpec unique{.name = "", .unique = true, .columns = target.columns};
             unique.name = default_index_name(*target.table, unique);
             if (core.rulebook.find_index(unique.name).second == nullptr)
                 TABULA_TRY(core.rulebook.add_index(*target.table, unique).status());
         }
-        return core.rulebook.add_reference(*own.table, spec);
+        for (std::span left = own.columns; !left.empty(); left = left.subspan(width)) {
+            spec.columns.assign(left.data(), left.data() + width);
+            TABULA_TRY(core.rulebook.add_reference(*own.table, spec));
+        }
+        return {};
     });
 }
 
@@ -49,6 +61,10 @@ Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete 
 Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns, double cell) {
     return checked(front, [&](Core& core) -> Status {
         TABULA_LET(found, resolve_columns(core, columns));
+        for (const Node& axis : columns) {
+            if (request == IndexRequest::spatial && axis)
+                TABULA_TRY(column_of(axis, found.table->schema()).status());
+        }
         IndexSpec spec{
             .name = "", .unique = request == IndexRequest::unique, .columns = found.columns, .cell = cell};
         if (request == IndexRequest::ordered) spec.kind = IndexKind::ordered;
@@ -62,12 +78,15 @@ Status declare_check(Front& front, std::span<const Node> condition) {
     return checked(front, [&](Core& core) -> Status {
         TABULA_LET(found, resolve_columns(core, condition));
         auto check = std::make_shared<Check>();
-        auto column = found.columns.begin();
-        TABULA_LET(bound, bind_nodes(condition, check->pool, [&](const Node& node) -> Result<Expr*> {
-                       if (node.kind == Node::Kind::value) return check->pool.constant(value_of(node));
-                       const Column& next = **column++;
-                       return check->pool.column(0, next, next.name);
-                   }));
+        const auto leaf = [&](const Node& node) -> Result<Operand> {
+            if (node.kind == Node::Kind::value) return Operand{check->pool.constant(value_of(node))};
+            TABULA_LET(columns, columns_of(node, found.table->schema()));
+            Operand operand;
+            for (const Column* column : columns)
+                operand.push_back(check->pool.column(0, *column, column->name));
+            return operand;
+        };
+        TABULA_LET(bound, bind_condition(condition, check->pool, leaf));
         check->condition = bound;
         check->text = to_string(*bound);
         return core.rulebook.add_check(*found.table, std::move(check));
@@ -93,6 +112,10 @@ Entity look_up(Front& front, Node column, Node value) {
     const auto search = [&]() -> Result<Entity> {
         TABULA_LET(found, column_of(column, table->schema()));
         if (found->type == ColumnType::float32) wanted = narrow_to_float(wanted);
+        if (found->is_enum()) {
+            TABULA_LET(number, enum_value(*found, wanted));
+            wanted = number;
+        }
         const std::optional<std::uint32_t> slot = first_equal(*table, *found, wanted);
         return slot && !table->schema().singleton ? core.keys->entity(*slot) : Entity{};
     };

@@ -59,7 +59,7 @@ void offer_integer_indexes(const Rules& rules, Front& front) {
         if (type == nullptr || !index->is_hashed() || index->spec.columns.size() != 1 ||
             column.type >= ColumnType::uint64)
             continue;
-        const std::uint64_t key = column_key(type->fingerprint, column.offset);
+        const std::uint64_t key = column_key(type->fingerprint, column.offset, column.size());
         if (front.integer_indexes.find(key) == nullptr)
             front.integer_indexes.insert(key, &index->hashed().probe());
     }

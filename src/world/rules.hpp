@@ -1,6 +1,7 @@
 // What has been declared about a table beyond its columns: indexes, constraints and hooks.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <list>
 #include <memory>
@@ -81,14 +82,16 @@ inline const Watch* current_indexes(const Table& table) {
     return table.rules != nullptr && !table.rules->watch.is_touched() ? &table.rules->watch : nullptr;
 }
 
-/// The current index that finds rows by this one column, or null.
-inline const Index* hash_index_on(const Table& table, const Column& column) {
+/// The current index that finds rows by just these columns, or null.
+inline const Index* hash_index_on(const Table& table, std::span<const Column* const> columns) {
     if (current_indexes(table) == nullptr) return nullptr;
     for (const auto& index : table.rules->watch.indexes()) {
-        if (index->is_hashed() && index->spec.columns.size() == 1 && index->spec.columns[0] == &column)
-            return index.get();
+        if (index->is_hashed() && std::ranges::equal(index->spec.columns, columns)) return index.get();
     }
     return nullptr;
+}
+inline const Index* hash_index_on(const Table& table, const Column& column) {
+    return hash_index_on(table, std::array{&column});
 }
 
 }  // namespace tabula::detail

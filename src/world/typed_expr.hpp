@@ -13,11 +13,17 @@ namespace tabula::detail {
 
 Datum value_of(const Node& node);
 
-/// The column that a node names in its table's schema.
+/// The columns of the member that a node names in its table's schema.
+Result<std::vector<const Column*>> columns_of(const Node& node, const Schema& schema);
+/// The same where only one column has a meaning.
 Result<const Column*> column_of(const Node& node, const Schema& schema);
 
-/// `leaf` binds each column and value.
-Result<Expr*> bind_nodes(std::span<const Node> nodes, ExprPool& pool,
-                         FunctionRef<Result<Expr*>(const Node&)> leaf);
+/// An expression for a value, or one for each column of a member.
+using Operand = std::vector<Expr*>;
+using BindLeaf = FunctionRef<Result<Operand>(const Node&)>;
+
+/// Gives several expressions only if the nodes are just one member.
+Result<Operand> bind_nodes(std::span<const Node> nodes, ExprPool& pool, BindLeaf leaf);
+Result<Expr*> bind_condition(std::span<const Node> nodes, ExprPool& pool, BindLeaf leaf);
 
 }  // namespace tabula::detail

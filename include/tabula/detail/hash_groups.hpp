@@ -44,8 +44,8 @@ struct HashGroups {
 };
 
 /// Names a column of a C++ table in a TypeMap.
-constexpr std::uint64_t column_key(std::uint64_t fingerprint, std::size_t offset) {
-    return mix(fingerprint, offset) | std::uint64_t{1} << 63;
+constexpr std::uint64_t column_key(std::uint64_t fingerprint, std::uint64_t offset, std::uint64_t size) {
+    return mix(fingerprint, offset << 32 | size) | std::uint64_t{1} << 63;
 }
 
 }  // namespace tabula::detail
