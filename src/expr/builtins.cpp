@@ -10,6 +10,8 @@ Datum type_of(const Call& call) {
     return Datum::text(names[static_cast<unsigned>(call[0].type)]);
 }
 
+Datum null_if(const Call& call) { return compare(call[0], call[1]) == 0 ? Datum{} : call[0]; }
+
 /// Among equal values SQLite's min() gives the last and its max() the first.
 template <bool Largest> Datum extreme(const Call& call) {
     Datum best = call[0];
@@ -21,8 +23,7 @@ template <bool Largest> Datum extreme(const Call& call) {
 
 constexpr Function general_functions[] = {
     {"typeof", 1, 1, false, type_of},
-    {"nullif", 2, 2, false,
-     [](const Call& call) { return compare(call[0], call[1]) == 0 ? Datum{} : call[0]; }},
+    {"nullif", 2, 2, false, null_if},
     {"min", 2, Function::any_count, true, extreme<false>},
     {"max", 2, Function::any_count, true, extreme<true>},
 };
@@ -32,6 +33,15 @@ std::array<std::span<const Function>, 3> families() {
 }
 
 }  // namespace
+
+bool takes_numbers(const Function& function) {
+    return std::ranges::any_of(number_functions(),
+                               [&](const Function& known) { return &known == &function; });
+}
+
+bool gives_an_argument(const Function& function) {
+    return function.call == null_if || function.call == extreme<false> || function.call == extreme<true>;
+}
 
 std::vector<std::string_view> builtin_names() {
     std::vector<std::string_view> names;

@@ -17,4 +17,9 @@ const Function* find_builtin(std::string_view name);
 std::span<const Function> number_functions();
 std::span<const Function> text_functions();
 
+/// Whether it is one of `number_functions`.
+bool takes_numbers(const Function& function);
+/// Whether its result, unless NULL, is one of its arguments.
+bool gives_an_argument(const Function& function);
+
 }  // namespace tabula::detail

@@ -51,14 +51,15 @@ ValueTraits either(const ValueTraits& a, const ValueTraits& b) {
     const bool enums_differ = a.enumeration != nullptr && b.enumeration != nullptr &&
                               !same_enumerators(*a.enumeration, *b.enumeration);
     return {a.enumeration != nullptr ? a.enumeration : b.enumeration,
-            a.several_enums || b.several_enums || enums_differ, a.floats && b.floats, a.stored && b.stored,
-            a.unconverted || b.unconverted};
+            a.several_enums || b.several_enums || enums_differ, a.floats && b.floats,
+            a.from_distance || b.from_distance, a.unconverted || b.unconverted};
 }
 
 void inherit(Expr& expr) {
     for (const Expr* arg : expr.args) {
         expr.sources |= arg->sources;
         expr.varies = expr.varies || arg->varies;
+        expr.traits.from_distance = expr.traits.from_distance || arg->traits.from_distance;
     }
 }
 
@@ -98,8 +99,7 @@ Expr* ExprPool::column(unsigned source, const Column& column, std::string label)
     expr->op = Op::column;
     expr->column = &column;
     expr->traits = {.enumeration = column.is_enum() ? &column : nullptr,
-                    .floats = column.type == ColumnType::float32,
-                    .stored = true};
+                    .floats = column.type == ColumnType::float32};
     return expr;
 }
 

@@ -78,8 +78,8 @@ struct ValueTraits {
     bool several_enums = false;
     /// They are all those of float columns.
     bool floats = false;
-    /// They are all those of columns, or were given from outside, and so were not computed by the statement.
-    bool stored = false;
+    /// They may have been computed from a `distance()`.
+    bool from_distance = false;
     /// They come from a compound query, and need not have been converted to the expression's affinity.
     bool unconverted = false;
 };

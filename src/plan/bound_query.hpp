@@ -92,6 +92,7 @@ struct SortKey {
 struct OutputColumn {
     std::string name;
     Affinity affinity = Affinity::none;
+    ValueTraits traits = {};
 };
 
 enum class SetOp : std::uint8_t { union_all, union_distinct, intersect, except };

@@ -43,8 +43,11 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
     case ParsedExpr::Kind::operation: return operation(parsed, scope);
     case ParsedExpr::Kind::plus: return without_affinity(expr(*parsed.args[0], scope));
     case ParsedExpr::Kind::cast: {
-        Expr* cast = pool_.make(Op::cast, exprs(parsed.args, scope));
-        cast->affinity = parsed.name.text.empty() ? Affinity::numeric : affinity_of(parsed.name.text);
+        const Affinity affinity =
+            parsed.name.text.empty() ? Affinity::numeric : affinity_of(parsed.name.text);
+        Expr* value = expr(*parsed.args[0], scope);
+        Expr* cast = pool_.make(Op::cast, {is_numeric(affinity) ? as_number(value) : value});
+        cast->affinity = affinity;
         return cast;
     }
     case ParsedExpr::Kind::between:
@@ -53,7 +56,7 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
                                         compare(Op::less_equal, value(), expr(*parsed.args[2], scope))});
         });
     case ParsedExpr::Kind::in_list: return in_list(parsed, scope);
-    case ParsedExpr::Kind::searched_case: return pool_.make(Op::choose, exprs(parsed.args, scope));
+    case ParsedExpr::Kind::searched_case: return choose(exprs(parsed.args, scope));
     case ParsedExpr::Kind::simple_case: return simple_case(parsed, scope);
     case ParsedExpr::Kind::call: return call(parsed, scope);
     default: return subquery(parsed, scope);
@@ -68,6 +71,10 @@ Expr* Binder::expr_in(std::string_view clause, const ParsedExpr& parsed, Scope& 
     return bound;
 }
 
+Expr* Binder::condition_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope) {
+    return as_number(expr_in(clause, parsed, scope));
+}
+
 std::vector<Expr*> Binder::exprs(std::span<const ParsedExpr* const> parsed, Scope& scope) {
     std::vector<Expr*> bound;
     bound.reserve(parsed.size());
@@ -78,7 +85,45 @@ std::vector<Expr*> Binder::exprs(std::span<const ParsedExpr* const> parsed, Scop
 Expr* Binder::operation(const ParsedExpr& parsed, Scope& scope) {
     std::vector<Expr*> args = exprs(parsed.args, scope);
     if (parsed.op >= Op::equal && parsed.op <= Op::is_not) return compare(parsed.op, args[0], args[1]);
+    if (parsed.op != Op::concatenate) {
+        for (Expr*& arg : args) arg = as_number(arg);
+    }
     return pool_.make(parsed.op, std::move(args));
+}
+
+Expr* Binder::as_number(Expr* value) {
+    const Column* enumeration = value->traits.enumeration;
+    if (enumeration == nullptr) return value;
+    if (value->traits.several_enums) {
+        return fail_at(
+            {}, fail(ErrorCode::mismatch,
+                     "{} mixes different enums, so its names have no numbers; CAST each to INTEGER first",
+                     abbreviate(to_string(*value))));
+    }
+    if (value->op != Op::column) return pool_.number_of_name(Op::enum_number, value, *enumeration);
+    Expr* number = pool_.clone(*value);
+    number->raw = true;
+    number->traits = {};
+    return number;
+}
+
+/// WHEN, THEN, ..., ELSE
+Expr* Binder::choose(std::vector<Expr*> args) {
+    ValueTraits results = args.back()->traits;
+    for (std::size_t i = 0; i + 1 < args.size(); i += 2) {
+        args[i] = as_number(args[i]);
+        results = either(results, args[i + 1]->traits);
+    }
+    Expr* chosen = pool_.make(Op::choose, std::move(args));
+    chosen->traits = results;
+    return chosen;
+}
+
+/// Says of an expression such as coalesce(...) that its value is always one of its arguments'.
+Expr* Binder::one_of_its_arguments(Expr* expr) {
+    if (!expr->args.empty()) expr->traits = expr->args[0]->traits;
+    for (const Expr* arg : expr->args) expr->traits = either(expr->traits, arg->traits);
+    return expr;
 }
 
 Expr* Binder::compare(Op op, Expr* a, Expr* b) {
@@ -100,7 +145,7 @@ Expr* Binder::converted(Expr* value, Affinity affinity) {
 
 Expr* Binder::without_affinity(Expr* value) {
     if (value->affinity == Affinity::none) return value;
-    return pool_.make(Op::coalesce, {value});
+    return one_of_its_arguments(pool_.make(Op::coalesce, {value}));
 }
 
 /// Lets `body` use a value any number of times, while it is computed once.
@@ -111,9 +156,11 @@ Expr* Binder::reuse(Expr* value, FunctionRef<Expr*(FunctionRef<Expr*()>)> body) 
         Expr* held = pool_.make(Op::held);
         held->holder = let;
         held->affinity = value->affinity;
+        held->traits = value->traits;
         held->varies = true;
         return held;
     }));
+    let->traits = let->args[1]->traits;
     inherit(*let);
     return let;
 }
@@ -142,7 +189,7 @@ Expr* Binder::simple_case(const ParsedExpr& parsed, Scope& scope) {
     return reuse(expr(*parsed.args[0], scope), [&](FunctionRef<Expr*()> value) {
         std::vector<Expr*> args = exprs(std::span(parsed.args).subspan(1), scope);
         for (std::size_t i = 0; i + 1 < args.size(); i += 2) args[i] = compare(Op::equal, value(), args[i]);
-        return pool_.make(Op::choose, std::move(args));
+        return choose(std::move(args));
     });
 }
 
@@ -181,7 +228,10 @@ Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* 
     Expr* result = pool_.make(Op::subquery, std::move(args));
     result->index = static_cast<unsigned>(index);
     result->label = std::move(label);
-    if (bound.kind == BoundSubquery::Kind::scalar) result->affinity = inner;
+    if (bound.kind == BoundSubquery::Kind::scalar) {
+        result->affinity = inner;
+        result->traits = bound.query->columns[0].traits;
+    }
     bound_.subqueries.push_back(std::move(bound));
     return result;
 }
@@ -215,11 +265,10 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     }
     if (name == "coalesce" || name == "ifnull") {
         check_arity(parsed, 2, name == "ifnull" ? 2 : Function::any_count);
-        return pool_.make(Op::coalesce, exprs(parsed.args, scope));
+        return one_of_its_arguments(pool_.make(Op::coalesce, exprs(parsed.args, scope)));
     }
     if (name == "iif") {
-        check_arity(parsed, 3, 3);
-        return pool_.make(Op::choose, exprs(parsed.args, scope));
+        return check_arity(parsed, 3, 3) ? choose(exprs(parsed.args, scope)) : pool_.constant({});
     }
     if (function == nullptr) {
         std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
@@ -230,10 +279,14 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
                                                quote(abbreviate(parsed.name.text)), suggest(name, names)));
     }
     check_arity(parsed, function->fewest_args, function->most_args);
-    Expr* result = pool_.make(Op::call, exprs(parsed.args, scope));
+    std::vector<Expr*> args = exprs(parsed.args, scope);
+    if (takes_numbers(*function)) {
+        for (Expr*& arg : args) arg = as_number(arg);
+    }
+    Expr* result = pool_.make(Op::call, std::move(args));
     result->function = function;
     result->varies = result->varies || function->varies;
-    return result;
+    return gives_an_argument(*function) ? one_of_its_arguments(result) : result;
 }
 
 Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope) {
@@ -242,8 +295,12 @@ Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& sco
                        fail(ErrorCode::invalid, "an aggregate cannot be used in {}", scope.no_aggregates));
     }
     Aggregate wanted{kind, parsed.distinct, {}, abbreviate(parsed.place)};
-    for (const ParsedExpr* arg : parsed.args)
-        wanted.args.push_back(expr_in("another aggregate", *arg, scope));
+    const bool adds =
+        kind == AggregateKind::sum || kind == AggregateKind::total || kind == AggregateKind::average;
+    for (const ParsedExpr* arg : parsed.args) {
+        Expr* value = expr_in("another aggregate", *arg, scope);
+        wanted.args.push_back(adds ? as_number(value) : value);
+    }
     std::vector<Aggregate>& known = scope.query->aggregates;
     auto found = std::ranges::find_if(known, [&](const Aggregate& other) {
         return other.kind == kind && other.distinct == wanted.distinct &&
@@ -253,6 +310,8 @@ Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& sco
     if (found == known.end()) found = known.insert(found, std::move(wanted));
     Expr* result = pool_.field(0, static_cast<unsigned>(found - known.begin()), Affinity::none, found->label);
     result->op = Op::aggregate;
+    if (kind == AggregateKind::minimum || kind == AggregateKind::maximum)
+        result->traits = found->args[0]->traits;
     return result;
 }
 

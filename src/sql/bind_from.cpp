@@ -28,7 +28,7 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
     }
     for (unsigned i = 0; i < parsed.size(); ++i) {
         if (parsed[i].on == nullptr) continue;
-        Expr* on = expr_in("ON", *parsed[i].on, scope);
+        Expr* on = condition_in("ON", *parsed[i].on, scope);
         if (parsed[i].left && (on->sources >> i) > 1) {
             fail_at(parsed[i].on->place,
                     fail(ErrorCode::invalid, "the ON of a left join cannot use tables that come after it"));

@@ -90,7 +90,10 @@ Expr* Binder::column_expr(const Scope& scope, Found found) {
     const auto index = static_cast<unsigned>(found.column);
     if (from.table != nullptr)
         return pool_.column(found.source, from.table->schema().columns[index], std::move(label));
-    return pool_.field(found.source, index, from.query->columns[index].affinity, std::move(label));
+    const OutputColumn& column = from.query->columns[index];
+    Expr* field = pool_.field(found.source, index, column.affinity, std::move(label));
+    field->traits = column.traits;
+    return field;
 }
 
 Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {
@@ -120,6 +123,7 @@ Expr* Binder::capture(Scope& owner, Found found) {
     Expr* parameter = pool_.parameter(
         known->parameter, fmt::format("{}.{}", owner.ranges[found.source].name, name_of(owner, found)));
     parameter->affinity = value->affinity;
+    parameter->traits = value->traits;
     return parameter;
 }
 

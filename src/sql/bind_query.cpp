@@ -15,6 +15,11 @@ bool reads_table(const ParsedSelect& select, std::string_view name) {
     });
 }
 
+/// A compound's columns have the names and affinities of its first part, and the values of all.
+void unite(std::span<OutputColumn> whole, std::span<const OutputColumn> part) {
+    for (std::size_t i = 0; i < whole.size(); ++i) whole[i].traits = either(whole[i].traits, part[i].traits);
+}
+
 }  // namespace
 
 Result<BoundQuery*> Binder::bind(const ParsedQuery& parsed) {
@@ -61,7 +66,7 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
         select(select_part, {}, *part, outer);
         whole.parts.push_back(close(part));
         if (whole.parts.size() == 1) whole.columns = part->columns;
-        if (part->columns.size() == whole.columns.size()) return;
+        if (part->columns.size() == whole.columns.size()) return unite(whole.columns, part->columns);
         fail_at(select_part.place,
                 fail(ErrorCode::invalid, "this query has {} columns, and the one before it has {}",
                      part->columns.size(), whole.columns.size()));
@@ -123,7 +128,8 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
     bound.distinct = parsed.distinct;
     bound.grouped = !parsed.group_by.empty() || !bound.aggregates.empty();
     scope.sees_aliases = true;
-    if (parsed.where != nullptr) split_conjuncts(expr_in("WHERE", *parsed.where, scope), bound.conditions);
+    if (parsed.where != nullptr)
+        split_conjuncts(condition_in("WHERE", *parsed.where, scope), bound.conditions);
 
     scope.no_aggregates = "GROUP BY";
     for (const ParsedExpr* key : parsed.group_by) {
@@ -134,7 +140,7 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
     if (parsed.having != nullptr) {
         if (!bound.grouped)
             fail_at(parsed.having->place, fail(ErrorCode::invalid, "HAVING needs GROUP BY or an aggregate"));
-        split_conjuncts(expr(*parsed.having, scope), bound.having);
+        split_conjuncts(as_number(expr(*parsed.having, scope)), bound.having);
     }
     for (const ParsedOrder& key : order)
         bound.order.push_back({order_column(*key.expr, scope), key.descending, key.nulls_first});
@@ -153,7 +159,10 @@ void Binder::values(const ParsedSelect& parsed, Scope& scope) {
     for (std::size_t i = 0; i < parsed.rows[0].size(); ++i)
         bound.columns.push_back({fmt::format("column{}", i + 1)});
     for (const std::vector<const ParsedExpr*>& row : parsed.rows) {
-        for (const ParsedExpr* value : row) bound.outputs.push_back(expr_in("VALUES", *value, scope));
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            bound.outputs.push_back(expr_in("VALUES", *row[i], scope));
+            bound.columns[i].traits = either(bound.columns[i].traits, bound.outputs.back()->traits);
+        }
     }
 }
 
@@ -187,7 +196,7 @@ void Binder::outputs(std::span<const ParsedOutput> parsed, Scope& scope) {
 void Binder::add_output(Scope& scope, Output output, std::string name) {
     Expr* bound = output_expr(output, scope);
     scope.query->outputs.push_back(bound);
-    scope.query->columns.push_back({std::move(name), bound->affinity});
+    scope.query->columns.push_back({std::move(name), bound->affinity, bound->traits});
     scope.outputs.push_back(std::move(output));
 }
 
@@ -263,7 +272,10 @@ unsigned Binder::compound_order_column(const ParsedExpr& parsed, const ParsedQue
 /// Makes an expression over the query's sources into one over its groups.
 Expr* Binder::over_groups(Expr* expr, BoundQuery& bound) {
     const auto field = [&](std::size_t index) {
-        return pool_.field(0, static_cast<unsigned>(index), expr->affinity, abbreviate(to_string(*expr)));
+        Expr* made =
+            pool_.field(0, static_cast<unsigned>(index), expr->affinity, abbreviate(to_string(*expr)));
+        made->traits = expr->traits;
+        return made;
     };
     const std::size_t keys = bound.group_by.size();
     if (expr->op == Op::aggregate) return field(keys + expr->index);

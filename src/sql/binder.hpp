@@ -39,6 +39,9 @@ public:
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
     /// Fails for a view or a catalog table.
     Result<Table*> changeable_table(const Name& name) const;
+    /// For an operator that wants a number or a truth: an enumerator counts as its number, and not as its
+    /// name.
+    Expr* as_number(Expr* value);
 
 private:
     /// A source, as names see it.
@@ -129,6 +132,9 @@ private:
     Expr* expr_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope);
     std::vector<Expr*> exprs(std::span<const ParsedExpr* const> parsed, Scope& scope);
     Expr* operation(const ParsedExpr& parsed, Scope& scope);
+    Expr* condition_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope);
+    Expr* choose(std::vector<Expr*> args);
+    Expr* one_of_its_arguments(Expr* expr);
     Expr* compare(Op op, Expr* a, Expr* b);
     Expr* converted(Expr* value, Affinity affinity);
     Expr* without_affinity(Expr* value);

@@ -175,6 +175,7 @@ private:
         if (parsed().update == nullptr) return {};
         TABULA_LET(updated, columns_named(*table_, parsed().updated_columns, false));
         TABULA_LET(update, binder_.bind(*parsed().update));
+        update->outputs.back() = binder_.as_number(update->outputs.back());  // its WHERE
         updated_ = updated;
         update_ = update;
         return {};

@@ -55,9 +55,8 @@ Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const 
     TABULA_LET(parsed, parse(fmt::format("SELECT ({}\n) FROM {}", condition, quote(table.schema().name))));
     check->parsed = std::move(parsed);
     check->bound.is_check = true;
-    TABULA_LET(
-        query,
-        Binder(core, *check->parsed, check->bound).bind(*std::get<const ParsedQuery*>(check->parsed->body)));
+    Binder binder(core, *check->parsed, check->bound);
+    TABULA_LET(query, binder.bind(*std::get<const ParsedQuery*>(check->parsed->body)));
     bool plain = check->bound.parameter_count == 0 && !query->grouped;
     walk(*query->outputs[0], [&](const Expr& node) {
         plain = plain && node.op != Op::subquery && (node.op != Op::call || !node.function->varies);
@@ -66,7 +65,7 @@ Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const 
         return fail(ErrorCode::invalid,
                     "CHECK ({}) may use only the row's columns and functions that do not vary",
                     abbreviate(condition));
-    check->condition = query->outputs[0];
+    check->condition = binder.as_number(query->outputs[0]);
     check->text = condition;
     check->is_sql = true;
     return std::shared_ptr<Check>(check);
