@@ -263,6 +263,10 @@ LooseRow::LooseRow(const Schema& schema, const void* original)
     original != nullptr ? schema.copy(data_, original) : schema.construct(data_);
 }
 
+ColumnTrial::ColumnTrial(ColumnSpec column)
+    : schema_(make_side_schema({{"value", column.type, column.nullable, std::move(column.enumerators)}})),
+      row_(*schema_) {}
+
 void LooseRow::reset() {
     schema_.construct(spare_);  // first, because it may throw
     schema_.destroy(data_);

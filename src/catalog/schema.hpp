@@ -107,4 +107,15 @@ private:
     std::byte* spare_;
 };
 
+/// Tells whether values would fit a column, before a table is made with it.
+class ColumnTrial {
+public:
+    explicit ColumnTrial(ColumnSpec column);
+    bool fits(Datum value) const { return write_cell(schema_->columns[0], row_.data(), value).ok(); }
+
+private:
+    SchemaPtr schema_;
+    LooseRow row_;
+};
+
 }  // namespace tabula::detail

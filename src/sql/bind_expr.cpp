@@ -11,10 +11,20 @@ namespace {
 
 bool is_numeric(Affinity affinity) { return affinity >= Affinity::numeric; }
 
-/// What SQLite applies to an operand of affinity `own` before comparing it with one of affinity `other`.
-Affinity conversion(Affinity own, Affinity other) {
-    if (is_numeric(other) && !is_numeric(own)) return Affinity::numeric;
-    return other == Affinity::text && own == Affinity::none ? Affinity::text : Affinity::none;
+/// What SQLite applies to an operand of affinity `own` before comparing it with one of affinity `other`. It
+/// applies the same to both, which changes nothing in a value that has been converted already.
+Affinity conversion(Affinity own, const ValueTraits& traits, Affinity other) {
+    if (is_numeric(own) || is_numeric(other))
+        return !is_numeric(own) || traits.unconverted ? Affinity::numeric : Affinity::none;
+    const bool as_text = own == Affinity::none
+                             ? other == Affinity::text
+                             : own == Affinity::text && other == Affinity::none && traits.unconverted;
+    return as_text ? Affinity::text : Affinity::none;
+}
+
+/// As in SQLite, a compound that stands for a value has the affinity of its last part.
+Affinity affinity_as_value(const BoundQuery& query) {
+    return (query.parts.empty() ? query : *query.parts.back()).columns[0].affinity;
 }
 
 struct NamedAggregate {
@@ -128,7 +138,8 @@ Expr* Binder::one_of_its_arguments(Expr* expr) {
 
 Expr* Binder::compare(Op op, Expr* a, Expr* b) {
     const auto prepare = [&](Expr* own, const Expr* other) {
-        return pool_.comparable(converted(own, conversion(own->affinity, other->affinity)), *other);
+        return pool_.comparable(converted(own, conversion(own->affinity, own->traits, other->affinity)),
+                                *other);
     };
     return pool_.make(op, {prepare(a, b), prepare(b, a)});
 }
@@ -216,13 +227,13 @@ Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
 }
 
 Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought) {
-    const Affinity inner = bound.query->columns[0].affinity;
+    const Affinity inner = affinity_as_value(*bound.query);
     const std::size_t index = bound_.subqueries.size();
     std::string label =
         fmt::format("{}subquery {}", bound.kind == BoundSubquery::Kind::exists ? "EXISTS " : "", index + 1);
     if (sought != nullptr) {
-        bound.affinity = conversion(inner, sought->affinity);
-        args.push_back(converted(sought, conversion(sought->affinity, inner)));
+        bound.affinity = conversion(inner, bound.query->columns[0].traits, sought->affinity);
+        args.push_back(converted(sought, conversion(sought->affinity, sought->traits, inner)));
         label = fmt::format("{} IN {}", abbreviate(to_string(*sought)), label);
     }
     Expr* result = pool_.make(Op::subquery, std::move(args));

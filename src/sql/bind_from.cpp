@@ -144,6 +144,7 @@ BoundQuery* Binder::current_row(const NamedQuery& named) {
     row->columns = named.recursion->columns;
     for (unsigned i = 0; i < row->columns.size(); ++i) {
         const unsigned parameter = named.recursion->first_parameter + i;
+        row->columns[i].traits.unconverted = true;  // the later parts are not bound yet
         row->outputs.push_back(pool_.parameter(parameter, row->columns[i].name));
         correlate(named.open_count, parameter);
     }

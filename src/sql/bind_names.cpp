@@ -93,7 +93,9 @@ Expr* Binder::column_expr(const Scope& scope, Found found) {
     const OutputColumn& column = from.query->columns[index];
     Expr* field = pool_.field(found.source, index, column.affinity, std::move(label));
     field->traits = column.traits;
-    return field;
+    // SQLite reads the integers of a REAL column as reals.
+    return column.traits.unconverted && column.affinity == Affinity::real ? converted(field, Affinity::real)
+                                                                          : field;
 }
 
 Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {

@@ -17,7 +17,10 @@ bool reads_table(const ParsedSelect& select, std::string_view name) {
 
 /// A compound's columns have the names and affinities of its first part, and the values of all.
 void unite(std::span<OutputColumn> whole, std::span<const OutputColumn> part) {
-    for (std::size_t i = 0; i < whole.size(); ++i) whole[i].traits = either(whole[i].traits, part[i].traits);
+    for (std::size_t i = 0; i < whole.size(); ++i) {
+        whole[i].traits = either(whole[i].traits, part[i].traits);
+        if (whole[i].affinity != part[i].affinity) whole[i].traits.unconverted = true;
+    }
 }
 
 }  // namespace

@@ -11,6 +11,26 @@
 namespace tabula::detail {
 namespace {
 
+/// A column for one of a query's, with its affinity. If a value would not fit that, the column takes any.
+ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, std::size_t place) {
+    ColumnSpec column{output.name, ColumnType::any, true};
+    const Column* enumeration = output.traits.enumeration;
+    if (output.affinity == Affinity::numeric || output.affinity == Affinity::integer) {
+        column.type = ColumnType::numeric;
+    } else if (output.affinity == Affinity::real) {
+        column.type = ColumnType::float64;
+    } else if (enumeration != nullptr && output.affinity == Affinity::text && !output.traits.several_enums &&
+               !output.traits.unconverted) {
+        column.type = enumeration->type;
+        column.enumerators = enumeration->enumerators;
+    } else if (output.affinity == Affinity::text) {
+        column.type = ColumnType::text;
+    }
+    const ColumnTrial trial(column);
+    if (std::ranges::all_of(rows, [&](const Datum* row) { return trial.fits(row[place]); })) return column;
+    return {output.name, ColumnType::any, true};
+}
+
 class SchemaProgram final : public Program {
 public:
     SchemaProgram(Core& core, std::shared_ptr<const ParsedStatement> parsed)
@@ -98,21 +118,20 @@ private:
     /// A column named entity puts each row on that entity.
     Status create_from_query(TableSpec& spec) {
         if (spec.singleton) return fail(ErrorCode::invalid, "a singleton cannot be made from a query");
+        RowBuffer rows(context_);
+        TABULA_TRY(run_query([&](Columns batch) {
+            rows.append(batch);
+            return context_.proceed();
+        }));
         std::optional<std::size_t> key;
-        for (const OutputColumn& column : query_->columns) {
-            if (!key && same_name(column.name, key_column)) {
-                key = spec.columns.size();
-                continue;
+        for (std::size_t i = 0; i < query_->columns.size(); ++i) {
+            if (!key && same_name(query_->columns[i].name, key_column)) {
+                key = i;
+            } else {
+                spec.columns.push_back(column_for(query_->columns[i], rows.rows(), i));
             }
-            const ColumnType type =
-                column.affinity == Affinity::numeric || column.affinity == Affinity::integer
-                    ? ColumnType::numeric
-                    : ColumnType::any;
-            spec.columns.push_back({column.name, type, true});
         }
         spec.hidden_key = !key;
-        RowBuffer rows(context_);
-        TABULA_TRY(run_query([&](Columns batch) { return rows.append(batch), context_.proceed(); }));
         TABULA_LET(table, create_table(spec));
         std::vector<const Column*> columns;
         for (const Column& column : table->schema().columns) columns.push_back(&column);
