@@ -12,6 +12,22 @@ Matches::Match match_at(const Lane& lane, unsigned i) {
     return {lane.rows != nullptr ? lane.rows[i] : nullptr, lane.keys != nullptr ? lane.keys[i] : 0};
 }
 
+/// Knows when what a matcher has built from its source, row addresses included, no longer holds.
+class BuildStamp {
+public:
+    explicit BuildStamp(const Source& source) : source_(source) {}
+
+    /// Whether it must be built again. If so, it counts as built now.
+    bool renew(Context& context) {
+        if (source_.query != nullptr) return context.renew(stamp_, source_.query->correlations);
+        return context.renew(stamp_, {}, source_.changing);
+    }
+
+private:
+    const Source& source_;
+    std::uint64_t stamp_ = 0;
+};
+
 class KeyMatcher final : public Matcher {
 public:
     KeyMatcher(const Table& table, const Expr& probe, Context& context)
@@ -85,15 +101,14 @@ private:
 class DistanceMatcher final : public Matcher {
 public:
     DistanceMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : step_(step), context_(runtime.context) {
+        : step_(step), context_(runtime.context), built_(query.sources[step.source]) {
         if (!step.path) scan_.emplace(query, step, step.build_filters, runtime);
-        if (const BoundQuery* input = query.sources[step.source].query) correlations_ = input->correlations;
     }
 
     bool match(const Batch& left, Matches& matches) override {
         read_points(left, false);
         probes_.swap(points_);
-        if (scan_ && context_.renew(built_, correlations_) && !build()) return false;
+        if (scan_ && built_.renew(context_) && !build()) return false;
         for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
             if (!(scan_ ? from_grid(i, matches) : from_index(i, matches))) return false;
         }
@@ -162,8 +177,7 @@ private:
     const Step& step_;
     Context& context_;
     std::optional<Scan> scan_;
-    std::span<const unsigned> correlations_;
-    std::uint64_t built_ = 0;
+    BuildStamp built_;
     Grid<double> grid_;
     std::vector<Matches::Match> rows_;
     std::vector<Point> points_;
@@ -175,12 +189,13 @@ private:
 class HashMatcher final : public Matcher {
 public:
     HashMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : step_(step), context_(runtime.context), scan_(query, step, step.build_filters, runtime) {
-        if (const BoundQuery* input = query.sources[step.source].query) correlations_ = input->correlations;
-    }
+        : step_(step),
+          context_(runtime.context),
+          scan_(query, step, step.build_filters, runtime),
+          built_(query.sources[step.source]) {}
 
     bool match(const Batch& left, Matches& matches) override {
-        if (context_.renew(built_, correlations_) && !build()) return false;
+        if (built_.renew(context_) && !build()) return false;
         if (entries_.empty()) return true;
         const Columns probes = projection_(step_.probes, left, {left.size}, context_);
         const std::span<const std::uint32_t> groups = keys_.find(probes);
@@ -234,8 +249,7 @@ private:
     const Step& step_;
     Context& context_;
     Scan scan_;
-    std::span<const unsigned> correlations_;
-    std::uint64_t built_ = 0;
+    BuildStamp built_;
     Projection projection_;
     RowSet keys_{context_};
     std::vector<Entry> entries_;

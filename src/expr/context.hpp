@@ -47,10 +47,13 @@ public:
         ticks_ = 0;
     }
 
-    /// Whether something that was computed at `stamp` from these parameters must be computed again.
-    /// If so, it is stamped as computed now.
-    bool renew(std::uint64_t& stamp, std::span<const unsigned> parameters) {
-        bool stale = stamp < began_;
+    /// Says that the statement has changed a table, whose rows may have moved.
+    void note_write() { written_ = ++clock_; }
+
+    /// Whether something that was computed at `stamp` from these parameters, and perhaps from a table that
+    /// the statement is `changing`, must be computed again. If so, it is stamped as computed now.
+    bool renew(std::uint64_t& stamp, std::span<const unsigned> parameters, bool changing = false) {
+        bool stale = stamp < began_ || (changing && stamp < written_);
         for (const unsigned index : parameters) stale = stale || stamp < stamps_[index];
         if (stale) stamp = clock_;
         return stale;
@@ -101,6 +104,7 @@ private:
     std::vector<std::uint64_t> stamps_;
     std::uint64_t clock_ = 0;
     std::uint64_t began_ = 0;
+    std::uint64_t written_ = 0;
     std::optional<Error> error_;
 };
 

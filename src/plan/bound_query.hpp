@@ -22,6 +22,8 @@ struct Source {
     bool left_joined = false;
     /// Whether the table shows an earlier frame, in which a slot may hold another entity.
     bool past = false;
+    /// Whether the statement changes the table between two runs of this query.
+    bool changing = false;
     /// The conditions of a left join. Those of an inner join are among the query's own.
     std::vector<Expr*> on;
     /// Whether anything reads its columns, and its key.

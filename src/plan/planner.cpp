@@ -150,7 +150,7 @@ private:
         } else if (take_distance(step, usable, partial)) {
             candidate.cost = step.path ? partial.rows * spatial_cost
                                        : row_count(joined) * build_cost + partial.rows * probe_cost;
-        } else if (partial.joined == 0 && !probes_outer_row(source, usable)) {
+        } else if (partial.joined == 0 && (joined.changing || !probes_outer_row(source, usable))) {
             matches = cluster(candidate, usable);
             take_tests(step, usable, false);
             if (step.path) candidate.cost = std::min(candidate.cost, step.path.estimated_rows * index_cost);
@@ -237,7 +237,7 @@ private:
             if (choose_distance_method(partial.rows, row_count(source), index != nullptr) ==
                 DistanceMethod::index) {
                 step.path = {source.table, index};
-            } else if (partial.joined == 0 && !reads_outer_row(*condition.expr)) {
+            } else if (partial.joined == 0 && (source.changing || !reads_outer_row(*condition.expr))) {
                 continue;  // one centre: a scan does that
             }
             step.method = Method::distance;

@@ -70,6 +70,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
         return bound;
     }
     bound.table = *table;
+    bound.changing = changing_ == nullptr || changing_ == *table;
     bound_.tables.push_back(*table);
     return bound;
 }

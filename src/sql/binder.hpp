@@ -37,6 +37,9 @@ public:
 
     /// The query comes back planned.
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
+    /// The queries that are bound from now on run between the statement's changes to this table or, if that
+    /// is null, to any.
+    void set_changing(const Table* table) { changing_ = table; }
     /// Fails for a view or a catalog table.
     Result<Table*> changeable_table(const Name& name) const;
     /// For an operator that wants a number or a truth: an enumerator counts as its number, and not as its
@@ -184,6 +187,7 @@ private:
     /// The queries being bound, from the outermost in.
     std::vector<BoundQuery*> open_;
     NamedQuery* named_ = nullptr;
+    std::optional<const Table*> changing_;
     unsigned depth_ = 0;
     std::optional<Error> error_;
 };

@@ -46,6 +46,10 @@ protected:
     Status bind_target(const ParsedChange& change) {
         TABULA_LET(table, table_named(change.table));
         table_ = table;
+        return {};
+    }
+
+    Status bind_returning(const ParsedChange& change) {
         if (change.returning == nullptr) return {};
         TABULA_LET(returning, binder_.bind(*change.returning));
         returning_ = returning;
@@ -157,6 +161,9 @@ private:
         }
         TABULA_TRY(check_constructible(schema));
         writer_.emplace(*table_, given_);
+        // A row that is replaced may take rows of any table with it.
+        binder_.set_changing(parsed().on_conflict == OnConflict::replace ? nullptr : table_);
+        TABULA_TRY(bind_returning(parsed()));
         return bind_conflict();
     }
 
@@ -207,7 +214,7 @@ private:
             if (core_.keys->entity(*conflict) == entity) {
                 TABULA_TRY(check_not_read(core_, *table_));
                 core_.journal.replace(*table_, *conflict, row, false);
-                return give_back(*conflict), Status();
+                return written(*conflict);
             }
             TABULA_TRY(remove(core_, *table_, core_.keys->entity(*conflict)));
         }
@@ -222,7 +229,7 @@ private:
             entity = taken;
         }
         core_.journal.insert(*table_, entity.slot(), row, false);
-        return give_back(entity.slot()), Status();
+        return written(entity.slot());
     }
 
     Status update(std::uint32_t slot, std::byte* excluded) {
@@ -232,7 +239,13 @@ private:
         const std::size_t since = core_.journal.size();
         TABULA_TRY(draft_cells(core_, *table_, {&slot, 1}, updated_, values.vectors));
         core_.journal.install_drafts(since);
-        return give_back(slot), Status();
+        return written(slot);
+    }
+
+    Status written(std::uint32_t slot) {
+        context_.note_write();
+        give_back(slot);
+        return {};
     }
 
     std::vector<const Column*> given_;
@@ -254,7 +267,7 @@ private:
         TABULA_TRY(bind_target(parsed));
         TABULA_LET(named, columns_named(*table_, parsed.columns, false));
         updated_ = named;
-
+        TABULA_TRY(bind_returning(parsed));
         return bind_main(*parsed.rows);
     }
 
@@ -316,6 +329,7 @@ private:
         TABULA_TRY(bind_target(parsed));
         if (table_->schema().singleton)
             return at(parsed.table, fail(ErrorCode::invalid, "the row of a singleton cannot be deleted"));
+        TABULA_TRY(bind_returning(parsed));
         return bind_main(*parsed.rows);
     }
     void preview(const Datum* row) override { give_back(slot_of(row[0])); }

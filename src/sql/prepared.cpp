@@ -84,6 +84,21 @@ Status Prepared::run(std::span<const Value> parameters, const SqlLimits& limits,
     return program_->run(parameters, limits, sink);
 }
 
+Columns Prepared::with_own_texts(Columns batch) {
+    texts_.reset();
+    copies_.resize(batch.vectors.size());
+    vectors_.assign(batch.vectors.begin(), batch.vectors.end());
+    for (std::size_t column = 0; column < vectors_.size(); ++column) {
+        const Vector& values = *vectors_[column];
+        if (!values.may_hold(ValueType::text) && !values.may_hold(ValueType::bytes)) continue;
+        Vector& copy = copies_[column];
+        copy.start(batch.size);
+        for (unsigned row = 0; row < batch.size; ++row) copy.set(row, keep(values[row], texts_));
+        vectors_[column] = &copy;
+    }
+    return {vectors_, batch.size};
+}
+
 Result<ResultSet> Prepared::collect(std::span<const Value> parameters) {
     ResultSet result;
     for (const OutputColumn& column : columns()) result.columns.push_back(column.name);

@@ -20,6 +20,8 @@ public:
     /// Call `refresh` first, unless it was just made.
     Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
     Result<ResultSet> collect(std::span<const Value> parameters);
+    /// The same values, with copies of their texts and blobs. Valid until the next call.
+    Columns with_own_texts(Columns batch);
 
     Core& core() const { return core_; }
 
@@ -28,6 +30,9 @@ private:
     std::shared_ptr<const ParsedStatement> parsed_;
     ProgramPtr program_;
     bool running_ = false;
+    Arena texts_;
+    std::vector<Vector> copies_;
+    std::vector<const Vector*> vectors_;
 };
 
 /// For a result that is kept whole.

@@ -53,7 +53,9 @@ Status Statement::visit(std::span<const Value> parameters, std::span<detail::Res
                                 prepared_->columns().size(), cells.size());
         }
         Status mismatch;
-        const auto each_row = [&](detail::Columns batch) {
+        const auto each_row = [&](detail::Columns given) {
+            // The callback may overwrite a cell that a later text of the batch lies in.
+            const detail::Columns batch = prepared_->with_own_texts(given);
             for (unsigned row = 0; row < batch.size; ++row) {
                 for (std::size_t i = 0; i < cells.size(); ++i) {
                     const Datum value = (*batch.vectors[i])[row];
