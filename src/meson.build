@@ -119,6 +119,8 @@ tabula_lib = library(
     'schedule/schedule.cpp',
     'schedule/singleton.cpp',
   ),
+  # A fused multiply and add rounds once and not twice, so results would depend on the processor.
+  cpp_args: cpp.get_supported_arguments('-ffp-contract=off'),
   include_directories: [public_headers, private_headers],
   dependencies: [fmt_dep, dependency('threads')],
   kwargs: library_options,

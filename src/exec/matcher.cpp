@@ -131,7 +131,7 @@ private:
         for (unsigned i = 0; i < batch.size; ++i) {
             // Every number is less than a text. The slack covers the rounding of the condition itself.
             const double radius = radii[i].has_data() ? HUGE_VAL : number(radii[i]);
-            points_[i].radius = (test.squared ? std::sqrt(radius) : radius) * 1.000001;
+            points_[i].radius = with_slack(test.squared ? std::sqrt(radius) : radius);
         }
     }
 

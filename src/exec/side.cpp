@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/distance.hpp"
+
 namespace tabula::detail {
 namespace {
 
@@ -24,13 +26,36 @@ Area::Area(const Region& region, const Context& context, double reach)
     for (std::size_t axis = 0; axis < region.point.columns.size(); ++axis)
         columns_[axis] = behind_ != nullptr ? &behind_->shadow_of(*region.point.columns[axis])
                                             : region.point.columns[axis];
-    radius_ = region.clause == Clause::nearest ? std::min(number(3), reach) : number(3);
+    const auto as_column = [&](unsigned axis, double value) -> double {
+        const bool is_float = columns_[axis] != nullptr && columns_[axis]->type == ColumnType::float32;
+        return is_float ? narrow_to_float(Datum::real(value)).as.real : value;
+    };
+    if (region.clause == Clause::box) {
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            low_[axis] = as_column(axis, number(axis));
+            high_[axis] = as_column(axis, number(axis + 3));
+        }
+        return;
+    }
+    in_float_ = std::ranges::all_of(region.point.columns,
+                                    [](const Column* column) { return column->type == ColumnType::float32; });
+    radius_ = number(3);
+    if (region.clause == Clause::nearest && reach < radius_) reach_ = reach;
     for (unsigned axis = 0; axis < 3; ++axis) {
         centre_[axis] = number(axis);
-        const double slack = radius_ * 1.000001;
-        low_[axis] = region.clause == Clause::box ? number(axis) : centre_[axis] - slack;
-        high_[axis] = region.clause == Clause::box ? number(axis + 3) : centre_[axis] + slack;
+        const double middle = in_float_ && !reach_ ? as_column(axis, centre_[axis]) : centre_[axis];
+        low_[axis] = middle - with_slack(reach_.value_or(radius_));
+        high_[axis] = middle + with_slack(reach_.value_or(radius_));
     }
+}
+
+template <class Real> Real Area::square_to(const Coordinates& point) const {
+    Real square = 0;
+    for (std::size_t axis = 0; axis < region_.point.columns.size(); ++axis) {
+        const Real difference = static_cast<Real>(point[axis]) - static_cast<Real>(centre_[axis]);
+        square += difference * difference;
+    }
+    return square;
 }
 
 double Area::measure(std::uint32_t slot) const {
@@ -39,13 +64,19 @@ double Area::measure(std::uint32_t slot) const {
     const std::byte* row = table.find(slot);
     if (row == nullptr) return outside;
     if (behind_ != nullptr) row = behind_->shadow_row(slot);
-    double square = 0;
+    Coordinates point = {};
     for (std::size_t axis = 0; axis < region_.point.columns.size(); ++axis) {
-        const double at = read_number(*columns_[axis], row);
-        if (!(at >= low_[axis] && at <= high_[axis])) return outside;
-        square += (at - centre_[axis]) * (at - centre_[axis]);
+        point[axis] = read_number(*columns_[axis], row);
+        if (!(point[axis] >= low_[axis] && point[axis] <= high_[axis])) return outside;
     }
-    return region_.clause == Clause::box ? 0 : square <= radius_ * radius_ ? square : outside;
+    if (region_.clause == Clause::box) return 0;
+    if (radius_ < 0 || !std::ranges::all_of(point, [](double at) { return std::isfinite(at); }))
+        return outside;
+    const auto square = square_to<double>(point);
+    if (reach_ && !is_within(square, *reach_)) return outside;
+    const bool inside = in_float_ ? is_within(square_to<float>(point), static_cast<float>(radius_))
+                                  : is_within(square, radius_);
+    return inside ? square : outside;
 }
 
 bool Area::find_candidates(SlotList& slots) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "exec/page_scan.hpp"
@@ -25,6 +26,8 @@ public:
     const Index* index() const { return index_; }
 
 private:
+    template <class Real> Real square_to(const Coordinates& point) const;
+
     const Region& region_;
     const Index* index_;
     /// Null unless a running loop has left the index behind. The columns are then those of its shadow.
@@ -34,6 +37,9 @@ private:
     Coordinates low_ = {};
     Coordinates high_ = {};
     double radius_ = 0;
+    /// Set if it is less than the radius.
+    std::optional<double> reach_;
+    bool in_float_ = false;
 };
 
 /// Finds the rows of one of a view's queries.

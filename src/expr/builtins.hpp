@@ -19,6 +19,11 @@ std::span<const Function> text_functions();
 
 /// Whether it is one of `number_functions`.
 bool takes_numbers(const Function& function);
+/// Whether it is the built-in distance().
+bool is_distance(const Function& function);
+/// Stands in for distance() where points of floats are tested against a radius, so that the comparison is the
+/// one in base/distance.hpp.
+const Function& float_distance();
 /// Whether its result, unless NULL, is one of its arguments.
 bool gives_an_argument(const Function& function);
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "base/distance.hpp"
 #include "base/error.hpp"
 #include "expr/builtins.hpp"
 #include "expr/scalar.hpp"
@@ -72,17 +73,22 @@ Datum logarithm(const Call& call) {
     }>(call);
 }
 
-/// distance(x1, y1, x2, y2), or the same with z.
-Datum distance(const Call& call) {
+/// Of the two points in distance(x1, y1, x2, y2), or the same with z.
+template <class Real> Real square_between(const Call& call) {
     if (call.args.size() == 5)
         call.context.fail(fail(ErrorCode::invalid, "distance() takes 4 or 6 arguments, not 5"));
     const std::size_t axes = call.args.size() / 2;
-    double square = 0;
+    Real square = 0;
     for (std::size_t axis = 0; axis < axes; ++axis) {
-        const double difference = to_real(call[axis]) - to_real(call[axes + axis]);
+        const auto difference = static_cast<Real>(to_real(call[axis]) - to_real(call[axes + axis]));
         square += difference * difference;
     }
-    return real_or_null(std::sqrt(square));
+    return square;
+}
+
+Datum distance(const Call& call) { return real_or_null(std::sqrt(square_between<double>(call))); }
+Datum distance_in_float(const Call& call) {
+    return real_or_null(smallest_radius(square_between<float>(call)));
 }
 
 constexpr auto ceiling = [](double x) { return std::ceil(x); };
@@ -129,5 +135,12 @@ constexpr Function on_numbers[] = {
 }  // namespace
 
 std::span<const Function> number_functions() { return on_numbers; }
+
+bool is_distance(const Function& function) { return function.call == distance; }
+
+const Function& float_distance() {
+    static constexpr Function function = {"distance", 4, 6, true, distance_in_float};
+    return function;
+}
 
 }  // namespace tabula::detail

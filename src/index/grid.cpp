@@ -11,8 +11,6 @@
 namespace tabula::detail {
 namespace {
 
-/// Distances below this square to zero.
-constexpr double tiny_distance = 1e-22;
 /// Points are tested so many at a time, which is enough for most stretches.
 constexpr std::uint32_t points_per_test = 12;
 /// How many stretches ahead their points are fetched.
@@ -119,7 +117,7 @@ template <class Real> std::size_t Grid<Real>::list_stretches(std::span<const Poi
         const Point& probe = probes[count];
         first_stretches_[count] = static_cast<std::uint32_t>(size);
         if (!is_valid(probe)) continue;
-        const double reach = (probe.radius + widest_) * 1.0001 + tiny_distance;
+        const double reach = with_slack(probe.radius + widest_);
         const auto cells_on = [&](std::size_t axis) -> std::pair<std::size_t, std::size_t> {
             if (size_[axis] == 1) return {0, 1};
             const std::size_t first = cell(axis, probe.at[axis] - reach);
@@ -163,10 +161,10 @@ TABULA_INLINE std::uint32_t* Grid<Real>::test(const Point& probe, std::span<cons
     const auto matching = [&, xs = x_.data(), ys = y_.data()](std::size_t first) {
         const Reals dx = x - Reals::at(xs + first);
         const Reals dy = y - Reals::at(ys + first);
-        if constexpr (Plain) return (dx * dx + dy * dy).at_most(own_radius * own_radius);
+        if constexpr (Plain) return are_within(dx * dx + dy * dy, own_radius);
         const Reals dz = Reals::all(probe.at[2]) - Reals::at(z_.data() + first);
         const Reals radius = own_radius + Reals::at(radii_.data() + first);
-        return (dx * dx + dy * dy + dz * dz).at_most(radius * radius);
+        return are_within(dx * dx + dy * dy + dz * dz, radius);
     };
     // The results of four tests share a word, because each loop over bits ends in a misprediction.
     std::uint64_t bits = 0;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/distance.hpp"
 #include "base/memory.hpp"
 
 namespace tabula::detail {
@@ -49,8 +50,7 @@ public:
         const Real dx = a.at[0] - b.at[0];
         const Real dy = a.at[1] - b.at[1];
         const Real dz = a.at[2] - b.at[2];
-        const Real radius = a.radius + b.radius;
-        return dx * dx + dy * dy + dz * dz <= radius * radius;
+        return is_within(dx * dx + dy * dy + dz * dz, a.radius + b.radius);
     }
 
 private:

@@ -1,5 +1,7 @@
 #include "index/index.hpp"
 
+#include "base/distance.hpp"
+
 #include <algorithm>
 
 namespace tabula::detail {
@@ -112,7 +114,7 @@ bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t mos
 }
 
 bool Index::around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const {
-    const double reach = radius * 1.0001 + 1e-22;
+    const double reach = with_slack(radius);
     return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
                {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
 }

@@ -27,6 +27,16 @@ Affinity affinity_as_value(const BoundQuery& query) {
     return (query.parts.empty() ? query : *query.parts.back()).columns[0].affinity;
 }
 
+/// Whether it is a call of distance() whose coordinates are float columns or given values.
+bool is_distance_of_floats(const Expr& expr) {
+    const auto is_float = [](const Expr* arg) { return arg->traits.floats; };
+    const auto is_float_or_given = [](const Expr* arg) {
+        return arg->traits.floats || (arg->is_fixed() && arg->affinity == Affinity::none);
+    };
+    return expr.op == Op::call && is_distance(*expr.function) && std::ranges::any_of(expr.args, is_float) &&
+           std::ranges::all_of(expr.args, is_float_or_given);
+}
+
 struct NamedAggregate {
     std::string_view name;
     AggregateKind kind;
@@ -60,11 +70,7 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
         cast->affinity = affinity;
         return cast;
     }
-    case ParsedExpr::Kind::between:
-        return reuse(expr(*parsed.args[0], scope), [&](FunctionRef<Expr*()> value) {
-            return pool_.make(Op::all, {compare(Op::greater_equal, value(), expr(*parsed.args[1], scope)),
-                                        compare(Op::less_equal, value(), expr(*parsed.args[2], scope))});
-        });
+    case ParsedExpr::Kind::between: return between(parsed, scope);
     case ParsedExpr::Kind::in_list: return in_list(parsed, scope);
     case ParsedExpr::Kind::searched_case: return choose(exprs(parsed.args, scope));
     case ParsedExpr::Kind::simple_case: return simple_case(parsed, scope);
@@ -94,11 +100,43 @@ std::vector<Expr*> Binder::exprs(std::span<const ParsedExpr* const> parsed, Scop
 
 Expr* Binder::operation(const ParsedExpr& parsed, Scope& scope) {
     std::vector<Expr*> args = exprs(parsed.args, scope);
+    if (parsed.op >= Op::less && parsed.op <= Op::greater_equal) {
+        test_range_in_float(args[0], {&args[1], 1});
+        test_range_in_float(args[1], {args.data(), 1});
+    }
     if (parsed.op >= Op::equal && parsed.op <= Op::is_not) return compare(parsed.op, args[0], args[1]);
     if (parsed.op != Op::concatenate) {
         for (Expr*& arg : args) arg = as_number(arg);
     }
     return pool_.make(parsed.op, std::move(args));
+}
+
+Expr* Binder::between(const ParsedExpr& parsed, Scope& scope) {
+    std::vector<Expr*> args = exprs(parsed.args, scope);
+    test_range_in_float(args[0], std::span(args).subspan(1));
+    return reuse(args[0], [&](FunctionRef<Expr*()> value) {
+        return pool_.make(Op::all, {compare(Op::greater_equal, value(), args[1]),
+                                    compare(Op::less_equal, value(), args[2])});
+    });
+}
+
+/// If `measure` is a distance between points of floats, makes its comparison with the radii the test that a
+/// typed query makes. One distance is compared with another as it is, so that each equals itself.
+void Binder::test_range_in_float(Expr* measure, std::span<Expr*> radii) {
+    if (!is_distance_of_floats(*measure) ||
+        std::ranges::any_of(radii, [](const Expr* radius) { return radius->traits.from_distance; }))
+        return;
+    measure->function = &float_distance();
+    for (Expr*& arg : measure->args) {
+        if (!arg->traits.floats) arg = pool_.make(Op::narrow, {arg});
+    }
+    for (Expr*& radius : radii) {
+        if (radius->traits.floats) continue;
+        Expr* narrowed = pool_.make(Op::narrow, {radius});
+        narrowed->affinity = radius->affinity;
+        narrowed->traits = radius->traits;
+        radius = narrowed;
+    }
 }
 
 Expr* Binder::as_number(Expr* value) {
@@ -297,6 +335,7 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     Expr* result = pool_.make(Op::call, std::move(args));
     result->function = function;
     result->varies = result->varies || function->varies;
+    result->traits.from_distance = result->traits.from_distance || is_distance(*function);
     return gives_an_argument(*function) ? one_of_its_arguments(result) : result;
 }
 
@@ -321,6 +360,7 @@ Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& sco
     if (found == known.end()) found = known.insert(found, std::move(wanted));
     Expr* result = pool_.field(0, static_cast<unsigned>(found - known.begin()), Affinity::none, found->label);
     result->op = Op::aggregate;
+    result->traits.from_distance = !found->args.empty() && found->args[0]->traits.from_distance;
     if (kind == AggregateKind::minimum || kind == AggregateKind::maximum)
         result->traits = found->args[0]->traits;
     return result;
