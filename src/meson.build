@@ -95,6 +95,7 @@ tabula_lib = library(
     'sql/bind_from.cpp',
     'sql/bind_names.cpp',
     'sql/bind_query.cpp',
+    'sql/bind_with.cpp',
     'sql/catalog_tables.cpp',
     'sql/changes.cpp',
     'sql/completion.cpp',

@@ -2,7 +2,9 @@
 #include "exec/operator.hpp"
 
 #include <algorithm>
+#include <deque>
 
+#include "base/error.hpp"
 #include "exec/select.hpp"
 #include "exec/sort.hpp"
 
@@ -150,6 +152,47 @@ private:
     RowEmitter emitter_;
 };
 
+/// Gives the same rows at each run, until a value that they depend on changes. Its runs may nest.
+class KeptRows final : public Operator {
+public:
+    KeptRows(const BoundQuery& query, OperatorPtr input, Context& context)
+        : query_(query), input_(std::move(input)), context_(context) {}
+
+    bool run(Sink sink) override {
+        if (context_.renew(filled_, query_.correlations)) {
+            rows_.clear();
+            input_->run([&](Columns columns) {
+                rows_.append({columns.vectors.first(query_.columns.size()), columns.size});
+                return context_.proceed();
+            });
+        }
+        if (running_ == emitters_.size()) emitters_.emplace_back();
+        RowEmitter& emitter = emitters_[running_++];
+        const Finally ended([&] { --running_; });
+        return context_.proceed() && emitter.emit(rows_.rows(), query_.columns.size(), sink);
+    }
+
+private:
+    const BoundQuery& query_;
+    OperatorPtr input_;
+    Context& context_;
+    std::uint64_t filled_ = 0;
+    RowBuffer rows_{context_};
+    /// One for each run that is under way.
+    std::deque<RowEmitter> emitters_;
+    std::size_t running_ = 0;
+};
+
+/// Runs an operator that it does not own.
+class Borrowed final : public Operator {
+public:
+    explicit Borrowed(Operator& shared) : shared_(shared) {}
+    bool run(Sink sink) override { return shared_.run(sink); }
+
+private:
+    Operator& shared_;
+};
+
 OperatorPtr make_compound(const BoundQuery& query, Runtime runtime) {
     const std::size_t width = query.columns.size();
     OperatorPtr result = make_operator(*query.parts[0], runtime);
@@ -170,9 +213,7 @@ OperatorPtr make_compound(const BoundQuery& query, Runtime runtime) {
     return result;
 }
 
-}  // namespace
-
-OperatorPtr make_operator(const BoundQuery& query, Runtime runtime) {
+OperatorPtr make_streaming(const BoundQuery& query, Runtime runtime) {
     using Kind = BoundQuery::Kind;
     OperatorPtr result;
     switch (query.kind) {
@@ -188,6 +229,16 @@ OperatorPtr make_operator(const BoundQuery& query, Runtime runtime) {
     if (!query.order.empty() && query.kind != Kind::recursive)
         return make_sort(query, std::move(result), runtime.context);
     return query.limit != nullptr ? make_limit(query, std::move(result), runtime.context) : std::move(result);
+}
+
+}  // namespace
+
+OperatorPtr make_operator(const BoundQuery& query, Runtime runtime) {
+    if (!query.runs_once) return make_streaming(query, runtime);
+    OperatorPtr& shared = runtime.shared[&query];
+    if (shared == nullptr)
+        shared = std::make_unique<KeptRows>(query, make_streaming(query, runtime), runtime.context);
+    return std::make_unique<Borrowed>(*shared);
 }
 
 }  // namespace tabula::detail

@@ -1,6 +1,7 @@
 // The running form of a planned query. Operators push batches to a sink, and can be run again and again.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "exec/row_buffer.hpp"
@@ -22,10 +23,14 @@ public:
 
 using OperatorPtr = std::unique_ptr<Operator>;
 
+/// For each query that `runs_once`, the operator that all its readers share.
+using SharedOperators = std::map<const BoundQuery*, OperatorPtr>;
+
 /// What operators work on. It outlives them.
 struct Runtime {
     const Store& store;
     Context& context;
+    SharedOperators& shared;
 };
 
 /// The query must outlive the operator.

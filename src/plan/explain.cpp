@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace tabula::detail {
 namespace {
 
@@ -21,6 +23,11 @@ public:
 
     void query(const BoundQuery& bound) {
         constexpr std::string_view set_ops[] = {"union all", "union", "intersect", "except"};
+        if (bound.runs_once) {
+            const bool is_first = shown_.insert(&bound).second;
+            add(is_first ? "keep the rows of" : "the rows kept above");
+            if (!is_first) return;
+        }
         if (bound.kind == BoundQuery::Kind::select) select(bound);
         if (bound.kind == BoundQuery::Kind::values)
             add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
@@ -99,6 +106,7 @@ private:
     }
 
     bool analyzed_;
+    std::set<const BoundQuery*> shown_;
     std::size_t depth_ = 0;
 };
 

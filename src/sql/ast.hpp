@@ -102,6 +102,8 @@ struct ParsedNamedQuery {
     Name name;
     std::vector<Name> columns;
     const ParsedQuery* query = nullptr;
+    /// Empty unless it says MATERIALIZED or NOT MATERIALIZED.
+    std::optional<bool> materialized;
 };
 
 struct ParsedQuery {

@@ -246,7 +246,9 @@ Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
     Expr* sought = parsed.kind == ParsedExpr::Kind::in_query ? expr(*parsed.args[0], scope) : nullptr;
     std::vector<Capture> captures;
     std::vector<Capture>* const before = std::exchange(scope.captures, &captures);
+    ++repeats_;
     BoundQuery* inner = query(*parsed.query, &scope);
+    --repeats_;
     scope.captures = before;
     if (error_) return pool_.constant({});
     if (parsed.kind != ParsedExpr::Kind::exists && inner->columns.size() != 1) {
@@ -335,6 +337,7 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     Expr* result = pool_.make(Op::call, std::move(args));
     result->function = function;
     result->varies = result->varies || function->varies;
+    seen_.varies = seen_.varies || function->varies;
     result->traits.from_distance = result->traits.from_distance || is_distance(*function);
     return gives_an_argument(*function) ? one_of_its_arguments(result) : result;
 }

@@ -51,7 +51,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
     }
     for (NamedQuery* named = named_; named != nullptr && !parsed.is_target; named = named->next) {
         if (!same_name(named->parsed->name.text, parsed.table.text)) continue;
-        bound.query = expand(*named, parsed.table);
+        bound.query = use(*named, parsed.table);
         return bound;
     }
     const auto& views = Views::of(core_);
@@ -88,24 +88,6 @@ Table* Binder::past_table(const ParsedSource& parsed) {
     return &bound_.past_tables.emplace_back(core_, **live, *frame).table();
 }
 
-/// Each use of a named query is bound by itself, with the names that its definition sees.
-BoundQuery* Binder::expand(NamedQuery& named, const Name& reference) {
-    if (named.recursion != nullptr && open_.size() == named.open_count + 1) return current_row(named);
-    if (named.expanding) {
-        fail_at(reference.place,
-                fail(ErrorCode::invalid, "{} can use itself only in the FROM of a part after UNION",
-                     quote(reference.text)));
-        return nullptr;
-    }
-    named.expanding = true;
-    NamedQuery* const before = std::exchange(named_, named.visible);
-    BoundQuery* bound = query(*named.parsed->query, named.outer, &named);
-    named_ = before;
-    named.expanding = false;
-    rename_columns(*bound, named.parsed->columns);
-    return bound;
-}
-
 /// A view sees only the catalog, and not the query that uses it.
 BoundQuery* Binder::expand_view(const ParsedCreate& view, const Name& reference) {
     NamedQuery* const before = std::exchange(named_, nullptr);
@@ -137,19 +119,6 @@ Result<Table*> Binder::changeable_table(const Name& name) const {
         return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
     }
     return core_.store.table(name.text);
-}
-
-BoundQuery* Binder::current_row(const NamedQuery& named) {
-    BoundQuery* row = open();
-    row->kind = BoundQuery::Kind::values;
-    row->columns = named.recursion->columns;
-    for (unsigned i = 0; i < row->columns.size(); ++i) {
-        const unsigned parameter = named.recursion->first_parameter + i;
-        row->columns[i].traits.unconverted = true;  // the later parts are not bound yet
-        row->outputs.push_back(pool_.parameter(parameter, row->columns[i].name));
-        correlate(named.open_count, parameter);
-    }
-    return close(row);
 }
 
 void Binder::rename_columns(BoundQuery& bound, std::span<const Name> names) {

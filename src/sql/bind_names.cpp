@@ -14,9 +14,8 @@ Binder::Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound)
 }
 
 Binder::Nested::Nested(Binder& binder, std::string_view place) : binder_(binder) {
-    if (++binder.depth_ > max_depth) {
-        binder.fail_at(place, fail(ErrorCode::limit, "the statement is nested more than {} deep", max_depth));
-    }
+    if (++binder.depth_ > max_depth) binder.fail_at(place, nested_too_deep());
+    binder.seen_.deepest = std::max(binder.seen_.deepest, binder.depth_);
     constexpr std::size_t nodes_in_a_query = 20;
     if (binder.pool_.size() + binder.bound_.queries.size() * nodes_in_a_query > max_expressions) {
         binder.fail_at(place,
@@ -28,6 +27,10 @@ Binder::Nested::Nested(Binder& binder, std::string_view place) : binder_(binder)
 Expr* Binder::fail_at(std::string_view place, Error error) {
     if (!error_) error_ = point_at(std::move(error), parsed_.text, place);
     return pool_.constant({});
+}
+
+Error Binder::nested_too_deep() {
+    return fail(ErrorCode::limit, "the statement is nested more than {} deep", max_depth);
 }
 
 void Binder::each_column(const Scope& scope, unsigned source,

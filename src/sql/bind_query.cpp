@@ -49,7 +49,11 @@ BoundQuery* Binder::query(const ParsedQuery& parsed, Scope* outer, NamedQuery* s
     std::deque<NamedQuery> entries;
     for (const ParsedNamedQuery& entry : parsed.with)
         named_ = &entries.emplace_back(NamedQuery{&entry, outer, named_});
-    for (NamedQuery& entry : entries) entry.visible = named_;
+    for (NamedQuery& entry : entries) {
+        entry.visible = named_;
+        entry.declared_open_count = open_.size();
+        entry.declared_repeats = repeats_;
+    }
 
     if (parsed.selects.size() == 1) {
         select(parsed.selects[0], parsed.order, *bound, outer);
@@ -60,6 +64,10 @@ BoundQuery* Binder::query(const ParsedQuery& parsed, Scope* outer, NamedQuery* s
     if (parsed.limit != nullptr) bound->limit = expr_in("LIMIT", *parsed.limit, nothing);
     if (parsed.offset != nullptr) bound->offset = expr_in("OFFSET", *parsed.offset, nothing);
     named_ = named_before;
+    // The statement's own entries are shared by all its queries, such as that of RETURNING.
+    if (open_.size() > 1) {
+        for (const ParsedNamedQuery& entry : parsed.with) expansions_.erase(entry.query);
+    }
     return close(bound);
 }
 
@@ -97,6 +105,8 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
         bound_.parameter_count += static_cast<unsigned>(bound.columns.size());
         self->recursion = &bound;
         self->open_count = open_.size();
+        seen_.recurs = true;
+        ++repeats_;
         for (std::size_t i = plain; i < selects.size(); ++i) {
             if (parsed.set_ops[i - 1] > SetOp::union_distinct ||
                 !reads_table(selects[i], self->parsed->name.text)) {
@@ -108,6 +118,7 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
             if (bound.parts.back()->grouped)
                 fail_at(selects[i].place, fail(ErrorCode::invalid, "a recursive part cannot aggregate"));
         }
+        --repeats_;
         self->recursion = nullptr;
     }
     for (const ParsedOrder& key : parsed.order) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -101,6 +102,23 @@ private:
         /// While its recursive parts are bound.
         BoundQuery* recursion = nullptr;
         std::size_t open_count = 0;
+        /// The size of `open_`, and the value of `repeats_`, at the WITH.
+        std::size_t declared_open_count = 0;
+        unsigned declared_repeats = 0;
+    };
+
+    /// What is known of the queries that have been bound.
+    struct Traits {
+        /// One calls a function such as random().
+        bool varies = false;
+        /// One is recursive, so its rows may have no end.
+        bool recurs = false;
+        unsigned deepest = 0;
+    };
+
+    /// An entry of WITH as it was bound for its first use. `deepest` counts from there.
+    struct Expansion : Traits {
+        BoundQuery* query = nullptr;
     };
 
     /// Counts a level of nesting while it lives.
@@ -118,6 +136,7 @@ private:
     // Names (bind_names.cpp)
     /// Records the error, and returns a NULL to go on with.
     Expr* fail_at(std::string_view place, Error error);
+    static Error nested_too_deep();
     static void each_column(const Scope& scope, unsigned source,
                             FunctionRef<void(Found, std::string_view name, bool hidden)> fn);
     static std::optional<Found> find_in(const Scope& scope, unsigned source, std::string_view name);
@@ -174,13 +193,16 @@ private:
     void from(std::span<const ParsedSource> parsed, Scope& scope);
     Source source(const ParsedSource& parsed, Scope& scope);
     Table* past_table(const ParsedSource& parsed);
-    BoundQuery* expand(NamedQuery& named, const Name& reference);
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);
-    BoundQuery* current_row(const NamedQuery& named);
     void rename_columns(BoundQuery& bound, std::span<const Name> names);
     void join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
                      std::vector<Expr*>& conditions);
+
+    // WITH (bind_with.cpp)
+    BoundQuery* use(NamedQuery& named, const Name& reference);
+    Expansion expand(NamedQuery& named);
+    BoundQuery* current_row(const NamedQuery& named);
 
     Core& core_;
     const ParsedStatement& parsed_;
@@ -190,6 +212,12 @@ private:
     std::vector<BoundQuery*> open_;
     NamedQuery* named_ = nullptr;
     std::optional<const Table*> changing_;
+    /// By the entry's query.
+    std::map<const ParsedQuery*, Expansion> expansions_;
+    /// Since the innermost expansion began.
+    Traits seen_;
+    /// How many of the open queries may run many times: subqueries in expressions, and recursive parts.
+    unsigned repeats_ = 0;
     unsigned depth_ = 0;
     std::optional<Error> error_;
 };

@@ -48,7 +48,10 @@ std::vector<ParsedNamedQuery> Parser::with() {
         entry.name = name("a name for the query");
         if (at("(")) entry.columns = name_list("a column name");
         expect("AS");
-        if (accept("NOT") || at("MATERIALIZED")) expect("MATERIALIZED");
+        if (at("NOT") || at("MATERIALIZED")) {
+            entry.materialized = !accept("NOT");
+            expect("MATERIALIZED");
+        }
         expect("(");
         entry.query = query();
         expect(")");

@@ -20,7 +20,7 @@ Status Program::bind_main(const ParsedQuery& parsed) {
 
 Status Program::compile() {
     TABULA_TRY(bind());
-    const Runtime runtime{core_.store, context_};
+    const Runtime runtime{core_.store, context_, shared_};
     context_.resize(bound_.parameter_count);
     context_.random = &Session::of(core_).random;
     for (const BoundSubquery& subquery : bound_.subqueries) {

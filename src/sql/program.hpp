@@ -48,6 +48,7 @@ private:
     Status explain(Sink sink);
     void close_past_tables();
 
+    SharedOperators shared_;
     std::vector<std::unique_ptr<Subquery>> subqueries_;
     OperatorPtr root_;
     std::vector<Term> terms_;
