@@ -11,6 +11,7 @@
 #include "sql/prepared.hpp"
 #include "sql/session.hpp"
 #include "sql/splitter.hpp"
+#include "sql/views.hpp"
 #include "world/snapshot.hpp"
 
 namespace tabula::detail {

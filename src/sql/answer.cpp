@@ -6,7 +6,7 @@
 #include "sql/definitions.hpp"
 #include "sql/formatter.hpp"
 #include "sql/prepared.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 
 namespace tabula::detail {
 namespace {

@@ -321,6 +321,10 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     if (name == "iif") {
         return check_arity(parsed, 3, 3) ? choose(exprs(parsed.args, scope)) : pool_.constant({});
     }
+    if (function == nullptr && uses_) {
+        exprs(parsed.args, scope);
+        return pool_.constant({});
+    }
     if (function == nullptr) {
         std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
         for (const NamedAggregate& known : aggregates) names.push_back(known.name);

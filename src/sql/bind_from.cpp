@@ -5,7 +5,7 @@
 #include "sql/binder.hpp"
 #include "sql/catalog_tables.hpp"
 #include "sql/lexer.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 
 namespace tabula::detail {
 
@@ -15,13 +15,15 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
         fail_at(parsed[max_sources].place,
                 fail(ErrorCode::limit, "a query joins at most {} tables", max_sources));
     for (const ParsedSource& each : parsed) {
-        Source added = source(each, scope);
-        if (error_) return;
         const std::string& name = each.alias ? each.alias.text : each.table.text;
+        Range range{.name = name, .needs_qualifier = each.needs_qualifier, .has_alias = bool(each.alias)};
+        Source added = source(each, scope, range);
+        if (error_) return;
+        if (uses_ && !range.table.empty()) uses_->push_back({each.table.place, range.table});
         added.name = name.empty() ? "subquery" : name;
         added.left_joined = each.left;
         bound.sources.push_back(std::move(added));
-        scope.ranges.push_back({name, {}, each.needs_qualifier});
+        scope.ranges.push_back(std::move(range));
     }
     for (unsigned i = 0; i < parsed.size(); ++i) {
         join_shared(parsed[i], i, scope, parsed[i].left ? bound.sources[i].on : bound.conditions);
@@ -37,10 +39,11 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
     }
 }
 
-Source Binder::source(const ParsedSource& parsed, Scope& scope) {
+/// Sets `range.table` too.
+Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
     Source bound;
     if (error_) return bound;
-    if (parsed.frame != nullptr) {
+    if (parsed.frame != nullptr && !uses_) {
         bound.table = past_table(parsed);
         bound.past = true;
         return bound;
@@ -65,6 +68,11 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope) {
         return bound;
     }
     const Result<Table*> table = core_.store.table(parsed.table.text);
+    range.table = parsed.table.text;
+    if (!table && uses_) {
+        bound.query = constant_rows({.columns = {"?"}, .rows = {}});
+        return bound;
+    }
     if (!table) {
         fail_at(parsed.table.place, table.error());
         return bound;
@@ -94,7 +102,7 @@ BoundQuery* Binder::expand_view(const ParsedCreate& view, const Name& reference)
     BoundQuery* bound = query(*view.query, nullptr);
     named_ = before;
     rename_columns(*bound, view.column_names);
-    if (error_ && !error_->message.starts_with("view ")) {
+    if (error_ && !std::exchange(error_names_view_, true)) {
         error_ =
             point_at(within(fmt::format("view {}", view.name.text), *error_), parsed_.text, reference.place);
     }
@@ -149,6 +157,7 @@ void Binder::join_shared(const ParsedSource& parsed, unsigned source, Scope& sco
     for (const Name& name : shared) {
         const std::optional<Found> left = find_earlier(name.text);
         const std::optional<Found> right = find_in(scope, source, name.text);
+        if (uses_ && (!left || !right)) continue;
         if (!left || !right) {
             fail_at(name.place,
                     fail(ErrorCode::not_found, "no column {} in {}", quote(name.text),

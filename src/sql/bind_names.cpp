@@ -102,7 +102,10 @@ Expr* Binder::column_expr(const Scope& scope, Found found) {
 }
 
 Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {
-    if (const std::optional<Found> found = find(scope, parsed)) return column_expr(scope, *found);
+    if (const std::optional<Found> found = find(scope, parsed)) {
+        note_column(scope, *found, parsed);
+        return column_expr(scope, *found);
+    }
     if (!parsed.table && scope.sees_aliases) {
         for (const Output& output : scope.outputs) {
             if (output.alias && same_name(output.alias.text, parsed.name.text))
@@ -110,11 +113,37 @@ Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {
         }
     }
     for (Scope* owner = scope.outer; owner != nullptr; owner = owner->outer) {
-        if (const std::optional<Found> found = find(*owner, parsed)) return capture(*owner, *found);
+        if (const std::optional<Found> found = find(*owner, parsed)) {
+            note_column(*owner, *found, parsed);
+            return capture(*owner, *found);
+        }
     }
     if (!parsed.table && same_name(parsed.name.place, "true")) return pool_.constant(Datum::boolean(true));
     if (!parsed.table && same_name(parsed.name.place, "false")) return pool_.constant(Datum::boolean(false));
-    return no_such_column(parsed, scope);
+    if (!uses_) return no_such_column(parsed, scope);
+    note_unknown_column(scope, parsed);
+    return pool_.constant({});
+}
+
+void Binder::note_qualifier(const Range& range, const Name& qualifier) {
+    if (uses_ && qualifier && !range.has_alias && !range.table.empty())
+        uses_->push_back({qualifier.place, range.table});
+}
+
+void Binder::note_column(const Scope& scope, Found found, const ParsedExpr& parsed) {
+    const Range& range = scope.ranges[found.source];
+    note_qualifier(range, parsed.table);
+    if (uses_ && !range.table.empty()) uses_->push_back({parsed.name.place, range.table, parsed.name.text});
+}
+
+void Binder::note_unknown_column(const Scope& scope, const ParsedExpr& parsed) {
+    for (const Scope* each = &scope; each != nullptr; each = each->outer) {
+        for (unsigned source = 0; source < each->ranges.size(); ++source) {
+            const bool fits = parsed.table ? same_name(each->ranges[source].name, parsed.table.text)
+                                           : each->query->sources[source].table == nullptr;
+            if (fits) note_column(*each, {source, 0}, parsed);
+        }
+    }
 }
 
 /// An outer query's column reaches a subquery as a parameter.

@@ -31,11 +31,17 @@ Result<BoundQuery*> Binder::bind(const ParsedQuery& parsed) {
     return bound;
 }
 
+std::vector<NameUse> Binder::survey(const ParsedQuery& parsed) {
+    uses_.emplace();
+    query(parsed, nullptr);
+    return *std::exchange(uses_, std::nullopt);
+}
+
 BoundQuery* Binder::open() { return open_.emplace_back(&bound_.queries.emplace_back()); }
 
 BoundQuery* Binder::close(BoundQuery* query) {
     open_.pop_back();
-    if (!error_) plan_query(*query);
+    if (!error_ && !uses_) plan_query(*query);
     return query;
 }
 
@@ -193,6 +199,7 @@ void Binder::outputs(std::span<const ParsedOutput> parsed, Scope& scope) {
             const std::size_t before = scope.outputs.size();
             for (unsigned source = 0; source < scope.ranges.size(); ++source) {
                 if (output.table && !same_name(scope.ranges[source].name, output.table.text)) continue;
+                note_qualifier(scope.ranges[source], output.table);
                 each_column(scope, source, [&](Found found, std::string_view name, bool hidden) {
                     if (hidden || (!output.table && is_merged(scope.ranges[source], name))) return;
                     add_output(scope, {nullptr, found, {}}, std::string(name));
@@ -241,9 +248,11 @@ unsigned Binder::order_column(const ParsedExpr& parsed, Scope& scope) {
     for (unsigned i = 0; parsed.kind == ParsedExpr::Kind::column && !parsed.table && i < scope.outputs.size();
          ++i) {
         const Output& output = scope.outputs[i];
-        if ((output.alias || output.expr == nullptr) &&
-            same_name(scope.query->columns[i].name, parsed.name.text))
-            return i;
+        if ((!output.alias && output.expr != nullptr) ||
+            !same_name(scope.query->columns[i].name, parsed.name.text))
+            continue;
+        if (output.expr == nullptr) note_column(scope, output.found, parsed);
+        return i;
     }
     std::vector<Expr*>& outputs = scope.query->outputs;
     Expr* key = expr(parsed, scope);
@@ -258,6 +267,7 @@ unsigned Binder::compound_order_column(const ParsedExpr& parsed, const ParsedQue
     if (const std::optional<unsigned> position = ordinal(parsed, bound.columns.size(), "ORDER BY"))
         return *position;
     if (error_) return 0;
+    if (uses_ && parsed.kind == ParsedExpr::Kind::column) note_compound_order(parsed, whole);
     const auto named = [&](const BoundQuery& part) {
         return static_cast<unsigned>(
             std::ranges::find_if(part.columns,
@@ -281,6 +291,21 @@ unsigned Binder::compound_order_column(const ParsedExpr& parsed, const ParsedQue
     fail_at(parsed.place,
             fail(ErrorCode::invalid, "the ORDER BY of a compound query must name one of its columns"));
     return 0;
+}
+
+/// A term of a compound's ORDER BY names whatever the first output of that name does.
+void Binder::note_compound_order(const ParsedExpr& parsed, const ParsedQuery& whole) {
+    for (const ParsedSelect& part : whole.selects) {
+        for (const ParsedOutput& output : part.outputs) {
+            if (output.expr == nullptr) continue;
+            const Name& name = output.alias ? output.alias : output.expr->name;
+            if (!same_name(name.text, parsed.name.text)) continue;
+            const auto use = std::ranges::find(*uses_, name.place.data(),
+                                               [](const NameUse& known) { return known.place.data(); });
+            if (use != uses_->end()) uses_->push_back({parsed.name.place, use->table, use->column});
+            return;
+        }
+    }
 }
 
 /// Makes an expression over the query's sources into one over its groups.

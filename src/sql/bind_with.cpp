@@ -20,8 +20,9 @@ BoundQuery* Binder::use(NamedQuery& named, const Name& reference) {
     const ParsedNamedQuery& entry = *named.parsed;
     const auto earlier = expansions_.find(entry.query);
     // A recursion may have no end but a LIMIT outside it. If it gives the same rows anyway, each use runs it.
-    const bool shares = earlier != expansions_.end() && entry.materialized.value_or(true) &&
-                        (earlier->second.varies || !earlier->second.recurs);
+    const bool shares =
+        earlier != expansions_.end() &&
+        (uses_ || (entry.materialized.value_or(true) && (earlier->second.varies || !earlier->second.recurs)));
     const Expansion expansion = shares ? earlier->second : expand(named);
     expansions_[entry.query] = expansion;
 

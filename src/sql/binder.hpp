@@ -32,12 +32,22 @@ struct BoundStatement {
     bool is_check = false;
 };
 
+/// A place at which a statement names a table or, if `column` is set, one of its columns.
+struct NameUse {
+    std::string_view place;
+    std::string table;
+    std::string column = {};
+};
+
 class Binder {
 public:
     Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound);
 
     /// The query comes back planned.
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
+    /// Lists the tables and columns that a query names, with those of its views. It lets pass what the world
+    /// lacks: a name that is found nowhere counts as a column of each missing table that is in sight.
+    std::vector<NameUse> survey(const ParsedQuery& parsed);
     /// The queries that are bound from now on run between the statement's changes to this table or, if that
     /// is null, to any.
     void set_changing(const Table* table) { changing_ = table; }
@@ -54,6 +64,9 @@ private:
         /// Columns that USING or NATURAL merged with an earlier source's.
         std::vector<std::string> merged = {};
         bool needs_qualifier = false;
+        /// Empty unless it is a table, or a survey takes it for one.
+        std::string table = {};
+        bool has_alias = false;
     };
 
     /// A column of one of a scope's sources.
@@ -147,6 +160,9 @@ private:
     Expr* column(const ParsedExpr& parsed, Scope& scope);
     Expr* capture(Scope& owner, Found found);
     void correlate(std::size_t open_count, unsigned parameter);
+    void note_qualifier(const Range& range, const Name& qualifier);
+    void note_column(const Scope& scope, Found found, const ParsedExpr& parsed);
+    void note_unknown_column(const Scope& scope, const ParsedExpr& parsed);
     Expr* no_such_column(const ParsedExpr& parsed, const Scope& scope);
 
     // Expressions (bind_expr.cpp)
@@ -187,11 +203,12 @@ private:
     unsigned order_column(const ParsedExpr& parsed, Scope& scope);
     unsigned compound_order_column(const ParsedExpr& parsed, const ParsedQuery& whole,
                                    const BoundQuery& bound);
+    void note_compound_order(const ParsedExpr& parsed, const ParsedQuery& whole);
     Expr* over_groups(Expr* expr, BoundQuery& bound);
 
     // FROM (bind_from.cpp)
     void from(std::span<const ParsedSource> parsed, Scope& scope);
-    Source source(const ParsedSource& parsed, Scope& scope);
+    Source source(const ParsedSource& parsed, Scope& scope, Range& range);
     Table* past_table(const ParsedSource& parsed);
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);
@@ -219,7 +236,11 @@ private:
     /// How many of the open queries may run many times: subqueries in expressions, and recursive parts.
     unsigned repeats_ = 0;
     unsigned depth_ = 0;
+    /// Set during a survey.
+    std::optional<std::vector<NameUse>> uses_;
     std::optional<Error> error_;
+    /// Whether the error already says in which view it lies.
+    bool error_names_view_ = false;
 };
 
 }  // namespace tabula::detail

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "sql/definitions.hpp"
 #include "sql/session.hpp"
+#include "sql/views.hpp"
 
 namespace tabula::detail {
 namespace {

@@ -8,6 +8,7 @@
 #include "sql/definitions.hpp"
 #include "sql/lexer.hpp"
 #include "sql/session.hpp"
+#include "sql/views.hpp"
 
 namespace tabula::detail {
 namespace {

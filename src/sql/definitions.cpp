@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "sql/lexer.hpp"
+#include "sql/statement_ast.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -34,7 +35,12 @@ std::string reference_definition(const Reference& reference) {
                        reference.acyclic ? " ACYCLIC" : "");
 }
 
-std::vector<std::string> constraint_clauses(const Table& table, bool only_sql) {
+std::vector<std::string> constraint_clauses(const Table& table, Audience audience) {
+    const auto label = [&](const std::string& column) {
+        return audience == Audience::save && !column.empty()
+                   ? fmt::format("CONSTRAINT {} ", quote(std::string(column_constraint_prefix) + column))
+                   : "";
+    };
     std::vector<std::string> clauses;
     if (table.rules == nullptr) return clauses;
     for (const auto& index : table.rules->watch.indexes()) {
@@ -44,10 +50,11 @@ std::vector<std::string> constraint_clauses(const Table& table, bool only_sql) {
                 fmt::format("{} ({})", spec.primary ? "PRIMARY KEY" : "UNIQUE", name_list(spec.columns)));
     }
     for (const auto& check : table.rules->checks) {
-        if (check->is_sql || !only_sql) clauses.push_back(fmt::format("CHECK ({})", check->text));
+        if (check->is_sql || audience == Audience::people)
+            clauses.push_back(fmt::format("{}CHECK ({})", label(check->declared_with), check->text));
     }
     for (const Reference& reference : table.rules->references)
-        clauses.push_back(reference_definition(reference));
+        clauses.push_back(label(reference.declared_with) + reference_definition(reference));
     return clauses;
 }
 
@@ -83,6 +90,10 @@ std::string name_list(std::span<const Column* const> columns, std::string (*spel
     return text;
 }
 
+std::string check_as_query(std::string_view table, std::string_view condition) {
+    return fmt::format("{}{}\n) FROM {}", check_query_start, condition, quote(table));
+}
+
 std::string definition_of(const Table& table) {
     const Schema& schema = table.schema();
     std::string body;
@@ -91,7 +102,7 @@ std::string definition_of(const Table& table) {
     };
     if (!schema.hidden_key) add(key_column);
     for (const Column& column : schema.columns) add(column_definition(column));
-    for (const std::string& clause : constraint_clauses(table, false)) add(clause);
+    for (const std::string& clause : constraint_clauses(table, Audience::people)) add(clause);
     constexpr std::string_view kinds[] = {"", "CONTENT ", "TRANSIENT "};
     std::string text =
         fmt::format("CREATE {}{}TABLE {} ({}\n);\n", kinds[static_cast<unsigned>(schema.lifetime)],
@@ -100,9 +111,9 @@ std::string definition_of(const Table& table) {
     return text;
 }
 
-std::vector<std::string> rules_of(const Table& table) {
+std::vector<std::string> rules_of(const Table& table, Audience audience) {
     std::vector<std::string> statements = index_statements(table);
-    for (const std::string& clause : constraint_clauses(table, true))
+    for (const std::string& clause : constraint_clauses(table, audience))
         statements.push_back(fmt::format("ALTER TABLE {} ADD {}", sql_name(table.schema().name), clause));
     return statements;
 }

@@ -19,10 +19,22 @@ std::string sql_name(std::string_view name);
 std::string name_list(std::span<const Column* const> columns,
                       std::string (*spell)(std::string_view) = sql_name);
 
+/// The query as which the condition of a CHECK is bound. The condition follows `check_query_start`.
+std::string check_as_query(std::string_view table, std::string_view condition);
+inline constexpr std::string_view check_query_start = "SELECT (";
+
 /// The statements that would make the table and its indexes.
 std::string definition_of(const Table& table);
 
-/// The statements that would give a bare table its indexes and constraints, but for conditions from C++.
-std::vector<std::string> rules_of(const Table& table);
+enum class Audience : std::uint8_t {
+    people,
+    /// Conditions from C++ are left out, since they would not parse.
+    program,
+    /// The same, and a constraint that was declared with a column says so.
+    save,
+};
+
+/// The statements that would give a bare table its indexes and constraints.
+std::vector<std::string> rules_of(const Table& table, Audience audience);
 
 }  // namespace tabula::detail

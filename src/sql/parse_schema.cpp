@@ -129,6 +129,7 @@ bool Parser::constraint(ParsedColumns& table, const Name* column) {
     } else {
         return false;
     }
+    if (column != nullptr) made.declared_with = *column;
     table.constraints.push_back(std::move(made));
     return true;
 }
@@ -181,8 +182,13 @@ ParsedAlter Parser::alter() {
     const bool adds = accept("ADD");
     const bool renames = !adds && accept("RENAME");
     if (!adds && !renames && !accept("DROP")) expected("ADD, RENAME or DROP");
-    if (adds && accept("CONSTRAINT")) name("a name for the constraint");
-    if (adds && constraint(parsed, nullptr)) return parsed;
+    const Name label = adds && accept("CONSTRAINT") ? name("a name for the constraint") : Name{};
+    if (adds && constraint(parsed, nullptr)) {
+        if (label.text.starts_with(column_constraint_prefix))
+            parsed.constraints[0].declared_with = {label.text.substr(column_constraint_prefix.size()),
+                                                   label.place};
+        return parsed;
+    }
     accept("COLUMN");
     if (adds) return column_definition(parsed), parsed;
     if (!renames || !at("TO")) parsed.column = name("a column name");

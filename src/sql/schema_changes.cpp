@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "sql/program.hpp"
 #include "sql/row_writer.hpp"
-#include "sql/session.hpp"
 #include "sql/table_definition.hpp"
+#include "sql/views.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {
@@ -195,26 +195,26 @@ private:
             if (!column) return at(parsed.column, column.error());
             changed = *column;
         }
+        const std::vector<std::string> views =
+            parsed.columns.empty() ? readable_views(core_) : std::vector<std::string>();
         if (!parsed.columns.empty()) {
             TABULA_TRY(add_columns(definition, parsed));
         } else if (!parsed.new_name) {
-            TABULA_TRY(definition.drop_column(parsed.column.text));
-        } else if (parsed.column) {
-            definition.rename_column(parsed.column.text, parsed.new_name.text);
+            TABULA_TRY(check_unused_by_views(core_, before.name, parsed.column.text));
+            TABULA_TRY(definition.drop_column(core_, parsed.column.text));
         } else {
-            definition.table.name = parsed.new_name.text;
-            for (auto& reference : definition.references) {
-                if (same_name(reference.spec.target_table, before.name))
-                    reference.spec.target_table = parsed.new_name.text;
-            }
+            const Renaming renaming{before.name, parsed.column.text, parsed.new_name.text};
+            definition.rename(core_, renaming);
+            TABULA_TRY(rename_in_views(core_, renaming));
+            core_.rulebook.retarget(*old, changed, renaming.to);
         }
-        if (parsed.new_name) core_.rulebook.retarget(*old, changed, parsed.new_name.text);
 
         // The old table steps aside with its rows, so that no cascade fires.
         core_.withdraw(*old);
         TABULA_LET(table, create_table(definition.table));
         TABULA_TRY(move_rows(*old, *table, parsed.new_name ? nullptr : changed));
-        return definition.apply_rules(core_, *table);
+        TABULA_TRY(definition.apply_rules(core_, *table));
+        return check_readable(core_, views);
     }
 
     Status move_rows(Table& old, Table& table, const Column* dropped) {
@@ -244,17 +244,6 @@ private:
 };
 
 }  // namespace
-
-void Views::set(Core& core, std::string_view name, std::shared_ptr<const ParsedStatement> view) {
-    const auto use = [&core](std::shared_ptr<const Attachment> views) {
-        core.views = std::move(views);
-        core.store.outdate_plans();
-    };
-    auto views = std::make_shared<Views>(of(core));
-    view != nullptr ? void((*views)[lower(name)] = std::move(view)) : void(views->erase(lower(name)));
-    core.journal.on_undo([use, old = core.views] { use(old); });
-    use(std::move(views));
-}
 
 ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed) {
     const auto& body = parsed->body;

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "expr/function.hpp"
-#include "sql/statement_ast.hpp"
 #include "world/core.hpp"
 
 namespace tabula::detail {
@@ -25,16 +24,6 @@ struct Session final : Attachment {
     std::uint64_t random = 0;
 
     static Session& of(Core& core) { return attached<Session>(core.session); }
-};
-
-/// The CREATE VIEW statements, by name in lower case. Snapshots share them, so a change makes a new map.
-struct Views final : Attachment, std::map<std::string, std::shared_ptr<const ParsedStatement>> {
-    static const Views& of(const Core& core) {
-        static const Views none;
-        return core.views != nullptr ? static_cast<const Views&>(*core.views) : none;
-    }
-    /// Null takes the view away. Call it inside a scope.
-    static void set(Core& core, std::string_view name, std::shared_ptr<const ParsedStatement> view);
 };
 
 }  // namespace tabula::detail

@@ -73,7 +73,13 @@ struct ParsedConstraint {
     std::vector<Name> target_columns = {};
     OnDelete on_delete = OnDelete::refuse;
     bool acyclic = false;
+    /// The column in whose definition it stands.
+    Name declared_with = {};
 };
+
+/// A constraint that is added under the name "column hp" counts as part of that column's definition. Saves
+/// record it in this way.
+inline constexpr std::string_view column_constraint_prefix = "column ";
 
 struct ParsedColumns {
     std::vector<ParsedColumn> columns;

@@ -31,28 +31,13 @@ template <class Spec> TableDefinition::ByName<Spec> by_name(Spec spec) {
     return {std::move(spec), std::move(names)};
 }
 
-/// Replaces the names in a condition, other than those of functions.
-std::string rename_in(std::string_view condition, std::string_view from, std::string_view to) {
-    std::string renamed;
-    for (std::string_view rest = condition; !rest.empty();) {
-        const std::string_view before = rest;
-        const Token token = next_token(rest);
-        const bool is_name = token.kind == Token::Kind::word || token.kind == Token::Kind::quoted_name;
-        renamed.append(before.data(), token.text.data());
-        renamed += is_name && same_name(unquote(token), from) && !trim(rest).starts_with('(')
-                       ? sql_name(to)
-                       : std::string(token.text);
-    }
-    return renamed;
-}
-
 Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const std::string& condition) {
     struct BoundCheck : Check {
         std::unique_ptr<ParsedStatement> parsed;
         BoundStatement bound;
     };
     auto check = std::make_shared<BoundCheck>();
-    TABULA_LET(parsed, parse(fmt::format("SELECT ({}\n) FROM {}", condition, quote(table.schema().name))));
+    TABULA_LET(parsed, parse(check_as_query(table.schema().name, condition)));
     check->parsed = std::move(parsed);
     check->bound.is_check = true;
     Binder binder(core, *check->parsed, check->bound);
@@ -96,7 +81,8 @@ TableDefinition TableDefinition::of(const Table& table) {
     }
     for (const Reference& reference : table.rules->references)
         definition.references.push_back(by_name<ReferenceSpec>(reference));
-    for (const auto& check : table.rules->checks) definition.checks.push_back(check->text);
+    for (const auto& check : table.rules->checks)
+        definition.checks.push_back({check->text, check->declared_with});
     return definition;
 }
 
@@ -118,13 +104,17 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
         using Kind = ParsedConstraint::Kind;
         std::vector<std::string> names = texts_of(constraint.columns);
         if (constraint.kind == Kind::check) {
-            checks.emplace_back(constraint.condition);
+            checks.push_back({std::string(constraint.condition), constraint.declared_with.text});
         } else if (constraint.kind == Kind::reference) {
             const std::string target =
                 same_name(constraint.target.place, key_column) ? "" : constraint.target.text;
-            references.push_back(
-                {{{}, target, texts_of(constraint.target_columns), constraint.on_delete, constraint.acyclic},
-                 names});
+            references.push_back({{{},
+                                   target,
+                                   texts_of(constraint.target_columns),
+                                   constraint.on_delete,
+                                   constraint.acyclic,
+                                   constraint.declared_with.text},
+                                  names});
         } else if (std::ranges::none_of(
                        names, [](const std::string& name) { return same_name(name, key_column); })) {
             const bool primary = constraint.kind == Kind::primary_key;
@@ -144,23 +134,37 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
     return {};
 }
 
-void TableDefinition::rename_column(const std::string& from, const std::string& to) {
-    const auto rename = [&](std::string& name) { name = same_name(name, from) ? to : name; };
+void TableDefinition::rename(Core& core, const Renaming& renaming) {
+    const std::string& from = renaming.column.empty() ? renaming.table : renaming.column;
+    const auto rename = [&](std::string& name) { name = same_name(name, from) ? renaming.to : name; };
+    for (Condition& check : checks) check.text = renamed_in_check(core, table.name, check.text, renaming);
+    if (renaming.column.empty()) {
+        for (auto& reference : references) rename(reference.spec.target_table);
+        table.name = renaming.to;
+        return;
+    }
     for (ColumnSpec& column : table.columns) rename(column.name);
+    for (Condition& check : checks) rename(check.declared_with);
     for (auto& index : indexes) std::ranges::for_each(index.names, rename);
     for (auto& reference : references) {
         std::ranges::for_each(reference.names, rename);
+        rename(reference.spec.declared_with);
         if (same_name(reference.spec.target_table, table.name))
             std::ranges::for_each(reference.spec.target_columns, rename);
     }
-    for (std::string& check : checks) check = rename_in(check, from, to);
 }
 
-Status TableDefinition::drop_column(const std::string& name) {
+Status TableDefinition::drop_column(Core& core, const std::string& name) {
     const auto is_it = [&](const std::string& other) { return same_name(other, name); };
+    std::erase_if(checks, [&](const Condition& check) { return is_it(check.declared_with); });
+    std::erase_if(references, [&](const auto& reference) { return is_it(reference.spec.declared_with); });
     const auto uses_it = [&](const auto& rule) { return std::ranges::any_of(rule.names, is_it); };
-    if (std::ranges::any_of(indexes, uses_it) || std::ranges::any_of(references, uses_it)) {
+    if (std::ranges::any_of(indexes, uses_it) || std::ranges::any_of(references, uses_it))
         return fail(ErrorCode::constraint, "column {} is part of an index or a reference", quote(name));
+    for (const Condition& check : checks) {
+        if (check_reads(core, table.name, check.text, name))
+            return fail(ErrorCode::constraint, "column {} is needed by CHECK ({})", quote(name),
+                        abbreviate(check.text));
     }
     std::erase_if(table.columns, [&](const ColumnSpec& column) { return is_it(column.name); });
     return {};
@@ -175,8 +179,9 @@ Status TableDefinition::apply_rules(Core& core, Table& made) const {
         if (spec.implied) spec.name = default_index_name(made, spec);
         TABULA_TRY(core.rulebook.add_index(made, std::move(spec)).status());
     }
-    for (const std::string& condition : checks) {
-        TABULA_LET(check, bind_check(core, made, condition));
+    for (const Condition& condition : checks) {
+        TABULA_LET(check, bind_check(core, made, condition.text));
+        check->declared_with = condition.declared_with;
         TABULA_TRY(core.rulebook.add_check(made, check));
     }
     for (auto [spec, names] : references) {

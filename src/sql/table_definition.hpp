@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sql/statement_ast.hpp"
+#include "sql/renaming.hpp"
 #include "world/core.hpp"
 
 namespace tabula::detail {
@@ -16,17 +16,25 @@ struct TableDefinition {
         std::vector<std::string> names;
     };
 
+    struct Condition {
+        std::string text;
+        /// As in `Check`.
+        std::string declared_with;
+    };
+
     TableSpec table;
     std::vector<ByName<IndexSpec>> indexes = {};
     std::vector<ByName<ReferenceSpec>> references = {};
-    std::vector<std::string> checks = {};
+    std::vector<Condition> checks = {};
 
     static TableDefinition of(const Table& table);
 
     /// `defaults` has a value for each column.
     Status add(const ParsedColumns& parsed, std::span<const Value> defaults);
-    void rename_column(const std::string& from, const std::string& to);
-    Status drop_column(const std::string& name);
+    /// For these two, the world must still have the table as it was.
+    void rename(Core& core, const Renaming& renaming);
+    /// The constraints in the column's own definition go with it. It fails if another rule needs the column.
+    Status drop_column(Core& core, const std::string& name);
 
     /// Gives a table that was made from `table` its indexes and constraints.
     Status apply_rules(Core& core, Table& made) const;

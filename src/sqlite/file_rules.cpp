@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "sql/parser.hpp"
 #include "sql/prepared.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -27,7 +27,6 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance
         // It is bound only when it is read, since it may need tables and functions that only the game has.
         const std::string& name = create->name.text;
         TABULA_TRY(make_schema(TableSpec{name}).status());
-        allowance.spend(Views::of(core).size() * 128);
         if (core.store.find(name) == nullptr && !Views::of(core).contains(lower(name)))
             Views::set(core, name, parsed);
         return {};

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "sql/definitions.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 #include "world/snapshot.hpp"
 
 namespace tabula::detail {
@@ -52,7 +52,7 @@ Result<SavePlan> SavePlan::of(Core& core) {
         add_columns(schema, planned);
         if (planned.leftovers != nullptr) add_columns(*planned.leftovers->schema, planned);
         if (table.rules != nullptr) add_rules(*table.rules, planned);
-        for (std::string& rule : rules_of(table)) plan.rules.push_back(std::move(rule));
+        for (std::string& rule : rules_of(table, Audience::save)) plan.rules.push_back(std::move(rule));
     }
     for (const auto& [name, view] : Views::of(core)) plan.rules.push_back(view->text);
     const Archive& archive = Archive::of(core);

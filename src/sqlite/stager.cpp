@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 #include "world/command_queue.hpp"
 #include "world/mutation.hpp"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "sql/session.hpp"
+#include "sql/views.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {

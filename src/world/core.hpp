@@ -74,8 +74,9 @@ struct Core : Front {
     History history{*this};
     std::unique_ptr<Attachment> session;
     std::unique_ptr<Attachment> archive;
-    /// SQL's, which snapshots share.
-    std::shared_ptr<const Attachment> views;
+    /// SQL's. Once a snapshot shares them, a change must be made to a copy.
+    std::shared_ptr<Attachment> views;
+    bool views_are_shared = false;
     SqlLimits sql_limits;
     /// The scope that SQL's BEGIN opened.
     std::optional<Journal::Scope> open_transaction;

@@ -24,6 +24,8 @@ struct Check {
     std::string text;
     /// Whether `text` would parse into the same condition. That of a C++ expression is only for people.
     bool is_sql = false;
+    /// The column in whose definition it stands, and with which it is dropped. Empty if it is the table's.
+    std::string declared_with;
 };
 
 struct ReferenceSpec {
@@ -34,6 +36,8 @@ struct ReferenceSpec {
     std::vector<std::string> target_columns = {};
     OnDelete on_delete = OnDelete::refuse;
     bool acyclic = false;
+    /// As in `Check`.
+    std::string declared_with = {};
 };
 
 struct Reference : ReferenceSpec {

@@ -33,6 +33,7 @@ Snapshot Core::snapshot(const std::set<std::string>* only) {
                              : scopes != 0          ? "it was taken inside a transaction"
                              : commands.size() != 0 ? "it was taken while commands were waiting"
                                                     : nullptr;
+    views_are_shared = true;
     taken.state_ = std::make_shared<const SnapshotState>(
         SnapshotState{freeze(store, writing, only), rulebook.constraints(), views, lineage, unfinished});
     return taken;
@@ -42,6 +43,7 @@ void show_snapshot(Core& core, Snapshot snapshot) {
     const SnapshotState& state = state_of(core.shown.emplace(std::move(snapshot)));
     for (const FrozenTable& table : state.store.tables) core.store.borrow(table);
     core.views = state.views;
+    core.views_are_shared = true;
 }
 
 }  // namespace detail

@@ -11,7 +11,7 @@ struct SnapshotState {
     FrozenStore store;
     /// Those that its rows are known to keep.
     std::shared_ptr<const ConstraintList> constraints;
-    std::shared_ptr<const Attachment> views;
+    std::shared_ptr<Attachment> views;
     std::shared_ptr<const Lineage> lineage;
     /// Why it cannot be restored, or null.
     const char* unfinished = "it is empty";

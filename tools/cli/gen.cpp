@@ -10,8 +10,8 @@
 #include "inputs.hpp"
 #include "sql/definitions.hpp"
 #include "sql/parser.hpp"
-#include "sql/session.hpp"
 #include "sql/splitter.hpp"
+#include "sql/views.hpp"
 
 namespace cli {
 namespace {
@@ -39,7 +39,7 @@ public:
         for (const std::string& name : declared) TABULA_TRY(core.store.table(name).status());
         for (const std::string& name : order_) {
             const Table& table = *core.store.find(name);
-            std::ranges::move(rules_of(table), std::back_inserter(plan_.rules));
+            std::ranges::move(rules_of(table, Audience::program), std::back_inserter(plan_.rules));
             if (std::ranges::any_of(declared,
                                     [&](const std::string& other) { return same_name(other, name); }))
                 continue;
