@@ -135,6 +135,7 @@ if sqlite_dep.found()
     'tabula-sqlite',
     files(
       'sqlite/content.cpp',
+      'sqlite/content_keys.cpp',
       'sqlite/csv_import.cpp',
       'sqlite/csv_records.cpp',
       'sqlite/csv_values.cpp',
@@ -146,7 +147,6 @@ if sqlite_dep.found()
       'sqlite/patches.cpp',
       'sqlite/replace_file.cpp',
       'sqlite/save.cpp',
-      'sqlite/save_format.cpp',
       'sqlite/save_plan.cpp',
       'sqlite/save_reader.cpp',
       'sqlite/save_writer.cpp',

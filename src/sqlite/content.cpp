@@ -1,5 +1,6 @@
 #include "sqlite/content.hpp"
 
+#include <deque>
 #include <set>
 
 #include "base/text.hpp"
@@ -13,7 +14,7 @@ class ContentCarrier {
 public:
     ContentCarrier(const Core& core, Store& staged, ContentKeys& keys)
         : core_(core), staged_(staged), keys_(keys) {
-        for (const auto& [key, entity] : keys) listed_.insert(entity);
+        for (const auto& [key, entity] : keys) (is_digest(key) ? digested_ : listed_).insert(entity);
     }
 
     Status run(std::vector<std::string>& notes) {
@@ -22,13 +23,15 @@ public:
             Table& live = *entry.second;
             if (live.schema().lifetime != Lifetime::content) continue;
             tables.push_back(&live);
-            if (!live.schema().singleton)
-                each_row(live, [&](std::uint32_t slot, const std::byte*) {
-                    content_[core_.keys->entity(slot)].push_back(&live);
-                });
+            if (live.schema().singleton) continue;
+            const UniqueColumns& unique = unique_columns_.emplace_back(unique_columns(live));
+            each_row(live, [&](std::uint32_t slot, const std::byte* row) {
+                content_.add(core_.keys->entity(slot), live.schema(), unique, row);
+                tables_of_[core_.keys->entity(slot)].push_back(&live);
+            });
         }
         if (tables.empty()) return {};
-        TABULA_TRY(place_content());
+        TABULA_TRY(place_content(notes));
         place_prefabs();
         for (const Table* live : tables) {
             TABULA_LET(table, staged_.add(live->shared_schema()));
@@ -49,32 +52,58 @@ private:
                staged_.keys.page(page)->shape->tables == core_.keys->page(page)->shape->tables;
     }
 
-    /// Null if none of the entity's content rows has a unique key that the save lists.
-    Entity listed_place(Entity entity, std::span<Table* const> tables) const {
-        for (const Table* table : tables) {
-            for (const auto& columns : unique_columns(*table)) {
-                const auto found = keys_.find(
-                    {lower(table->schema().name), unique_key(columns, table->find(entity.slot()))});
-                if (found != keys_.end() && staged_.keys.alive(found->second)) return found->second;
-            }
+    bool place_on(Entity entity, Entity staged) {
+        return staged_.keys.alive(staged) && taken_.insert(staged).second &&
+               places_.emplace(entity, staged).second;
+    }
+
+    bool place_by(Entity entity, const ContentKey& key) {
+        const auto found = keys_.find(key);
+        return found != keys_.end() && place_on(entity, found->second);
+    }
+
+    /// By unique key, or else by digest, or else by its own key. What is left is new.
+    Status place_content(std::vector<std::string>& notes) {
+        std::vector<Entity> waiting = content_.entities();
+        std::erase_if(waiting, [&](Entity entity) {
+            return std::ranges::any_of(content_.unique_keys(entity),
+                                       [&](const ContentKey& key) { return place_by(entity, key); });
+        });
+        const std::vector<ContentKey> digests = content_.digests(waiting);
+        for (std::size_t i = 0; i < waiting.size(); ++i) place_by(waiting[i], digests[i]);
+        std::erase_if(waiting, [&](Entity entity) { return places_.contains(entity); });
+
+        std::map<std::string, std::size_t> guesses;
+        std::map<std::uint32_t, bool> changed_pages;
+        for (const Entity entity : waiting) {
+            if (!stays(entity) || !place_on(entity, entity)) continue;
+            const auto [page, is_new] = changed_pages.try_emplace(page_of(entity.slot()));
+            if (is_new) page->second = has_other_keys(page->first);
+            // A save without digests tells no more than which keys were taken.
+            if (digested_.contains(entity) || page->second) ++guesses[tables_of_[entity][0]->schema().name];
+        }
+        for (const auto& [name, count] : guesses) {
+            notes.push_back(fmt::format(
+                "{} has changed since the save, and {} rows of it were matched only by their order; "
+                "give it a unique key",
+                name, count));
+        }
+
+        std::erase_if(keys_, [&](const auto& key) { return taken_.contains(key.second); });
+        for (const Entity entity : waiting) {
+            if (places_.contains(entity)) continue;
+            TABULA_LET(place, take_key(staged_, staged_.shape(tables_of_[entity]), Entity{}));
+            places_.emplace(entity, place);
         }
         return {};
     }
 
-    Status place_content() {
-        std::set<Entity> taken;
-        for (const auto& [entity, tables] : content_) {
-            const Entity listed = listed_place(entity, tables);
-            const Entity place = listed || !stays(entity) ? listed : entity;
-            if (place && taken.insert(place).second) places_.emplace(entity, place);
+    /// Whether a page that both worlds have holds other entities in the save than in the game.
+    bool has_other_keys(std::uint32_t page) const {
+        for (unsigned offset = 0; offset < page_slots; ++offset) {
+            if (staged_.keys.page(page)->state(offset) != core_.keys->page(page)->state(offset)) return true;
         }
-        std::erase_if(keys_, [&](const auto& key) { return taken.contains(key.second); });
-        for (const auto& [entity, tables] : content_) {
-            if (places_.contains(entity)) continue;
-            TABULA_LET(place, take_key(staged_, staged_.shape(tables), Entity{}));
-            places_.emplace(entity, place);
-        }
-        return {};
+        return false;
     }
 
     /// A prefab is known by its name.
@@ -102,7 +131,9 @@ private:
             for (const Column& column : schema.columns) {
                 const Entity key =
                     column.type == ColumnType::entity ? load<Entity>(original + column.offset) : Entity{};
-                if (key && !places_.try_emplace(key, stays(key) ? key : Entity{}).first->second) ++lost;
+                if (key && !places_.try_emplace(key, stays(key) && !digested_.contains(key) ? key : Entity{})
+                                .first->second)
+                    ++lost;
             }
             remap_entities(schema, row.data(), places_);
             table.insert(schema.singleton ? slot : places_[core_.keys->entity(slot)].slot(), row.data());
@@ -113,8 +144,14 @@ private:
     const Core& core_;
     Store& staged_;
     ContentKeys& keys_;
+    /// The staged entities that the save knows by a unique key, and by a digest.
     std::set<Entity> listed_;
-    std::map<Entity, std::vector<Table*>> content_;
+    std::set<Entity> digested_;
+    /// The staged entities that content has been put on.
+    std::set<Entity> taken_;
+    std::deque<UniqueColumns> unique_columns_;
+    Content content_;
+    std::map<Entity, std::vector<Table*>> tables_of_;
     /// For a live key, the staged one, or null.
     std::unordered_map<Entity, Entity> places_;
 };
@@ -151,11 +188,24 @@ Status carry_content(const Core& core, Store& staged, ContentKeys& keys, std::ve
 Status bury_content(Core& core, const ContentKeys& keys, std::vector<std::string>& notes) {
     // An empty table has not been read yet, which is no reason to take anything from the player.
     std::map<std::string, std::set<Entity>> gone;
+    std::map<std::string, std::size_t> unmatched;
     for (const auto& [key, entity] : keys) {
         const Table* table = core.store.find(key.first);
-        if (table != nullptr && table->schema().lifetime == Lifetime::content && table->size() != 0 &&
-            core.keys->alive(entity))
+        if (table == nullptr || table->schema().lifetime != Lifetime::content || table->size() == 0 ||
+            !core.keys->alive(entity))
+            continue;
+        if (is_digest(key)) {
+            ++unmatched[key.first];
+        } else {
             gone[key.first].insert(entity);
+        }
+    }
+    // Such a row may only have changed, so nothing is taken from the player for it either.
+    for (const auto& [name, count] : unmatched) {
+        notes.push_back(
+            fmt::format("the save knows {} rows of {} that have no unique key and match none of the game's; "
+                        "what refers to them finds no row",
+                        count, name));
     }
     const auto bury = [&]() -> Status {
         for (const auto& [name, entities] : gone) {

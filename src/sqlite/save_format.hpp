@@ -7,6 +7,7 @@
 
 #include <tabula/sqlite.hpp>
 
+#include "sqlite/content_keys.hpp"
 #include "sqlite/database.hpp"
 #include "world/core.hpp"
 
@@ -27,15 +28,6 @@ inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> value
     }
     return table;
 }
-
-/// The entity of each content row, by its table's name in lower case and its `unique_key`.
-using ContentKeys = std::map<std::pair<std::string, std::string>, Entity>;
-
-/// The columns of each unique index, the primary key's first.
-using UniqueColumns = std::vector<std::vector<const Column*>>;
-UniqueColumns unique_columns(const Table& table);
-/// Empty if a value is NULL.
-std::string unique_key(std::span<const Column* const> columns, const std::byte* row);
 
 /// Keeps a world's earlier save to a path from replacing its later one.
 struct SaveOrder {

@@ -70,17 +70,21 @@ Status SaveReader::read_schema(std::vector<std::string>& notes) {
     return {};
 }
 
+Status SaveReader::add_to_digest(std::string_view table, std::size_t width) {
+    std::vector<Datum> values(width);
+    return database_.each(fmt::format("SELECT * FROM {}", table), {}, [&](SqliteRow row) {
+        row.read(values);
+        digest_ += digest_of(mix(0, table), values);
+        return Status();
+    });
+}
+
 Status SaveReader::read_own_tables() {
     constexpr std::pair<std::string_view, std::size_t> widths[] = {
         {"tabula_metadata", 3},    {"tabula_tables", 3},  {"tabula_columns", 6},
         {"tabula_enumerators", 5}, {"tabula_rules", 2},   {"tabula_shapes", 2},
         {"tabula_pages", 3},       {"tabula_content", 3}, {"tabula_special_cells", 3}};
-    for (const auto& own : widths) {
-        std::vector<Datum> values(own.second);
-        TABULA_TRY(database_.each(fmt::format("SELECT * FROM {}", own.first), {}, [&](SqliteRow row) {
-            return row.read(values), digest_ += digest_of(mix(0, own.first), values), Status();
-        }));
-    }
+    for (const auto& own : widths) TABULA_TRY(add_to_digest(own.first, own.second));
     TABULA_TRY(database_.each("SELECT patch, checksum FROM tabula_save", {}, [&](SqliteRow row) -> Status {
         if (!std::in_range<unsigned>(to_integer(row[0])))
             return fail(ErrorCode::corrupt, "{} is no patch's number", describe(row[0]));
@@ -90,11 +94,20 @@ Status SaveReader::read_own_tables() {
     }));
     TABULA_TRY(database_.each("SELECT statement FROM tabula_rules ORDER BY position", {},
                               [&](SqliteRow row) { return rules.push_back(row.text(0)), Status(); }));
-    return database_.each("SELECT table_name, unique_key, entity FROM tabula_content", {},
-                          [&](SqliteRow row) {
-                              content[{row.text(0), row.text(1)}] = Entity::from_id(to_integer(row[2]));
-                              return Status();
-                          });
+    return read_content_keys();
+}
+
+Status SaveReader::read_content_keys() {
+    const auto add = [&](SqliteRow row) {
+        content[{row.text(0), row.text(1)}] = Entity::from_id(to_integer(row[2]));
+        return Status();
+    };
+    TABULA_TRY(database_.each("SELECT table_name, unique_key, entity FROM tabula_content", {}, add));
+    TABULA_LET(has_digests,
+               database_.integer("SELECT 1 FROM sqlite_schema WHERE name = 'tabula_content_digests'"));
+    if (has_digests == 0) return {};
+    TABULA_TRY(add_to_digest("tabula_content_digests", 3));
+    return database_.each("SELECT table_name, digest, entity FROM tabula_content_digests", {}, add);
 }
 
 Result<std::optional<ColumnSpec>> SaveReader::read_column(const std::string& table, const std::string& name) {

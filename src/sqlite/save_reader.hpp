@@ -29,7 +29,9 @@ public:
 
 private:
     Status check_format();
+    Status add_to_digest(std::string_view table, std::size_t width);
     Status read_own_tables();
+    Status read_content_keys();
     Status read_table(const std::string& name, std::vector<std::string>& notes);
     Result<std::optional<ColumnSpec>> read_column(const std::string& table, const std::string& name);
 

@@ -190,20 +190,28 @@ private:
     }
 
     Status write_content_keys() {
-        ContentKeys keys = plan_.unclaimed;
-        for (const auto& content : plan_.content) {
-            content.first->each([&](Entity entity, const std::byte* row) {
-                for (const auto& columns : content.second)
-                    keys[{lower(content.first->schema->name), unique_key(columns, row)}] = entity;
+        Content content;
+        for (const auto& table : plan_.content) {
+            table.first->each([&](Entity entity, const std::byte* row) {
+                if (entity) content.add(entity, *table.first->schema, table.second, row);
             });
         }
-        Inserter rows = inserter("tabula_content", 3);
+        ContentKeys keys = content.keys();
+        keys.insert(plan_.unclaimed.begin(), plan_.unclaimed.end());
+        std::erase_if(keys, [&](const auto& key) { return !plan_.snapshot.alive(key.second); });
+        if (std::ranges::any_of(keys, [](const auto& key) { return is_digest(key.first); }))
+            TABULA_TRY(
+                database_.execute("CREATE TABLE tabula_content_digests (table_name TEXT NOT NULL, digest "
+                                  "TEXT NOT NULL, entity INTEGER NOT NULL)"));
+        Inserter unique_keys = inserter("tabula_content", 3);
+        Inserter digests = inserter("tabula_content_digests", 3);
         for (const auto& [key, entity] : keys) {
-            if (key.second.empty() || !plan_.snapshot.alive(entity)) continue;
+            Inserter& rows = is_digest(key) ? digests : unique_keys;
             TABULA_TRY(
                 rows.add({Datum::text(key.first), Datum::text(key.second), Datum::integer(entity.id())}));
         }
-        return rows.finish();
+        TABULA_TRY(unique_keys.finish());
+        return digests.finish();
     }
 
     /// A SQLite table needs a column, so a singleton without any has a key too.
