@@ -150,6 +150,7 @@ if sqlite_dep.found()
       'sqlite/save_plan.cpp',
       'sqlite/save_reader.cpp',
       'sqlite/save_writer.cpp',
+      'sqlite/saved_schema.cpp',
       'sqlite/stager.cpp',
       'sqlite/table_import.cpp',
       'sqlite/temporary_file.cpp',

@@ -26,6 +26,8 @@ public:
     void spend(std::size_t bytes) { left_ -= static_cast<std::int64_t>(bytes); }
     /// What a row of so many values takes, at most, apart from its text.
     static std::size_t row_cost(std::size_t width) { return (width + 1) * sizeof(Value); }
+    /// What a statement in Tabula's SQL takes, at most, when it is parsed.
+    static std::size_t parsing_cost(std::string_view statement) { return statement.size() * 128; }
     bool is_spent() const { return left_ < 0; }
     Status check() const { return is_spent() ? Status(refusal()) : Status(); }
     static Error refusal();

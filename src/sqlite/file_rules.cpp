@@ -65,7 +65,7 @@ Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::v
     };
     std::vector<ParsedPtr> statements;
     for (const std::string& statement : rules.statements) {
-        allowance.spend(statement.size() * 128);
+        allowance.spend(Allowance::parsing_cost(statement));
         TABULA_TRY(allowance.check());
         Result<std::unique_ptr<ParsedStatement>> parsed = parse(statement);
         if (parsed) (*parsed)->from_file = true;

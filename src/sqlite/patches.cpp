@@ -3,31 +3,15 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "sql/definitions.hpp"
 #include "sql/parser.hpp"
 #include "sql/splitter.hpp"
+#include "sql/views.hpp"
 #include "sqlite/stager.hpp"
 
 namespace tabula {
 namespace detail {
 namespace {
-
-/// A table's name follows one of a few words.
-std::string rename_table_in(std::string_view rule, std::string_view from, std::string_view to) {
-    std::string renamed;
-    std::string before;
-    while (!rule.empty()) {
-        const char* start = rule.data();
-        const Token token = next_token(rule);
-        const bool is_table = before == "table" || before == "on" || before == "references" ||
-                              before == "from" || before == "join";
-        const bool is_name = token.kind == Token::Kind::word || token.kind == Token::Kind::quoted_name;
-        renamed.append(start, token.text.data())
-            .append(is_table && is_name && same_name(unquote(token), from) ? quote(to)
-                                                                           : std::string(token.text));
-        before = lower(token.text);
-    }
-    return renamed;
-}
 
 /// A patch may store what the old types could not hold: a larger number, or a new enumerator.
 void loosen(ColumnSpec& column) {
@@ -53,9 +37,16 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
     const std::ranges::subrange later(patches.upper_bound(file.patch), patches.end());
     std::set<std::string> names;
     for (const auto& [number, patch] : later) {
-        for (const Rename& each : patch.renames) names.insert(lower(each.table));
+        for (const Rename& each : patch.renames) {
+            names.insert(lower(each.table));
+            later_renames_.push_back(&each);
+        }
         list_names(patch.sql, names);
     }
+    for (const std::string& rule : file.rules) file.allowance().spend(Allowance::parsing_cost(rule));
+    TABULA_TRY(file.allowance().check());
+    schema_ = SavedSchema(file.tables, std::move(file.rules));
+    content_ = std::move(file.content);
     for (TableSpec& table : file.tables) {
         if (names.contains(lower(table.name))) std::ranges::for_each(table.columns, loosen);
     }
@@ -63,23 +54,81 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
     TABULA_TRY(stager.read(progress));
     TABULA_TRY(stager.commit([] { return Status(); }));
     for (const auto& [number, patch] : later) {
-        if (const Status applied = apply(patch, file); !applied)
+        if (const Status applied = apply(patch); !applied)
             return within(fmt::format("patch {}", number), applied.error());
         notes.push_back(fmt::format("applied patch {}", number));
     }
     tables = world_.tables();
     std::erase_if(tables, [](const TableSpec& table) { return table.lifetime != Lifetime::state; });
+    file.content = std::move(content_);
+    file.rules = schema_.rules();
+    for (TableSpec& table : tables) {
+        restore_types(table, notes);
+        std::ranges::move(rules_of(*core_.store.find(table.name), Audience::save),
+                          std::back_inserter(file.rules));
+    }
+    for (const auto& [name, view] : Views::of(core_)) file.rules.push_back(view->text);
     return {};
 }
 
-Status PatchedWorld::apply(const Patch& patch, SaveReader& file) {
-    for (const Rename& each : patch.renames) TABULA_TRY(rename(each, file));
+/// A column that the game has gets the game's type anyway.
+void PatchedWorld::restore_types(TableSpec& table, std::vector<std::string>& notes) const {
+    const Table& rows = *core_.store.find(table.name);
+    const Table* known = game_.store.find(table.name);
+    for (ColumnSpec& column : table.columns) {
+        const ColumnSpec* declared = schema_.find(table.name, column.name);
+        if (declared == nullptr || (known != nullptr && known->schema().origin == Origin::game &&
+                                    known->schema().find(column.name) != nullptr))
+            continue;
+        ColumnSpec restored = *declared;
+        restored.name = column.name;
+        if (const auto valid = make_schema(TableSpec{"restored", {restored}}); !valid) {
+            notes.push_back(fmt::format("{}.{} no longer has its declared type: {}", table.name, column.name,
+                                        valid.error().message));
+            continue;
+        }
+        const ColumnTrial trial(restored);
+        const Column& loose = *rows.schema().find(column.name);
+        std::optional<std::string> misfit;
+        each_row(rows, [&](std::uint32_t /*slot*/, const std::byte* row) {
+            if (!misfit && !trial.fits(read_cell(loose, row))) misfit = describe(read_cell(loose, row));
+        });
+        if (misfit) {
+            notes.push_back(fmt::format("{}.{} no longer has its declared type: a patch stored {} in it",
+                                        table.name, column.name, *misfit));
+        } else {
+            column = std::move(restored);
+        }
+    }
+}
+
+Status PatchedWorld::apply(const Patch& patch) {
+    for (const Rename& each : patch.renames) {
+        later_renames_.pop_front();
+        TABULA_TRY(rename(each));
+    }
     TABULA_TRY(each_statement(patch.sql, [&](std::string_view statement) { return run(statement); }));
     return core_.open_transaction ? fail(ErrorCode::invalid, "it leaves a transaction open") : Status();
 }
 
-/// A table or a column that came without a patch is missing from the saves that are older still.
+/// Runs a statement, and has the save's declarations follow it.
 Status PatchedWorld::run(std::string_view statement) {
+    TABULA_LET(parsed, parse(statement));
+    const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
+    const auto* drop = std::get_if<ParsedDrop>(&parsed->body);
+    if (core_.open_transaction && (alter != nullptr || drop != nullptr))
+        core_.journal.on_undo([this, before = schema_] { schema_ = before; });
+    if (drop != nullptr && schema_.drop(*drop)) return {};
+    if (alter != nullptr && alter->new_name) {
+        schema_.rename(core_, {alter->table.text, alter->column.text, alter->new_name.text});
+    } else if (alter != nullptr && alter->column) {
+        schema_.drop_column(alter->table.text, alter->column.text);
+    }
+    return run_with_game_columns(statement);
+}
+
+/// A table or a column that came without a patch is missing from the saves that are older still.
+Status PatchedWorld::run_with_game_columns(std::string_view statement) {
     Status ran = world_.sql(statement).status();
     if (ran || ran.error().code != ErrorCode::not_found) return ran;
     std::set<std::string> names;
@@ -107,13 +156,51 @@ Status PatchedWorld::run(std::string_view statement) {
     return world_.sql(statement).status();
 }
 
-Status PatchedWorld::rename(const Rename& rename, SaveReader& file) {
-    if (rename.column.empty()) {
-        ContentKeys renamed;
-        for (const auto& [key, entity] : file.content)
-            renamed[{same_name(key.first, rename.table) ? lower(rename.to) : key.first, key.second}] = entity;
-        file.content = std::move(renamed);
-        for (std::string& rule : file.rules) rule = rename_table_in(rule, rename.table, rename.to);
+Status PatchedWorld::rename(const Rename& rename) {
+    for (const Rename& each : renames_of_member(rename)) TABULA_TRY(rename_one(each));
+    return {};
+}
+
+/// A member such as `pos` is saved as the columns pos_x and pos_y, and renaming it renames them all. A column
+/// such as pos_locked is another member's if the game still has it, or if a later rename names it.
+std::vector<Rename> PatchedWorld::renames_of_member(const Rename& rename) const {
+    std::vector<std::string> columns = columns_in(content_, rename.table);
+    if (const Table* table = core_.store.find(rename.table)) {
+        for (const Column& column : table->schema().columns) columns.push_back(column.name);
+    }
+    const auto is_named = [&](const std::string& column) { return same_name(column, rename.column); };
+    if (rename.column.empty() || std::ranges::any_of(columns, is_named)) return {rename};
+
+    std::string table = rename.table;
+    std::set<std::string> others;
+    for (const Rename* later : later_renames_) {
+        if (!same_name(later->table, table)) continue;
+        if (later->column.empty()) table = later->to;
+        if (later->enumerator.empty()) others.insert(lower(later->column));
+    }
+    const Table* known = game_.store.find(table);
+    const std::string prefix = lower(rename.column) + '_';
+    std::vector<Rename> renames;
+    for (const std::string& column : columns) {
+        if (!lower(column).starts_with(prefix)) continue;
+        if (!rename.enumerator.empty()) {
+            renames.push_back({rename.table, column, rename.enumerator, rename.to});
+        } else if (!others.contains(lower(column)) &&
+                   (known == nullptr || known->schema().origin != Origin::game ||
+                    known->schema().find(column) == nullptr)) {
+            renames.push_back({rename.table, column, {}, rename.to + column.substr(rename.column.size())});
+        }
+    }
+    // Rules may name a column of a content table, which the save does not have.
+    return renames.empty() ? std::vector{rename} : renames;
+}
+
+Status PatchedWorld::rename_one(const Rename& rename) {
+    rename_in(content_, rename);
+    if (rename.enumerator.empty()) {
+        schema_.rename(core_, {rename.table, rename.column, rename.to});
+    } else {
+        schema_.rename_enumerator(rename.table, rename.column, rename.enumerator, rename.to);
     }
     const Table* table = core_.store.find(rename.table);
     if (table == nullptr || (!rename.column.empty() && table->schema().find(rename.column) == nullptr))

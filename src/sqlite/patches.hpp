@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sqlite/save_reader.hpp"
+#include "sqlite/saved_schema.hpp"
 
 namespace tabula::detail {
 
@@ -9,20 +10,29 @@ class PatchedWorld final : public SavedWorld {
 public:
     explicit PatchedWorld(Core& game);
 
-    /// Reads the whole file, and applies the game's later patches.
+    /// Reads the whole file, and applies the game's later patches. They change its rules and content keys
+    /// too.
     Status patch(SaveReader& file, const Progress& progress, std::vector<std::string>& notes);
 
     Status read_keys(Keys& keys) override;
     Status read_rows(const TableSpec& table, FunctionRef<Status(std::span<Datum>)> fn) override;
 
 private:
+    Status apply(const Patch& patch);
     Status run(std::string_view statement);
-    Status rename(const Rename& rename, SaveReader& file);
-    Status apply(const Patch& patch, SaveReader& file);
+    Status run_with_game_columns(std::string_view statement);
+    Status rename(const Rename& rename);
+    Status rename_one(const Rename& rename);
+    std::vector<Rename> renames_of_member(const Rename& rename) const;
+    void restore_types(TableSpec& table, std::vector<std::string>& notes) const;
 
     Core& game_;
     World world_;
     Core& core_ = core_of(world_);
+    SavedSchema schema_;
+    ContentKeys content_;
+    /// Of all the patches, those that have not been applied yet.
+    std::deque<const Rename*> later_renames_;
 };
 
 }  // namespace tabula::detail
