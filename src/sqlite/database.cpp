@@ -8,6 +8,11 @@
 
 #include "base/text.hpp"
 
+// A game may bring a SQLite that was built without this function. Where the linker allows, it is then null.
+#if defined(__ELF__) && !defined(SQLITE_OMIT_PROGRESS_CALLBACK)
+#pragma weak sqlite3_progress_handler
+#endif
+
 namespace tabula::detail {
 namespace {
 
@@ -15,6 +20,9 @@ namespace fs = std::filesystem;
 
 /// Two bytes of the header, which are 2 in WAL mode and otherwise 1.
 constexpr std::size_t mode_offset = 18;
+constexpr std::size_t header_size = 100;
+/// How long to wait for a viewer that has the file locked.
+constexpr int patience_in_milliseconds = 1000;
 
 Error last_error(sqlite3* database) {
     const char* message = sqlite3_errmsg(database);
@@ -22,6 +30,8 @@ Error last_error(sqlite3* database) {
     case SQLITE_NOTADB: return fail(ErrorCode::corrupt, "this is not a SQLite database");
     case SQLITE_CORRUPT:
     case SQLITE_ERROR: return fail(ErrorCode::corrupt, "the file is damaged: {}", message);
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED: return fail(ErrorCode::busy, "another program or connection has the file locked");
     case SQLITE_TOOBIG: return fail(ErrorCode::limit, "{}", message);
     case SQLITE_INTERRUPT: return Allowance::refusal();
     case SQLITE_CANTOPEN:
@@ -71,6 +81,28 @@ std::optional<std::uintmax_t> size_beside(const fs::path& path, const char* suff
     return error ? std::nullopt : std::optional(size);
 }
 
+/// Rows and values are counted as they are read. This also stops a statement that works on without giving
+/// any.
+void limit_steps([[maybe_unused]] sqlite3* database, [[maybe_unused]] Allowance& allowance) {
+#ifndef SQLITE_OMIT_PROGRESS_CALLBACK
+    constexpr int steps = 1000;
+    const auto spend = [](void* left) {
+        static_cast<Allowance*>(left)->spend(steps);
+        return static_cast<Allowance*>(left)->is_spent() ? 1 : 0;
+    };
+    if (const auto set_handler = &sqlite3_progress_handler) set_handler(database, steps, spend, &allowance);
+#endif
+}
+
+/// Rows are never looked up or sorted by a collation of the file's own program, so any will do in its place.
+void supply_collation(void* /*unused*/, sqlite3* database, int /*encoding*/, const char* name) {
+    const auto by_bytes = [](void*, int a_size, const void* a, int b_size, const void* b) {
+        return std::string_view(static_cast<const char*>(a), static_cast<std::size_t>(a_size))
+            .compare({static_cast<const char*>(b), static_cast<std::size_t>(b_size)});
+    };
+    sqlite3_create_collation_v2(database, name, SQLITE_UTF8, nullptr, by_bytes, nullptr);
+}
+
 }  // namespace
 
 Error Allowance::refusal() {
@@ -102,6 +134,25 @@ Result<std::string> read_file(const fs::path& path, std::uintmax_t most) {
     std::string bytes(std::min(size, most), '\0');
     if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
     return fail(ErrorCode::io, "{}", std::generic_category().message(errno));
+}
+
+Result<bool> is_database_file(const fs::path& path) {
+    // SQLite cannot open such a path, so it holds no lock that reading it directly could drop.
+    TABULA_LET(start, check_path_length(path) ? Database::read_raw(path, header_size)
+                                              : read_file(path, header_size));
+    return is_database(start);
+}
+
+Status check_path_length(const fs::path& path) {
+    constexpr std::size_t suffix_size = std::string_view("-journal").size();
+    sqlite3_initialize();
+    const sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+    if (system == nullptr) return fail(ErrorCode::io, "this build of SQLite cannot open files");
+    const std::size_t longest = static_cast<std::size_t>(system->mxPathname) - suffix_size;
+    std::error_code ignored;
+    const std::size_t size = fs::weakly_canonical(fs::absolute(path, ignored), ignored).u8string().size();
+    if (size <= longest) return {};
+    return fail(ErrorCode::limit, "its full path has {} bytes, and SQLite takes at most {}", size, longest);
 }
 
 std::string path_text(const fs::path& path) {
@@ -168,6 +219,8 @@ std::string SqliteStatement::text(int column) const {
 void Database::Close::operator()(sqlite3* database) const { sqlite3_close_v2(database); }
 
 Result<Database> Database::open(const std::string& name, int flags) {
+    if (const int code = sqlite3_initialize(); code != SQLITE_OK)
+        return fail(ErrorCode::io, "SQLite cannot start: {}", sqlite3_errstr(code));
     sqlite3* handle = nullptr;
     const int code =
         sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -178,21 +231,60 @@ Result<Database> Database::open(const std::string& name, int flags) {
                              SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_DQS_DML}) {
         sqlite3_db_config(handle, option, 0, nullptr);
     }
+    sqlite3_busy_timeout(handle, patience_in_milliseconds);
+    // Sorting would spill to a temporary folder, which phones and consoles may lack.
+    TABULA_TRY(database.execute("PRAGMA temp_store = MEMORY"));
     return database;
+}
+
+bool Database::allows_threads() {
+    // A connection that asks for a mutex gets none if the game has set SQLite to one thread.
+    sqlite3* handle = nullptr;
+    const Finally closed([&] { sqlite3_close_v2(handle); });
+    return sqlite3_threadsafe() != 0 && sqlite3_initialize() == SQLITE_OK &&
+           sqlite3_open_v2(":memory:", &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_FULLMUTEX, nullptr) ==
+               SQLITE_OK &&
+           sqlite3_db_mutex(handle) != nullptr;
+}
+
+Status Database::read_raw(const fs::path& path, std::uintmax_t most, FunctionRef<void(std::string_view)> fn) {
+    constexpr std::uintmax_t piece_size = 1 << 16;
+    TABULA_LET(size, size_of_file(path));
+    TABULA_LET(database, open(file_uri(path) + "?immutable=1", SQLITE_OPEN_READONLY));
+    sqlite3_file* file = nullptr;
+    sqlite3_file_control(database.handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER,
+                         static_cast<void*>(&file));
+    std::string piece;
+    for (std::uintmax_t done = 0; done < std::min(size, most); done += piece.size()) {
+        piece.resize(std::min(piece_size, std::min(size, most) - done));
+        const int code = file->pMethods->xRead(file, piece.data(), static_cast<int>(piece.size()),
+                                               static_cast<sqlite3_int64>(done));
+        if (code != SQLITE_OK) return fail(ErrorCode::io, "{}", sqlite3_errstr(code));
+        fn(piece);
+    }
+    return {};
+}
+
+Result<std::string> Database::read_raw(const fs::path& path, std::uintmax_t most) {
+    std::string bytes;
+    TABULA_TRY(read_raw(path, most, [&](std::string_view piece) { bytes += piece; }));
+    return bytes;
 }
 
 Result<Database> Database::open_to_read(const fs::path& path) {
     TABULA_LET(size, size_of_file(path));
+    TABULA_TRY(check_path_length(path));
+    TABULA_LET(header, read_raw(path, header_size));
     const std::optional<std::uintmax_t> log = size_beside(path, "-wal");
-    const bool wal_without_log = !log && std::ifstream(path, std::ios::binary).seekg(mode_offset).get() == 2;
+    const bool wal_without_log = !log && header.size() > mode_offset && header[mode_offset] == 2;
     if (wal_without_log && size_beside(path, "-journal")) return open_recovered(path);
     // Reading such a file in the usual way would make two more beside it.
     TABULA_LET(database,
                open(file_uri(path) + (wal_without_log ? "?immutable=1" : ""), SQLITE_OPEN_READONLY));
-    database.allowance_ = std::make_unique<Allowance>(size + log.value_or(0));
-    Status ready = database.distrust(size);
+    Status ready = database.distrust(size, log.value_or(0));
     if (ready) return std::move(database);
-    return size_beside(path, "-journal") && !log ? open_recovered(path) : std::move(ready);
+    const bool writer_died = ready.error().code != ErrorCode::busy && size_beside(path, "-journal") && !log;
+    return writer_died ? open_recovered(path) : std::move(ready);
 }
 
 /// A writer died in a transaction. Undoing that writes to the file, so it is done on a copy.
@@ -203,10 +295,13 @@ Result<Database> Database::open_recovered(const fs::path& path) {
     const bool made = !error && fs::create_directory(folder, error);
     const Finally removed([&] { made ? void(fs::remove_all(folder, error)) : void(); });
     if (made) fs::permissions(folder, fs::perms::owner_all, error);
-    for (const char* suffix : {"", "-journal"}) {
-        const fs::path copy = (folder / "copy") += suffix;
-        if (made && !error) fs::copy_file(fs::path(fs::weakly_canonical(path, error)) += suffix, copy, error);
-        if (made && !error) fs::permissions(copy, fs::perms::owner_all, error);
+    if (made && !error)
+        fs::copy_file(fs::weakly_canonical(path, error) += "-journal", folder / "copy-journal", error);
+    if (made && !error) fs::permissions(folder / "copy-journal", fs::perms::owner_all, error);
+    if (made && !error) {
+        std::ofstream file(folder / "copy", std::ios::binary);
+        TABULA_TRY(read_raw(path, ~std::uintmax_t{0}, [&](std::string_view piece) { file << piece; }));
+        if (!file.flush()) error.assign(errno, std::generic_category());
     }
     if (!made || error) return fail(ErrorCode::io, "its journal cannot be rolled back: {}", error.message());
     TABULA_LET(copy, open_to_write(folder / "copy", true));
@@ -235,25 +330,18 @@ Status Database::read_from(std::span<const std::byte> bytes) {
     if (sqlite3_deserialize(handle_.get(), "main", data, std::ssize(bytes), std::ssize(bytes),
                             SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
         return last_error(handle_.get());
-    allowance_ = std::make_unique<Allowance>(bytes.size());
-    return distrust(bytes.size());
+    return distrust(bytes.size(), 0);
 }
 
-Status Database::distrust(std::uintmax_t size) {
-    constexpr int steps = 1000;
+Status Database::distrust(std::uintmax_t size, std::uintmax_t log_size) {
+    allowance_ = std::make_unique<Allowance>(size + log_size);
     sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-    // A generated column could make values of any size. Text grows by half from UTF-16, and a log may add to
-    // the file.
+    // A generated column could make values of any size. Text grows by half from UTF-16.
     const std::uintmax_t longest =
-        std::min<std::uintmax_t>(2 * size + (std::size_t{1} << 24), max_value_size);
+        std::min<std::uintmax_t>(2 * (size + log_size) + (std::size_t{1} << 24), max_value_size);
     sqlite3_limit(handle_.get(), SQLITE_LIMIT_LENGTH, static_cast<int>(longest));
-    sqlite3_progress_handler(
-        handle_.get(), steps,
-        [](void* allowance) {
-            static_cast<Allowance*>(allowance)->spend(steps);
-            return static_cast<Allowance*>(allowance)->is_spent() ? 1 : 0;
-        },
-        allowance_.get());
+    limit_steps(handle_.get(), *allowance_);
+    sqlite3_collation_needed(handle_.get(), nullptr, supply_collation);
     TABULA_TRY(execute("PRAGMA cell_size_check = ON; BEGIN; SELECT count(*) FROM sqlite_schema"));
     TABULA_LET(page_size, integer("PRAGMA page_size"));
     if (page_size > 0 && size % static_cast<std::uint64_t>(page_size) == 0) return {};
@@ -261,6 +349,7 @@ Status Database::distrust(std::uintmax_t size) {
 }
 
 Result<Database> Database::open_to_write(const fs::path& path, bool locks) {
+    TABULA_TRY(check_path_length(path));
     return open(file_uri(path) + (locks ? "" : "?nolock=1"), SQLITE_OPEN_READWRITE);
 }
 

@@ -42,7 +42,11 @@ private:
 bool is_database(std::string_view start);
 /// Fails unless the path is a regular file that is not empty.
 Result<std::uintmax_t> size_of_file(const std::filesystem::path& path);
-/// At most so many of a file's first bytes.
+/// Whether the file starts as a SQLite database does.
+Result<bool> is_database_file(const std::filesystem::path& path);
+/// Fails if SQLite would refuse a path so long.
+Status check_path_length(const std::filesystem::path& path);
+/// At most so many of a file's first bytes. Never for a database: see `Database::read_raw`.
 Result<std::string> read_file(const std::filesystem::path& path, std::uintmax_t most);
 
 /// In UTF-8.
@@ -83,6 +87,12 @@ public:
     static Result<Database> open_to_write(const std::filesystem::path& path, bool locks);
     static Result<Database> in_memory();
 
+    /// Whether the program's SQLite may be used on two threads at once.
+    static bool allows_threads();
+    /// At most so many of a file's first bytes, read through SQLite. On POSIX, closing a file in any other
+    /// way drops the locks that the game's own connections have on it.
+    static Result<std::string> read_raw(const std::filesystem::path& path, std::uintmax_t most);
+
     Status execute(const std::string& script);
     Result<SqliteStatement> prepare(std::string_view sql);
     /// Runs a query with these parameters, and calls `fn` for each row.
@@ -100,8 +110,10 @@ public:
 private:
     static Result<Database> open(const std::string& name, int flags);
     static Result<Database> open_recovered(const std::filesystem::path& path);
+    static Status read_raw(const std::filesystem::path& path, std::uintmax_t most,
+                           FunctionRef<void(std::string_view)> fn);
     Status read_from(std::span<const std::byte> bytes);
-    Status distrust(std::uintmax_t size);
+    Status distrust(std::uintmax_t size, std::uintmax_t log_size);
 
     struct Close {
         void operator()(sqlite3* database) const;

@@ -101,11 +101,20 @@ Result<std::vector<std::string>> list_tables(Database& database, std::vector<std
     return names;
 }
 
-Result<std::vector<FileColumn>> list_columns(Database& database, const std::string& table) {
+Result<std::vector<FileColumn>> list_columns(Database& database, const std::string& table,
+                                             std::vector<std::string>& notes) {
     std::vector<FileColumn> columns;
     TABULA_TRY(database.each(
-        R"(SELECT name, type, "notnull", dflt_value, pk FROM pragma_table_xinfo(?) ORDER BY cid)",
+        R"(SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo(?) ORDER BY cid)",
         {Datum::text(table)}, [&](SqliteRow row) {
+            const bool is_generated = to_integer(row[5]) != 0;
+            if (is_generated &&
+                !database.prepare(fmt::format("SELECT {} FROM {}", quote(row.text(0)), quote(table)))) {
+                notes.push_back(
+                    fmt::format("{}.{} is left out, because only the file's own program can compute it",
+                                table, row.text(0)));
+                return Status();
+            }
             columns.push_back({row.text(0), row.text(1), is_true(row[2]), row.text(3), to_integer(row[4])});
             return Status();
         }));

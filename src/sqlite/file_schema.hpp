@@ -22,7 +22,9 @@ struct FileColumn {
 
 /// The ordinary tables, by name. Views and virtual tables get a note.
 Result<std::vector<std::string>> list_tables(Database& database, std::vector<std::string>& notes);
-Result<std::vector<FileColumn>> list_columns(Database& database, const std::string& table);
+/// A generated column that needs a function of the file's own program gets a note.
+Result<std::vector<FileColumn>> list_columns(Database& database, const std::string& table,
+                                             std::vector<std::string>& notes);
 
 /// For each column, the declared type if every value has it, and otherwise one that keeps each as it is.
 Result<std::vector<ColumnSpec>> infer_columns(Database& database, const std::string& table,

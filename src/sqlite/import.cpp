@@ -58,7 +58,7 @@ private:
     }
 
     Status read_table(const std::string& name) {
-        TABULA_LET(columns, list_columns(database_, name));
+        TABULA_LET(columns, list_columns(database_, name, notes_));
         TABULA_LET(inferred, infer_columns(database_, name, columns));
         TableSpec spec{.name = name, .columns = inferred, .hidden_key = true};
         const bool rowid = has_implicit_rowid(name, columns);
@@ -71,10 +71,13 @@ private:
                 fmt::format("{} has a COLLATE, which is left out, so its text compares by bytes", name));
         TableImport& table = tables_.emplace_back(core_, options_, notes_);
         TABULA_TRY(table.begin(spec));
+        std::string names;
+        for (const FileColumn& column : columns)
+            names.append(names.empty() ? "" : ", ").append(quote(column.name));
         std::vector<Datum> values(spec.columns.size());
         const std::int64_t first = rows_done_;
         TABULA_TRY(database_.each(
-            fmt::format("SELECT *{} FROM {} NOT INDEXED", rowid ? ", rowid" : "", quote(name)), {},
+            fmt::format("SELECT {}{} FROM {} NOT INDEXED", names, rowid ? ", rowid" : "", quote(name)), {},
             [&](SqliteRow row) -> Status {
                 constexpr std::int64_t rows_between_reports = 1 << 13;
                 if (++rows_done_ % rows_between_reports == 0 && options_.progress)
@@ -134,9 +137,9 @@ Result<Report> import_file(World& world, const std::filesystem::path& path, cons
     using namespace detail;
     return import_with(
         world, path_text(path), options, [&](Core& core, std::vector<std::string>& notes) -> Status {
-            TABULA_LET(start, read_file(path, 16));
+            TABULA_LET(is_sqlite, is_database_file(path));
             const std::string extension = lower(path_text(path.extension()));
-            if (is_database(start) || extension.starts_with(".db") || extension.starts_with(".sqlite")) {
+            if (is_sqlite || extension.starts_with(".db") || extension.starts_with(".sqlite")) {
                 TABULA_LET(database, Database::open_to_read(path));
                 return DatabaseImport(core, database, options, notes).run();
             }

@@ -93,8 +93,8 @@ Result<Metadata> read_metadata(std::span<const std::byte> bytes) {
 Result<bool> is_save(const std::filesystem::path& path) {
     using namespace detail;
     const Result<bool> marked = [&]() -> Result<bool> {
-        TABULA_LET(start, read_file(path, 16));
-        if (!is_database(start)) return false;
+        TABULA_LET(is_sqlite, is_database_file(path));
+        if (!is_sqlite) return false;
         TABULA_LET(database, Database::open_to_read(path));
         TABULA_LET(id, database.integer("PRAGMA application_id"));
         return id == application_id;

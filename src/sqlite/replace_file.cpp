@@ -38,13 +38,27 @@ Status retire_side_files(const fs::path& path) {
     return {};
 }
 
+/// The file that a path stands for, through links, whether or not that file exists yet.
+Result<fs::path> follow_links(const fs::path& path) {
+    constexpr int most_links = 40;
+    std::error_code error;
+    fs::path target = fs::absolute(path, error);
+    for (int links = 0; !error && links < most_links; ++links) {
+        target = fs::weakly_canonical(target, error);
+        std::error_code missing;
+        if (!error && !fs::is_symlink(target, missing)) return target;
+        if (!error) target = target.parent_path() / fs::read_symlink(target, error);
+    }
+    return fail(ErrorCode::io, "cannot find the file's folder: {}",
+                error ? error.message() : "its links lead in a ring");
+}
+
 }  // namespace
 
 Status replace_database(const fs::path& path, FunctionRef<Status(Database&)> write) {
+    TABULA_LET(target, follow_links(path));
+    TABULA_TRY(check_path_length(target));
     std::error_code error;
-    // Through a link, and not over it.
-    const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
-    if (error) return fail(ErrorCode::io, "cannot find the file's folder: {}", error.message());
     const fs::file_status old = fs::status(target, error);
     if (fs::exists(old) && !fs::is_regular_file(old))
         return fail(ErrorCode::invalid, "this is not a regular file");

@@ -99,13 +99,17 @@ BackgroundSave::BackgroundSave(const World& world, const std::filesystem::path& 
         state.progress = fraction;
         if (tell) tell(fraction);
     };
-    state.thread =
-        std::thread([&state, turn = Turn(detail::core_of(world), path), path, options = std::move(options)] {
-            if (const Status saved = write_file(*state.plan, turn, options); !saved)
-                state.error =
-                    detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
-            state.done = true;
-        });
+    auto write = [&state, turn = Turn(detail::core_of(world), path), path, options = std::move(options)] {
+        if (const Status saved = write_file(*state.plan, turn, options); !saved)
+            state.error =
+                detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
+        state.done = true;
+    };
+    if (Database::allows_threads()) {
+        state.thread = std::thread(std::move(write));
+    } else {
+        write();
+    }
 }
 
 BackgroundSave::BackgroundSave(BackgroundSave&& other) noexcept = default;

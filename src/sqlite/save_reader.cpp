@@ -142,7 +142,7 @@ Status SaveReader::read_table(const std::string& name, std::vector<std::string>&
                                   spec.hidden_key = is_true(row[1]);
                                   return Status();
                               }));
-    TABULA_LET(columns, list_columns(database_, name));
+    TABULA_LET(columns, list_columns(database_, name, notes));
     if (std::erase_if(columns, [](const FileColumn& column) { return same_name(column.name, key_column); }) ==
         0) {
         if (listed && !spec.singleton) return fail(ErrorCode::corrupt, "its column \"entity\" is gone");

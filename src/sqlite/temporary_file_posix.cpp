@@ -16,6 +16,14 @@ Error system_failure(std::string_view action) {
     return fail(ErrorCode::io, "cannot {}: {}", action, std::generic_category().message(errno));
 }
 
+/// On macOS, fsync leaves the data in the drive's own cache.
+bool sync_to_disk(int file) {
+#ifdef F_FULLFSYNC
+    if (::fcntl(file, F_FULLFSYNC) == 0) return true;  // not every file system has it
+#endif
+    return ::fsync(file) == 0;
+}
+
 }  // namespace
 
 TemporaryFile::~TemporaryFile() {
@@ -48,12 +56,14 @@ Result<bool> TemporaryFile::claim(const std::filesystem::path& name) {
 }
 
 Status TemporaryFile::sync() const {
-    return ::fsync(static_cast<int>(handle_)) == 0 ? Status() : system_failure("write the file to disk");
+    return sync_to_disk(static_cast<int>(handle_)) ? Status() : system_failure("write the file to disk");
 }
 
 Status TemporaryFile::rename_to(const std::filesystem::path& target) {
     if (::rename(path_.c_str(), target.c_str()) != 0) return system_failure("put the new file in place");
     path_.clear();
+    // At once, because closing it drops any lock that the game takes on the new file.
+    ::close(static_cast<int>(std::exchange(handle_, -1)));
     return {};
 }
 
@@ -62,7 +72,7 @@ Status sync_folder(const std::filesystem::path& folder) {
     if (file < 0) return system_failure("write its folder to disk");
     const Finally closed([&] { ::close(file); });
     // Some file systems cannot sync a folder, and say so with EINVAL.
-    return ::fsync(file) == 0 || errno == EINVAL ? Status() : system_failure("write its folder to disk");
+    return sync_to_disk(file) || errno == EINVAL ? Status() : system_failure("write its folder to disk");
 }
 
 }  // namespace tabula::detail
