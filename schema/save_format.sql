@@ -71,6 +71,8 @@ CREATE TABLE tabula_content (
 -- Content that has no unique key is listed in the same way in tabula_content_digests (table_name, digest,
 -- entity), which is made only if there is some.
 
+-- tabula_padding (zeros) is made only if the file would be too small for what it costs to load. Nothing reads it.
+
 -- Cells that SQLite cannot hold as they are: a zero that is -0.0, or text that is a number although its
 -- column may hold text too. A singleton's entity is 0.
 CREATE TABLE tabula_special_cells (

@@ -53,6 +53,14 @@ constexpr NamedAggregate aggregates[] = {{"count", AggregateKind::count, 1},
 
 }  // namespace
 
+std::vector<std::string_view> function_names(Core& core) {
+    std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
+    for (const NamedAggregate& known : aggregates) names.push_back(known.name);
+    for (const Function& known : Session::of(core).functions) names.push_back(known.name);
+    for (const std::string_view known : builtin_names()) names.push_back(known);
+    return names;
+}
+
 Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
     const Nested nested(*this, parsed.place);
     if (error_) return pool_.constant({});
@@ -326,12 +334,9 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
         return pool_.constant({});
     }
     if (function == nullptr) {
-        std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
-        for (const NamedAggregate& known : aggregates) names.push_back(known.name);
-        for (const Function& known : Session::of(core_).functions) names.push_back(known.name);
-        for (const std::string_view known : builtin_names()) names.push_back(known);
-        return fail_at(parsed.name.place, fail(ErrorCode::not_found, "no function {}{}",
-                                               quote(abbreviate(parsed.name.text)), suggest(name, names)));
+        return fail_at(parsed.name.place,
+                       fail(ErrorCode::not_found, "no function {}{}", quote(abbreviate(parsed.name.text)),
+                            suggest(name, function_names(core_))));
     }
     check_arity(parsed, function->fewest_args, function->most_args);
     std::vector<Expr*> args = exprs(parsed.args, scope);

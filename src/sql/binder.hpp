@@ -39,6 +39,9 @@ struct NameUse {
     std::string column = {};
 };
 
+/// Of every function that a statement can call in this world, in lower case.
+std::vector<std::string_view> function_names(Core& core);
+
 class Binder {
 public:
     Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound);

@@ -105,13 +105,6 @@ void supply_collation(void* /*unused*/, sqlite3* database, int /*encoding*/, con
 
 }  // namespace
 
-Error Allowance::refusal() {
-    return fail(
-        ErrorCode::limit,
-        "it claims more than a file of its size can hold: over {} MiB and {} bytes for each of its own",
-        base >> 20, factor);
-}
-
 bool is_database(std::string_view start) {
     return start.starts_with(std::string_view("SQLite format 3\0", 16));
 }
@@ -182,7 +175,7 @@ Status SqliteStatement::run() {
 
 Status SqliteStatement::each(FunctionRef<Status()> fn) {
     const Finally reset([&] { sqlite3_reset(handle_.get()); });
-    const std::size_t cost =
+    const std::uintmax_t cost =
         Allowance::row_cost(static_cast<std::size_t>(sqlite3_column_count(handle_.get())));
     for (;; allowance_->spend(cost)) {
         if (allowance_->is_spent()) return Allowance::refusal();

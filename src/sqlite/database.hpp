@@ -1,7 +1,6 @@
 // The few parts of SQLite's C API that files need, with errors as results.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -11,32 +10,12 @@
 
 #include "base/datum.hpp"
 #include "base/error.hpp"
+#include "sqlite/allowance.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace tabula::detail {
-
-/// How much a stranger's file may cost to read, so that a small one cannot claim gigabytes or hours.
-class Allowance {
-public:
-    explicit Allowance(std::uintmax_t file_size)
-        : left_(static_cast<std::int64_t>(base + factor * std::min(file_size, std::uintmax_t{1} << 48))) {}
-
-    void spend(std::size_t bytes) { left_ -= static_cast<std::int64_t>(bytes); }
-    /// What a row of so many values takes, at most, apart from its text.
-    static std::size_t row_cost(std::size_t width) { return (width + 1) * sizeof(Value); }
-    /// What a statement in Tabula's SQL takes, at most, when it is parsed.
-    static std::size_t parsing_cost(std::string_view statement) { return statement.size() * 128; }
-    bool is_spent() const { return left_ < 0; }
-    Status check() const { return is_spent() ? Status(refusal()) : Status(); }
-    static Error refusal();
-
-private:
-    static constexpr std::uintmax_t base = std::uintmax_t{128} << 20;
-    static constexpr std::uintmax_t factor = 256;
-    std::int64_t left_;
-};
 
 /// Whether these first bytes of a file are those of a SQLite database.
 bool is_database(std::string_view start);

@@ -20,6 +20,13 @@ const ParsedConstraint* reference_in(const ParsedPtr& parsed) {
                                                                            : nullptr;
 }
 
+bool calls_missing_function(Core& core, const ParsedStatement& parsed) {
+    const std::vector<std::string_view> known = function_names(core);
+    return std::ranges::any_of(parsed.exprs, [&](const ParsedExpr& expr) {
+        return expr.kind == ParsedExpr::Kind::call && std::ranges::count(known, lower(expr.name.text)) == 0;
+    });
+}
+
 Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance& allowance) {
     const auto* create = std::get_if<ParsedCreate>(&parsed->body);
     const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
@@ -44,16 +51,13 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance
     if (reference != nullptr && !same_name(reference->target.place, key_column) &&
         core.store.find(reference->target.text) == nullptr)
         return rules.of_save ? keep_dormant() : core.store.table(reference->target.text).status();
-    constexpr std::size_t index_entry = 48;
-    allowance.spend((table->size() + core.keys->page_count() + core.rulebook.all().size()) * index_entry +
-                    parsed->exprs.size() *
-                        (table->size() + std::min<std::size_t>(table->size(), max_batch) * sizeof(Datum)));
+    if (rules.of_save && calls_missing_function(core, *parsed)) return keep_dormant();
+    allowance.spend(Allowance::rule_cost(parsed->exprs.size(), table->size(), core.keys->page_count(),
+                                         core.rulebook.all().size()));
     TABULA_TRY(allowance.check());
     Prepared prepared(core, parsed);
     TABULA_TRY(prepared.refresh());
-    Status added = prepared.collect({}).status();
-    return !added && rules.of_save && added.error().message.starts_with("no function") ? keep_dormant()
-                                                                                       : std::move(added);
+    return prepared.collect({}).status();
 }
 
 }  // namespace

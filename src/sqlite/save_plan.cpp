@@ -52,14 +52,15 @@ Result<SavePlan> SavePlan::of(Core& core) {
         add_columns(schema, planned);
         if (planned.leftovers != nullptr) add_columns(*planned.leftovers->schema, planned);
         if (table.rules != nullptr) add_rules(*table.rules, planned);
-        for (std::string& rule : rules_of(table, Audience::save)) plan.rules.push_back(std::move(rule));
+        for (std::string& rule : rules_of(table, Audience::save))
+            plan.rules.push_back({std::move(rule), table.size()});
     }
-    for (const auto& [name, view] : Views::of(core)) plan.rules.push_back(view->text);
+    for (const auto& [name, view] : Views::of(core)) plan.rules.push_back({view->text});
     const Archive& archive = Archive::of(core);
     for (const auto& [name, rule] : archive.dormant_rules) {
         if (const Table* table = core.store.find(name);
             table != nullptr && table->schema().origin == Origin::save)
-            plan.rules.push_back(rule);
+            plan.rules.push_back({rule, table->size()});
     }
     plan.unclaimed = archive.unclaimed;
     plan.patch = std::max(archive.last_patch(), archive.loaded_patch);

@@ -17,13 +17,19 @@ struct PlannedTable {
     std::vector<std::string> foreign_keys = {};
 };
 
+struct PlannedRule {
+    std::string statement;
+    /// Of the table that it is on. A view has none.
+    std::optional<std::size_t> rows = {};
+};
+
 struct SavePlan {
     static Result<SavePlan> of(Core& core);
 
     /// The rest points into it.
     Snapshot snapshot;
     std::vector<PlannedTable> tables = {};
-    std::vector<std::string> rules = {};
+    std::vector<PlannedRule> rules = {};
     std::vector<std::pair<const FrozenTable*, UniqueColumns>> content = {};
     ContentKeys unclaimed = {};
     unsigned patch = 0;

@@ -186,7 +186,7 @@ Status SaveReader::read_keys(Keys& keys) {
             Shape*& shape = shapes[to_integer(row[1])];
             if (shape == nullptr) shape = &keys.shape(names[to_integer(row[1])]);
             keys.restore_page(static_cast<std::uint32_t>(page), states, *shape);
-            allowance().spend(sizeof(states) + static_cast<std::size_t>(page) / 8);
+            allowance().spend(Allowance::page_cost(static_cast<std::uintmax_t>(page)));
             return {};
         });
 }

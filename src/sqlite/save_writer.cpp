@@ -5,26 +5,35 @@
 #include "base/text.hpp"
 #include "save_format_sql.hpp"
 #include "sql/definitions.hpp"
+#include "sql/parser.hpp"
 #include "sqlite/save_plan.hpp"
 #include "world/snapshot.hpp"
 
 namespace tabula::detail {
 namespace {
 
+/// What the rows that have been written add up to.
+struct Totals {
+    std::uint64_t checksum = 0;
+    /// Of reading them, as an `Allowance` counts it.
+    std::uintmax_t cost = 0;
+};
+
 /// Inserts rows many to a statement, which takes little more than half the time of one each.
 class Inserter {
 public:
-    Inserter(Database& database, std::string_view table, std::size_t width, std::uint64_t& checksum)
+    Inserter(Database& database, std::string_view table, std::size_t width, Totals& totals)
         : database_(database),
           table_(quote(table)),
           seed_(mix(0, table)),
-          checksum_(checksum),
+          totals_(totals),
           width_(width),
           batch_(width * std::clamp<std::size_t>(database.max_parameters() / width, 1, 128)) {}
 
     /// Text is borrowed until `finish`.
     Status add(std::span<const Datum> row) {
-        checksum_ += digest_of(seed_, row);
+        totals_.checksum += digest_of(seed_, row);
+        totals_.cost += Allowance::row_cost(width_);
         values_.insert(values_.end(), row.begin(), row.end());
         return values_.size() == batch_ ? flush() : Status();
     }
@@ -54,7 +63,7 @@ private:
     Database& database_;
     std::string table_;
     std::uint64_t seed_;
-    std::uint64_t& checksum_;
+    Totals& totals_;
     std::size_t width_;
     std::size_t batch_;
     std::vector<Datum> values_;
@@ -130,14 +139,15 @@ public:
         TABULA_TRY(database_
                        .integer("INSERT INTO tabula_save VALUES (?, ?)",
                                 {count_of(plan_.patch),
-                                 Datum::integer(static_cast<std::int64_t>(checksum_ + plan_.patch))})
+                                 Datum::integer(static_cast<std::int64_t>(totals_.checksum + plan_.patch))})
                        .status());
+        TABULA_TRY(pad());
         return database_.execute("COMMIT");
     }
 
 private:
     Inserter inserter(std::string_view table, std::size_t width) {
-        return {database_, table, width, checksum_};
+        return {database_, table, width, totals_};
     }
 
     Datum as_text(Datum number) {
@@ -150,6 +160,44 @@ private:
         pages_done_ += pages;
         if (options_.progress)
             options_.progress(static_cast<double>(pages_done_) / static_cast<double>(pages_ + 1));
+    }
+
+    /// What a load spends on the keys and the rules, and on tables that its world lacks.
+    std::uintmax_t cost_beyond_rows() const {
+        const std::uintmax_t pages = store_.keys.size();
+        std::uintmax_t cost = 0;
+        for (const auto& keys : store_.keys)
+            cost += keys != nullptr ? Allowance::page_cost(keys->page.index) : 0;
+        for (const PlannedTable& table : plan_.tables) {
+            if (!table.rows->pages.empty())
+                cost += Allowance::directory_cost(table.rows->pages.back()->index);
+        }
+        for (const PlannedRule& rule : plan_.rules) {
+            cost += Allowance::parsing_cost(rule.statement);
+            if (!rule.rows) continue;
+            if (const auto parsed = parse(rule.statement))
+                cost +=
+                    Allowance::rule_cost((*parsed)->exprs.size(), *rule.rows, pages, store_.tables.size());
+        }
+        return cost;
+    }
+
+    /// A world can be so much larger than its file that a load would refuse it: with long conditions, say, or
+    /// far-flung keys. Such a file is filled up with zeros.
+    Status pad() {
+        // A load reads some tables twice, and with patches it builds the world twice.
+        constexpr std::uintmax_t margin = 2;
+        constexpr std::uintmax_t longest_row = 1 << 20;
+        const std::uintmax_t wanted = Allowance::size_for(margin * (totals_.cost + cost_beyond_rows()));
+        TABULA_LET(size, database_.integer(
+                             "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
+        for (auto have = static_cast<std::uintmax_t>(size); have < wanted; have += longest_row) {
+            TABULA_TRY(
+                database_.execute(fmt::format("CREATE TABLE IF NOT EXISTS tabula_padding (zeros BLOB); "
+                                              "INSERT INTO tabula_padding VALUES (zeroblob({}))",
+                                              std::min(wanted - have, longest_row))));
+        }
+        return {};
     }
 
     Status write_header() {
@@ -165,7 +213,7 @@ private:
         TABULA_TRY(metadata.finish());
         Inserter rules = inserter("tabula_rules", 2);
         for (std::size_t i = 0; i < plan_.rules.size(); ++i)
-            TABULA_TRY(rules.add({count_of(i + 1), Datum::text(plan_.rules[i])}));
+            TABULA_TRY(rules.add({count_of(i + 1), Datum::text(plan_.rules[i].statement)}));
         return rules.finish();
     }
 
@@ -321,7 +369,7 @@ private:
     const FrozenStore& store_;
     const SaveOptions& options_;
     Database& database_;
-    std::uint64_t checksum_ = 0;
+    Totals totals_;
     std::size_t pages_ = 0;
     std::size_t pages_done_ = 0;
     Arena texts_;

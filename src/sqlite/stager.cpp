@@ -105,9 +105,8 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
         if (!failed(added)) last_page = std::max(last_page, page_of(slot));
         return failed(added) ? in_row(spec, values[0], added.error()) : std::move(added);
     }));
-    constexpr std::size_t directory_entry = 48;
     if (target->table.schema().origin == Origin::save || target->leftovers != nullptr)
-        allowance_.spend(last_page * directory_entry);
+        allowance_.spend(Allowance::directory_cost(last_page));
     return allowance_.check();
 }
 
