@@ -1,4 +1,9 @@
-options_lib = static_library('options', 'cli/options.cpp', dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep])
+options_lib = static_library(
+  'options',
+  'cli/options.cpp',
+  include_directories: private_headers,
+  dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep],
+)
 program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
 library_path = '$ORIGIN/..' / get_option('libdir')
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "prompt.hpp"
+#include "remote/limits.hpp"
 #include "sql/answer.hpp"
 #include "sql/parser.hpp"
 
@@ -18,7 +19,8 @@ using namespace tabula;
 using detail::fail;
 using Json = nlohmann::json;
 
-constexpr std::chrono::milliseconds glance(20);
+using detail::glance;
+
 constexpr std::chrono::seconds patience(5);
 
 class RemoteGame final : public detail::Backend {

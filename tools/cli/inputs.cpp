@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
+
+#include "sqlite/database.hpp"
 
 namespace cli {
 namespace {
@@ -35,10 +36,9 @@ tabula::Result<std::string> read_script(const std::string& path) {
     if (size > largest)
         return Error{ErrorCode::limit,
                      fmt::format("cannot read {}: a script has at most {} bytes", path, largest)};
-    std::string text(size, '\0');
-    if (std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size)))
-        return text;
-    return Error{ErrorCode::io, fmt::format("cannot read {}", path)};
+    if (size == 0) return std::string();
+    tabula::Result<std::string> text = tabula::detail::read_file(path, size);
+    return text ? std::move(text) : tabula::detail::within(fmt::format("cannot read {}", path), text.error());
 }
 
 void Inputs::add_options_to(CLI::App& app) {

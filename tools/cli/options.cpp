@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <map>
 
+#include "base/text.hpp"
+
 namespace cli {
 namespace {
 
@@ -19,20 +21,9 @@ void write(std::FILE* stream, std::string_view text) {
     std::fflush(stream);
 }
 
-/// Names come from files, and must not steer the terminal.
-std::string harmless(std::string text) {
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const auto c = static_cast<unsigned char>(text[i]);
-        const bool c1_control = c == 0xC2 && (static_cast<unsigned char>(text[i + 1]) & 0xE0) == 0x80;
-        if (c1_control) text[i + 1] = '?';
-        if (c1_control || c == 0x7F || (c < ' ' && c != '\n')) text[i] = '?';
-    }
-    return text;
-}
-
 void notify(std::string_view kind, std::string_view message) {
     write(stderr, fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", kind,
-                              harmless(std::string(message))));
+                              tabula::detail::printable(message, true)));
 }
 
 }  // namespace
@@ -90,12 +81,13 @@ tabula::Progress show_progress(std::string job) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds interval(200);
     if (isatty(STDERR_FILENO) == 0) return {};
-    return [=, job = harmless(std::move(job)), next = Clock::now() + interval](double fraction) mutable {
-        if (fraction >= 1) return write(stderr, erase_line);
-        if (Clock::now() < next) return;
-        next = Clock::now() + interval;
-        write(stderr, fmt::format("{}{}: {:.0f}%", erase_line, job, fraction * 100));
-    };
+    return
+        [=, job = tabula::detail::printable(job), next = Clock::now() + interval](double fraction) mutable {
+            if (fraction >= 1) return write(stderr, erase_line);
+            if (Clock::now() < next) return;
+            next = Clock::now() + interval;
+            write(stderr, fmt::format("{}{}: {:.0f}%", erase_line, job, fraction * 100));
+        };
 }
 
 bool load(tabula::World& world, const std::string& file, tabula::Metadata& metadata) {
