@@ -10,6 +10,7 @@ ALTER TABLE item RENAME COLUMN price TO cost;
 ALTER TABLE item RENAME id TO number;
 ALTER TABLE item RENAME TO goods;
 ALTER TABLE goods DROP COLUMN "the name";
+ALTER TABLE goods DROP COLUMN weight;
 DELETE FROM goods WHERE number = 1 RETURNING *;
 .schema
 SELECT * FROM slot, rules;
