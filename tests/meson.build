@@ -63,6 +63,14 @@ thread_tests = executable(
 )
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 
+mixed_model = static_library(
+  'mixed_model',
+  files('model/naive_world.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
+  dependencies: [tabula_sqlite_dep, fmt_dep],
+)
+model_tests = executable('model-tests', 'model/mixed_test.cpp', link_with: mixed_model, dependencies: test_deps)
+test('model', model_tests, suite: 'threads', timeout: 600)
+
 subdir('fuzz')
 if not has_tools
   subdir_done()

@@ -1,0 +1,212 @@
+#include "stepper.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace model {
+
+using namespace tabula;
+
+Stepper::Stepper(std::span<const std::uint8_t> choices, std::filesystem::path file, bool extras,
+                 std::string& log)
+    : choices_(choices),
+      file_(std::move(file)),
+      extras_(extras),
+      log_(log),
+      world_({.on_error = [this](const Error& error) { complaint_ = "unread error: " + error.message; },
+              .threads = extras ? 2U : 1U}) {
+    declare_rules();
+    declare_hooks();
+    // With no content at all, a load would take it for unread.
+    model_.spawn(world_.spawn(Kind{0}), Rows::of(Kind{0}), 0);
+    Builder empty;
+    world_.define_prefab("a", empty);
+    model_.spawn(world_.prefab("a"), {.typed = {}, .note = {}, .prefab = "a", .inactive = true}, 0);
+    model_.note.exists = false;
+}
+
+void Stepper::declare_rules() {
+    world_.define<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether>();
+    world_.check(col(&Unit::hp) >= 0);
+    world_.unique(&Unit::tag);
+    world_.reference(&Part::owner, OnDelete::destroy_entity);
+    world_.reference(&Aim::target, OnDelete::set_null);
+    world_.reference(&Wears::kind, &Kind::id, OnDelete::remove_row);
+    world_.history().keep(3);
+    if (!extras_) return;
+    world_.reference(&Tether::to, OnDelete::remove_row);
+    world_.ordered_index(&Unit::hp);
+    world_.index(&Name::text);
+}
+
+/// A unit may get a name, which gets a glow. It may leave a corpse, which has a name too.
+void Stepper::declare_hooks() {
+    Commands& commands = world_.commands();
+    world_.on_insert<Unit>([&](Entity entity, const Unit& unit) {
+        if (!heard_.insert(entity).second) complaint_ = "a hook heard twice of one insert";
+        if (unit.hp % 3 != 0) return;
+        commands.set(entity, Name{"hooked"});
+        hook_commands_.push_back({Command::Action::set, entity, Rows::of(Name{"hooked"})});
+    });
+    world_.on_remove<Unit>([&](Entity entity, const Unit& unit) {
+        if (heard_.erase(entity) == 0) complaint_ = "a hook heard of a removal with no insert";
+        if (unit.hp % 4 != 0) return;
+        if (const Entity corpse = commands.spawn(Name{"corpse"}))
+            hook_commands_.push_back({Command::Action::spawn, corpse, Rows::of(Name{"corpse"})});
+    });
+    world_.on_insert<Name>([&](Entity entity, const Name&) {
+        const Glow glow{++counter_};
+        extras_ ? commands.set(entity, glow) : commands.remove<Glow>(entity);
+        hook_commands_.push_back(
+            {extras_ ? Command::Action::set : Command::Action::remove, entity, Rows::of(glow)});
+    });
+}
+
+std::vector<std::uint64_t> Stepper::run() {
+    while (!choices_.empty()) step();
+    return checksums_;
+}
+
+void Stepper::step() {
+    struct Weighted {
+        void (Stepper::*take)();
+        int weight;
+    };
+    constexpr Weighted steps[] = {{&Stepper::spawn, 12},
+                                  {&Stepper::set_or_remove, 12},
+                                  {&Stepper::destroy, 4},
+                                  {&Stepper::toggle_inactive, 2},
+                                  {&Stepper::change_transient_rows, 4},
+                                  {&Stepper::change_content, 2},
+                                  {&Stepper::queue_command, 14},
+                                  {&Stepper::apply_commands, 12},
+                                  {&Stepper::run_loop, 4},
+                                  {&Stepper::run_sql, 7},
+                                  {&Stepper::change_schema, 2},
+                                  {&Stepper::copy_family, 4},
+                                  {&Stepper::redefine_prefab, 1},
+                                  {&Stepper::run_transaction, 5},
+                                  {&Stepper::run_between_begin_and_end, 2},
+                                  {&Stepper::take_snapshot, 4},
+                                  {&Stepper::restore, 3},
+                                  {&Stepper::record_or_rewind, 3},
+                                  {&Stepper::save, 2},
+                                  {&Stepper::load, 1}};
+    // The model's work grows with the square of the one, and with two to the power of the other.
+    constexpr std::size_t most_entities = 40;
+    constexpr std::size_t most_waiting = 10;
+
+    int choice = below(100);
+    const Weighted* chosen =
+        std::ranges::find_if(steps, [&](const Weighted& each) { return (choice -= each.weight) < 0; });
+    if (model_.waiting.size() >= most_waiting) {
+        apply_commands();
+    } else if (model_.entities.size() >= most_entities) {
+        destroy();
+    } else {
+        (this->*chosen->take)();
+    }
+    take_hook_commands();
+    compare();
+}
+
+int Stepper::below(std::size_t count) {
+    if (choices_.empty()) return 0;
+    const std::size_t choice = choices_.front();
+    choices_ = choices_.subspan(1);
+    return static_cast<int>(choice % count);
+}
+
+Entity Stepper::some_entity(bool any) {
+    std::vector<Entity> candidates = one_in(8) ? known_ : world_.entities();
+    std::erase_if(candidates, [&](Entity entity) {
+        return entity == model_.kind(0) || (!any && world_.has<Kind>(entity));
+    });
+    return candidates.empty() ? Entity{} : candidates[static_cast<std::size_t>(below(candidates.size()))];
+}
+
+Unit Stepper::some_unit() {
+    const int hp = below(14) - 1;
+    return {hp, one_in(2) ? std::optional(below(5)) : std::nullopt};
+}
+
+void Stepper::say(const std::string& line) {
+    log_.append(static_cast<std::size_t>(transactions_ + (in_begin_ ? 1 : 0)) * 2, ' ').append(line) += '\n';
+}
+
+void Stepper::expect(bool holds, const std::string& what) {
+    if (!holds) throw Disagreement(what);
+}
+
+void Stepper::mirror(const Status& outcome, const std::function<bool(NaiveWorld&)>& change) {
+    NaiveWorld changed = model_;
+    const bool allowed = change(changed) && (transactions_ != 0 || changed.keeps_constraints());
+    expect(outcome.ok() == allowed,
+           allowed && !outcome ? "it failed: " + outcome.error().message : "it should have failed");
+    if (allowed) model_ = std::move(changed);
+}
+
+void Stepper::take_hook_commands() {
+    for (const Command& command : std::exchange(hook_commands_, {})) {
+        if (command.action == Command::Action::spawn)
+            expect(model_.spawn(command.entity, {}, static_cast<unsigned>(++counter_)),
+                   "a hook got a used key");
+        model_.waiting.push_back(command);
+    }
+}
+
+Entities Stepper::read_world() {
+    Entities entities;
+    for (const Entity entity : world_.entities()) {
+        Rows& rows = entities[entity];
+        const auto read = [&]<class Row>(std::optional<Row>& row) {
+            if (const Row* found = world_.find<Row>(entity)) row = *found;
+        };
+        std::apply([&](auto&... row) { (read(row), ...); }, rows.typed);
+        rows.inactive = world_.has<Inactive>(entity);
+    }
+    const auto rows_of = [&](const char* sql) {
+        const Result<ResultSet> result = world_.sql(sql);
+        expect(result.ok(), result ? "" : result.error().message);
+        return result->rows;
+    };
+    for (const auto& row : rows_of("SELECT entity, name FROM prefab"))
+        entities[row[0].as_entity()].prefab = row[1].as_text();
+    if (!model_.note.exists) return entities;
+    for (const auto& row : rows_of("SELECT * FROM noted"))
+        entities[row[0].as_entity()].note = static_cast<int>(row[1].as_integer());
+    return entities;
+}
+
+void Stepper::compare() {
+    expect(complaint_.empty(), complaint_);
+    const Entities found = read_world();
+    const auto [real, naive] = std::ranges::mismatch(found, model_.entities);
+    expect(found == model_.entities, fmt::format("the world differs at entity {}, where the model has {}",
+                                                 real != found.end() ? real->first.id() : 0,
+                                                 naive != model_.entities.end() ? naive->first.id() : 0));
+    expect((world_.commands().size() == 0) == model_.waiting.empty(), "other commands are waiting");
+
+    std::set<Entity> units;
+    std::vector<Entity> weak;
+    for (const auto& [entity, rows] : model_.entities) {
+        if (std::ranges::count(known_, entity) == 0) known_.push_back(entity);
+        const std::optional<Unit>& unit = rows.get<Unit>();
+        if (unit) units.insert(entity);
+        if (unit && unit->hp < 4 && !rows.inactive) weak.push_back(entity);
+    }
+    std::ranges::sort(weak, {}, &Entity::slot);
+    std::vector<Entity> viewed;
+    world_.query<const Unit>().where(col(&Unit::hp) < 4).each([&](Entity entity, const Unit&) {
+        viewed.push_back(entity);
+    });
+    expect(viewed == weak, "a view gives other rows");
+    checksums_.push_back(world_.checksum());
+    if (!in_scope()) expect(heard_ == units, "the hooks have not heard of every change");
+    if (transactions_ != 0) return;
+    const Status intact = world_.check_integrity();
+    expect(intact.ok(), intact ? "" : intact.error().message);
+}
+
+}  // namespace model
