@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <random>
 
 namespace test {
@@ -31,6 +32,11 @@ std::string rows(World& world, std::string_view sql) {
     }
     if (!text.empty()) text.pop_back();
     return text;
+}
+
+unsigned seed_count(unsigned usual) {
+    const char* effort = std::getenv("TABULA_EFFORT");
+    return effort != nullptr ? usual * static_cast<unsigned>(std::stoul(effort)) : usual;
 }
 
 TempFolder::TempFolder() {

@@ -44,6 +44,9 @@ template <class Outcome> bool fails(const Outcome& result, ErrorCode code, std::
 /// A statement's rows as "a|b;c|d", or its error.
 std::string rows(World& world, std::string_view sql);
 
+/// How many seeds a random test tries: `usual`, times the environment's TABULA_EFFORT if that is set.
+unsigned seed_count(unsigned usual);
+
 /// An empty folder that is removed with its contents.
 class TempFolder {
 public:

@@ -8,7 +8,7 @@ namespace test {
 
 TEST_CASE("every feature at once agrees with a naive model" * doctest::test_suite("model")) {
     const TempFolder folder;
-    for (unsigned seed = 1; seed <= 12; ++seed) {
+    for (unsigned seed = 1; seed <= seed_count(12); ++seed) {
         CAPTURE(seed);
         std::mt19937 random(seed);
         std::vector<std::uint8_t> choices(2000);

@@ -204,7 +204,9 @@ void Stepper::compare() {
     expect(viewed == weak, "a view gives other rows");
     checksums_.push_back(world_.checksum());
     if (!in_scope()) expect(heard_ == units, "the hooks have not heard of every change");
-    if (transactions_ != 0) return;
+    constexpr std::size_t steps_between_slow_checks = 16;
+    if (transactions_ != 0 || (checksums_.size() % steps_between_slow_checks != 0 && !choices_.empty()))
+        return;
     const Status intact = world_.check_integrity();
     expect(intact.ok(), intact ? "" : intact.error().message);
 }

@@ -29,7 +29,7 @@ public:
     void step() {
         const std::string table = generate_.table();
         const std::string own[] = {table};
-        const unsigned choice = generate_.below(30);
+        const unsigned choice = generate_.below(36);
         const std::string id = std::to_string(generate_.below(25));
         // SQLite 3.40 gives a whole REAL as an integer in RETURNING, so `r` is not returned as it is.
         if (choice < 8)
@@ -60,12 +60,69 @@ public:
             return both(fmt::format("CREATE INDEX x{} ON {} ({})", id, table,
                                     generate_.pick({"i", "j, s", "r DESC, i", "s", "v"})));
         if (choice < 23) return both(fmt::format("DROP INDEX x{}", id));
+        if (choice < 26) return upsert_with_subqueries(table);
+        if (choice < 29) return alter(table);
         const Generator::Query query = generate_.query();
         check_agreement(world_, oracle_, query.sql, query.ordered);
         both(fmt::format("SELECT * FROM {}", table));
     }
 
 private:
+    /// The rows come in the order of VALUES, so each subquery sees the same earlier rows in both.
+    void upsert_with_subqueries(const std::string& table) {
+        const std::string own[] = {table};
+        std::string values;
+        for (int row = 0; row < 6; ++row)
+            values +=
+                fmt::format("{}({}, {})", row == 0 ? "" : ", ", generate_.below(40), generate_.below(4));
+        // SQLite does not say which rows of the changing table a subquery in RETURNING sees.
+        const std::string other = table == "t0" ? "t1" : "t0";
+        both(fmt::format(
+            "INSERT INTO {0} (id, i) VALUES {1} ON CONFLICT (id) DO UPDATE SET v = (SELECT {2} FROM {0} q "
+            "WHERE q.i = excluded.i) "
+            "RETURNING id, v, (SELECT {2} FROM {3} q WHERE q.i = {0}.i)",
+            table, values, generate_.pick({"count(*)", "max(q.id)", "min(q.s)", "sum(q.r)"}), other));
+        both(fmt::format("UPDATE {} SET v = 1 WHERE id = {} RETURNING {}", table, generate_.below(40),
+                         generate_.subquery(own, "max(i)")));
+    }
+
+    /// Renames come in pairs, so that other statements find the names that they know. The views see each
+    /// step.
+    void alter(const std::string& table) {
+        const std::string own[] = {table};
+        const std::string view = fmt::format("view{}", generate_.below(3));
+        const auto alter_and_look = [&](const std::string& name, const std::string& change) {
+            both(fmt::format("ALTER TABLE {} {}", name, change));
+            both("SELECT * FROM " + view);
+        };
+        const char* column = generate_.pick({"id", "i", "j", "r", "s", "v"});
+        switch (generate_.below(4)) {
+        case 0:
+            both("DROP VIEW IF EXISTS " + view);
+            return both(
+                fmt::format("CREATE VIEW {} AS SELECT {} AS x FROM {}", view, generate_.expr(own, 2), table)
+                    .append(" WHERE ")
+                    .append(generate_.condition(own, 1)));
+        case 1:
+            alter_and_look(table, fmt::format("RENAME {} TO \"new name\"", column));
+            return alter_and_look(table, fmt::format("RENAME COLUMN \"new name\" TO {}", column));
+        case 2:
+            alter_and_look(table, "RENAME TO renamed");
+            return alter_and_look("renamed", "RENAME TO " + table);
+        default:
+            alter_and_look(table,
+                           fmt::format("ADD extra {}",
+                                       generate_.pick({"TEXT DEFAULT 'x'", "INTEGER CHECK (extra > i)",
+                                                       "REAL NOT NULL DEFAULT 2", "INTEGER REFERENCES t0"})));
+            both("SELECT * FROM " + table);
+            both(fmt::format("CREATE VIEW holder AS SELECT {} FROM {}", generate_.pick({"*", "i", "extra"}),
+                             table));
+            alter_and_look(table, "DROP COLUMN extra");
+            both("DROP VIEW holder");
+            alter_and_look(table, "DROP COLUMN extra");
+        }
+    }
+
     void both(const std::string& sql) { check_agreement(world_, oracle_, sql); }
 
     Generator generate_;
@@ -78,7 +135,7 @@ private:
 TEST_SUITE_BEGIN("sql");
 
 TEST_CASE("random schemas, writes and queries agree with SQLite") {
-    for (unsigned seed = 1; seed <= 20; ++seed) {
+    for (unsigned seed = 1; seed <= seed_count(20); ++seed) {
         CAPTURE(seed);
         ChangeTrial trial(seed);
         for (int i = 0; i < 300; ++i) trial.step();

@@ -148,6 +148,45 @@ std::string Generator::from(std::vector<std::string>& aliases) {
     return sql;
 }
 
+std::string Generator::with_used_twice() {
+    const std::string own[] = {"w"};
+    const std::string both[] = {"a", "b"};
+    const std::string entry =
+        fill("WITH c AS $(SELECT * FROM $ w WHERE $) ",
+             {pick({"", "", "MATERIALIZED ", "NOT MATERIALIZED "}), table(), condition(own, 1)});
+    const std::span first = std::span(both).first(1);
+    const std::span second = std::span(both).last(1);
+    switch (below(3)) {
+    case 0:
+        return entry + fill("SELECT $ FROM c a $ c b ON $ = $",
+                            {expr(both, 2), pick({"JOIN", "LEFT JOIN"}), column(first), column(second)});
+    case 1:
+        return entry + fill("SELECT a.id, (SELECT count(*) FROM c b WHERE $ < $) FROM c a",
+                            {column(first), column(second)});
+    default:
+        return entry + fill("SELECT $ FROM c a UNION ALL SELECT $ FROM c b WHERE b.i IN (SELECT j FROM c)",
+                            {expr(first, 1), expr(second, 1)});
+    }
+}
+
+/// SQLite may or may not convert the values of a compound in FROM to its first part's affinity, and may push
+/// a WHERE down into its parts. So these use a compound only where its documentation says what happens.
+std::string Generator::mixed_union() {
+    const auto some_column = [&] { return std::string(pick({"i", "r", "s", "v"})); };
+    const auto compound = [&](const char* op) {
+        return fill("SELECT $ AS x FROM $ $ SELECT $ FROM $",
+                    {some_column(), table(), op, some_column(), table()});
+    };
+    const char* op = pick({"UNION", "UNION ALL", "INTERSECT", "EXCEPT"});
+    switch (below(3)) {
+    case 0: return compound("UNION ALL");
+    case 1: return fill("SELECT count(*) FROM ($)", {compound(op)});
+    default:
+        return fill("SELECT id, $ IN ($) FROM $",
+                    {some_column(), compound(pick({"UNION", "UNION ALL"})), table()});
+    }
+}
+
 Generator::Query Generator::query() {
     std::vector<std::string> aliases;
     const std::string source = from(aliases);
@@ -156,7 +195,9 @@ Generator::Query Generator::query() {
     const std::string order =
         fill(" ORDER BY 1 $, 2 $ LIMIT $ OFFSET $", {pick({"", "DESC", "NULLS LAST"}), pick({"", "DESC"}),
                                                      std::to_string(below(30)), std::to_string(below(3))});
-    switch (below(7)) {
+    switch (below(9)) {
+    case 7: return {with_used_twice(), false};
+    case 8: return {mixed_union(), false};
     case 0: return {fill("SELECT $$$$", {pick({"", "DISTINCT "}), pair, source, order}), true};
     case 1:
         return {fill("SELECT $, count($), sum($), avg($), min($), count(DISTINCT $)$ GROUP BY 1, 2 HAVING "

@@ -33,13 +33,16 @@ public:
     /// Over the tables with these aliases.
     std::string expr(std::span<const std::string> aliases, int depth);
     std::string condition(std::span<const std::string> aliases, int depth);
+    /// Over one of the tables, and perhaps the row of one with these aliases.
+    std::string subquery(std::span<const std::string> aliases, std::string_view output);
     Query query();
 
 private:
     std::string column(std::span<const std::string> aliases, std::string_view names = "ijrsv");
     std::string whole(std::span<const std::string> aliases, int depth);
     std::string words(std::span<const std::string> aliases, int depth);
-    std::string subquery(std::span<const std::string> aliases, std::string_view output);
+    std::string with_used_twice();
+    std::string mixed_union();
     std::string from(std::vector<std::string>& aliases);
 
     std::mt19937 random_;

@@ -34,7 +34,7 @@ TEST_CASE("every way to join agrees with SQLite when one batch has several batch
 }
 
 TEST_CASE("random queries agree with SQLite") {
-    for (unsigned seed = 1; seed <= 10; ++seed) {
+    for (unsigned seed = 1; seed <= seed_count(10); ++seed) {
         const TempFolder folder;
         Generator generate(seed);
         Oracle oracle(folder / "data.db");
