@@ -24,27 +24,31 @@ endif
 unit_tests = executable(
   'unit-tests',
   files(
-    'exec/query_test.cpp',
-    'exec/view_test.cpp',
+    'exec/members_test.cpp',
     'index/views_model_test.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
     'sql/generator.cpp',
+    'sql/mixing_test.cpp',
     'sql/select_test.cpp',
+    'sqlite/content_test.cpp',
+    'sqlite/guest_test.cpp',
     'sqlite/import_test.cpp',
+    'sqlite/limits_test.cpp',
     'sqlite/patch_test.cpp',
     'sqlite/save_test.cpp',
     'storage/keys_test.cpp',
     'storage/rows_test.cpp',
+    'world/batches_test.cpp',
     'world/catalog_test.cpp',
     'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
-    'world/model_test.cpp',
     'world/other_secret.cpp',
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
+    'world/transient_test.cpp',
   ),
   generated_tests,
   cpp_args: '-DTABULA_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
@@ -54,6 +58,9 @@ unit_tests = executable(
 foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
+
+test('limits', unit_tests, args: ['--test-suite=limits'], suite: 'endurance', timeout: 600)
+test('soak', executable('soak-test', 'soak_test.cpp', dependencies: test_deps), suite: 'endurance', timeout: 600)
 
 # A program of its own, so that the build for ThreadSanitizer is small.
 thread_tests = executable(
@@ -69,7 +76,15 @@ mixed_model = static_library(
   dependencies: [tabula_sqlite_dep, fmt_dep],
 )
 model_tests = executable('model-tests', 'model/mixed_test.cpp', link_with: mixed_model, dependencies: test_deps)
-test('model', model_tests, suite: 'threads', timeout: 600)
+test('model', model_tests, suite: ['threads', 'loops'], timeout: 600)
+
+# The tests of loops are a program of their own, so that the optimised build for the sanitizers is small.
+loop_tests = executable(
+  'loop-tests',
+  ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/model_test.cpp'],
+  dependencies: test_deps,
+)
+test('loops', loop_tests, suite: 'loops', timeout: 600)
 
 subdir('fuzz')
 if not has_tools

@@ -15,6 +15,17 @@ struct Vitals {
 TABULA_ENUM(Side, green, crimson, blue);
 TABULA_TABLE(Vitals, "vitals", points, side, armour);
 
+struct Spot {
+    int x = 0, y = 0;
+};
+struct Tile {
+    Spot at;
+    bool pos_locked = false;
+    int height = 0;
+};
+TABULA_STRUCT(Spot, x, y);
+TABULA_TABLE(Tile, "tile", at, pos_locked, height);
+
 Bytes save_of(std::string_view script) {
     TestWorld world;
     Console console(world, {});
@@ -168,6 +179,47 @@ TEST_CASE(
     CHECK(
         rows(after, "SELECT item, id, what = first FROM held LEFT JOIN item ON item.entity = what, rules") ==
         "2|2|1;NULL|NULL|NULL");
+}
+
+TEST_CASE("renaming a member renames all its columns, and no other member's") {
+    TestWorld game;
+    game.define<Tile>();
+    REQUIRE_OK(add_patch(game, {1, {{.table = "tile", .column = "pos", .to = "at"}}}));
+    REQUIRE_OK(add_patch(game, {2, {{.table = "tile", .column = "pos_level", .to = "height"}}}));
+    CHECK(load(game, save_of("CREATE TABLE tile (pos_x, pos_y, pos_locked, pos_level); INSERT INTO tile "
+                             "VALUES (3, 4, 1, 5)"))
+              ->notes.size() == 2);
+    CHECK(rows(game, "SELECT at_x, at_y, pos_locked, height FROM tile") == "3|4|1|5");
+}
+
+TEST_CASE("a table that only the save has keeps its types and rules through a patch") {
+    const Bytes modded = save_of(R"(
+        CREATE TABLE mod (n INT32 NOT NULL CHECK (mod.n > 0), tag TEXT UNIQUE, e ENUM ('a', 'b') DEFAULT 'a', small UINT8, old CHECK (old > 0));
+        CREATE TABLE other (tag REFERENCES mod (tag)); CREATE INDEX by_e ON mod (e); CREATE VIEW gone AS SELECT 1;
+        CREATE VIEW tags AS SELECT mod.tag, other.tag FROM other, mod;
+        INSERT INTO mod VALUES (1, 'x', 'a', 200, 1); INSERT INTO other VALUES ('x'))");
+    TestWorld game;
+    REQUIRE_OK(add_patch(
+        game, {1,
+               {{.table = "mod", .column = "tag", .to = "label"},
+                {"mod", "e", "a", "first"},
+                {.table = "mod", .to = "addon"}},
+               "ALTER TABLE addon RENAME n TO number; ALTER TABLE addon DROP old; UPDATE addon SET small = 2 "
+               "* small; DROP VIEW gone; "
+               "BEGIN; ALTER TABLE addon RENAME label TO undone; ROLLBACK; CREATE TABLE fresh (id UNIQUE)"}));
+    CHECK(load(game, modded)->notes ==
+          std::vector<std::string>{"applied patch 1",
+                                   "addon.small no longer has its declared type: a patch stored 400 in it"});
+    TestWorld later;
+    REQUIRE_OK(load(later, *save_to_bytes(game)));
+    for (const char* row : {"2, 'x', 'b'", "'abc', 'y', 'b'", "NULL, 'y', 'b'", "0, 'y', 'b'", "2, 'y', 'a'"})
+        CHECK(!later.sql(std::string("INSERT INTO addon (number, label, e) VALUES (") + row + ")"));
+    CHECK(rows(later, "INSERT INTO addon (number) VALUES (2) RETURNING e") == "first");
+    CHECK(fails(later.sql("INSERT INTO other VALUES ('y')"), ErrorCode::constraint));
+    CHECK(fails(later.sql("INSERT INTO fresh VALUES (1), (1)"), ErrorCode::constraint));
+    CHECK(fails(later.sql("SELECT * FROM gone"), ErrorCode::not_found));
+    CHECK(rows(later, "SELECT * FROM tags") == "x|x;NULL|x");
+    CHECK_OK(later.sql("DROP INDEX by_e"));
 }
 
 TEST_SUITE_END();

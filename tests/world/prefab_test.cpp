@@ -93,5 +93,17 @@ TEST_CASE("a clone that is queued in a loop gives the same world as one made at 
     CHECK(queued.checksum() == direct.checksum());
 }
 
+TEST_CASE("a prefab that is put inside another has no live parts") {
+    TestWorld world;
+    world.reference(&Part::owner, OnDelete::destroy_entity);
+    REQUIRE_OK(world.define_prefab("gun", Builder().add(Label{"gun"})));
+    world.spawn(Inactive{}, Part{world.prefab("gun"), {}}, Label{"sight"});
+    REQUIRE_OK(world.define_prefab("tank", Builder().add(Label{"tank"})));
+    world.clone("gun", Inactive{}, Part{world.prefab("tank"), {}});
+    CHECK(world.query<const Label>().count() == 0);
+    world.clone("tank");
+    CHECK(world.query<const Label>().count() == 3);
+}
+
 TEST_SUITE_END();
 }  // namespace test
