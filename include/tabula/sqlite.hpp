@@ -42,6 +42,7 @@ Status save(const World& world, const std::filesystem::path& path, const SaveOpt
 Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options = {});
 
 /// Takes a snapshot, and saves that on a thread of its own while the game goes on. It may outlive the world.
+/// If SQLite is built or set for one thread, the constructor does the whole save.
 class BackgroundSave {
 public:
     BackgroundSave(const World& world, const std::filesystem::path& path, SaveOptions options = {});
@@ -82,7 +83,7 @@ Result<Metadata> read_metadata(std::span<const std::byte> bytes);
 /// Whether a file was written by `save`.
 Result<bool> is_save(const std::filesystem::path& path);
 
-/// Gives a new name to the last of these that is set.
+/// Gives a new name to the last of these that is set. `column` may be a member that has several columns.
 struct Rename {
     std::string table;
     std::string column = {};
