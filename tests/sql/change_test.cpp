@@ -82,8 +82,9 @@ private:
             "WHERE q.i = excluded.i) "
             "RETURNING id, v, (SELECT {2} FROM {3} q WHERE q.i = {0}.i)",
             table, values, generate_.pick({"count(*)", "max(q.id)", "min(q.s)", "sum(q.r)"}), other));
+        // SQLite 3.40 compares every column of the changed row as an INTEGER there; 3.53 does not.
         both(fmt::format("UPDATE {} SET v = 1 WHERE id = {} RETURNING {}", table, generate_.below(40),
-                         generate_.subquery(own, "max(i)")));
+                         generate_.subquery(own, "max(i)", "ij")));
     }
 
     /// Renames come in pairs, so that other statements find the names that they know. The views see each

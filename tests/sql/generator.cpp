@@ -92,10 +92,11 @@ std::string Generator::expr(std::span<const std::string> aliases, int depth) {
     }
 }
 
-std::string Generator::subquery(std::span<const std::string> aliases, std::string_view output) {
+std::string Generator::subquery(std::span<const std::string> aliases, std::string_view output,
+                                std::string_view outer) {
     const std::string own[] = {fmt::format("q{}", ++aliases_made_)};
     const std::string link =
-        below(3) == 0 ? "1" : fill("$ $ $", {column(own), pick({"=", "=", "<"}), column(aliases)});
+        below(3) == 0 ? "1" : fill("$ $ $", {column(own), pick({"=", "=", "<"}), column(aliases, outer)});
     return fill("(SELECT $ FROM $ $ WHERE $ AND $)",
                 {std::string(output), table(), own[0], link, condition(own, 0)});
 }

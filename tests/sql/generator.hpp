@@ -33,8 +33,9 @@ public:
     /// Over the tables with these aliases.
     std::string expr(std::span<const std::string> aliases, int depth);
     std::string condition(std::span<const std::string> aliases, int depth);
-    /// Over one of the tables, and perhaps the row of one with these aliases.
-    std::string subquery(std::span<const std::string> aliases, std::string_view output);
+    /// Over one of the tables, and perhaps one of the `outer` columns of a table with these aliases.
+    std::string subquery(std::span<const std::string> aliases, std::string_view output,
+                         std::string_view outer = "ijrsv");
     Query query();
 
 private:
