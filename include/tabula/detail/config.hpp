@@ -17,9 +17,9 @@
 
 // At -O2 g++ vectorises a loop over rows only if it may check at run time that they do not overlap, as other
 // compilers do by themselves. Before version 12 this attribute also dropped the caller's floating-point
-// flags.
+// flags. `flatten` would inline all that the callback calls, which can take minutes.
 #if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && defined(__OPTIMIZE__)
-#define TABULA_PAGE_LOOP [[gnu::noinline, gnu::flatten, gnu::optimize("vect-cost-model=dynamic")]]
+#define TABULA_PAGE_LOOP [[gnu::noinline, gnu::optimize("vect-cost-model=dynamic")]]
 #define TABULA_UNROLL _Pragma("GCC unroll 4")
 #else
 #define TABULA_PAGE_LOOP TABULA_INLINE
