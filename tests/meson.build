@@ -76,13 +76,14 @@ mixed_model = static_library(
   dependencies: [tabula_sqlite_dep, fmt_dep],
 )
 model_tests = executable('model-tests', 'model/mixed_test.cpp', link_with: mixed_model, dependencies: test_deps)
-test('model', model_tests, suite: ['threads', 'loops'], timeout: 600)
+test('model', model_tests, suite: 'threads', timeout: 600)
 
-# The tests of loops are a program of their own, so that the optimised build for the sanitizers is small.
+# A loop is compiled into the game, so g++ optimises these tests even where the libraries are built for debugging.
 loop_tests = executable(
   'loop-tests',
   ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/model_test.cpp'],
   dependencies: test_deps,
+  override_options: cpp.get_id() == 'gcc' ? ['optimization=2'] : [],
 )
 test('loops', loop_tests, suite: 'loops', timeout: 600)
 
