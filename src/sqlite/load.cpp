@@ -5,6 +5,7 @@
 #include "sqlite/file_rules.hpp"
 #include "sqlite/patches.hpp"
 #include "sqlite/stager.hpp"
+#include "world/command_queue.hpp"
 
 namespace tabula {
 namespace detail {
@@ -28,7 +29,7 @@ Status check_patch(Core& core, const SaveReader& file) {
 template <class Source>
 Result<Report> load_from(Core& core, const Source& source, const LoadOptions& options) {
     if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
-    if (core.commands.size() != 0) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    if (core.queue->holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
     TABULA_LET(database, Database::open_to_read(source));
     Report report;
     SaveReader file(database);

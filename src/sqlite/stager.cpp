@@ -251,14 +251,16 @@ Status Stager::commit(FunctionRef<Status()> finish) {
 }
 
 void Stager::announce(const Store& old) {
-    const std::size_t turned_away = core_.queue->with_state_fixed([&] {
+    const auto tell_hooks = [&] {
         for (const auto& rules : core_.rulebook.all()) {
             if (const Table* rows = old.find(rules->table.schema().name))
                 core_.journal.announce(rules->on_remove, *rows, old.keys);
         }
+        core_.queue->truncate(0);  // those commands are for entities that have gone
         for (const auto& rules : core_.rulebook.all())
             core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
-    });
+    };
+    const std::size_t turned_away = core_.queue->with_state_fixed(tell_hooks, [](Entity) { return false; });
     if (turned_away != 0)
         notes_.push_back(fmt::format(
             "hooks queued {} commands that would change what was saved; they are left out", turned_away));

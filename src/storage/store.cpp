@@ -67,7 +67,7 @@ void Store::free_dropped(FunctionRef<bool(const Table&)> needed) {
         if (needed(*table)) {
             dropped_.push_back(std::move(table));
         } else if (table->schema().cpp != nullptr) {
-            table->clear();
+            table->free_all();
             shells_.push_back(std::move(table));
         }
     }

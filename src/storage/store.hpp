@@ -49,6 +49,7 @@ public:
     /// Frees the dropped tables that are not `needed`. A C++ table leaves an empty shell, since a query may
     /// name it.
     void free_dropped(FunctionRef<bool(const Table&)> needed);
+    bool has_dropped() const { return !dropped_.empty(); }
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
     /// without them gives out the same keys.

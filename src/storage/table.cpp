@@ -211,6 +211,17 @@ void Table::clear() {
     small_cells_.release();
 }
 
+void Table::free_all() {
+    clear();
+    directory_ = nullptr;
+    page_limit_ = 0;
+    full_limit_ = 0;
+    occupied_ = PageSet();
+    full_ = std::vector<FullPage>();
+    pages_ = std::vector<Page*>();
+    copies_ = std::vector<std::weak_ptr<const PageCopy>>();
+}
+
 void Table::swap_rows(Table& other) noexcept {
     std::swap(directory_, other.directory_);
     std::swap(page_limit_, other.page_limit_);

@@ -1,7 +1,5 @@
 #include "world/command_batch.hpp"
 
-#include "catalog/schema.hpp"
-
 namespace tabula::detail {
 
 void CommandBatch::push(Command command) {

@@ -7,6 +7,7 @@
 #include <tabula/detail/table.hpp>
 
 #include "base/memory.hpp"
+#include "catalog/schema.hpp"
 
 namespace tabula::detail {
 
@@ -20,6 +21,11 @@ struct Command {
     Table* table = nullptr;
     /// Null for a remove or a destroy.
     void* row = nullptr;
+    /// It was skipped, and `apply` has said so. If an undo makes it wait again, it is not tried again.
+    bool reported = false;
+
+    bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
+    bool is_transient() const { return table != nullptr && table->schema().lifetime == Lifetime::transient; }
 };
 
 class CommandBatch {
@@ -47,10 +53,10 @@ private:
 };
 
 /// Takes the first command off a list that is not empty, with all its rows if it is a spawn.
-inline std::span<const Command> take_command(std::span<const Command>& commands) {
+inline std::span<Command> take_command(std::span<Command>& commands) {
     std::size_t size = 1;
     while (size < commands.size() && commands[size].kind == Command::Kind::next_row) ++size;
-    const std::span<const Command> taken = commands.first(size);
+    const std::span<Command> taken = commands.first(size);
     commands = commands.subspan(size);
     return taken;
 }

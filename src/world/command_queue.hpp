@@ -4,6 +4,7 @@
 // transaction the journal keeps each applied batch, and an undo puts it back.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include <tabula/detail/front.hpp>
@@ -28,14 +29,20 @@ public:
 
     std::size_t size() const { return waiting_.size(); }
     /// Cancels all but the first `size` commands.
-    void truncate(std::size_t size) { waiting_.truncate(size); }
+    void truncate(std::size_t size) {
+        waiting_.truncate(size);
+        doubted_ = std::min(doubted_, size);
+    }
     bool names(const Table& table) const;
+    /// Whether any that waits would change more than a transient table.
+    bool holds_state() const;
 
     /// Runs a restore or a load. The state that it brings has already had the effects of its hooks, so what
     /// they queue now is applied only to transient tables. Returns how many other commands were turned away.
-    std::size_t with_state_fixed(FunctionRef<void()> replace_world);
+    /// `is_reused` tells whether a key is alive before and after, but for different entities.
+    std::size_t with_state_fixed(FunctionRef<void()> replace_world, FunctionRef<bool(Entity)> is_reused);
     /// Whether a command is to be turned away for that reason. A null table stands for a spawn or a destroy.
-    bool turns_away(const Table* table);
+    bool turns_away(const Table* table, Entity entity = {});
 
     std::size_t skipped = 0;
 
@@ -47,7 +54,12 @@ private:
     CommandBatch waiting_;
     /// The batch that is being applied outside any scope. It is kept for its memory.
     CommandBatch running_;
+    /// How many of the waiting commands were applied in a transaction that a constraint then refused. They
+    /// may be the cause, and would have every later transaction refused too if they went unchecked again.
+    std::size_t doubted_ = 0;
     bool state_is_fixed_ = false;
+    /// Null unless the world is being replaced.
+    const FunctionRef<bool(Entity)>* is_reused_ = nullptr;
     std::size_t turned_away_ = 0;
 };
 

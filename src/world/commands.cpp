@@ -17,7 +17,8 @@ void push_for_row(detail::Core& core, Command::Kind kind, Entity entity, detail:
         return;
     }
     // A spawn that is turned away gives a null key, and the rows that a hook adds to it go the same way.
-    if (!core.queue->turns_away(entity ? *table : nullptr)) core.queue->push({kind, entity, *table, row.row});
+    if (!core.queue->turns_away(entity ? *table : nullptr, entity))
+        core.queue->push({kind, entity, *table, row.row});
 }
 
 }  // namespace

@@ -116,6 +116,11 @@ void Core::free_dropped_tables() {
     forget_recipes();
 }
 
+void Core::free_tables_of_commands() {
+    has_dropped_tables_ = store.has_dropped();
+    if (scopes == 0) free_dropped_tables();
+}
+
 void Core::catalog_changed() {
     tables.clear();
     for (const auto& [name, kept] : store.tables()) {

@@ -42,6 +42,8 @@ struct Core : Front {
     void withdraw(Table& table);
     /// Call it when the outermost scope has ended, and no undo can bring a table back.
     void free_dropped_tables();
+    /// Call it when commands have been applied, since they may have kept a dropped table.
+    void free_tables_of_commands();
     /// Call it when shapes or tables have gone.
     void forget_recipes();
 

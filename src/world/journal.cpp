@@ -41,7 +41,9 @@ std::optional<Violation> Journal::check_from(std::size_t first) {
 Status Journal::commit(const Scope& scope) {
     if (deferring_ == (scope.defers ? 1 : 0)) {
         if (std::optional<Violation> violation = check_from(scope.unchecked)) {
+            refusing_ = true;
             roll_back(scope);
+            refusing_ = false;
             return std::move(violation->error);
         }
     }
@@ -254,7 +256,7 @@ void Journal::forget() {
 template <class Fn> void Journal::as_hook(Fn fn) {
     const Reading guard(core_, nullptr, 0);
     in_hook_ = true;
-    const Finally ended([&] { in_hook_ = false; });
+    const Finally ended([&] { in_hook_ = telling_of_removal_ = false; });
     fn();
 }
 
@@ -288,6 +290,7 @@ void Journal::fire_hooks() {
         for (const std::size_t i : events_) {
             const Entry& entry = entries_[i];
             const bool inserted = entry.kind == Kind::inserted;
+            telling_of_removal_ = !inserted;
             for (const Hook& hook :
                  inserted ? entry.table->rules->on_insert : entry.table->rules->on_remove) {
                 hook(entry.entity, inserted ? entry.table->find(entry.number) : entry.old);

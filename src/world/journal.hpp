@@ -32,6 +32,10 @@ public:
     /// Rolls back instead if a constraint is broken.
     Status commit(const Scope& scope);
     void roll_back(const Scope& scope);
+    /// For an undo: whether it runs because a commit found a broken constraint.
+    bool is_refusing() const { return refusing_; }
+    /// Whether an `on_remove` hook is running.
+    bool is_telling_of_removal() const { return telling_of_removal_; }
 
     /// Runs `body` in a scope, which is rolled back if it fails or throws.
     Status atomically(FunctionRef<Status()> body, bool defers = false);
@@ -120,7 +124,9 @@ private:
     std::vector<RowId> unchecked_;
     Arena memory_;
     unsigned deferring_ = 0;
+    bool refusing_ = false;
     bool in_hook_ = false;
+    bool telling_of_removal_ = false;
     std::vector<std::size_t> events_;
 
     std::vector<Rules*> lent_;

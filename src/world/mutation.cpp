@@ -76,12 +76,18 @@ private:
                                    : has_lasting_rows(*core_.keys, slot);
     }
 
+    /// Whether the entity has rows that last, or was spawned for some, which may still be waiting in a
+    /// command.
+    bool is_of_state(std::uint32_t slot) const {
+        const Shape* shape = core_.keys->page(page_of(slot))->shape;
+        return (shape != nullptr && !shape->tables.empty()) || has_lasting_rows(*core_.keys, slot);
+    }
+
     /// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
     OnDelete action_for(const Reference& reference, std::uint32_t referrer) const {
         const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
                                        (reference.on_delete == OnDelete::refuse && changes_state_);
-        return would_reach_state && is_transient(reference.owner->table) &&
-                       has_lasting_rows(*core_.keys, referrer)
+        return would_reach_state && is_transient(reference.owner->table) && is_of_state(referrer)
                    ? OnDelete::remove_row
                    : reference.on_delete;
     }

@@ -25,7 +25,8 @@ public:
             return Status();
         };
         Status status;
-        core_.queue->with_state_fixed([&] { status = core_.journal.atomically(replace, true); });
+        core_.queue->with_state_fixed([&] { status = core_.journal.atomically(replace, true); },
+                                      [&](Entity entity) { return is_reused(entity.slot()); });
         return status;
     }
 

@@ -11,33 +11,53 @@ namespace {
 using Kind = Command::Kind;
 
 /// `command` is one, or the rows of one spawn.
-Status run_command(Core& core, std::span<const Command> command) {
+Status run_command(Core& core, std::span<const Command> command, bool with_transient_rows) {
     const Command& first = command[0];
     if (first.kind == Kind::remove) return remove(core, *first.table, first.entity);
     if (first.kind == Kind::destroy) return destroy(core, first.entity);
     const bool may_be_undone = core.scopes != 0;
     const auto set_rows = [&]() -> Status {
-        for (const Command& each : command)
-            TABULA_TRY(set(core, *each.table, each.entity, each.row, may_be_undone));
+        for (const Command& each : command) {
+            if (each.reported || (!with_transient_rows && each.is_transient())) continue;
+            TABULA_TRY(set(core, *each.table, each.entity, each.row, may_be_undone || command.size() > 1));
+        }
         return {};
     };
     return command.size() == 1 ? set_rows() : core.journal.atomically(set_rows, true);
 }
 
-void count(BatchOutcome& outcome, const Status& status) {
+/// Runs a command and counts it. `attempt` makes a change, or undoes it and says why not. It is told whether
+/// that is the command as it was given.
+template <class Attempt>
+void run_and_count(Core& core, std::span<Command> command, BatchOutcome& outcome, Attempt attempt) {
+    const auto end_keys = [&] {
+        end_keys_of_spawns(core, command);
+        return Status();
+    };
+    if (std::ranges::all_of(command, &Command::reported)) {
+        attempt(false, end_keys).ok();
+        return;
+    }
     ++outcome.total;
-    if (!status && outcome.skipped++ == 0) outcome.error = status.error();
+    const Status status = attempt(true, [&] { return run_command(core, command, true); });
+    if (status) return;
+    if (outcome.skipped++ == 0) outcome.error = status.error();
+
+    // Another machine may spawn the same entity without the transient rows, and must get the same state.
+    const auto transient_rows = std::ranges::count_if(command, &Command::is_transient);
+    const bool keeps_state = transient_rows != 0 && transient_rows != std::ssize(command) &&
+                             attempt(false, [&] { return run_command(core, command, false); });
+    for (Command& row : command) {
+        if (!keeps_state || row.is_transient()) outcome.skipped_rows.push_back(&row);
+    }
+    if (!keeps_state) attempt(false, end_keys).ok();
 }
 
 /// Each command is checked by itself, unless a scope around them defers that.
-BatchOutcome run_in_turn(Core& core, std::span<const Command> commands) {
+BatchOutcome run_in_turn(Core& core, std::span<Command> commands) {
     BatchOutcome outcome;
-    while (!commands.empty()) {
-        const std::span<const Command> command = take_command(commands);
-        const Status status = run_command(core, command);
-        count(outcome, status);
-        if (!status) end_keys_of_spawns(core, command);
-    }
+    while (!commands.empty())
+        run_and_count(core, take_command(commands), outcome, [](bool, auto change) { return change(); });
     return outcome;
 }
 
@@ -45,11 +65,11 @@ BatchOutcome run_in_turn(Core& core, std::span<const Command> commands) {
 ///
 /// Each trial checks every command as it is applied. One that breaks a constraint is skipped, unless it is
 /// trusted to be mended by a later one, as the first half of a swap is. At first all are trusted. Those whose
-/// damage is still there at the end lose that trust, and the trial is undone. So no command is ever skipped
-/// for a clash with one that was itself skipped.
+/// damage is still there at the end lose that trust, and the trial is undone. So each command that is skipped
+/// clashes with rows that are there at its turn, and never with those of a command that was skipped.
 class FaultFinder {
 public:
-    FaultFinder(Core& core, std::span<const Command> commands) : core_(core), journal_(core.journal) {
+    FaultFinder(Core& core, std::span<Command> commands) : core_(core), journal_(core.journal) {
         while (!commands.empty()) steps_.push_back({take_command(commands)});
     }
 
@@ -78,7 +98,7 @@ public:
 
 private:
     struct Step {
-        std::span<const Command> command;
+        std::span<Command> command;
         bool trusted = true;
     };
     /// A trusted step that broke a constraint when it was applied.
@@ -94,18 +114,11 @@ private:
         suspects_.clear();
         BatchOutcome outcome;
         for (std::size_t step = 0; step < steps_.size(); ++step) {
-            const std::span<const Command> command = steps_[step].command;
-            const Status status =
-                run_checked(step, steps_[step].trusted, [&] { return run_command(core_, command); });
-            count(outcome, status);
-            if (!status) run_checked(step, false, [&] { return end_keys(command); }).ok();
+            run_and_count(core_, steps_[step].command, outcome, [&](bool as_given, auto change) {
+                return run_checked(step, as_given && steps_[step].trusted, change);
+            });
         }
         return outcome;
-    }
-
-    Status end_keys(std::span<const Command> command) {
-        end_keys_of_spawns(core_, command);
-        return {};
     }
 
     Status run_checked(std::size_t step, bool trusted, FunctionRef<Status()> change) {
@@ -185,24 +198,36 @@ private:
     std::vector<Suspect> suspects_;
 };
 
+/// Whether a batch is one scope. Its hooks then fire at its end and not after each command, so what they
+/// spawn gets other keys. A constraint that only one machine has must not decide that.
+bool checks_at_end(Rulebook& rulebook) {
+    if (!rulebook.has_constraints()) return false;
+    const auto has_hooks = [](const auto& rules) {
+        return !rules->on_insert.empty() || !rules->on_remove.empty();
+    };
+    return !rulebook.constraints()->empty() || std::ranges::none_of(rulebook.all(), has_hooks);
+}
+
 }  // namespace
 
-BatchOutcome run_batch(Core& core, std::span<const Command> commands) {
-    if (!core.rulebook.has_constraints()) return run_in_turn(core, commands);
+BatchOutcome run_batch(Core& core, std::span<Command> commands) {
+    if (!checks_at_end(core.rulebook)) return run_in_turn(core, commands);
     BatchOutcome outcome;
     const auto run_all = [&] {
         outcome = run_in_turn(core, commands);
         return Status();
     };
-    if (core.journal.atomically(run_all, true)) return outcome;
+    return core.journal.atomically(run_all, true) ? std::move(outcome) : run_batch_checked(core, commands);
+}
+
+BatchOutcome run_batch_checked(Core& core, std::span<Command> commands) {
     std::optional<BatchOutcome> found = FaultFinder(core, commands).run();
     return found ? std::move(*found) : run_in_turn(core, commands);
 }
 
 void end_keys_of_spawns(Core& core, std::span<const Command> commands) {
     for (const Command& command : commands) {
-        if (command.kind == Kind::first_row || command.kind == Kind::next_row)
-            destroy(core, command.entity).ok();
+        if (command.is_spawn()) destroy(core, command.entity).ok();
     }
 }
 

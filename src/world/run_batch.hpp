@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include <tabula/result.hpp>
 
@@ -18,13 +19,17 @@ struct Core;
 /// A spawn counts as one command, however many rows it has.
 struct BatchOutcome {
     std::size_t total = 0;
+    /// The rows of the commands that were skipped.
+    std::vector<Command*> skipped_rows;
     std::size_t skipped = 0;
     /// Why the first of them was skipped.
     std::optional<Error> error;
 };
 
 /// Inside a scope, an undo moves the rows back into the commands, which must last until the scope ends.
-BatchOutcome run_batch(Core& core, std::span<const Command> commands);
+BatchOutcome run_batch(Core& core, std::span<Command> commands);
+/// The same, but it checks the constraints even inside a transaction, which would leave that to its end.
+BatchOutcome run_batch_checked(Core& core, std::span<Command> commands);
 
 /// Ends the keys that were taken for these spawns. One stays, without rows, if a reference forbids that.
 void end_keys_of_spawns(Core& core, std::span<const Command> commands);

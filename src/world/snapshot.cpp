@@ -1,5 +1,7 @@
 #include "world/snapshot.hpp"
 
+#include "world/command_queue.hpp"
+
 #include <algorithm>
 
 #include "storage/checksum.hpp"
@@ -31,7 +33,7 @@ Snapshot Core::snapshot(const std::set<std::string>* only) {
         writing = writing || std::ranges::any_of(loop->terms(), &Term::writes);
     const char* unfinished = writing                ? "it was taken inside a loop or callback that writes"
                              : scopes != 0          ? "it was taken inside a transaction"
-                             : commands.size() != 0 ? "it was taken while commands were waiting"
+                             : queue->holds_state() ? "it was taken while commands were waiting"
                                                     : nullptr;
     views_are_shared = true;
     taken.state_ = std::make_shared<const SnapshotState>(

@@ -5,18 +5,21 @@
 namespace model {
 namespace {
 
-using Outcomes = std::vector<std::pair<NaiveWorld, std::size_t>>;
+using Outcomes = std::vector<std::pair<NaiveWorld, std::vector<Command>>>;
 
-void list_outcomes(NaiveWorld world, std::span<const Command> left, std::size_t skipped, Outcomes& outcomes) {
+void list_outcomes(NaiveWorld world, std::span<const Command> left, std::vector<Command> skipped,
+                   Outcomes& outcomes) {
     for (; !left.empty(); left = left.subspan(1)) {
         const Command& command = left.front();
         NaiveWorld without = world;
         if (!world.run(command)) {
-            ++skipped;
-        } else if (command.action <= Command::Action::set &&
+            skipped.push_back(command);
+        } else if (command.action <= Command::Action::set && !*command.reported &&
                    !world.keeps_constraints(command.entity, command.rows)) {
             if (command.action == Command::Action::spawn) without.destroy(command.entity);
-            list_outcomes(std::move(without), left.subspan(1), skipped + 1, outcomes);
+            skipped.push_back(command);
+            list_outcomes(std::move(without), left.subspan(1), skipped, outcomes);
+            skipped.pop_back();
         }
     }
     if (world.keeps_constraints()) outcomes.emplace_back(std::move(world), skipped);
@@ -63,7 +66,20 @@ void NaiveWorld::destroy(Entity entity) {
     for (const Entity part : owned) destroy(part);
 }
 
+bool NaiveWorld::has_waiting_state() const {
+    return std::ranges::any_of(waiting, [](const Command& command) {
+        Rows lasting = command.rows;
+        lasting.get<Glow>().reset();
+        lasting.get<Tether>().reset();
+        return command.action == Command::Action::destroy || lasting != Rows{};
+    });
+}
+
 bool NaiveWorld::run(const Command& command) {
+    if (*command.reported) {
+        if (command.action == Command::Action::spawn) destroy(command.entity);
+        return true;
+    }
     if (command.action == Command::Action::destroy) {
         destroy(command.entity);
         return true;
@@ -99,11 +115,13 @@ Outcomes NaiveWorld::outcomes_of_apply(bool checks) const {
     NaiveWorld start = *this;
     start.waiting.clear();
     NaiveWorld with_all = start;
-    std::size_t dead = 0;
-    for (const Command& command : waiting) dead += with_all.run(command) ? 0U : 1U;
+    std::vector<Command> dead;
+    for (const Command& command : waiting) {
+        if (!with_all.run(command)) dead.push_back(command);
+    }
     if (!checks || with_all.keeps_constraints()) return {{with_all, dead}};
     Outcomes outcomes;
-    list_outcomes(start, waiting, 0, outcomes);
+    list_outcomes(start, waiting, {}, outcomes);
     return outcomes;
 }
 
@@ -142,6 +160,7 @@ NaiveWorld NaiveWorld::restored(NaiveWorld past) const {
         rows.get<Glow>() = now.get<Glow>();
         rows.get<Tether>() = tether && lasts(tether->to) ? tether : std::nullopt;
     }
+    past.waiting.clear();
     return past;
 }
 

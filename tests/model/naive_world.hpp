@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -106,9 +107,12 @@ struct Command {
     Action action;
     Entity entity;
     Rows rows = {};
+    /// An undo does not take this back, so every copy of the command shares it.
+    std::shared_ptr<bool> reported = std::make_shared<bool>(false);
 };
 
 struct NaiveWorld {
+    bool has_waiting_state() const;
     bool alive(Entity entity) const { return entities.contains(entity); }
     /// Returns false if the key has been alive before in this timeline.
     bool spawn(Entity entity, Rows rows, unsigned birth);
@@ -121,10 +125,9 @@ struct NaiveWorld {
     bool keeps_constraints(Entity entity, const Rows& written) const;
     bool keeps_constraints() const;
 
-    /// Each way in which applying the waiting commands may end, and how many are skipped on that way. A
-    /// command may be skipped only if it breaks a constraint at its turn, and only if the batch as a whole
-    /// does.
-    std::vector<std::pair<NaiveWorld, std::size_t>> outcomes_of_apply(bool checks) const;
+    /// Each way in which applying the waiting commands may end, and which are skipped on that way. A command
+    /// may be skipped only if it breaks a constraint at its turn, and only if the batch as a whole does.
+    std::vector<std::pair<NaiveWorld, std::vector<Command>>> outcomes_of_apply(bool checks) const;
 
     /// The entity and all that it owns.
     std::vector<Entity> family_of(Entity head) const;

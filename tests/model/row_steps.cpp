@@ -125,17 +125,21 @@ void Stepper::apply_commands() {
     const std::vector<Command> from_hooks = std::exchange(hook_commands_, {});
     const Entities found = read_world();
     const auto birth = static_cast<unsigned>(++counter_);
-    for (auto& [naive, count] : model_.outcomes_of_apply(transactions_ == 0)) {
+    std::size_t fitting = 0;
+    std::vector<Command> reported;
+    for (auto& [naive, left_out] : model_.outcomes_of_apply(transactions_ == 0)) {
         for (const Command& command : from_hooks) {
             if (command.action == Action::spawn) naive.spawn(command.entity, {}, birth);
-            if (!naive.run(command)) ++count;
+            if (!naive.run(command)) left_out.push_back(command);
         }
-        if (naive.entities != found || count != skipped) continue;
+        if (naive.entities != found || left_out.size() != skipped || fitting++ != 0) continue;
         model_ = std::move(naive);
-        return;
+        reported = std::move(left_out);
     }
-    expect(false,
+    expect(fitting != 0,
            fmt::format("it skipped {} commands, and no right choice of them gives this world", skipped));
+    for (const Command& command : reported) *command.reported = true;
+    if (fitting > 1) knows_what_was_skipped_ = false;
 }
 
 void Stepper::run_loop() {

@@ -96,6 +96,8 @@ private:
     int counter_ = 0;
     int transactions_ = 0;
     bool in_begin_ = false;
+    /// If not, the model cannot tell which commands a ROLLBACK would bring back.
+    bool knows_what_was_skipped_ = true;
     std::deque<Moment> snapshots_;
     std::deque<Moment> saves_;
     std::map<std::uint64_t, Moment> frames_;

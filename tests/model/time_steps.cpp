@@ -41,6 +41,8 @@ void Stepper::run_transaction() {
     expect(committed == (ending == Ending::commit && (transactions_ != 0 || model_.keeps_constraints())),
            "that is wrong");
     if (!committed) model_ = before;
+    // In another transaction these commands would be checked in a world that may break rules of its own.
+    if (!committed && ending == Ending::commit) apply_commands();
 }
 
 void Stepper::run_between_begin_and_end() {
@@ -49,9 +51,10 @@ void Stepper::run_between_begin_and_end() {
     if (in_scope()) return;
     const NaiveWorld before = model_;
     in_begin_ = true;
+    knows_what_was_skipped_ = true;
     for (int count = below(10); count > 0; --count) step();
     in_begin_ = false;
-    const bool commits = one_in(2);
+    const bool commits = one_in(2) || !knows_what_was_skipped_;
     say(commits ? "COMMIT" : "ROLLBACK");
     expect(world_.sql(commits ? "COMMIT" : "ROLLBACK").ok(), "it failed");
     if (!commits) model_ = before;
@@ -60,7 +63,7 @@ void Stepper::run_between_begin_and_end() {
 void Stepper::take_snapshot() {
     say(fmt::format("snapshot {:x}", world_.checksum()));
     snapshots_.push_back(
-        {model_, world_.checksum(), world_.snapshot(), !in_scope() && model_.waiting.empty()});
+        {model_, world_.checksum(), world_.snapshot(), !in_scope() && !model_.has_waiting_state()});
     if (snapshots_.size() > moments_kept) snapshots_.pop_front();
 }
 
@@ -83,7 +86,7 @@ void Stepper::record_or_rewind() {
         return;
     }
     const std::uint64_t number = frames_.empty() ? 0 : frames_.rbegin()->first + 1;
-    const bool restorable = !in_scope() && model_.waiting.empty();
+    const bool restorable = !in_scope() && !model_.has_waiting_state();
     say(fmt::format("record frame {}", number));
     expect(history.record(number).ok() == restorable, "it is wrong about whether the frame can be restored");
     frames_.emplace(number, Moment{model_, world_.checksum(), {}, restorable});
@@ -107,7 +110,7 @@ void Stepper::apply_hook_commands_to_transient_rows() {
 }
 
 void Stepper::save() {
-    const bool allowed = !in_scope() && model_.waiting.empty();
+    const bool allowed = !in_scope() && !model_.has_waiting_state();
     Moment moment{model_, world_.checksum()};
     World other;
     if (one_in(8)) {
@@ -136,7 +139,7 @@ void Stepper::load() {
     if (moment.model.note != model_.note) return;
     say(fmt::format("load {:x}", moment.checksum));
     const Result<Report> loaded = tabula::load(world_, moment.save);
-    expect(loaded.ok() == (!in_scope() && model_.waiting.empty()),
+    expect(loaded.ok() == (!in_scope() && !model_.has_waiting_state()),
            loaded ? "it should have failed" : loaded.error().message);
     if (!loaded) return;
     expect(!loaded->edited, "it counts as edited");

@@ -1,4 +1,8 @@
 // Commands where they meet transactions, constraints, hooks and restores.
+#include <algorithm>
+#include <numeric>
+#include <random>
+
 #include <tabula/sqlite.hpp>
 
 #include "support.hpp"
@@ -143,6 +147,58 @@ TEST_CASE("recording a frame that cannot be restored says so") {
     CHECK_OK(
         world.transaction([&] { CHECK(fails(world.history().record(2), ErrorCode::busy, "transaction")); }));
     CHECK_OK(world.history().record(3));
+}
+
+TEST_CASE("hooks may queue any number of commands, as long as they come to an end") {
+    TestWorld world;
+    Commands& commands = world.commands();
+    world.on_insert<Label>([&](Entity, const Label&) { commands.spawn(Health{}); });
+    world.on_insert<Health>([&](Entity, const Health&) {
+        for (int tile = 0; tile < 120'000; ++tile) commands.spawn(Position{});
+    });
+    commands.spawn(Label{"map"});
+    CHECK_OK(commands.apply());
+    CHECK(world.query<Position>().count() == 120'000);
+}
+
+TEST_CASE("a bad command does not have every later transaction undone") {
+    TestWorld world;
+    world.unique(&Health::team);
+    Commands& commands = world.commands();
+    const Entity gone = world.spawn();
+    REQUIRE_OK(world.destroy(gone));
+    world.spawn(Health{0, 1});
+    SUBCASE("for a dead entity") { commands.set(gone, Health{0, 2}); }
+    SUBCASE("that breaks a constraint") { commands.spawn(Health{0, 1}, Label{long_text}); }
+    for (int frame = 0; frame < 3; ++frame) {
+        commands.spawn(Position{});
+        CHECK((world.transaction([&] { return commands.apply(); }).ok() || frame < 2));
+    }
+    CHECK(commands.skipped() == 1);
+    CHECK(commands.size() == 0);
+    CHECK(world.query<Position>().count() == 3);
+    CHECK(world.size() == 4);
+}
+
+TEST_CASE("rows trade unique values whatever else in their batch is at fault") {
+    std::mt19937 random(3);
+    for (int round = 0; round < 200; ++round) {
+        TestWorld world;
+        world.unique(&Health::team);
+        std::vector<int> teams(2 + random() % 8);
+        std::iota(teams.begin(), teams.end(), 0);
+        std::ranges::shuffle(teams, random);
+        const std::size_t faults = 1 + random() % 4;
+        std::vector<std::pair<Entity, Health>> changes;
+        for (const int team : teams)
+            changes.emplace_back(world.spawn(Health{0, static_cast<int>(changes.size())}), Health{1, team});
+        world.spawn(Health{0, 100});
+        for (std::size_t i = 0; i < faults; ++i) changes.emplace_back(world.spawn(), Health{1, 100});
+        std::ranges::shuffle(changes, random);
+        for (const auto& [entity, health] : changes) world.commands().set(entity, health);
+        CHECK(!world.commands().apply());
+        REQUIRE(world.commands().skipped() == faults);
+    }
 }
 
 TEST_SUITE_END();

@@ -64,5 +64,70 @@ TEST_CASE("a transient row does not pass to another entity that had its key in a
     CHECK(!world.has<Marker>(orc));
 }
 
+TEST_CASE("what a hook queues for an entity that a restore or a load takes away reaches no other") {
+    TestWorld world;
+    world.on_remove<Label>([&](Entity entity, const Label&) { world.commands().set(entity, Marker{}); });
+    const Snapshot start = world.snapshot();
+    const Entity orc = world.spawn(Label{"orc"});
+    const Snapshot with_orc = world.snapshot();
+    const Bytes saved = *save_to_bytes(world);
+    REQUIRE_OK(world.restore(start));
+    REQUIRE(world.spawn(Label{"elf"}) == orc);
+    SUBCASE("a restore") { REQUIRE_OK(world.restore(with_orc)); }
+    SUBCASE("a load") { REQUIRE_OK(load(world, saved)); }
+    CHECK(!world.has<Marker>(orc));
+    CHECK(world.commands().skipped() == 0);
+}
+
+TEST_CASE("transient rows and their rules change nothing that commands do to the state") {
+    std::function<void(World&, bool)> play;
+    SUBCASE("a constraint, where hooks spawn") {
+        play = [](World& world, bool is_client) {
+            if (is_client) world.unique(&Marker::on);
+            world.on_remove<Health>([&world](Entity, const Health& gone) {
+                if (gone.hp < 10) world.commands().spawn(Health{gone.hp + 10, 0});
+            });
+            world.spawn(Health{10, 0});
+            const Entity first = world.spawn(Health{1, 0});
+            world.commands().destroy(world.spawn(Health{2, 0}));
+            world.commands().destroy(first);
+        };
+    }
+    SUBCASE("a reference from an entity whose rows are waiting") {
+        play = [](World& world, bool is_client) {
+            world.reference(&Marker::on, OnDelete::destroy_entity);
+            const Entity target = world.spawn(Health{});
+            world.commands().destroy(target);
+            const Entity missile = world.commands().spawn(Position{});
+            if (is_client) world.set(missile, Marker{target});
+        };
+    }
+    SUBCASE("a row of a spawn that breaks a rule") {
+        play = [](World& world, bool is_client) {
+            world.reference(&Marker::on, OnDelete::set_null);
+            const Entity target = world.spawn(Health{});
+            const Label name{"a name that is too long to fit inside a string"};
+            world.commands().destroy(target);
+            is_client ? world.commands().spawn(name, Marker{target}) : world.commands().spawn(name);
+        };
+    }
+    const auto checksum_of = [&](bool is_client) {
+        TestWorld world;
+        play(world, is_client);
+        CHECK((world.commands().apply().ok() || is_client));
+        return world.checksum();
+    };
+    CHECK(checksum_of(true) == checksum_of(false));
+}
+
+TEST_CASE("commands that wait only for transient tables hold back no save or snapshot") {
+    TestWorld world;
+    world.on_insert<Health>([&](Entity entity, const Health&) { world.commands().set(entity, Marker{}); });
+    world.spawn(Health{});
+    CHECK_OK(world.history().record(0));
+    CHECK_OK(load(world, *save_to_bytes(world)));
+    CHECK_OK(world.history().rewind(0));
+}
+
 TEST_SUITE_END();
 }  // namespace test

@@ -113,6 +113,8 @@ public:
         vacate(page, slot);
     }
     void clear();
+    /// Clears it, and frees its lists of pages too.
+    void free_all();
 
     /// If the page is dirty, forgets its hash and its copy, and marks it clean unless a loop may be `writing`
     /// it.
