@@ -19,7 +19,8 @@ public:
 
     /// Whether it must be built again. If so, it counts as built now.
     bool renew(Context& context) {
-        if (source_.query != nullptr) return context.renew(stamp_, source_.query->correlations);
+        if (const BoundQuery* query = source_.query)
+            return context.renew(stamp_, query->correlations, query->reads_changing && !query->runs_once);
         return context.renew(stamp_, {}, source_.changing);
     }
 

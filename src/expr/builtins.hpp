@@ -22,8 +22,11 @@ bool takes_numbers(const Function& function);
 /// Whether it is the built-in distance().
 bool is_distance(const Function& function);
 /// Stands in for distance() where points of floats are tested against a radius, so that the comparison is the
-/// one in base/distance.hpp.
-const Function& float_distance();
+/// one in base/distance.hpp. The radii may follow the points: a point is on the edge of one that is exactly
+/// its distance(), as when a game reads a distance and searches with it.
+const Function& float_distance(std::size_t axes);
+/// How many axes the points have in a call with so many arguments, or 0 if it measures no distance.
+std::size_t axes_of_distance(const Function& function, std::size_t args);
 /// Whether its result, unless NULL, is one of its arguments.
 bool gives_an_argument(const Function& function);
 

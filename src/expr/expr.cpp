@@ -161,6 +161,7 @@ std::string to_string(const Expr& expr) {
         return fmt::format("CAST({} AS {})", to_string(*expr.args[0]), affinity_name(expr.affinity));
     case Op::convert:
     case Op::narrow:
+    case Op::widen:
     case Op::enum_number:
     case Op::enumerator: return to_string(*expr.args[0]);
     case Op::choose: return case_to_string(expr);

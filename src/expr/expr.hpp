@@ -30,6 +30,7 @@ enum class Op : std::uint8_t {
     cast,         ///< to `affinity`
     convert,      ///< applies `affinity`
     narrow,       ///< rounds a real to float, for comparing with a float column
+    widen,        ///< makes an integer a real
     enum_number,  ///< turns the name of one of `column`'s enumerators into its number
     enumerator,   ///< the same, but any other word is an error
 
@@ -82,6 +83,8 @@ struct ValueTraits {
     bool from_distance = false;
     /// They come from a compound query, and need not have been converted to the expression's affinity.
     bool unconverted = false;
+    /// They are the results of arithmetic on the numbers of this column's enumerators.
+    const Column* computed_from = nullptr;
 };
 
 /// For values that come from either.

@@ -74,10 +74,7 @@ Datum logarithm(const Call& call) {
 }
 
 /// Of the two points in distance(x1, y1, x2, y2), or the same with z.
-template <class Real> Real square_between(const Call& call) {
-    if (call.args.size() == 5)
-        call.context.fail(fail(ErrorCode::invalid, "distance() takes 4 or 6 arguments, not 5"));
-    const std::size_t axes = call.args.size() / 2;
+template <class Real> Real square_between(const Call& call, std::size_t axes) {
     Real square = 0;
     for (std::size_t axis = 0; axis < axes; ++axis) {
         const auto difference = static_cast<Real>(to_real(call[axis]) - to_real(call[axes + axis]));
@@ -86,9 +83,23 @@ template <class Real> Real square_between(const Call& call) {
     return square;
 }
 
-Datum distance(const Call& call) { return real_or_null(std::sqrt(square_between<double>(call))); }
-Datum distance_in_float(const Call& call) {
-    return real_or_null(smallest_radius(square_between<float>(call)));
+Datum distance(const Call& call) {
+    if (call.args.size() == 5)
+        call.context.fail(fail(ErrorCode::invalid, "distance() takes 4 or 6 arguments, not 5"));
+    return real_or_null(std::sqrt(square_between<double>(call, call.args.size() / 2)));
+}
+
+template <std::size_t axes> Datum distance_in_float(const Call& call) {
+    if (std::ranges::any_of(call.args.first(2 * axes), &Datum::is_null)) return {};
+    for (const Datum& radius : call.args.subspan(2 * axes)) {
+        if (radius.type != ValueType::real) continue;
+        // A radius that is a float is one that a typed search can have, and so keeps to that rule.
+        const Datum narrowed = narrow_to_float(radius);
+        if (narrowed.as.real != radius.as.real &&
+            radius.as.real == std::sqrt(square_between<double>(call, axes)))
+            return narrowed;
+    }
+    return real_or_null(smallest_radius(square_between<float>(call, axes)));
 }
 
 constexpr auto ceiling = [](double x) { return std::ceil(x); };
@@ -138,9 +149,16 @@ std::span<const Function> number_functions() { return on_numbers; }
 
 bool is_distance(const Function& function) { return function.call == distance; }
 
-const Function& float_distance() {
-    static constexpr Function function = {"distance", 4, 6, true, distance_in_float};
-    return function;
+const Function& float_distance(std::size_t axes) {
+    static constexpr Function in_plane = {"distance", 4, 6, false, distance_in_float<2>};
+    static constexpr Function in_space = {"distance", 6, 8, false, distance_in_float<3>};
+    return axes == 2 ? in_plane : in_space;
+}
+
+std::size_t axes_of_distance(const Function& function, std::size_t args) {
+    if (&function == &float_distance(2)) return 2;
+    if (&function == &float_distance(3)) return 3;
+    return function.name == "distance" && args % 2 == 0 ? args / 2 : 0;
 }
 
 }  // namespace tabula::detail

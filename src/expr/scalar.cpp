@@ -108,6 +108,7 @@ Datum apply_unary(Op op, Affinity affinity, Datum value, Arena& text) {
     case Op::bit_not: return Datum::integer(~bits_of(value));
     case Op::cast: return cast(value, affinity, text);
     case Op::convert: return apply_affinity(value, affinity, text);
+    case Op::widen: return value.type == ValueType::integer ? Datum::real(to_real(value)) : value;
     default: return narrow_to_float(value);
     }
 }

@@ -132,6 +132,8 @@ struct BoundQuery {
 
     /// The parameters that an enclosing query sets, and this one reads.
     std::vector<unsigned> correlations;
+    /// Whether it, or a query inside it, reads a table that is `changing`.
+    bool reads_changing = false;
     /// Whether its rows are kept, for all the sources that name it, until one of those parameters changes.
     bool runs_once = false;
 

@@ -1,6 +1,6 @@
 #include "plan/distance_test.hpp"
 
-#include "expr/function.hpp"
+#include "expr/builtins.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -29,10 +29,12 @@ std::optional<DistanceTest> recognise(const Expr& condition) {
     while (measure->op == Op::convert || measure->op == Op::narrow) measure = measure->args[0];
     DistanceTest test;
     test.radius = condition.args[below ? 1 : 0];
-    if (calls(*measure, "distance") && measure->args.size() % 2 == 0) {
-        const auto middle = measure->args.begin() + std::ssize(measure->args) / 2;
+    const auto axes = static_cast<std::ptrdiff_t>(
+        measure->op == Op::call ? axes_of_distance(*measure->function, measure->args.size()) : 0);
+    if (axes != 0) {
+        const auto middle = measure->args.begin() + axes;
         test.own.assign(measure->args.begin(), middle);
-        test.other.assign(middle, measure->args.end());
+        test.other.assign(middle, middle + axes);
         return test;
     }
     test.squared = !calls(*measure, "sqrt");

@@ -33,8 +33,8 @@ bool is_distance_of_floats(const Expr& expr) {
     const auto is_float_or_given = [](const Expr* arg) {
         return arg->traits.floats || (arg->is_fixed() && arg->affinity == Affinity::none);
     };
-    return expr.op == Op::call && is_distance(*expr.function) && std::ranges::any_of(expr.args, is_float) &&
-           std::ranges::all_of(expr.args, is_float_or_given);
+    return expr.op == Op::call && is_distance(*expr.function) && expr.args.size() % 2 == 0 &&
+           std::ranges::any_of(expr.args, is_float) && std::ranges::all_of(expr.args, is_float_or_given);
 }
 
 struct NamedAggregate {
@@ -113,10 +113,29 @@ Expr* Binder::operation(const ParsedExpr& parsed, Scope& scope) {
         test_range_in_float(args[1], {args.data(), 1});
     }
     if (parsed.op >= Op::equal && parsed.op <= Op::is_not) return compare(parsed.op, args[0], args[1]);
-    if (parsed.op != Op::concatenate) {
-        for (Expr*& arg : args) arg = as_number(arg);
-    }
+    if (parsed.op == Op::concatenate) return pool_.make(parsed.op, std::move(args));
+    if (parsed.op >= Op::add && parsed.op <= Op::shift_right) return arithmetic(parsed.op, args[0], args[1]);
+    for (Expr*& arg : args) arg = as_number(arg);
     return pool_.make(parsed.op, std::move(args));
+}
+
+/// A text that is given beside an enum may name one of its enumerators, as in `effects | 'wet' | 'cold'`.
+Expr* Binder::arithmetic(Op op, Expr* a, Expr* b) {
+    const auto enum_in = [](const Expr* value) {
+        return value->traits.enumeration != nullptr ? value->traits.enumeration : value->traits.computed_from;
+    };
+    const Column* enumeration = enum_in(a) != nullptr ? enum_in(a) : enum_in(b);
+    const auto number = [&](Expr* value) {
+        const bool may_be_name = value->op == Op::constant
+                                     ? value->value.type == ValueType::text
+                                     : value->op == Op::parameter && value->traits.enumeration == nullptr;
+        return may_be_name && enumeration != nullptr
+                   ? pool_.number_of_name(Op::enum_number, value, *enumeration)
+                   : as_number(value);
+    };
+    Expr* result = pool_.make(op, {number(a), number(b)});
+    result->traits.computed_from = enumeration;
+    return result;
 }
 
 Expr* Binder::between(const ParsedExpr& parsed, Scope& scope) {
@@ -134,12 +153,16 @@ void Binder::test_range_in_float(Expr* measure, std::span<Expr*> radii) {
     if (!is_distance_of_floats(*measure) ||
         std::ranges::any_of(radii, [](const Expr* radius) { return radius->traits.from_distance; }))
         return;
-    measure->function = &float_distance();
+    measure->function = &float_distance(measure->args.size() / 2);
     for (Expr*& arg : measure->args) {
         if (!arg->traits.floats) arg = pool_.make(Op::narrow, {arg});
     }
     for (Expr*& radius : radii) {
         if (radius->traits.floats) continue;
+        if (radius->is_leaf() && radius->op != Op::constant) {
+            measure->args.push_back(pool_.clone(*radius));
+            inherit(*measure);
+        }
         Expr* narrowed = pool_.make(Op::narrow, {radius});
         narrowed->affinity = radius->affinity;
         narrowed->traits = radius->traits;
@@ -156,7 +179,8 @@ Expr* Binder::as_number(Expr* value) {
                      "{} mixes different enums, so its names have no numbers; CAST each to INTEGER first",
                      abbreviate(to_string(*value))));
     }
-    if (value->op != Op::column) return pool_.number_of_name(Op::enum_number, value, *enumeration);
+    if (value->op != Op::column || !value->column->is_enum())
+        return pool_.number_of_name(Op::enum_number, value, *enumeration);
     Expr* number = pool_.clone(*value);
     number->raw = true;
     number->traits = {};
@@ -184,8 +208,12 @@ Expr* Binder::one_of_its_arguments(Expr* expr) {
 
 Expr* Binder::compare(Op op, Expr* a, Expr* b) {
     const auto prepare = [&](Expr* own, const Expr* other) {
-        return pool_.comparable(converted(own, conversion(own->affinity, own->traits, other->affinity)),
-                                *other);
+        // SQLite stores the rows of a compound in FROM as their column's type before it joins them.
+        const bool is_text = own->op == Op::field && own->affinity == Affinity::text &&
+                             own->traits.unconverted && !is_numeric(other->affinity);
+        const Affinity affinity =
+            is_text ? Affinity::text : conversion(own->affinity, own->traits, other->affinity);
+        return pool_.comparable(converted(own, affinity), *other);
     };
     return pool_.make(op, {prepare(a, b), prepare(b, a)});
 }

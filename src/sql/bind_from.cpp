@@ -79,6 +79,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
     }
     bound.table = *table;
     bound.changing = changing_ == nullptr || changing_ == *table;
+    for (BoundQuery* reader : open_) reader->reads_changing = reader->reads_changing || bound.changing;
     bound_.tables.push_back(*table);
     return bound;
 }

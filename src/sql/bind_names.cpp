@@ -5,6 +5,7 @@
 #include "sql/binder.hpp"
 #include "sql/lexer.hpp"
 #include "sql/limits.hpp"
+#include "sql/session.hpp"
 
 namespace tabula::detail {
 
@@ -91,14 +92,21 @@ Expr* Binder::column_expr(const Scope& scope, Found found) {
     if (scope.ranges.size() > 1) label = fmt::format("{}.{}", from.name, label);
     if (found.column == Found::key) return pool_.key(found.source, std::move(label));
     const auto index = static_cast<unsigned>(found.column);
-    if (from.table != nullptr)
-        return pool_.column(found.source, from.table->schema().columns[index], std::move(label));
+    if (from.table != nullptr) {
+        Expr* cell = pool_.column(found.source, from.table->schema().columns[index], std::move(label));
+        if (const auto& former_enum = Session::of(core_).former_enum; former_enum && !cell->column->is_enum())
+            cell->traits.enumeration = former_enum(from.table->schema(), *cell->column);
+        return cell;
+    }
     const OutputColumn& column = from.query->columns[index];
     Expr* field = pool_.field(found.source, index, column.affinity, std::move(label));
     field->traits = column.traits;
+    if (!column.traits.unconverted || column.affinity != Affinity::real) return field;
     // SQLite reads the integers of a REAL column as reals.
-    return column.traits.unconverted && column.affinity == Affinity::real ? converted(field, Affinity::real)
-                                                                          : field;
+    Expr* widened = pool_.make(Op::widen, {field});
+    widened->affinity = field->affinity;
+    widened->traits = field->traits;
+    return widened;
 }
 
 Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {

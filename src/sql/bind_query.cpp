@@ -23,6 +23,11 @@ void unite(std::span<OutputColumn> whole, std::span<const OutputColumn> part) {
     }
 }
 
+std::ptrdiff_t count_enums(std::span<const OutputColumn> columns) {
+    return std::ranges::count_if(
+        columns, [](const OutputColumn& column) { return column.traits.enumeration != nullptr; });
+}
+
 }  // namespace
 
 Result<BoundQuery*> Binder::bind(const ParsedQuery& parsed) {
@@ -113,16 +118,25 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
         self->open_count = open_.size();
         seen_.recurs = true;
         ++repeats_;
-        for (std::size_t i = plain; i < selects.size(); ++i) {
-            if (parsed.set_ops[i - 1] > SetOp::union_distinct ||
-                !reads_table(selects[i], self->parsed->name.text)) {
-                fail_at(selects[i].place,
-                        fail(ErrorCode::invalid,
-                             "the recursive parts must come last, each after UNION or UNION ALL"));
+        const auto add_recursive_parts = [&] {
+            for (std::size_t i = plain; i < selects.size(); ++i) {
+                if (parsed.set_ops[i - 1] > SetOp::union_distinct ||
+                    !reads_table(selects[i], self->parsed->name.text)) {
+                    fail_at(selects[i].place,
+                            fail(ErrorCode::invalid,
+                                 "the recursive parts must come last, each after UNION or UNION ALL"));
+                }
+                add_part(bound, selects[i]);
+                if (bound.parts.back()->grouped)
+                    fail_at(selects[i].place, fail(ErrorCode::invalid, "a recursive part cannot aggregate"));
             }
-            add_part(bound, selects[i]);
-            if (bound.parts.back()->grouped)
-                fail_at(selects[i].place, fail(ErrorCode::invalid, "a recursive part cannot aggregate"));
+        };
+        // A column may turn out to hold an enum's names only once the parts that read it are bound.
+        for (std::ptrdiff_t enums = -1; !error_ && enums != count_enums(bound.columns);) {
+            enums = count_enums(bound.columns);
+            bound.parts.resize(1);
+            add_recursive_parts();
+            if (uses_) break;
         }
         --repeats_;
         self->recursion = nullptr;

@@ -27,7 +27,7 @@ BoundQuery* Binder::use(NamedQuery& named, const Name& reference) {
     expansions_[entry.query] = expansion;
 
     const bool rolls_again = expansion.varies && !expansion.recurs && repeats_ > named.declared_repeats;
-    if (shares || (rolls_again && entry.materialized.value_or(true))) expansion.query->runs_once = true;
+    if (shares || entry.materialized.value_or(rolls_again)) expansion.query->runs_once = true;
     for (const unsigned parameter : expansion.query->correlations)
         correlate(named.declared_open_count, parameter);
     seen_ = {seen_.varies || expansion.varies, seen_.recurs || expansion.recurs,

@@ -5,14 +5,26 @@
 #include "sql/limits.hpp"
 
 namespace tabula::detail {
+namespace {
 
-Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql) {
-    if (sql.size() > max_statement_size)
-        return fail(ErrorCode::limit, "a statement has at most {} bytes", max_statement_size);
+Result<std::unique_ptr<ParsedStatement>> parse_within(std::string_view sql, std::size_t most_bytes) {
+    if (sql.size() > most_bytes)
+        return fail(ErrorCode::limit, "a statement has at most {} bytes", most_bytes);
     auto statement = std::make_unique<ParsedStatement>();
     statement->text = sql;
     TABULA_TRY(Parser(*statement).run());
     return statement;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql) {
+    return parse_within(sql, max_statement_size);
+}
+
+Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string_view sql) {
+    constexpr std::size_t room_for_names = 4096;
+    return parse_within(sql, max_statement_size + room_for_names);
 }
 
 Parser::Parser(ParsedStatement& statement)

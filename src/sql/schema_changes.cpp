@@ -15,12 +15,15 @@ namespace {
 ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, std::size_t place) {
     ColumnSpec column{output.name, ColumnType::any, true};
     const Column* enumeration = output.traits.enumeration;
+    const auto is_other_text = [&](const Datum* row) {
+        return enum_number(*enumeration, row[place]).type == ValueType::text;
+    };
     if (output.affinity == Affinity::numeric || output.affinity == Affinity::integer) {
         column.type = ColumnType::numeric;
     } else if (output.affinity == Affinity::real) {
         column.type = ColumnType::float64;
     } else if (enumeration != nullptr && output.affinity == Affinity::text && !output.traits.several_enums &&
-               !output.traits.unconverted) {
+               !output.traits.unconverted && std::ranges::none_of(rows, is_other_text)) {
         column.type = enumeration->type;
         column.enumerators = enumeration->enumerators;
     } else if (output.affinity == Affinity::text) {

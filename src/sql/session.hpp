@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -20,6 +21,8 @@ struct Session final : Attachment {
     std::deque<HostFunction> functions;
     /// Where a world shows another's snapshot: the rows of that one's catalog tables.
     std::map<std::string, ResultSet> catalog;
+    /// Where patches run, an enum's column takes any value. This gives the enum that it was, or null.
+    std::function<const Column*(const Schema&, const Column&)> former_enum;
     /// What random() goes on from. It is no part of the world's state.
     std::uint64_t random = 0;
 

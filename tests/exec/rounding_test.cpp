@@ -104,5 +104,18 @@ TEST_CASE("a callback sees earlier rows' writes through a global, as a plain loo
     }
 }
 
+TEST_CASE("a point is within the distance that SQL gave for it") {
+    TestWorld world;
+    for (int i = 1; i <= 200; ++i)
+        world.spawn(Position{static_cast<float>(i) * 0.37F, static_cast<float>(i) * 0.11F});
+    const ResultSet distances = *world.sql("SELECT distance(x, y, 1, 0) FROM position ORDER BY 1");
+    for (std::size_t i = 0; i < distances.rows.size(); ++i) {
+        const Value& radius = distances.rows[i][0];
+        CHECK(world.sql("SELECT 1 FROM position WHERE distance(x, y, 1, 0) <= ?", {radius})->rows.size() ==
+              i + 1);
+        CHECK(world.sql("SELECT 1 FROM position WHERE distance(x, y, 1, 0) < ?", {radius})->rows.size() == i);
+    }
+}
+
 TEST_SUITE_END();
 }  // namespace test

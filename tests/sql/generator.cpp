@@ -179,8 +179,12 @@ std::string Generator::mixed_union() {
                     {some_column(), table(), op, some_column(), table()});
     };
     const char* op = pick({"UNION", "UNION ALL", "INTERSECT", "EXCEPT"});
-    switch (below(3)) {
+    switch (below(4)) {
     case 0: return compound("UNION ALL");
+    case 2:
+        // Without the LIMIT, SQLite may test each part by that part's own affinity.
+        return fill("SELECT t.id, count(*) FROM ($ LIMIT 1000) u JOIN $ t ON u.x $ t.$ GROUP BY t.id",
+                    {compound("UNION ALL"), table(), pick({"=", "<", ">="}), some_column()});
     case 1: return fill("SELECT count(*) FROM ($)", {compound(op)});
     default:
         return fill("SELECT id, $ IN ($) FROM $",

@@ -174,5 +174,37 @@ TEST_CASE("a snapshot keeps the views that it was taken with") {
     CHECK(fails(before.sql("SELECT * FROM two"), ErrorCode::not_found));
 }
 
+TEST_CASE("an upsert sees its own changes through a view, and not through a materialized entry") {
+    const char* upsert =
+        "INSERT INTO k VALUES (1, 1, 0), (2, 1, 0), (3, 1, 0) ON CONFLICT (id) DO UPDATE SET v = ";
+    const std::string through_view = fmt::format("{}(SELECT sum(v) FROM kv WHERE kv.g = excluded.g)", upsert);
+    const std::string through_entry = fmt::format(
+        "WITH old AS MATERIALIZED (SELECT * FROM k) {}(SELECT sum(v) FROM old WHERE old.id <= excluded.id)",
+        upsert);
+    agree({"CREATE TABLE k (id INTEGER PRIMARY KEY, g, v)",
+           "INSERT INTO k VALUES (1, 1, 1), (2, 1, 2), (3, 1, 3)", "CREATE VIEW kv AS SELECT * FROM k",
+           through_view.c_str(), "SELECT * FROM k", through_entry.c_str(), "SELECT * FROM k"});
+}
+
+TEST_CASE("a union of mixed types keeps its texts, and joins by its first part's affinity") {
+    agree({"CREATE TABLE t (r REAL, s TEXT, i INTEGER)", "INSERT INTO t VALUES (1.5, '007', 7), (2, '3', 3)",
+           "SELECT x FROM (SELECT r AS x FROM t UNION ALL SELECT s FROM t)",
+           "SELECT count(*) FROM (SELECT s AS x FROM t UNION ALL SELECT i FROM t) u JOIN t ON u.x = t.s"});
+}
+
+TEST_CASE("an enumerator has its number when it is given by name, or comes late in a recursion") {
+    TestWorld world;
+    REQUIRE_OK(world.sql("CREATE TABLE spell (effect ENUM ('none', 'fire', 'ice', 'both'), word TEXT)"));
+    REQUIRE_OK(world.sql("INSERT INTO spell VALUES ('ice', '1')"));
+    CHECK(rows(world, "SELECT effect & 'ice', effect & 'none' | 'fire' FROM spell") == "2|1");
+    CHECK(world.sql("SELECT effect | ? FROM spell", {"fire"})->rows[0][0] == 3);
+    CHECK(
+        rows(world,
+             "WITH RECURSIVE r(step, e, n) AS (SELECT 0, NULL, NULL UNION ALL SELECT step + 1, effect, e + 0 "
+             "FROM r, spell WHERE step < 2) SELECT max(n) FROM r") == "2");
+    REQUIRE_OK(world.sql("CREATE TABLE words AS SELECT effect FROM spell UNION ALL SELECT word FROM spell"));
+    CHECK(rows(world, "SELECT effect FROM words") == "ice;1");
+}
+
 TEST_SUITE_END();
 }  // namespace test
