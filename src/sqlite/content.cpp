@@ -10,6 +10,16 @@
 namespace tabula::detail {
 namespace {
 
+std::map<std::string_view, Entity> prefabs_by_name(const Store& store) {
+    std::map<std::string_view, Entity> prefabs;
+    if (const Table* table = prefab_table(store)) {
+        each_row(*table, [&](std::uint32_t slot, const std::byte* row) {
+            prefabs.emplace(read_raw(*table->schema().find("name"), row).view(), store.keys.entity(slot));
+        });
+    }
+    return prefabs;
+}
+
 class ContentCarrier {
 public:
     ContentCarrier(const Core& core, Store& staged, ContentKeys& keys)
@@ -31,6 +41,7 @@ public:
             });
         }
         if (tables.empty()) return {};
+        for (const auto& [name, entity] : prefabs_by_name(core_.store)) content_.add_prefab(entity, name);
         TABULA_TRY(place_content(notes));
         place_prefabs();
         for (const Table* live : tables) {
@@ -62,6 +73,26 @@ private:
         return found != keys_.end() && place_on(entity, found->second);
     }
 
+    /// Of several equal rows, each goes to its own key if it can. Returns how many of each table went
+    /// elsewhere.
+    std::map<std::string, std::size_t> place_by_digests(std::span<const Entity> entities) {
+        std::map<ContentKey, std::set<Entity>> saved;
+        for (const auto& [key, entity] : keys_) {
+            if (is_digest(key)) saved[without_number(key)].insert(entity);
+        }
+        const std::vector<ContentKey> digests = content_.digests(entities);
+        for (std::size_t i = 0; i < entities.size(); ++i) {
+            if (saved[without_number(digests[i])].erase(entities[i]) != 0) place_on(entities[i], entities[i]);
+        }
+        std::map<std::string, std::size_t> moved;
+        for (std::size_t i = 0; i < entities.size(); ++i) {
+            std::set<Entity>& equal = saved[without_number(digests[i])];
+            if (places_.contains(entities[i]) || equal.empty()) continue;
+            if (place_on(entities[i], equal.extract(equal.begin()).value())) ++moved[digests[i].first];
+        }
+        return moved;
+    }
+
     /// By unique key, or else by digest, or else by its own key. What is left is new.
     Status place_content(std::vector<std::string>& notes) {
         std::vector<Entity> waiting = content_.entities();
@@ -69,8 +100,7 @@ private:
             return std::ranges::any_of(content_.unique_keys(entity),
                                        [&](const ContentKey& key) { return place_by(entity, key); });
         });
-        const std::vector<ContentKey> digests = content_.digests(waiting);
-        for (std::size_t i = 0; i < waiting.size(); ++i) place_by(waiting[i], digests[i]);
+        const std::map<std::string, std::size_t> moved = place_by_digests(waiting);
         std::erase_if(waiting, [&](Entity entity) { return places_.contains(entity); });
 
         std::map<std::string, std::size_t> guesses;
@@ -90,6 +120,17 @@ private:
         }
 
         std::erase_if(keys_, [&](const auto& key) { return taken_.contains(key.second); });
+        // A row that has moved may rather be another one, which has changed to the values that it had.
+        for (const auto& [name, count] : moved) {
+            const auto is_unmatched = [&table = name](const auto& key) {
+                return key.first.first == table && is_digest(key.first);
+            };
+            if (std::ranges::none_of(keys_, is_unmatched)) continue;
+            notes.push_back(
+                fmt::format("{} has changed since the save, and {} rows of it were matched only by "
+                            "their values; give it a unique key",
+                            name, count));
+        }
         for (const Entity entity : waiting) {
             if (places_.contains(entity)) continue;
             TABULA_LET(place, take_key(staged_, staged_.shape(tables_of_[entity]), Entity{}));
@@ -108,18 +149,8 @@ private:
 
     /// A prefab is known by its name.
     void place_prefabs() {
-        const auto by_name = [](const Store& store) {
-            std::map<std::string_view, Entity> prefabs;
-            if (const Table* table = prefab_table(store)) {
-                each_row(*table, [&](std::uint32_t slot, const std::byte* row) {
-                    prefabs.emplace(read_raw(*table->schema().find("name"), row).view(),
-                                    store.keys.entity(slot));
-                });
-            }
-            return prefabs;
-        };
-        std::map<std::string_view, Entity> saved = by_name(staged_);
-        for (const auto& [name, entity] : by_name(core_.store)) places_.emplace(entity, saved[name]);
+        std::map<std::string_view, Entity> saved = prefabs_by_name(staged_);
+        for (const auto& [name, entity] : prefabs_by_name(core_.store)) places_.emplace(entity, saved[name]);
     }
 
     /// Returns how many keys it had to set to null.

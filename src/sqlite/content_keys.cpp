@@ -94,7 +94,8 @@ std::uint64_t Content::digest_of(Entity entity, bool follows) const {
 }
 
 std::uint64_t Content::digest_of_target(Entity entity) const {
-    if (!rows_.contains(entity)) return 0;
+    if (const auto prefab = prefabs_.find(entity); prefab != prefabs_.end()) return prefab->second;
+    if (!rows_.contains(entity)) return static_cast<std::uint64_t>(entity.id());
     const std::vector<ContentKey> keys = unique_keys(entity);
     if (keys.empty()) return digest_of(entity, false);
     std::uint64_t digest = 0;

@@ -20,6 +20,11 @@ using ContentKeys = std::map<ContentKey, Entity>;
 
 inline bool is_digest(const ContentKey& key) { return key.second.find(" = ") == std::string::npos; }
 
+/// A digest without the number that tells equal content apart.
+inline ContentKey without_number(const ContentKey& digest) {
+    return {digest.first, digest.second.substr(0, digest.second.find('#', 1))};
+}
+
 /// The columns of each unique index, the primary key's first.
 using UniqueColumns = std::vector<std::vector<const Column*>>;
 UniqueColumns unique_columns(const Table& table);
@@ -29,6 +34,9 @@ class Content {
 public:
     /// Add the tables in the order of their names. The arguments must outlive this.
     void add(Entity entity, const Schema& schema, const UniqueColumns& unique, const std::byte* row);
+
+    /// Content may refer to a prefab, which is known by its name.
+    void add_prefab(Entity entity, std::string_view name) { prefabs_[entity] = mix(0, name); }
 
     /// In the order of their keys.
     std::vector<Entity> entities() const;
@@ -52,6 +60,7 @@ private:
     std::uint64_t digest_of_target(Entity entity) const;
 
     std::map<Entity, std::vector<Row>> rows_;
+    std::map<Entity, std::uint64_t> prefabs_;
 };
 
 /// The names of the columns in a table's unique keys.

@@ -71,7 +71,7 @@ Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::v
     for (const std::string& statement : rules.statements) {
         allowance.spend(Allowance::parsing_cost(statement));
         TABULA_TRY(allowance.check());
-        Result<std::unique_ptr<ParsedStatement>> parsed = parse(statement);
+        Result<std::unique_ptr<ParsedStatement>> parsed = parse_saved_rule(statement);
         if (parsed) (*parsed)->from_file = true;
         parsed ? statements.push_back(std::move(*parsed)) : leave_out(statement, parsed.error());
     }

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "sql/definitions.hpp"
 #include "sql/parser.hpp"
+#include "sql/session.hpp"
 #include "sql/splitter.hpp"
 #include "sql/views.hpp"
 #include "sqlite/stager.hpp"
@@ -30,6 +31,16 @@ PatchedWorld::PatchedWorld(Core& game)
       world_({.max_entities = std::size_t{game.keys->max_pages()} * page_slots,
               .allocator = game.store.allocator()}) {
     world_.set_sql_limits({unlimited.seconds, unlimited.bytes, game.sql_limits.cancel});
+    Session::of(core_).former_enum = [this](const Schema& table, const Column& column) {
+        return former_enum(table.name, column.name);
+    };
+}
+
+const Column* PatchedWorld::former_enum(const std::string& table, const std::string& column) {
+    const ColumnSpec* declared = schema_.find(table, column);
+    if (declared == nullptr || declared->enumerators.empty()) return nullptr;
+    const Result<SchemaPtr> made = make_schema(TableSpec{"former", {*declared}});
+    return made ? former_enums_.emplace_back(*made)->columns.data() : nullptr;
 }
 
 Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vector<std::string>& notes) {
@@ -41,8 +52,9 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
             names.insert(lower(each.table));
             later_renames_.push_back(&each);
         }
-        list_names(patch.sql, names);
+        list_names(patch.sql, names_in_sql_);
     }
+    names.insert(names_in_sql_.begin(), names_in_sql_.end());
     for (const std::string& rule : file.rules) file.allowance().spend(Allowance::parsing_cost(rule));
     TABULA_TRY(file.allowance().check());
     schema_ = SavedSchema(file.tables, std::move(file.rules));
@@ -58,14 +70,17 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
             return within(fmt::format("patch {}", number), applied.error());
         notes.push_back(fmt::format("applied patch {}", number));
     }
+    std::ranges::move(notes_, std::back_inserter(notes));
     tables = world_.tables();
     std::erase_if(tables, [](const TableSpec& table) { return table.lifetime != Lifetime::state; });
     file.content = std::move(content_);
     file.rules = schema_.rules();
     for (TableSpec& table : tables) {
         restore_types(table, notes);
-        std::ranges::move(rules_of(*core_.store.find(table.name), Audience::save),
-                          std::back_inserter(file.rules));
+        // A patch that builds a table again, under its old name and without rules, means it to keep the old.
+        std::vector<std::string> rules = rules_of(*core_.store.find(table.name), Audience::save);
+        if (rules.empty()) rules = schema_.rules_of_dropped(table.name);
+        std::ranges::move(rules, std::back_inserter(file.rules));
     }
     for (const auto& [name, view] : Views::of(core_)) file.rules.push_back(view->text);
     return {};
@@ -161,8 +176,31 @@ Status PatchedWorld::rename(const Rename& rename) {
     return {};
 }
 
-/// A member such as `pos` is saved as the columns pos_x and pos_y, and renaming it renames them all. A column
-/// such as pos_locked is another member's if the game still has it, or if a later rename names it.
+/// Whether the game or a later patch has a use for a column of this name.
+bool PatchedWorld::is_wanted(std::string table, const std::string& column) const {
+    std::set<std::string> names = {lower(column)};
+    for (const Rename* later : later_renames_) {
+        if (!same_name(later->table, table) || !later->enumerator.empty()) continue;
+        if (later->column.empty()) table = later->to;
+        if (names.contains(lower(later->column))) return true;
+        for (const std::string& name : std::set(names)) {
+            if (name.starts_with(lower(later->column) + '_'))
+                names.insert(lower(later->to) + name.substr(later->column.size()));
+        }
+    }
+    // A patch's SQL may have renamed the table.
+    const bool is_known = game_.store.find(table) != nullptr;
+    return std::ranges::any_of(names, [&](const std::string& name) {
+        return names_in_sql_.contains(name) ||
+               std::ranges::any_of(game_.store.tables(), [&](const auto& entry) {
+                   return (!is_known || same_name(entry.first, table)) &&
+                          entry.second->schema().find(name) != nullptr;
+               });
+    });
+}
+
+/// A member such as `pos` is saved as the columns pos_x and pos_y, and renaming it renames them all. A save
+/// does not tell whether pos_locked is one of them, so a column counts only if its new name is wanted.
 std::vector<Rename> PatchedWorld::renames_of_member(const Rename& rename) const {
     std::vector<std::string> columns = columns_in(content_, rename.table);
     if (const Table* table = core_.store.find(rename.table)) {
@@ -171,24 +209,21 @@ std::vector<Rename> PatchedWorld::renames_of_member(const Rename& rename) const 
     const auto is_named = [&](const std::string& column) { return same_name(column, rename.column); };
     if (rename.column.empty() || std::ranges::any_of(columns, is_named)) return {rename};
 
-    std::string table = rename.table;
-    std::set<std::string> others;
-    for (const Rename* later : later_renames_) {
-        if (!same_name(later->table, table)) continue;
-        if (later->column.empty()) table = later->to;
-        if (later->enumerator.empty()) others.insert(lower(later->column));
-    }
-    const Table* known = game_.store.find(table);
-    const std::string prefix = lower(rename.column) + '_';
+    const Table* known = game_.store.find(rename.table);
+    const std::string& member = rename.enumerator.empty() ? rename.to : rename.column;
+    if (known != nullptr && known->schema().find(member) != nullptr) return {rename};
+
     std::vector<Rename> renames;
     for (const std::string& column : columns) {
-        if (!lower(column).starts_with(prefix)) continue;
+        const auto has_own_rename = [&](const Rename* later) {
+            return same_name(later->table, rename.table) && same_name(later->column, column);
+        };
+        if (!lower(column).starts_with(lower(rename.column) + '_')) continue;
+        const std::string to = rename.to + column.substr(rename.column.size());
         if (!rename.enumerator.empty()) {
             renames.push_back({rename.table, column, rename.enumerator, rename.to});
-        } else if (!others.contains(lower(column)) &&
-                   (known == nullptr || known->schema().origin != Origin::game ||
-                    known->schema().find(column) == nullptr)) {
-            renames.push_back({rename.table, column, {}, rename.to + column.substr(rename.column.size())});
+        } else if (std::ranges::none_of(later_renames_, has_own_rename) && is_wanted(rename.table, to)) {
+            renames.push_back({rename.table, column, {}, to});
         }
     }
     // Rules may name a column of a content table, which the save does not have.
@@ -201,6 +236,8 @@ Status PatchedWorld::rename_one(const Rename& rename) {
         schema_.rename(core_, {rename.table, rename.column, rename.to});
     } else {
         schema_.rename_enumerator(rename.table, rename.column, rename.enumerator, rename.to);
+        core_.store.outdate_plans();
+        note_rules_with_old_name(rename);
     }
     const Table* table = core_.store.find(rename.table);
     if (table == nullptr || (!rename.column.empty() && table->schema().find(rename.column) == nullptr))
@@ -215,6 +252,15 @@ Status PatchedWorld::rename_one(const Rename& rename) {
         .sql(fmt::format("ALTER TABLE {} RENAME {} TO {}", quote(rename.table),
                          rename.column.empty() ? "" : quote(rename.column), quote(rename.to)))
         .status();
+}
+
+/// A text in a rule may stand for the enumerator or for something else, so it is not rewritten.
+void PatchedWorld::note_rules_with_old_name(const Rename& rename) {
+    for (const std::string& rule : schema_.rules_with_text(rename.column, rename.enumerator)) {
+        notes_.push_back(fmt::format("{} of {}.{} is now {}, but the save has the old name in {}",
+                                     quote(rename.enumerator, '\''), rename.table, rename.column,
+                                     quote(rename.to, '\''), abbreviate(rule, 160)));
+    }
 }
 
 Status PatchedWorld::read_keys(Keys& keys) {

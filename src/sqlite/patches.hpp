@@ -24,6 +24,9 @@ private:
     Status rename(const Rename& rename);
     Status rename_one(const Rename& rename);
     std::vector<Rename> renames_of_member(const Rename& rename) const;
+    bool is_wanted(std::string table, const std::string& column) const;
+    void note_rules_with_old_name(const Rename& rename);
+    const Column* former_enum(const std::string& table, const std::string& column);
     void restore_types(TableSpec& table, std::vector<std::string>& notes) const;
 
     Core& game_;
@@ -33,6 +36,10 @@ private:
     ContentKeys content_;
     /// Of all the patches, those that have not been applied yet.
     std::deque<const Rename*> later_renames_;
+    std::set<std::string> names_in_sql_;
+    /// Bound statements point into these.
+    std::vector<SchemaPtr> former_enums_;
+    std::vector<std::string> notes_;
 };
 
 }  // namespace tabula::detail

@@ -3,6 +3,8 @@
 #include "base/text.hpp"
 #include "sql/definitions.hpp"
 #include "sql/views.hpp"
+#include "world/command_queue.hpp"
+#include "world/prefabs.hpp"
 #include "world/snapshot.hpp"
 
 namespace tabula::detail {
@@ -37,7 +39,7 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
 
 Result<SavePlan> SavePlan::of(Core& core) {
     if (core.scopes != 0) return fail(ErrorCode::busy, "a transaction is open");
-    if (core.commands.size() != 0) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    if (core.queue->holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
     SavePlan plan{core.snapshot()};
     const SnapshotState& state = state_of(plan.snapshot);
     if (state.unfinished != nullptr) return fail(ErrorCode::busy, "a loop or callback is writing");
@@ -45,6 +47,7 @@ Result<SavePlan> SavePlan::of(Core& core) {
         const Schema& schema = *frozen.schema;
         const Table& table = *core.store.find(schema.name);
         if (schema.lifetime == Lifetime::content) plan.content.emplace_back(&frozen, unique_columns(table));
+        if (&table == prefab_table(core.store)) plan.prefabs = &frozen;
         if (!schema.is_checksummed()) continue;
         if (table.size() != 0) TABULA_TRY(check_constructible(schema));
         PlannedTable& planned = plan.tables.emplace_back(

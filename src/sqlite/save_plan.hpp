@@ -31,6 +31,8 @@ struct SavePlan {
     std::vector<PlannedTable> tables = {};
     std::vector<PlannedRule> rules = {};
     std::vector<std::pair<const FrozenTable*, UniqueColumns>> content = {};
+    /// Null if the world has none.
+    const FrozenTable* prefabs = nullptr;
     ContentKeys unclaimed = {};
     unsigned patch = 0;
 };

@@ -175,7 +175,7 @@ private:
         for (const PlannedRule& rule : plan_.rules) {
             cost += Allowance::parsing_cost(rule.statement);
             if (!rule.rows) continue;
-            if (const auto parsed = parse(rule.statement))
+            if (const auto parsed = parse_saved_rule(rule.statement))
                 cost +=
                     Allowance::rule_cost((*parsed)->exprs.size(), *rule.rows, pages, store_.tables.size());
         }
@@ -242,6 +242,11 @@ private:
         for (const auto& table : plan_.content) {
             table.first->each([&](Entity entity, const std::byte* row) {
                 if (entity) content.add(entity, *table.first->schema, table.second, row);
+            });
+        }
+        if (const FrozenTable* prefabs = plan_.prefabs; prefabs != nullptr && !plan_.content.empty()) {
+            prefabs->each([&, name = prefabs->schema->find("name")](Entity entity, const std::byte* row) {
+                content.add_prefab(entity, read_raw(*name, row).view());
             });
         }
         ContentKeys keys = content.keys();

@@ -35,7 +35,7 @@ SavedSchema::SavedSchema(std::span<const TableSpec> tables, std::vector<std::str
 void SavedSchema::rename(Core& core, const Renaming& renaming) {
     // A rule that does not parse is reported when the rules are added.
     for (std::string& rule : rules_) {
-        if (const auto parsed = parse(rule)) rule = renamed_in(core, **parsed, renaming);
+        if (const auto parsed = parse_saved_rule(rule)) rule = renamed_in(core, **parsed, renaming);
     }
     if (renaming.column.empty()) return rename_key(columns_, renaming.table, renaming.to);
     if (const auto table = columns_.find(lower(renaming.table)); table != columns_.end())
@@ -58,7 +58,7 @@ void SavedSchema::rename_enumerator(const std::string& table, const std::string&
 
 std::size_t SavedSchema::erase_rules(FunctionRef<bool(const ParsedStatement&)> goes) {
     return std::erase_if(rules_, [&](const std::string& rule) {
-        const auto parsed = parse(rule);
+        const auto parsed = parse_saved_rule(rule);
         return parsed && goes(**parsed);
     });
 }
@@ -76,7 +76,11 @@ bool SavedSchema::drop(const ParsedDrop& dropped) {
     const std::string& name = dropped.name.text;
     if (dropped.object == SchemaObject::table) {
         columns_.erase(lower(name));
-        erase_rules([&](const ParsedStatement& rule) { return same_name(table_of(rule), name); });
+        erase_rules([&](const ParsedStatement& rule) {
+            if (!same_name(table_of(rule), name)) return false;
+            rules_of_dropped_[lower(name)].push_back(rule.text);
+            return true;
+        });
         return false;
     }
     return erase_rules([&](const ParsedStatement& rule) {
@@ -84,6 +88,23 @@ bool SavedSchema::drop(const ParsedDrop& dropped) {
                return create != nullptr && create->object == dropped.object &&
                       same_name(create->name.text, name);
            }) != 0;
+}
+
+std::vector<std::string> SavedSchema::rules_of_dropped(const std::string& table) const {
+    const auto found = rules_of_dropped_.find(lower(table));
+    return found != rules_of_dropped_.end() ? found->second : std::vector<std::string>();
+}
+
+std::vector<std::string> SavedSchema::rules_with_text(const std::string& column,
+                                                      const std::string& text) const {
+    std::vector<std::string> found;
+    for (const std::string& rule : rules_) {
+        std::set<std::string> names;
+        list_names(rule, names);
+        if (names.contains(lower(column)) && rule.find(quote(text, '\'')) != std::string::npos)
+            found.push_back(rule);
+    }
+    return found;
 }
 
 const ColumnSpec* SavedSchema::find(const std::string& table, const std::string& column) const {

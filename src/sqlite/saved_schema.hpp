@@ -27,6 +27,10 @@ public:
     const ColumnSpec* find(const std::string& table, const std::string& column) const;
     /// Its indexes, constraints and views.
     const std::vector<std::string>& rules() const { return rules_; }
+    /// Those that went with a table of this name.
+    std::vector<std::string> rules_of_dropped(const std::string& table) const;
+    /// Those that name a column and have this text in quotes.
+    std::vector<std::string> rules_with_text(const std::string& column, const std::string& text) const;
 
 private:
     std::size_t erase_rules(FunctionRef<bool(const ParsedStatement&)> goes);
@@ -34,6 +38,7 @@ private:
     /// By the names of the table and the column, in lower case.
     std::map<std::string, std::map<std::string, ColumnSpec>> columns_;
     std::vector<std::string> rules_;
+    std::map<std::string, std::vector<std::string>> rules_of_dropped_;
 };
 
 }  // namespace tabula::detail

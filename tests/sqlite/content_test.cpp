@@ -57,8 +57,15 @@ TEST_CASE("content without a unique key is found by its values, or the load says
         CHECK(load_with({1, 2, 2, 30}).find("give it a unique key") != std::string::npos);
         CHECK(held_numbers(game) == "1;2;2;30");
     }
+    SUBCASE("with one of two equal rows changed") {
+        CHECK(load_with({1, 7, 2, 3}).find("only by their order") != std::string::npos);
+        CHECK(held_numbers(game) == "1;7;2;3");
+    }
+    SUBCASE("with values that other rows had") {
+        CHECK(load_with({2, 2, 3, 4}).find("only by their values") != std::string::npos);
+    }
     SUBCASE("fewer") {
-        CHECK(load_with({2, 2, 3}).find("match none") != std::string::npos);
+        CHECK(load_with({2, 2, 3}).find("give it a unique key") != std::string::npos);
         CHECK(held_numbers(game) == "NULL;2;2;3");
     }
 }
@@ -113,6 +120,24 @@ TEST_CASE("a patch renames the columns and enumerators by which a save knows its
     REQUIRE_OK(load(game, *save_to_bytes(old)));
     CHECK(rows(game, "SELECT metal FROM bag JOIN item ON item.entity = bag.item ORDER BY bag.entity") ==
           "iron;gold");
+}
+
+TEST_CASE("keyless content that differs only in its prefab is told apart") {
+    const auto start_with = [](World& world, std::initializer_list<const char*> names) {
+        for (const char* name : names) {
+            Builder empty;
+            world.define_prefab(name, empty);
+            world.spawn(Held{world.spawn(Definition{0, world.prefab(name)})});
+        }
+    };
+    TestWorld old;
+    start_with(old, {"sword", "bomb"});
+    TestWorld game;
+    start_with(game, {"bomb", "sword"});
+    REQUIRE(load(game, *save_to_bytes(old))->notes.empty());
+    CHECK(rows(game,
+               "SELECT name FROM held JOIN definition d ON d.entity = held.definition JOIN prefab ON "
+               "prefab.entity = d.upgrade ORDER BY held.entity") == "sword;bomb");
 }
 
 TEST_SUITE_END();

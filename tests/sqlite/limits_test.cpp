@@ -64,6 +64,10 @@ TEST_CASE("a save opens again" * doctest::test_suite("limits")) {
         for (int i = 1; i < 20'000; ++i) list += fmt::format(",{}", i);
         REQUIRE_OK(world.sql(fmt::format("ALTER TABLE t ADD CHECK (a IN ({}))", list)));
     }
+    SUBCASE("with a check in the longest statement") {
+        const std::string head = "CREATE TABLE t (a CHECK (a <> '";
+        REQUIRE_OK(world.sql(head + std::string((std::size_t{16} << 20) - head.size() - 3, 'x') + "'))"));
+    }
     SUBCASE("with keys spread over all the slots") {
         for (std::uint32_t slot = 0; slot < (1U << 31); slot += 1U << 19)
             REQUIRE_OK(world.spawn_at(Entity(slot, 0), Health{}));

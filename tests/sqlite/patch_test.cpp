@@ -1,4 +1,6 @@
 // Saves from other versions of a game.
+#include <algorithm>
+
 #include <tabula/sqlite.hpp>
 
 #include "support.hpp"
@@ -23,8 +25,13 @@ struct Tile {
     bool pos_locked = false;
     int height = 0;
 };
+struct Walker {
+    Spot home, pos, previous;
+    int life = 0, cap = 0;
+};
 TABULA_STRUCT(Spot, x, y);
 TABULA_TABLE(Tile, "tile", at, pos_locked, height);
+TABULA_TABLE(Walker, "walker", home, pos, previous, life, cap);
 
 Bytes save_of(std::string_view script) {
     TestWorld world;
@@ -220,6 +227,50 @@ TEST_CASE("a table that only the save has keeps its types and rules through a pa
     CHECK(fails(later.sql("SELECT * FROM gone"), ErrorCode::not_found));
     CHECK(rows(later, "SELECT * FROM tags") == "x|x;NULL|x");
     CHECK_OK(later.sql("DROP INDEX by_e"));
+}
+
+TEST_CASE("renaming a member takes no other member's columns, and leaves its name free") {
+    const Bytes old = save_of(
+        "CREATE TABLE walker (pos_x, pos_y, pos_old_x, pos_old_y, hp_max); INSERT INTO walker VALUES (1, 2, "
+        "3, 4, 9)");
+    TestWorld game;
+    game.define<Walker>();
+    REQUIRE_OK(add_patch(game, {1,
+                                {{.table = "walker", .column = "pos", .to = "home"},
+                                 {.table = "walker", .column = "pos_old", .to = "previous"},
+                                 {.table = "walker", .column = "hp", .to = "life"}},
+                                "ALTER TABLE walker RENAME hp_max TO cap"}));
+    REQUIRE_OK(load(game, old));
+    CHECK(rows(game, "SELECT home_x, home_y, pos_x, previous_x, previous_y, cap FROM walker") ==
+          "1|2|0|3|4|9");
+}
+
+TEST_CASE("a patch computes with an enumerator's number, and says where its old name stays") {
+    const Bytes old = save_of(
+        "CREATE TABLE ward (kind ENUM ('none', 'fire', 'ice', 'both'), n); INSERT INTO ward VALUES ('fire', "
+        "0); "
+        "CREATE VIEW hot AS SELECT * FROM ward WHERE kind = 'fire'");
+    TestWorld game;
+    REQUIRE_OK(add_patch(game, {1,
+                                {{"ward", "kind", "fire", "flame"}},
+                                "UPDATE ward SET n = CAST(kind AS INTEGER), kind = kind | 2"}));
+    const Report report = *load(game, old);
+    CHECK(rows(game, "SELECT kind, n FROM ward") == "both|1");
+    CHECK(std::ranges::any_of(report.notes, [](const std::string& note) {
+        return note.find("the old name in CREATE VIEW hot") != std::string::npos;
+    }));
+}
+
+TEST_CASE("a table that a patch builds again keeps its rules") {
+    const Bytes old = save_of("CREATE TABLE ore (id INTEGER PRIMARY KEY, n); INSERT INTO ore VALUES (1, 9)");
+    TestWorld game;
+    REQUIRE_OK(
+        add_patch(game, {1,
+                         {},
+                         "CREATE TABLE twice AS SELECT entity, id, n * 2 AS n FROM ore; DROP TABLE ore; "
+                         "ALTER TABLE twice RENAME TO ore"}));
+    REQUIRE_OK(load(game, old));
+    CHECK(fails(game.sql("INSERT INTO ore (id) VALUES (1)"), ErrorCode::constraint, "id"));
 }
 
 TEST_SUITE_END();
