@@ -44,6 +44,7 @@ TEST_CASE("a transient reference neither destroys, holds nor clones an entity th
 TEST_CASE("a transient row does not pass to another entity that had its key in another timeline") {
     TestWorld world;
     world.reference(&Marker::on, OnDelete::set_null);
+    world.on_remove<Label>([&](Entity gone, const Label&) { world.commands().set(gone, Marker{}); });
     const Entity hero = world.spawn(Position{});
     const Snapshot start = world.snapshot();
     const Entity orc = world.spawn(Label{"orc"});
@@ -61,20 +62,6 @@ TEST_CASE("a transient row does not pass to another entity that had its key in a
     }
     SUBCASE("by a load") { REQUIRE_OK(load(world, saved)); }
     CHECK(world.find<Label>(orc)->text == "orc");
-    CHECK(!world.has<Marker>(orc));
-}
-
-TEST_CASE("what a hook queues for an entity that a restore or a load takes away reaches no other") {
-    TestWorld world;
-    world.on_remove<Label>([&](Entity entity, const Label&) { world.commands().set(entity, Marker{}); });
-    const Snapshot start = world.snapshot();
-    const Entity orc = world.spawn(Label{"orc"});
-    const Snapshot with_orc = world.snapshot();
-    const Bytes saved = *save_to_bytes(world);
-    REQUIRE_OK(world.restore(start));
-    REQUIRE(world.spawn(Label{"elf"}) == orc);
-    SUBCASE("a restore") { REQUIRE_OK(world.restore(with_orc)); }
-    SUBCASE("a load") { REQUIRE_OK(load(world, saved)); }
     CHECK(!world.has<Marker>(orc));
     CHECK(world.commands().skipped() == 0);
 }
