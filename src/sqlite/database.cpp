@@ -90,7 +90,10 @@ void limit_steps([[maybe_unused]] sqlite3* database, [[maybe_unused]] Allowance&
         static_cast<Allowance*>(left)->spend(steps);
         return static_cast<Allowance*>(left)->is_spent() ? 1 : 0;
     };
-    if (const auto set_handler = &sqlite3_progress_handler) set_handler(database, steps, spend, &allowance);
+#ifdef __ELF__
+    if (&sqlite3_progress_handler == nullptr) return;
+#endif
+    sqlite3_progress_handler(database, steps, spend, &allowance);
 #endif
 }
 
