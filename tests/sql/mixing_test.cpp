@@ -115,8 +115,8 @@ TEST_CASE("affinity lasts through compounds, copies and foreign keys") {
            "INSERT INTO copy VALUES (4, '5', 6)", "SELECT typeof(c), typeof(n), typeof(r) FROM copy",
            "CREATE TABLE parent (id INTEGER PRIMARY KEY, a, b, UNIQUE (a, b))",
            "INSERT INTO parent VALUES (1, 2, 3)",
-           "CREATE TABLE child (id TEXT REFERENCES parent (id) ON DELETE CASCADE, x, y, FOREIGN KEY (y, x) "
-           "REFERENCES parent (b, a))",
+           ("CREATE TABLE child (id TEXT REFERENCES parent (id) ON DELETE CASCADE, x, y, "
+            "FOREIGN KEY (y, x) REFERENCES parent (b, a))"),
            "INSERT INTO child VALUES (1, 2, 3)", "INSERT INTO child VALUES (1, 3, 2)",
            "INSERT INTO child VALUES (2, 2, 3)", "SELECT * FROM child", "DELETE FROM parent",
            "SELECT count(*) FROM child"});
