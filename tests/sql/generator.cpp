@@ -1,6 +1,7 @@
 #include "generator.hpp"
 
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 namespace test {
 namespace {
@@ -178,13 +179,18 @@ std::string Generator::mixed_union() {
         return fill("SELECT $ AS x FROM $ $ SELECT $ FROM $",
                     {some_column(), table(), op, some_column(), table()});
     };
+    // Up to 3.40 a mixed column has its first part's affinity, as here, and since then none. Next to a
+    // number, that makes no difference.
+    const auto partner = [&] {
+        return sqlite3_libversion_number() < 3041000 ? some_column() : std::string(pick({"i", "r"}));
+    };
     const char* op = pick({"UNION", "UNION ALL", "INTERSECT", "EXCEPT"});
     switch (below(4)) {
     case 0: return compound("UNION ALL");
     case 2:
         // Without the LIMIT, SQLite may test each part by that part's own affinity.
         return fill("SELECT t.id, count(*) FROM ($ LIMIT 1000) u JOIN $ t ON u.x $ t.$ GROUP BY t.id",
-                    {compound("UNION ALL"), table(), pick({"=", "<", ">="}), some_column()});
+                    {compound("UNION ALL"), table(), pick({"=", "<", ">="}), partner()});
     case 1: return fill("SELECT count(*) FROM ($)", {compound(op)});
     default:
         return fill("SELECT id, $ IN ($) FROM $",

@@ -188,8 +188,14 @@ TEST_CASE("an upsert sees its own changes through a view, and not through a mate
 
 TEST_CASE("a union of mixed types keeps its texts, and joins by its first part's affinity") {
     agree({"CREATE TABLE t (r REAL, s TEXT, i INTEGER)", "INSERT INTO t VALUES (1.5, '007', 7), (2, '3', 3)",
-           "SELECT x FROM (SELECT r AS x FROM t UNION ALL SELECT s FROM t)",
-           "SELECT count(*) FROM (SELECT s AS x FROM t UNION ALL SELECT i FROM t) u JOIN t ON u.x = t.s"});
+           "SELECT x FROM (SELECT r AS x FROM t UNION ALL SELECT s FROM t)"});
+    // SQLite's answer to this depends on its version.
+    TestWorld world;
+    REQUIRE_OK(world.sql("CREATE TABLE t (s TEXT, i INTEGER)"));
+    REQUIRE_OK(world.sql("INSERT INTO t VALUES ('007', 7), ('3', 3)"));
+    CHECK(rows(world,
+               "SELECT x FROM (SELECT s AS x FROM t UNION ALL SELECT i FROM t) JOIN t ON x = s ORDER BY x") ==
+          "3;007;3");
 }
 
 TEST_CASE("an enumerator has its number when it is given by name, or comes late in a recursion") {
