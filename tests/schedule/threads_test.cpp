@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <latch>
-
+#include <condition_variable>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 
@@ -8,6 +8,23 @@
 
 namespace test {
 namespace {
+
+/// Holds a thread until a second one arrives. It stands in for `std::latch`, which in libstdc++ 12 can miss
+/// its wake-up on a system without futexes, such as Windows.
+class Meeting {
+public:
+    void arrive_and_wait() {
+        std::unique_lock lock(mutex_);
+        ++arrived_;
+        changed_.notify_all();
+        changed_.wait(lock, [this] { return arrived_ >= 2; });
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    int arrived_ = 0;
+};
 
 /// A job system with a new thread for each job.
 struct ThreadEach final : JobSystem {
@@ -89,9 +106,8 @@ TEST_CASE("a schedule gives one result on any threads") {
 TEST_CASE("systems that do not conflict overlap, and so do a loop's pages") {
     TestWorld world({.threads = 2});
     CHECK_OK(world.spawn_many(2048, Position{}, Health{}));
-    // Each latch opens only if two threads reach it.
-    std::latch systems(2);
-    std::latch pages(2);
+    Meeting systems;
+    Meeting pages;
     Schedule frame(world);
     frame.add("a", [&](Query<Position, Without<Health>>) { systems.arrive_and_wait(); });
     frame.add("b", [&](Query<Health>, const Clock&) { systems.arrive_and_wait(); });
