@@ -43,7 +43,9 @@ TEST_CASE("content without a unique key is found by its values, or the load says
         start(game, numbers);
         const Result<Report> report = load(game, saved, {.refuse_edited = true});
         REQUIRE_OK(report);
-        return report->notes.empty() ? "" : report->notes[0];
+        std::string notes;
+        for (const std::string& note : report->notes) notes += note + '\n';
+        return notes;
     };
     SUBCASE("the same") {
         CHECK(load_with({1, 2, 2, 3}) == "");
@@ -65,7 +67,9 @@ TEST_CASE("content without a unique key is found by its values, or the load says
         CHECK(load_with({2, 2, 3, 4}).find("only by their values") != std::string::npos);
     }
     SUBCASE("fewer") {
-        CHECK(load_with({2, 2, 3}).find("give it a unique key") != std::string::npos);
+        const std::string notes = load_with({2, 2, 3});
+        CHECK(notes.find("match none") != std::string::npos);
+        CHECK(notes.find("give it a unique key") != std::string::npos);
         CHECK(held_numbers(game) == "NULL;2;2;3");
     }
 }
