@@ -41,9 +41,10 @@ public:
             });
         }
         if (tables.empty()) return {};
-        for (const auto& [name, entity] : prefabs_by_name(core_.store)) content_.add_prefab(entity, name);
+        const std::map<std::string_view, Entity> prefabs = prefabs_by_name(core_.store);
+        for (const auto& [name, entity] : prefabs) content_.add_prefab(entity, name);
         TABULA_TRY(place_content(notes));
-        place_prefabs();
+        place_prefabs(prefabs);
         for (const Table* live : tables) {
             TABULA_LET(table, staged_.add(live->shared_schema()));
             table->clear();  // a singleton's defaults
@@ -148,9 +149,9 @@ private:
     }
 
     /// A prefab is known by its name.
-    void place_prefabs() {
+    void place_prefabs(const std::map<std::string_view, Entity>& live) {
         std::map<std::string_view, Entity> saved = prefabs_by_name(staged_);
-        for (const auto& [name, entity] : prefabs_by_name(core_.store)) places_.emplace(entity, saved[name]);
+        for (const auto& [name, entity] : live) places_.emplace(entity, saved[name]);
     }
 
     /// Returns how many keys it had to set to null.

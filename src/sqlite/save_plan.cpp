@@ -43,11 +43,12 @@ Result<SavePlan> SavePlan::of(Core& core) {
     SavePlan plan{core.snapshot()};
     const SnapshotState& state = state_of(plan.snapshot);
     if (state.unfinished != nullptr) return fail(ErrorCode::busy, "a loop or callback is writing");
+    const Table* prefabs = prefab_table(core.store);
     for (const FrozenTable& frozen : state.store.tables) {
         const Schema& schema = *frozen.schema;
         const Table& table = *core.store.find(schema.name);
         if (schema.lifetime == Lifetime::content) plan.content.emplace_back(&frozen, unique_columns(table));
-        if (&table == prefab_table(core.store)) plan.prefabs = &frozen;
+        if (&table == prefabs) plan.prefabs = &frozen;
         if (!schema.is_checksummed()) continue;
         if (table.size() != 0) TABULA_TRY(check_constructible(schema));
         PlannedTable& planned = plan.tables.emplace_back(
