@@ -158,7 +158,7 @@ const Function& float_distance(std::size_t axes) {
 std::size_t axes_of_distance(const Function& function, std::size_t args) {
     if (&function == &float_distance(2)) return 2;
     if (&function == &float_distance(3)) return 3;
-    return function.name == "distance" && args % 2 == 0 ? args / 2 : 0;
+    return is_distance(function) && args % 2 == 0 ? args / 2 : 0;
 }
 
 }  // namespace tabula::detail
