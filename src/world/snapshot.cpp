@@ -1,10 +1,9 @@
 #include "world/snapshot.hpp"
 
-#include "world/command_queue.hpp"
-
 #include <algorithm>
 
 #include "storage/checksum.hpp"
+#include "world/command_queue.hpp"
 
 namespace tabula {
 namespace detail {
