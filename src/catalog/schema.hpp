@@ -50,6 +50,7 @@ struct Schema {
     /// The error suggests a near name.
     Result<const Column*> column(std::string_view column) const;
     TableSpec spec() const;
+    bool is_transient() const { return lifetime == Lifetime::transient; }
     bool is_checksummed() const { return lifetime == Lifetime::state && origin != Origin::leftover; }
 
     std::size_t cell_size() const { return boxed ? sizeof(void*) : size; }

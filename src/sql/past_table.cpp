@@ -23,7 +23,7 @@ Status PastTable::open(Context& context) {
 Status PastTable::show(const Snapshot& snapshot) {
     close();
     const Schema& schema = table_.schema();
-    if (schema.lifetime == Lifetime::transient)
+    if (schema.is_transient())
         return fail(ErrorCode::invalid, "{} is transient, so the history does not hold it",
                     quote(schema.name));
     const FrozenTable* frozen = state_of(snapshot).store.find(schema.name);

@@ -211,7 +211,7 @@ Status Stager::replace_catalog() {
 Status Stager::commit(FunctionRef<Status()> finish) {
     Store old(core_.store.allocator(), core_.store.keys.max_pages());
     for (const auto& [name, live] : core_.store.tables()) {
-        if (!live->schema().singleton || live->schema().lifetime != Lifetime::transient)
+        if (!live->schema().singleton || !live->schema().is_transient())
             TABULA_TRY(old.add(live->shared_schema()).status());
     }
     const auto exchange = [&](Store& other) {

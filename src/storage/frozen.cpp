@@ -89,7 +89,7 @@ FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only
     }
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
-        if (table->schema().lifetime != Lifetime::transient && (only == nullptr || only->contains(name)))
+        if (!table->schema().is_transient() && (only == nullptr || only->contains(name)))
             frozen.tables.push_back(freeze(store, *table, writing));
     }
     return frozen;

@@ -79,8 +79,7 @@ Shape& Store::shape(std::span<Table* const> tables) {
     std::vector<std::string> names;
     for (const Table* table : tables) {
         const Schema& schema = table->schema();
-        if (schema.lifetime != Lifetime::transient && schema.origin != Origin::leftover)
-            names.push_back(schema.name);
+        if (!schema.is_transient() && schema.origin != Origin::leftover) names.push_back(schema.name);
     }
     return keys.shape(std::move(names));
 }

@@ -25,7 +25,7 @@ struct Command {
     bool reported = false;
 
     bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
-    bool is_transient() const { return table != nullptr && table->schema().lifetime == Lifetime::transient; }
+    bool is_transient() const { return table != nullptr && table->schema().is_transient(); }
 };
 
 class CommandBatch {

@@ -143,7 +143,7 @@ std::size_t CommandQueue::with_state_fixed(FunctionRef<void()> replace_world,
 
 bool CommandQueue::turns_away(const Table* table, Entity entity) {
     if (!state_is_fixed_) return false;
-    if (table == nullptr || table->schema().lifetime != Lifetime::transient) {
+    if (table == nullptr || !table->schema().is_transient()) {
         ++turned_away_;
         return true;
     }

@@ -18,8 +18,6 @@ Error out_of_keys(const Keys& keys) {
                 std::size_t{keys.max_pages()} * page_slots);
 }
 
-bool is_transient(const Table& table) { return table.schema().lifetime == Lifetime::transient; }
-
 template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Counts counts) {
     return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
         return resident.page->has(offset_of(slot)) && counts(*resident.table);
@@ -34,7 +32,7 @@ public:
 
     /// A null table stands for the whole entity.
     Status run(Table* table, Entity entity) {
-        changes_state_ = table == nullptr || !is_transient(*table);
+        changes_state_ = table == nullptr || !table->schema().is_transient();
         work_.push_back({table, entity.slot()});
         for (std::size_t next = 0; next < work_.size(); ++next) {
             const RowId item = work_[next];
@@ -72,8 +70,9 @@ private:
 
     /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
     bool outlives_its_row(const Table& table, std::uint32_t slot) const {
-        return is_transient(table) ? has_row_in(*core_.keys, slot, [](const Table&) { return true; })
-                                   : has_lasting_rows(*core_.keys, slot);
+        return table.schema().is_transient()
+                   ? has_row_in(*core_.keys, slot, [](const Table&) { return true; })
+                   : has_lasting_rows(*core_.keys, slot);
     }
 
     /// Whether the entity has rows that last, or was spawned for some, which may still be waiting in a
@@ -87,7 +86,7 @@ private:
     OnDelete action_for(const Reference& reference, std::uint32_t referrer) const {
         const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
                                        (reference.on_delete == OnDelete::refuse && changes_state_);
-        return would_reach_state && is_transient(reference.owner->table) && is_of_state(referrer)
+        return would_reach_state && reference.owner->table.schema().is_transient() && is_of_state(referrer)
                    ? OnDelete::remove_row
                    : reference.on_delete;
     }
@@ -129,7 +128,7 @@ private:
 
 bool has_lasting_rows(const Keys& keys, std::uint32_t slot) {
     return has_row_in(keys, slot, [](const Table& table) {
-        return !is_transient(table) && table.schema().origin != Origin::leftover;
+        return !table.schema().is_transient() && table.schema().origin != Origin::leftover;
     });
 }
 

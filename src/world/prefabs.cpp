@@ -62,7 +62,7 @@ std::vector<Entity> family_of(const Core& core, Entity head) {
         for (const Reference& reference : rules->references) {
             // Which keys are taken must not depend on a transient table.
             if (reference.on_delete == OnDelete::destroy_entity && reference.holds_entity() &&
-                rules->table.schema().lifetime != Lifetime::transient)
+                !rules->table.schema().is_transient())
                 owning.push_back(&reference);
         }
     }

@@ -44,7 +44,7 @@ private:
         std::size_t matched = 0;
         for (const auto& [name, table] : core_.store.tables()) {
             const Schema& schema = table->schema();
-            if (schema.lifetime == Lifetime::transient) continue;
+            if (schema.is_transient()) continue;
             const std::vector<FrozenTable>& tables = state_.store.tables;
             const bool known = matched < tables.size() && same_name(tables[matched].schema->name, name);
             if (known ? !schema.has_layout_of(*tables[matched].schema) : schema.cpp == nullptr)
@@ -153,7 +153,7 @@ private:
         // Backwards, because a table leaves the list when it loses its last row here.
         for (std::size_t i = live != nullptr ? live->residents.size() : 0; i-- > 0;) {
             Table& table = *live->residents[i].table;
-            if (table.schema().lifetime == Lifetime::transient)
+            if (table.schema().is_transient())
                 remove_rows(table, index,
                             [&](Entity entity) { return copy != nullptr && copy->page.holds(entity); });
         }
@@ -189,7 +189,7 @@ private:
         bool removed = false;
         for (const auto& rules : core_.rulebook.all()) {
             Table& table = rules->table;
-            if (table.schema().lifetime != Lifetime::transient) continue;
+            if (!table.schema().is_transient()) continue;
             for (const Reference& reference : rules->references) {
                 SlotList dangling;
                 each_row(table, [&](std::uint32_t slot, const std::byte* row) {

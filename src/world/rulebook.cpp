@@ -49,7 +49,7 @@ std::string column_names(std::span<const Column* const> columns) {
 
 /// Saves and snapshots leave transient rows out, so no other table's rows may depend on them.
 bool may_refer(const Table& table, const Table& target) {
-    return target.schema().lifetime != Lifetime::transient || table.schema().lifetime == Lifetime::transient;
+    return !target.schema().is_transient() || table.schema().is_transient();
 }
 
 void offer_integer_indexes(const Rules& rules, Front& front) {
@@ -91,7 +91,7 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
     ConstraintList list;
     for (const auto& rules : rules_) {
         const Schema& schema = rules->table.schema();
-        if (schema.lifetime == Lifetime::transient) continue;
+        if (schema.is_transient()) continue;
         for (const auto& check : rules->checks)
             list.push_back(fmt::format("{} CHECK ({})", schema.name, check->text));
         for (const auto& index : rules->watch.indexes()) {
