@@ -61,7 +61,7 @@ Result<Entity> Blueprint::queue(Core& core) {
     Finally undone([&] {
         queue.truncate(start);
         for (const Newcomer& newcomer : newcomers_) {
-            if (newcomer.key) queue.push({Command::Kind::destroy, newcomer.key});
+            if (newcomer.key) queue.push({.kind = Command::Kind::destroy, .entity = newcomer.key});
         }
     });
     TABULA_TRY(take_keys(core));

@@ -16,13 +16,13 @@ struct Command {
     enum class Kind : std::uint8_t { set, first_row, next_row, remove, destroy };
 
     Kind kind;
+    /// It was skipped, and `apply` has said so. If an undo makes it wait again, it is not tried again.
+    bool reported = false;
     Entity entity;
     /// Null for a destroy.
     Table* table = nullptr;
     /// Null for a remove or a destroy.
     void* row = nullptr;
-    /// It was skipped, and `apply` has said so. If an undo makes it wait again, it is not tried again.
-    bool reported = false;
 
     bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
     bool is_transient() const { return table != nullptr && table->schema().is_transient(); }

@@ -41,7 +41,7 @@ void CommandQueue::push_rows(Entity entity, std::span<Table* const> tables, std:
                              std::size_t spawn_start) {
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const auto kind = size() == spawn_start ? Command::Kind::first_row : Command::Kind::next_row;
-        push({kind, entity, tables[i], rows[i].row});
+        push({.kind = kind, .entity = entity, .table = tables[i], .row = rows[i].row});
     }
 }
 

@@ -18,7 +18,7 @@ void push_for_row(detail::Core& core, Command::Kind kind, Entity entity, detail:
     }
     // A spawn that is turned away gives a null key, and the rows that a hook adds to it go the same way.
     if (!core.queue->turns_away(entity ? *table : nullptr, entity))
-        core.queue->push({kind, entity, *table, row.row});
+        core.queue->push({.kind = kind, .entity = entity, .table = *table, .row = row.row});
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Entity Commands::spawn(Builder& builder) {
 
 void Commands::destroy(Entity entity) {
     if (detail::failed(core_.check_alone()) || core_.queue->turns_away(nullptr)) return;
-    core_.queue->push({Command::Kind::destroy, entity});
+    core_.queue->push({.kind = Command::Kind::destroy, .entity = entity});
 }
 
 void Commands::push_set(Entity entity, detail::TypedRow row) {
