@@ -1,6 +1,6 @@
 #include "exec/side.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "exec/view_join.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

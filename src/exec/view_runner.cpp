@@ -1,6 +1,6 @@
 #include "exec/view_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "plan/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

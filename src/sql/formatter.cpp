@@ -1,6 +1,6 @@
 #include "sql/formatter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

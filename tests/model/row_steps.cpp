@@ -1,5 +1,5 @@
 // The steps that change rows and tables.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

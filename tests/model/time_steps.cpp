@@ -1,5 +1,5 @@
 // The steps that undo, go back, save and load.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // How long the compiler takes over one small game. Both versions are also linked in, to check that they
 // agree.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // Saving and loading three tables, against SQLite used by hand.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <optional>

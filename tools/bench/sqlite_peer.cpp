@@ -1,6 +1,6 @@
 #include "sqlite_peer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "prompt.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <histedit.h>
 #include <unistd.h>
 

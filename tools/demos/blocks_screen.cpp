@@ -1,6 +1,6 @@
 #include "blocks_screen.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

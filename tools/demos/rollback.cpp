@@ -1,5 +1,5 @@
 // Two peers in one process, which predict each other's inputs, and restore and replay when they were wrong.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

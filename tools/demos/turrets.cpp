@@ -1,5 +1,5 @@
 // A tower defence. Its tables, and all its kinds of tower, are in schema/turrets.sql.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Tanks and helicopters. Their tables and prefabs are in schema/vehicles.sql.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
