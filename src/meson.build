@@ -12,6 +12,7 @@ tabula_lib = library(
     'base/memory.cpp',
     'base/pool.cpp',
     'base/text.cpp',
+    'base/thread.cpp',
     'base/thread_pool.cpp',
     'base/value.cpp',
     'catalog/column.cpp',

@@ -1,14 +1,18 @@
 #include "base/thread_pool.hpp"
 
+#include "base/thread.hpp"
+
 namespace tabula::detail {
 
 ThreadPool::ThreadPool(unsigned extra_threads) {
     orders_.reserve(extra_threads + 2);
     while (threads_.size() < extra_threads) {
-        threads_.emplace_back([this] {
+        std::thread thread = try_start_thread([this] {
             std::unique_lock lock(mutex_);
             while (!stopping_) orders_.empty() ? changed_.wait(lock) : take_job(*orders_.back(), lock);
         });
+        if (!thread.joinable()) break;
+        threads_.push_back(std::move(thread));
     }
 }
 

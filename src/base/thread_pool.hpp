@@ -9,7 +9,8 @@
 
 namespace tabula::detail {
 
-/// The built-in job system. The thread that calls `run` takes jobs too.
+/// The built-in job system. The thread that calls `run` takes jobs too, so it works with as few threads as
+/// the platform gives it.
 class ThreadPool final : public JobSystem {
 public:
     explicit ThreadPool(unsigned extra_threads);

@@ -1,7 +1,7 @@
 // The public functions that save.
 #include <atomic>
-#include <thread>
 
+#include "base/thread.hpp"
 #include "sqlite/replace_file.hpp"
 #include "sqlite/save_plan.hpp"
 
@@ -105,11 +105,8 @@ BackgroundSave::BackgroundSave(const World& world, const std::filesystem::path& 
                 detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
         state.done = true;
     };
-    if (Database::allows_threads()) {
-        state.thread = std::thread(std::move(write));
-    } else {
-        write();
-    }
+    if (Database::allows_threads()) state.thread = detail::try_start_thread(write);
+    if (!state.thread.joinable()) write();
 }
 
 BackgroundSave::BackgroundSave(BackgroundSave&& other) noexcept = default;
