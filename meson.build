@@ -25,15 +25,15 @@ wants_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 
 fmt_dep = dependency('fmt', include_type: 'system')
 sqlite_dep = dependency('sqlite3', version: '>=3.37', required: get_option('sqlite'), include_type: 'system')
-# src/remote/listener.cpp builds on POSIX sockets, and on parts of the library that change from version to version.
-wants_remote = get_option('remote').require(host_machine.system() != 'windows')
-httplib_dep = dependency('cpp-httplib', version: ['>=0.11', '<0.12'], required: wants_remote, include_type: 'system')
-json_dep = dependency('nlohmann_json', required: wants_remote, include_type: 'system')
-has_remote = httplib_dep.found() and json_dep.found()
+boost_dep = dependency('boost', version: '>=1.74', required: get_option('remote'), include_type: 'system')
+json_dep = dependency('nlohmann_json', required: get_option('remote'), include_type: 'system')
+has_remote = boost_dep.found() and json_dep.found()
+http_dep = [boost_dep, dependency('threads')]
 
 subdir('schema')
 if has_remote
   subdir('tools/inspector')
+  subdir('tools/http_client')
 endif
 subdir('src')
 subdir('package')

@@ -172,13 +172,14 @@ if has_remote
       'remote/frame_clock.cpp',
       'remote/game_thread.cpp',
       'remote/guard.cpp',
-      'remote/listener.cpp',
+      'remote/http.cpp',
+      'remote/http_server.cpp',
       'remote/script.cpp',
       'remote/server.cpp',
     ),
     cpp_args: cpp.get_supported_arguments('-Wno-overlength-strings'),
     include_directories: [private_headers, inspector_headers],
-    dependencies: [tabula_dep, fmt_dep, httplib_dep, json_dep],
+    dependencies: [tabula_dep, fmt_dep, http_dep, json_dep],
     kwargs: library_options,
   )
   tabula_remote_dep = declare_dependency(link_with: tabula_remote_lib, dependencies: tabula_dep)

@@ -65,8 +65,8 @@ test('soak', executable('soak-test', 'soak_test.cpp', dependencies: test_deps), 
 # A program of its own, so that the build for ThreadSanitizer is small.
 thread_tests = executable(
   'thread-tests',
-  ['schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? 'remote/server_test.cpp' : []],
-  dependencies: [test_deps, has_remote ? [tabula_remote_dep, httplib_dep] : []],
+  ['schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
+  dependencies: [test_deps, has_remote ? [tabula_remote_dep, http_client_dep] : []],
 )
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 

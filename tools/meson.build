@@ -22,7 +22,7 @@ tabula_exe = executable(
   ),
   cpp_args: '-DTABULA_VERSION="@0@"'.format(meson.project_version()),
   include_directories: private_headers,
-  dependencies: [program_deps, libedit_dep, httplib_dep, json_dep],
+  dependencies: [program_deps, libedit_dep, http_client_dep, json_dep],
   override_options: in_unity,
   install: true,
   install_rpath: library_path,

@@ -5,9 +5,14 @@
 
 namespace tabula::detail {
 
-Status GameThread::call(FunctionRef<Status()> job, FunctionRef<bool()> abandoned) {
+Error request_cancelled() {
+    return fail(ErrorCode::cancelled, "cancelled by the client or by the game's end; nothing was changed");
+}
+
+Status GameThread::call(FunctionRef<Status()> job, const std::atomic<bool>& abandoned) {
     using Clock = std::chrono::steady_clock;
-    Call call{job};
+    const auto unless_abandoned = [&] { return abandoned ? request_cancelled() : job(); };
+    Call call{unless_abandoned};
     std::unique_lock lock(mutex_);
     calls_.push_back(&call);
     waiting_ = true;
@@ -16,9 +21,9 @@ Status GameThread::call(FunctionRef<Status()> job, FunctionRef<bool()> abandoned
         if (std::exchange(rounds, rounds_) != rounds_) polled = Clock::now();
         if (call.started) continue;
         const bool stalled = Clock::now() - polled > time_to_poll;
-        if (!stalled && !abandoned()) continue;
+        if (!stalled && !abandoned) continue;
         std::erase(calls_, &call);
-        if (!stalled) return fail(ErrorCode::cancelled, "the game is ending");
+        if (!stalled) return request_cancelled();
         return fail(ErrorCode::io, "the game has not called poll() for {} seconds, so nothing was done",
                     time_to_poll.count());
     }

@@ -10,12 +10,15 @@
 
 namespace tabula::detail {
 
+/// For a request that was given up before it had changed anything.
+Error request_cancelled();
+
 /// Lets other threads have the game's thread run something between frames.
 class GameThread {
 public:
     /// Waits until `job` has run. If that fails, because the game does not poll or the caller is
     /// `abandoned`, the job has not run and never will.
-    Status call(FunctionRef<Status()> job, FunctionRef<bool()> abandoned);
+    Status call(FunctionRef<Status()> job, const std::atomic<bool>& abandoned);
 
     bool has_jobs() const { return waiting_.load(std::memory_order_relaxed); }
     /// Runs the jobs that are waiting now, but starts none after so many seconds.

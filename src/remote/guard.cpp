@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "base/datum.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "remote/limits.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -43,25 +41,24 @@ std::string make_secret() {
     return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
 }
 
-std::optional<Refusal> judge(const httplib::Request& request, const ServerOptions& options,
-                             std::string_view token) {
-    const std::string host = request.get_header_value("Host");
-    if (request.get_header_value_count("Host") != 1 || !is_own_host(host, options))
-        return Refusal{403, "the Host is not this game's; see ServerOptions::hosts"};
-    if (request.has_header("Origin") && (request.get_header_value_count("Origin") != 1 ||
-                                         request.get_header_value("Origin") != "http://" + host))
-        return Refusal{403, "the Origin is another site's"};
-    if (!is_secret(request.get_param_value("token"), token) &&
-        !is_secret(request.get_header_value("Authorization"), fmt::format("Bearer {}", token)))
-        return Refusal{401, "the token is missing or wrong; use the whole URL that the game gave this time"};
+std::optional<HttpResponse> refusal_of(const HttpRequest& request, const ServerOptions& options,
+                                       std::string_view token) {
+    const std::string_view host = request.header("Host");
+    if (request.count_headers("Host") != 1 || !is_own_host(host, options))
+        return HttpResponse::error(403, "the Host is not this game's; see ServerOptions::hosts");
+    const std::size_t origins = request.count_headers("Origin");
+    if (origins > 1 || (origins == 1 && request.header("Origin") != fmt::format("http://{}", host)))
+        return HttpResponse::error(403, "the Origin is another site's");
+    if (!is_secret(request.parameter("token"), token) &&
+        !is_secret(request.header("Authorization"), fmt::format("Bearer {}", token))) {
+        return HttpResponse::error(
+            401, "the token is missing or wrong; use the whole URL that the game gave this time");
+    }
     if (request.method != "GET" && request.method != "POST")
-        return Refusal{405, "only GET and POST are served"};
-    const std::string length = request.get_header_value("Content-Length");
-    if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
-        request.is_multipart_form_data() || !std::ranges::all_of(length, is_digit))
-        return Refusal{411, "a body must be plain, and have a Content-Length"};
-    if (to_real(Datum::text(length)) > max_request_body)
-        return Refusal{413, fmt::format("a request has at most {} bytes", max_request_body)};
+        return HttpResponse::error(405, "only GET and POST are served");
+    if (request.count_headers("Transfer-Encoding") != 0 || request.count_headers("Content-Encoding") != 0 ||
+        request.header("Content-Type").starts_with("multipart/form-data"))
+        return HttpResponse::error(411, "a body must be plain, and have a Content-Length");
     return std::nullopt;
 }
 

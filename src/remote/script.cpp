@@ -1,7 +1,7 @@
 #include "remote/script.hpp"
 
 #include <algorithm>
-#include <future>
+#include <chrono>
 #include <random>
 
 #include "base/text.hpp"
@@ -20,7 +20,7 @@ namespace {
 class Script {
 public:
     Script(Core& core, const ServerOptions& options, GameThread& game, const ScriptRequest& request,
-           FunctionRef<bool()> abandoned)
+           const std::atomic<bool>& abandoned)
         : core_(core), options_(options), game_(game), request_(request), abandoned_(abandoned) {}
 
     Result<std::string> run(bool& forbidden) {
@@ -113,18 +113,14 @@ private:
         TABULA_TRY(game_.call([&] { return capture(reader); }, abandoned_));
         Session::of(reader).random = std::random_device()();
         show_snapshot(reader, std::exchange(snapshot_, {}));
-        std::atomic<bool> cancel = false;
-        std::future<Status> done = std::async(std::launch::async, [&] {
-            return run_all(reader, {options_.read_seconds, max_query_memory, &cancel});
-        });
-        while (done.wait_for(glance) != std::future_status::ready) cancel = abandoned_();
-        return done.get();
+        return run_all(reader, {options_.read_seconds, max_query_memory, &abandoned_});
     }
 
     Status run_live() {
         const Journal::Scope scope = core_.journal.begin();
         Finally undone([&] { core_.journal.roll_back(scope); });
-        TABULA_TRY(run_all(core_, {options_.write_seconds, max_query_memory}));
+        TABULA_TRY(run_all(core_, {options_.write_seconds, max_query_memory, &abandoned_}));
+        if (abandoned_) return request_cancelled();
         if (undoes_) return {};
         undone.dismiss();
         return core_.journal.commit(scope);
@@ -158,7 +154,8 @@ private:
                     "it ran for more than {} seconds, and changed nothing; see ServerOptions::{}_seconds",
                     limits.seconds, core.shown ? "read" : "write");
             }
-            if (!shown) return shown.error();
+            if (!shown)
+                return shown.error().code == ErrorCode::cancelled ? request_cancelled() : shown.error();
             output_ += *shown;
             parameters = parameters.subspan(taken);
         }
@@ -169,7 +166,7 @@ private:
     const ServerOptions& options_;
     GameThread& game_;
     const ScriptRequest& request_;
-    FunctionRef<bool()> abandoned_;
+    const std::atomic<bool>& abandoned_;
     std::vector<std::shared_ptr<const ParsedStatement>> statements_;
     std::set<std::string> names_;
     bool undoes_ = false;
@@ -182,7 +179,8 @@ private:
 }  // namespace
 
 Result<std::string> run_script(Core& core, const ServerOptions& options, GameThread& game,
-                               const ScriptRequest& request, FunctionRef<bool()> abandoned, bool& forbidden) {
+                               const ScriptRequest& request, const std::atomic<bool>& abandoned,
+                               bool& forbidden) {
     return Script(core, options, game, request, abandoned).run(forbidden);
 }
 

@@ -18,8 +18,10 @@ struct ScriptRequest {
 };
 
 /// Runs a client's statements, all on one state of the world, and gives their results. Call it on the
-/// client's thread. `forbidden` is set if it would write and may not.
+/// client's thread. `forbidden` is set if it would write and may not. Once `abandoned` is set, a script that
+/// has not committed is undone and fails as cancelled.
 Result<std::string> run_script(Core& core, const ServerOptions& options, GameThread& game,
-                               const ScriptRequest& request, FunctionRef<bool()> abandoned, bool& forbidden);
+                               const ScriptRequest& request, const std::atomic<bool>& abandoned,
+                               bool& forbidden);
 
 }  // namespace tabula::detail

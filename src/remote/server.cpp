@@ -7,7 +7,7 @@
 #include "inspector_page.hpp"
 #include "remote/frame_clock.hpp"
 #include "remote/guard.hpp"
-#include "remote/listener.hpp"
+#include "remote/http_server.hpp"
 #include "remote/script.hpp"
 #include "sql/completion.hpp"
 
@@ -17,15 +17,29 @@ namespace {
 
 using Json = nlohmann::json;
 
-void reply(httplib::Response& response, int status, const Json& body) {
-    response.status = status;
-    response.set_content(body.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n',
-                         "application/json");
+HttpResponse response_to(const Error& error) {
+    const bool unavailable = error.code == ErrorCode::io || error.code == ErrorCode::cancelled;
+    return HttpResponse::error(unavailable ? 503 : 400, error.message);
 }
 
-void reply(httplib::Response& response, const Error& error) {
-    reply(response, error.code == ErrorCode::io || error.code == ErrorCode::cancelled ? 503 : 400,
-          {{"error", error.message}});
+HttpFields headers_with(std::string_view nonce) {
+    return {{"Cache-Control", "no-store"},
+            {"X-Content-Type-Options", "nosniff"},
+            {"Referrer-Policy", "same-origin"},
+            {"Content-Security-Policy",
+             fmt::format("default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; connect-src "
+                         "'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+                         nonce)}};
+}
+
+std::string page_with(std::string_view nonce) {
+    constexpr std::string_view attribute = "nonce=\"";
+    std::string page = inspector_page;
+    for (std::size_t at = 0; (at = page.find("nonce=\"\"", at)) != std::string::npos;) {
+        at += attribute.size();
+        page.insert(at, nonce);
+    }
+    return page;
 }
 
 Result<Value> to_parameter(const Json& given) {
@@ -50,7 +64,8 @@ Result<ScriptRequest> read_request(const std::string& body) {
         } else if (name == "format" && format) {
             request.style.format = *format;
         } else if (name == "max_rows" && value.is_number_unsigned()) {
-            request.style.max_rows = value.get<std::size_t>();
+            request.style.max_rows =
+                static_cast<std::size_t>(std::min<std::uint64_t>(value.get<std::uint64_t>(), SIZE_MAX));
         } else if (name == "frame" && value.is_number_unsigned()) {
             request.frame = value.get<std::uint64_t>();
         } else if (name == "read_only" && value.is_boolean()) {
@@ -71,101 +86,73 @@ Result<ScriptRequest> read_request(const std::string& body) {
 }  // namespace
 }  // namespace detail
 
+using detail::HttpRequest;
+using detail::HttpResponse;
 using detail::Json;
 
 struct Server::State {
+    using Abandoned = const std::atomic<bool>&;
+
     State(World& world, ServerOptions given) : core(detail::core_of(world)), options(std::move(given)) {}
 
-    void add_routes() {
-        using Handled = httplib::Server::HandlerResponse;
+    /// Returns the port.
+    Result<std::uint16_t> listen() {
         const std::string nonce = detail::make_secret();
-        listener.set_default_headers(
-            {{"Cache-Control", "no-store"},
-             {"X-Content-Type-Options", "nosniff"},
-             {"Referrer-Policy", "same-origin"},
-             {"Content-Security-Policy",
-              fmt::format("default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; connect-src "
-                          "'self'; img-src data:; "
-                          "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-                          nonce)}});
-        listener.set_pre_routing_handler(
-            [this](const httplib::Request& request, httplib::Response& response) {
-                if (const auto refusal = detail::judge(request, options, token))
-                    return detail::reply(response, refusal->status, {{"error", refusal->message}}),
-                           Handled::Handled;
-                return route(request, response) ? Handled::Handled : Handled::Unhandled;
-            });
-        page = inspector_page;
-        for (std::size_t at = 0; (at = page.find("nonce=\"\"", at)) != std::string::npos;)
-            page.insert(at += 7, nonce);
-        add_post("/sql", &State::run_sql);
-        add_post("/complete", &State::complete);
+        page = detail::page_with(nonce);
+        return http.start(
+            options.address, options.port,
+            {.refuse = [this](const HttpRequest& request) { return refusal_of(request, options, token); },
+             .answer = [this](const HttpRequest& request,
+                              Abandoned abandoned) { return route(request, abandoned); },
+             .headers = detail::headers_with(nonce)});
     }
 
-    /// It reads the body itself, so that the library takes none for a form.
-    void add_post(const char* path, void (State::*handler)(const std::string&, httplib::Response&)) {
-        listener.Post(path, [this, handler](const httplib::Request& request, httplib::Response& response,
-                                            const httplib::ContentReader& read) {
-            std::string body;
-            if (request.has_header("Content-Length"))
-                read([&](const char* data, std::size_t size) { return body.append(data, size), true; });
-            listener.mark_busy();
-            (this->*handler)(body, response);
+    HttpResponse route(const HttpRequest& request, Abandoned abandoned) {
+        const std::string name = request.method + ' ' + request.path;
+        if (name == "GET /") return {200, "text/html; charset=utf-8", page};
+        if (name == "POST /sql") return run_sql(request.body, abandoned);
+        if (name == "POST /complete") return complete(request.body, abandoned);
+        const bool controls = name == "POST /pause" || name == "POST /resume" || name == "POST /step";
+        if (!controls && name != "GET /status") return HttpResponse::error(404, "no such route");
+        return ask(abandoned, [&] {
+            if (controls) clock.pause(request.path != "/resume", request.path == "/step" ? 1 : 0);
+            Json status = clock.status();
+            status["writable"] = options.allow_writes;
+            return status;
         });
     }
 
-    /// Serves the routes that have no body. Returns false for the others.
-    bool route(const httplib::Request& request, httplib::Response& response) {
-        const std::string name = request.method + ' ' + request.path;
-        if (name == "POST /sql" || name == "POST /complete") return false;
-        const bool controls = name == "POST /pause" || name == "POST /resume" || name == "POST /step";
-        if (name == "GET /") {
-            response.set_content(page, "text/html; charset=utf-8");
-        } else if (controls || name == "GET /status") {
-            ask(response, [&] {
-                if (controls) clock.pause(request.path != "/resume", request.path == "/step" ? 1 : 0);
-                Json status = clock.status();
-                status["writable"] = options.allow_writes;
-                return status;
-            });
-        } else {
-            detail::reply(response, 404, {{"error", "no such route"}});
-        }
-        return true;
-    }
-
-    /// Replies with what `fn` gives on the game's thread.
-    void ask(httplib::Response& response, detail::FunctionRef<Json()> fn) {
+    /// Answers with what `fn` gives on the game's thread.
+    HttpResponse ask(Abandoned abandoned, detail::FunctionRef<Json()> fn) {
         Json json;
-        listener.mark_busy();
-        const Status asked =
-            game.call([&] { return json = fn(), Status(); }, [&] { return listener.is_abandoned(); });
-        asked ? detail::reply(response, 200, json) : detail::reply(response, asked.error());
+        const Status asked = game.call(
+            [&] {
+                json = fn();
+                return Status();
+            },
+            abandoned);
+        return asked ? HttpResponse::json(200, json) : detail::response_to(asked.error());
     }
 
-    void complete(const std::string& text, httplib::Response& response) {
+    HttpResponse complete(const std::string& text, Abandoned abandoned) {
         constexpr std::size_t longest = 1 << 13;
         const std::size_t cut = text.size() - std::min(text.size(), longest);
-        ask(response, [&]() -> Json {
+        return ask(abandoned, [&]() -> Json {
             const Console::Completions found = detail::complete_sql(core, std::string_view(text).substr(cut));
             return {{"start", cut + found.start}, {"words", found.words}};
         });
     }
 
-    void run_sql(const std::string& body, httplib::Response& response) {
+    HttpResponse run_sql(const std::string& body, Abandoned abandoned) {
         constexpr const char* types[] = {"text/plain; charset=utf-8", "text/csv; charset=utf-8",
                                          "application/x-ndjson"};
         const Result<detail::ScriptRequest> request = detail::read_request(body);
-        if (!request) return detail::reply(response, request.error());
+        if (!request) return detail::response_to(request.error());
         bool forbidden = false;
-        Result<std::string> output =
-            run_script(core, options, game, *request, [&] { return listener.is_abandoned(); }, forbidden);
-        if (output) {
-            response.body = std::move(*output);
-            return response.set_header("Content-Type", types[static_cast<unsigned>(request->style.format)]);
-        }
-        forbidden ? detail::reply(response, 403, {{"error", output.error().message}})
-                  : detail::reply(response, output.error());
+        Result<std::string> output = run_script(core, options, game, *request, abandoned, forbidden);
+        if (output) return {200, types[static_cast<unsigned>(request->style.format)], std::move(*output)};
+        return forbidden ? HttpResponse::error(403, output.error().message)
+                         : detail::response_to(output.error());
     }
 
     detail::Core& core;
@@ -176,7 +163,7 @@ struct Server::State {
     detail::FrameClock clock{core};
     detail::GameThread game;
     /// Last, so that its threads end first.
-    detail::Listener listener;
+    detail::HttpServer http;
 };
 
 Result<Server> Server::start(World& world, ServerOptions options) {
@@ -185,14 +172,12 @@ Result<Server> Server::start(World& world, ServerOptions options) {
             return detail::fail(ErrorCode::invalid, "a server needs an address, and time limits above zero");
         auto state = std::make_unique<State>(world, std::move(options));
         const std::string& address = state->options.address;
-        TABULA_LET(port, state->listener.open(address, state->options.port));
+        TABULA_LET(port, state->listen());
         const std::string host = address == "0.0.0.0"                     ? "127.0.0.1"
                                  : address == "::"                        ? "[::1]"
                                  : address.find(':') != std::string::npos ? fmt::format("[{}]", address)
                                                                           : address;
         state->url = fmt::format("http://{}:{}/?token={}", host, port, state->token);
-        state->add_routes();
-        state->listener.run();
         return Server(std::move(state));
     });
 }

@@ -6,17 +6,17 @@ import termios
 import time
 import unittest
 
-from common import InFolder
+from common import InFolder, listening
 
 UP = "\x1b[A"
 
 
 class Prompt(InFolder):
-    def start(self):
+    def start(self, *arguments):
         self.pid, self.terminal = pty.fork()
         if self.pid == 0:
             os.chdir(self.folder)
-            os.execve(os.environ["TABULA"], ["tabula", "sql"], {**os.environ, "HOME": str(self.folder), "TERM": "xterm"})
+            os.execve(os.environ["TABULA"], ["tabula", *arguments], {**os.environ, "HOME": str(self.folder), "TERM": "xterm"})
         self.addCleanup(os.close, self.terminal)
         self.seen = b""
         self.expect("tabula> ")
@@ -42,7 +42,7 @@ class Prompt(InFolder):
         self.assertTrue(os.WIFEXITED(os.waitpid(self.pid, 0)[1]))
 
     def test_a_session(self):
-        self.start()
+        self.start("sql")
         self.type("CREATE TABLE monster (name TEXT,\n", "...> ")
         self.type("strength INT);\n", "tabula> ")
         self.type("INSE\t INTO mon\t VALUES ('竜', 6 * 7);\n", "tabula> ")
@@ -67,8 +67,20 @@ class Prompt(InFolder):
         self.leave()
         self.assertTrue((self.folder / "game.db").exists())
 
-        self.start()
+        self.start("sql")
         self.type(UP + "\n", "121", "tabula> ")
+        self.leave()
+
+    def test_ctrl_c_undoes_a_write_to_a_running_game(self):
+        _, url = self.enterContext(listening("TABULA_DEMO", "sprites", "--entities", 2000))
+        self.start("attach", url)
+        endless = "SELECT count(a.x + b.x + c.x) FROM position a, position b, position c"
+        self.type(f"SELECT 5 * 5; BEGIN; DELETE FROM sprite; {endless}; COMMIT;\n", "(1 row)")
+        time.sleep(0.3)
+        os.write(self.terminal, b"\x03")
+        self.expect("nothing was changed")
+        self.expect("tabula> ")
+        self.type("SELECT count(*) FROM sprite;\n", "2020", "tabula> ")
         self.leave()
 
 

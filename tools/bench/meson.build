@@ -29,7 +29,7 @@ executable(
     'time.cpp',
   ),
   link_with: [debug_scan, games_lib],
-  dependencies: [bench_deps, cli11_dep, sqlite_dep, tabula_remote_dep, httplib_dep],
+  dependencies: [bench_deps, cli11_dep, sqlite_dep, tabula_remote_dep, http_client_dep],
   cpp_args: '-DCOMPILE_COMMAND="cd \'@0@\' && @1@ -std=c++20 -O2 -DNDEBUG -I../../include -isystem \'@2@\' -c -o /dev/null "'.format(
     meson.current_source_dir(),
     ' '.join(cpp.cmd_array()),

@@ -1,6 +1,5 @@
 // What a server costs the game's frames.
-#include <fmt/core.h>
-#include <httplib.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
@@ -8,6 +7,7 @@
 #include <tabula/remote.hpp>
 
 #include "../demos/sprites.hpp"
+#include "exchange.hpp"
 #include "harness.hpp"
 
 namespace bench {
@@ -37,7 +37,7 @@ Figures idle(std::size_t entities) {
 Figures busy(std::size_t entities) {
     const auto game = start_sprites(entities);
     tabula::Server server = *tabula::Server::start(game->world);
-    const std::string& url = server.url();
+    const http_client::Address address = *http_client::Address::from_url(server.url());
     constexpr std::size_t pairs = 250'000'000;
     const std::size_t few = std::min(entities, pairs / entities);
     const std::string query = fmt::format(
@@ -56,11 +56,9 @@ Figures busy(std::size_t entities) {
     for (int round = 0; round < 3; ++round) {
         const Clock::time_point start = Clock::now();
         std::future<std::string> answer = std::async(std::launch::async, [&] {
-            httplib::Client client(url.substr(0, url.find("/?")));
-            client.set_read_timeout(60);
-            const httplib::Result response =
-                client.Post("/sql" + url.substr(url.find('?')), query, "application/json");
-            return response ? response->body : "";
+            http_client::Exchange exchange(address, address.request("/sql", query));
+            exchange.wait_for(std::chrono::seconds(60));
+            return exchange.answer() ? exchange.answer()->body : "";
         });
         while (answer.wait_for(std::chrono::seconds(0)) != std::future_status::ready) run_frame(frames[0]);
         fmt::print(stderr, "the query ran for {:.1f} s\n",

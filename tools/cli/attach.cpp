@@ -1,14 +1,12 @@
 // The console, with a running game in place of a world of its own.
-#include <httplib.h>
-
 #include <csignal>
-#include <future>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "exchange.hpp"
 #include "prompt.hpp"
-#include "remote/limits.hpp"
 #include "sql/answer.hpp"
 #include "sql/parser.hpp"
 
@@ -19,46 +17,32 @@ using namespace tabula;
 using detail::fail;
 using Json = nlohmann::json;
 
-using detail::glance;
+using http_client::Exchange;
+using Clock = std::chrono::steady_clock;
 
+/// How often a wait looks for Ctrl-C.
+constexpr std::chrono::milliseconds glance(20);
 constexpr std::chrono::seconds patience(5);
 
 class RemoteGame final : public detail::Backend {
 public:
-    RemoteGame(const std::string& host, int port, const std::string& token)
-        : client_(host, port), probe_(host, port), place_(fmt::format("{}, port {}", host, port)) {
-        client_.set_bearer_token_auth(token);
-        client_.set_tcp_nodelay(true);
-        client_.set_connection_timeout(patience);
-        probe_.set_connection_timeout(patience);
-        probe_.set_read_timeout(patience);
-    }
+    explicit RemoteGame(http_client::Address address)
+        : address_(std::move(address)), place_(fmt::format("{}, port {}", address_.host, address_.port)) {}
 
-    /// The body of a good answer. A GET is answered within a few seconds, and a POST may be a long query.
+    /// The body of a good answer. It waits as long as the game's process lives, since a query may be long.
     Result<std::string> request(const std::string& path, const std::optional<std::string>& body) {
-        client_.set_read_timeout(body ? 24 * 3600 : 10);
-        auto pending = std::async(std::launch::async, [&] {
-            return body ? client_.Post(path, *body, "application/json") : client_.Get(path);
-        });
-        while (pending.wait_for(glance) != std::future_status::ready) {
-            if (interrupted() || (body && is_silent())) client_.stop();
+        Exchange exchange(address_, address_.request(path, body));
+        for (Clock::time_point heard = Clock::now(); !exchange.wait_for(glance);) {
+            if (interrupted()) return cancel(exchange);
+            if (Clock::now() - heard < patience) continue;
+            if (!exchange.has_connected()) break;
+            if (is_silent()) {
+                return fail(ErrorCode::io, "the game at {} does not answer; it may be stopped in a debugger",
+                            place_);
+            }
+            heard = Clock::now();
         }
-        heard_ = {};
-        httplib::Result response = pending.get();
-        if (response && response->status == 200) return reached_ = true, std::move(response->body);
-        if (response) {
-            const Json json = Json::parse(response->body, nullptr, false);
-            const bool explained = json.contains("error") && json["error"].is_string();
-            return fail(ErrorCode::invalid, "{}",
-                        explained ? json["error"].get<std::string>()
-                                  : fmt::format("{} answered with status {}", place_, response->status));
-        }
-        if (interrupted())
-            return fail(ErrorCode::cancelled,
-                        "cancelled; a write that had already begun is still carried out");
-        if (std::exchange(silent_, false) || (!body && response.error() == httplib::Error::Read && !reached_))
-            return fail(ErrorCode::io, "the game at {} does not answer; it may be stopped in a debugger",
-                        place_);
+        if (exchange.answer()) return body_of(std::move(*exchange.answer()));
         return fail(ErrorCode::io, "{} {}", reached_ ? "the game has gone from" : "no game is running at",
                     place_);
     }
@@ -107,23 +91,46 @@ public:
     }
 
 private:
-    /// During a long wait, asks now and then whether the game's process still answers at all.
-    bool is_silent() {
-        using Clock = std::chrono::steady_clock;
-        if (heard_ == Clock::time_point()) heard_ = Clock::now();
-        if (silent_ || Clock::now() - heard_ < patience) return silent_;
-        silent_ = !probe_.Get("/");
-        heard_ = Clock::now();
-        return silent_;
+    Result<std::string> body_of(http_client::Answer answer) {
+        if (answer.status == 200) {
+            reached_ = true;
+            return std::move(answer.body);
+        }
+        const Json json = Json::parse(answer.body, nullptr, false);
+        if (json.contains("error") && json["error"].is_string())
+            return fail(ErrorCode::invalid, "{}", json["error"].get<std::string>());
+        return fail(ErrorCode::invalid, "{} answered with status {}", place_, answer.status);
     }
 
-    httplib::Client client_;
-    httplib::Client probe_;
+    /// Only the game knows whether a write was undone in time, so this waits for its word.
+    Result<std::string> cancel(Exchange& exchange) {
+        if (!exchange.has_connected()) return fail(ErrorCode::cancelled, "cancelled; nothing was changed");
+        exchange.stop_sending();
+        exchange.wait_for(patience);
+        if (!exchange.answer()) {
+            return fail(
+                ErrorCode::cancelled,
+                "cancelled, but the game does not answer, so a write may still have been carried out");
+        }
+        if (exchange.answer()->status == 200) complain("too late to cancel: the game had carried it out");
+        return body_of(std::move(*exchange.answer()));
+    }
+
+    /// The server answers this route by itself, whatever the game's own thread is doing. Ctrl-C ends the
+    /// wait.
+    bool is_silent() const {
+        Exchange probe(address_, address_.request("/", std::nullopt));
+        const Clock::time_point end = Clock::now() + patience;
+        while (!probe.wait_for(glance) && !interrupted()) {
+            if (Clock::now() > end) return true;
+        }
+        return false;
+    }
+
+    http_client::Address address_;
     std::string place_;
     std::string transaction_;
     bool reached_ = false;
-    bool silent_ = false;
-    std::chrono::steady_clock::time_point heard_;
 };
 
 Status watch(Console& console, std::string_view argument) {
@@ -134,30 +141,23 @@ Status watch(Console& console, std::string_view argument) {
     if (!(seconds >= 0.01 && seconds <= 86400) || sql.empty() || sql.starts_with(".watch"))
         return fail(ErrorCode::invalid, "usage: .watch SECONDS SQL, with 0.01 to 86400 seconds");
     for (const std::size_t failures = console.failures(); !interrupted();) {
-        const auto next = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+        const auto next = Clock::now() + std::chrono::duration<double>(seconds);
         console.run_script(sql, "");
         if (console.failures() != failures || std::ferror(stdout) != 0) break;
-        while (std::chrono::steady_clock::now() < next && !interrupted())
-            std::this_thread::sleep_for(glance / 4);
+        while (Clock::now() < next && !interrupted()) std::this_thread::sleep_for(glance / 4);
     }
     return {};
 }
 
 struct AttachCommand {
     int run() const {
-        std::smatch parts;
-        if (url.size() > 1000 ||
-            !std::regex_match(
-                url, parts,
-                std::regex(
-                    R"(http://(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})/?\?token=(\w+)(?:#.*)?)")) ||
-            std::stoi(parts[3]) > 65535)
-            return complain(
-                       "give the whole URL that the game printed, like http://127.0.0.1:PORT/?token=..."),
-                   exit_wrong_call;
+        const std::optional<http_client::Address> address = http_client::Address::from_url(url);
+        if (!address) {
+            complain("give the whole URL that the game printed, like http://127.0.0.1:PORT/?token=...");
+            return exit_wrong_call;
+        }
         std::signal(SIGPIPE, SIG_IGN);
-        auto backend =
-            std::make_unique<RemoteGame>(parts[parts[1].matched ? 1 : 2], std::stoi(parts[3]), parts[4]);
+        auto backend = std::make_unique<RemoteGame>(*address);
         RemoteGame& game = *backend;
         if (!succeeded(game.request("/", std::nullopt).status())) return exit_failed;
         Console console(std::move(backend), console_options(options));
