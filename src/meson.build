@@ -7,6 +7,7 @@ tabula_lib = library(
   'tabula',
   files(
     'base/datum.cpp',
+    'base/decimal.cpp',
     'base/encoding.cpp',
     'base/error.cpp',
     'base/memory.cpp',

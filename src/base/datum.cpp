@@ -7,19 +7,21 @@
 #include <functional>
 #include <limits>
 
+#include "base/decimal.hpp"
 #include "base/text.hpp"
 
 namespace tabula::detail {
 namespace {
 
 constexpr double two_to_63 = 9223372036854775808.0;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 struct Numeral {
     std::size_t length = 0;  // zero if the text starts with no number
-    bool whole = true;
-    /// Roughly the power of ten, which tells overflow from underflow.
-    std::int64_t magnitude = 0;
+    /// Whether it has neither a point nor an exponent.
+    bool is_integer = true;
+    std::string_view whole;
+    std::string_view fraction;
+    std::int64_t exponent = 0;
 };
 
 Numeral scan_numeral(std::string_view text) {
@@ -30,17 +32,13 @@ Numeral scan_numeral(std::string_view text) {
         while (at < text.size() && is_digit(text[at])) ++at;
         return text.substr(start, at - start);
     };
-    const auto zeros = [](std::string_view run) { return std::min(run.find_first_not_of('0'), run.size()); };
-    const std::string_view whole = digits();
-    std::string_view fraction;
+    numeral.whole = digits();
     if (at < text.size() && text[at] == '.') {
         ++at;
-        fraction = digits();
-        numeral.whole = false;
+        numeral.fraction = digits();
+        numeral.is_integer = false;
     }
-    if (whole.empty() && fraction.empty()) return {};
-    numeral.magnitude = zeros(whole) < whole.size() ? static_cast<std::int64_t>(whole.size() - zeros(whole))
-                                                    : -static_cast<std::int64_t>(zeros(fraction));
+    if (numeral.whole.empty() && numeral.fraction.empty()) return {};
     numeral.length = at;
     if (at < text.size() && lower(text[at]) == 'e') {
         const bool negative = ++at < text.size() && text[at] == '-';
@@ -49,25 +47,24 @@ Numeral scan_numeral(std::string_view text) {
         if (exponent.empty()) return numeral;
         std::int64_t power = 0;
         for (const char c : exponent) power = std::min<std::int64_t>(power * 10 + (c - '0'), 1LL << 40);
-        numeral = {at, false, numeral.magnitude + (negative ? -power : power)};
+        numeral.length = at;
+        numeral.is_integer = false;
+        numeral.exponent = negative ? -power : power;
     }
     return numeral;
 }
 
 Datum read_numeral(std::string_view text, const Numeral& numeral) {
-    const char* first = text.data() + (text[0] == '+' ? 1 : 0);
-    const char* last = text.data() + numeral.length;
-    if (numeral.whole) {
+    if (numeral.is_integer) {
+        const char* first = text.data() + (text[0] == '+' ? 1 : 0);
+        const char* last = text.data() + numeral.length;
         std::int64_t integer = 0;
         if (std::from_chars(first, last, integer).ec == std::errc{}) return Datum::integer(integer);
         std::uint64_t large = 0;
         if (std::from_chars(first, last, large).ec == std::errc{}) return Datum::from_unsigned(large);
     }
-    double real = 0;
-    if (std::from_chars(first, last, real).ec != std::errc{}) {
-        real = std::copysign(numeral.magnitude > 0 ? infinity : 0.0, text[0] == '-' ? -1.0 : 1.0);
-    }
-    return Datum::real(real);
+    const double size = nearest_double(numeral.whole, numeral.fraction, numeral.exponent);
+    return Datum::real(text[0] == '-' ? -size : size);
 }
 
 std::string_view real_to_text(double number, NumberText& buffer) {
@@ -236,7 +233,8 @@ int compare(Datum a, Datum b) {
 }
 
 std::uint64_t hash(Datum datum) {
-    if (datum.has_data()) return std::hash<std::string_view>{}(datum.view());
+    // Mixed, since the standard hash fills only 32 bits on some processors.
+    if (datum.has_data()) return hash_integer(std::hash<std::string_view>{}(datum.view()));
     if (datum.is_null() || is_nan(datum)) return 0;
     std::uint64_t bits = datum.as.large;
     if (datum.type == ValueType::real) {

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "base/decimal.hpp"
 #include "base/distance.hpp"
 #include "base/error.hpp"
 #include "expr/builtins.hpp"
@@ -55,11 +56,11 @@ Datum sign(const Call& call) {
 Datum round_to(const Call& call) {
     constexpr double all_whole = 4503599627370496.0;
     const double x = to_real(call[0]);
-    const auto places =
-        static_cast<int>(call.args.size() > 1 ? std::clamp<std::int64_t>(to_integer(call[1]), 0, 30) : 0);
+    const auto places = static_cast<unsigned>(
+        call.args.size() > 1 ? std::clamp<std::int64_t>(to_integer(call[1]), 0, 30) : 0);
     if (!(std::abs(x) < all_whole)) return real_or_null(x);
     if (places == 0) return Datum::real(std::trunc(x + std::copysign(0.5, x)) + 0.0);
-    const bool has_spare_digits = std::abs(x) * std::pow(10.0, places) < 1e14;
+    const bool has_spare_digits = std::abs(x) * powers_of_ten[places] < 1e14;
     const double nudged = has_spare_digits ? x * (1 + 4e-16) : x;
     return Datum::real(to_real(Datum::text(fmt::format("{:.{}f}", nudged, places))));
 }
