@@ -115,7 +115,7 @@ Affinity Column::affinity() const {
 std::string_view type_name(ColumnType type) { return type_names[static_cast<std::size_t>(type)]; }
 
 std::optional<ColumnType> parse_type_name(std::string_view name) {
-    const auto* found = std::ranges::find(type_names, name);
+    const auto found = std::ranges::find(type_names, name);
     if (found == type_names.end()) return std::nullopt;
     return static_cast<ColumnType>(found - type_names.begin());
 }
