@@ -4,7 +4,7 @@
 
 namespace tabula::detail {
 
-bool Context::admit_text(std::size_t size) {
+bool Context::admit_text(std::uint64_t size) {
     if (size > max_value_size)
         fail(detail::fail(ErrorCode::limit, "a text would be longer than {} bytes", max_value_size));
     return admit(size);

@@ -71,7 +71,7 @@ public:
     }
 
     /// Whether the run can have `extra` bytes beyond those that it holds. If not, it has failed.
-    bool admit(std::size_t extra) {
+    bool admit(std::uint64_t extra) {
         if (held_bytes + extra > limits_.bytes) out_of_memory();
         return proceed();
     }
@@ -81,10 +81,11 @@ public:
     Status status() const { return error_ ? Status(*error_) : Status(); }
 
     /// Whether a value of this size may be made. If not, the run has failed.
-    bool admit_text(std::size_t size);
+    bool admit_text(std::uint64_t size);
     /// Null if it may not.
-    char* allocate_text(Arena& arena, std::size_t size) {
-        return admit_text(size) && admit(arena.bytes() + size) ? arena.allocate_array<char>(size) : nullptr;
+    char* allocate_text(Arena& arena, std::uint64_t size) {
+        if (!admit_text(size) || !admit(arena.bytes() + size)) return nullptr;
+        return arena.allocate_array<char>(static_cast<std::size_t>(size));
     }
 
     std::vector<Subquery*> subqueries;

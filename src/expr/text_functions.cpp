@@ -46,9 +46,12 @@ Datum substring(const Call& call) {
     const std::int64_t anchor = position < 0 ? position + length(call).as.integer : position - 1;
     const std::int64_t first = std::max<std::int64_t>(std::min(anchor, anchor + span), 0);
     const std::int64_t size = std::max<std::int64_t>(std::max(anchor, anchor + span) - first, 0);
-    if (bytes)
-        return Datum::bytes(text.substr(std::min(static_cast<std::size_t>(first), text.size()),
-                                        static_cast<std::size_t>(size)));
+    if (bytes) {
+        const auto within_text = [&](std::int64_t offset) {
+            return static_cast<std::size_t>(std::min(offset, static_cast<std::int64_t>(text.size())));
+        };
+        return Datum::bytes(text.substr(within_text(first), within_text(size)));
+    }
     const std::string_view rest = skip_characters(text, first);
     return Datum::text(rest.substr(0, rest.size() - skip_characters(rest, size).size()));
 }
@@ -79,17 +82,17 @@ Datum replace(const Call& call) {
     if (from.empty()) return call[0];
     if (call[2].is_null()) return {};
     const std::string_view to = text_of(call, 2);
-    std::size_t size = text.size();
+    std::uint64_t size = text.size();
     for (std::size_t at = text.find(from); at != std::string_view::npos;
          at = text.find(from, at + from.size())) {
-        size += to.size() - from.size();
+        size = size + to.size() - from.size();
     }
     char* const result = call.context.allocate_text(call.text, size);
     if (result == nullptr) return {};
     for (char* out = result;;) {
         const std::size_t at = text.find(from);
         out = std::ranges::copy(text.substr(0, at), out).out;
-        if (at == std::string_view::npos) return Datum::text({result, size});
+        if (at == std::string_view::npos) return Datum::text({result, out});
         out = std::ranges::copy(to, out).out;
         text.remove_prefix(at + from.size());
     }
@@ -104,7 +107,7 @@ Datum position_of(const Call& call) {
 }
 
 /// Hex and quoting at most double a text.
-bool can_double(const Call& call) { return call.context.admit_text(std::size_t{call[0].size} * 2 + 3); }
+bool can_double(const Call& call) { return call.context.admit_text(std::uint64_t{call[0].size} * 2 + 3); }
 
 Datum hex(const Call& call) { return can_double(call) ? give(call, to_hex(text_of(call, 0))) : Datum{}; }
 

@@ -59,6 +59,12 @@ template <class Real> std::size_t Grid<Real>::cell(std::size_t axis, double coor
     return static_cast<std::size_t>(cell_of(coordinate, cells_per_unit_[axis]));
 }
 
+template <class Real>
+std::size_t Grid<Real>::count_cells(std::size_t axis, double low, double high, std::size_t most) const {
+    const std::int64_t count = cell_of(high, cells_per_unit_[axis]) - cell_of(low, cells_per_unit_[axis]) + 1;
+    return static_cast<std::size_t>(std::min(static_cast<std::uint64_t>(count), std::uint64_t{most}));
+}
+
 /// Powers of two that span the points, as far as a few cells for each point allow.
 template <class Real> void Grid<Real>::choose_cells(double reach) {
     constexpr std::size_t longest = std::size_t{1} << 20;
@@ -67,8 +73,9 @@ template <class Real> void Grid<Real>::choose_cells(double reach) {
     cells_per_unit_ = {2 / side, 1 / side, 1 / side};
     size_ = {1, 1, 1};
     for (std::size_t axis = 0; axis < 3 && given_.size() > 2 * points_per_test; ++axis)
-        size_[axis] = std::bit_ceil(std::min(cell(axis, high_[axis]) - cell(axis, low_[axis]) + 1, longest));
-    while (size_[0] * size_[1] * size_[2] > 4 * given_.size() + 1024) *std::ranges::max_element(size_) /= 2;
+        size_[axis] = std::bit_ceil(count_cells(axis, low_[axis], high_[axis], longest));
+    while (std::uint64_t{size_[0]} * size_[1] * size_[2] > 4 * given_.size() + 1024)
+        *std::ranges::max_element(size_) /= 2;
 }
 
 template <class Real> void Grid<Real>::build(double reach) {
@@ -120,8 +127,8 @@ template <class Real> std::size_t Grid<Real>::list_stretches(std::span<const Poi
         const double reach = with_slack(probe.radius + widest_);
         const auto cells_on = [&](std::size_t axis) -> std::pair<std::size_t, std::size_t> {
             if (size_[axis] == 1) return {0, 1};
-            const std::size_t first = cell(axis, probe.at[axis] - reach);
-            return {first, std::min(cell(axis, probe.at[axis] + reach) - first + 1, size_[axis])};
+            const double low = probe.at[axis] - reach;
+            return {cell(axis, low), count_cells(axis, low, probe.at[axis] + reach, size_[axis])};
         };
         const auto [first_x, width] = cells_on(0);
         const auto [first_y, height] = cells_on(1);

@@ -61,7 +61,11 @@ private:
     };
 
     void choose_cells(double reach);
+    /// Cut down to `std::size_t`, which keeps the bits that tell its place once the cells have wrapped
+    /// around.
     std::size_t cell(std::size_t axis, double coordinate) const;
+    /// How many cells lie between two coordinates, with those at both ends, but no more than `most`.
+    std::size_t count_cells(std::size_t axis, double low, double high, std::size_t most) const;
     std::size_t row_index(std::size_t y, std::size_t z) const {
         return ((z & (size_[2] - 1)) * size_[1] + (y & (size_[1] - 1))) * size_[0];
     }
