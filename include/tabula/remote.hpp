@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <tabula/detail/x11.hpp>
 #include <tabula/world.hpp>
 
 namespace tabula {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <tabula/detail/config.hpp>
+#include <tabula/detail/x11.hpp>
 
 namespace tabula {
 

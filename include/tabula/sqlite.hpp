@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <tabula/detail/x11.hpp>
 #include <tabula/world.hpp>
 
 namespace tabula {

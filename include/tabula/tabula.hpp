@@ -3,5 +3,6 @@
 #pragma once
 
 #include <tabula/console.hpp>
+#include <tabula/detail/x11.hpp>
 #include <tabula/schedule.hpp>
 #include <tabula/world.hpp>
