@@ -174,9 +174,10 @@ Expression<(1 + ... + N)> apply(Node::Kind kind, const Expression<N>&... operand
 
 }  // namespace detail
 
+// Not a `requires` clause: clang looks at that too late when std::ranges::less asks about two pointers.
 #define TABULA_DETAIL_OPERATOR(symbol, kind)                                                    \
-    template <class A, class B>                                                                 \
-        requires(detail::IsExpression<A> || detail::IsExpression<B>)                            \
+    template <class A, class B,                                                                 \
+              std::enable_if_t<detail::IsExpression<A> || detail::IsExpression<B>, int> = 0>    \
     auto operator symbol(const A& a, const B& b) {                                              \
         return detail::apply(detail::Node::Kind::kind, detail::operand(a), detail::operand(b)); \
     }

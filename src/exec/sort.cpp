@@ -10,11 +10,11 @@
 namespace tabula::detail {
 namespace {
 
-constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max() / 4;
+constexpr std::uint64_t every_row = std::numeric_limits<std::uint64_t>::max() / 4;
 
 struct Window {
     std::uint64_t skip = 0;
-    std::uint64_t take = unlimited;
+    std::uint64_t take = every_row;
 };
 
 Window window_of(const BoundQuery& query, Context& context) {
@@ -25,9 +25,9 @@ Window window_of(const BoundQuery& query, Context& context) {
             context.fail(fail(ErrorCode::mismatch, "{} needs an integer, not {}", clause, describe(value)));
             return std::uint64_t{0};
         }
-        return value.as.integer < 0 ? otherwise : std::min(value.as.large, unlimited);
+        return value.as.integer < 0 ? otherwise : std::min(value.as.large, every_row);
     };
-    return {count(query.offset, "OFFSET", 0), count(query.limit, "LIMIT", unlimited)};
+    return {count(query.offset, "OFFSET", 0), count(query.limit, "LIMIT", every_row)};
 }
 
 class Limit final : public Operator {

@@ -9,7 +9,7 @@
 namespace tabula::detail {
 namespace {
 
-constexpr std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t lowest_integer = std::numeric_limits<std::int64_t>::min();
 
 std::int64_t bits_of(Datum value) {
     return value.type == ValueType::large_integer ? value.as.integer : to_integer(value);
@@ -31,7 +31,7 @@ Datum arithmetic(Op op, Datum left, Datum right) {
         const std::int64_t x = a.as.integer;
         const std::int64_t y = b.as.integer;
         std::int64_t result = 0;
-        if (op == Op::divide && y != 0 && (x != lowest || y != -1)) return Datum::integer(x / y);
+        if (op == Op::divide && y != 0 && (x != lowest_integer || y != -1)) return Datum::integer(x / y);
         if ((op == Op::add && !add_overflows(x, y, result)) ||
             (op == Op::subtract && !subtract_overflows(x, y, result)) ||
             (op == Op::multiply && !multiply_overflows(x, y, result))) {

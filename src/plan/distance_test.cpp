@@ -12,9 +12,9 @@ bool calls(const Expr& expr, std::string_view name) {
 bool add_squares(const Expr& expr, DistanceTest& test) {
     if (expr.op == Op::add) return add_squares(*expr.args[0], test) && add_squares(*expr.args[1], test);
     const bool product = expr.op == Op::multiply && same(*expr.args[0], *expr.args[1]);
-    const bool power = (calls(expr, "pow") || calls(expr, "power")) && expr.args[1]->op == Op::constant &&
-                       compare(expr.args[1]->value, Datum::integer(2)) == 0;
-    if ((!product && !power) || expr.args[0]->op != Op::subtract) return false;
+    const bool is_power = (calls(expr, "pow") || calls(expr, "power")) && expr.args[1]->op == Op::constant &&
+                          compare(expr.args[1]->value, Datum::integer(2)) == 0;
+    if ((!product && !is_power) || expr.args[0]->op != Op::subtract) return false;
     test.own.push_back(expr.args[0]->args[0]);
     test.other.push_back(expr.args[0]->args[1]);
     return true;

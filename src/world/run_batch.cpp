@@ -8,13 +8,11 @@
 namespace tabula::detail {
 namespace {
 
-using Kind = Command::Kind;
-
 /// `command` is one, or the rows of one spawn.
 Status run_command(Core& core, std::span<const Command> command, bool with_transient_rows) {
     const Command& first = command[0];
-    if (first.kind == Kind::remove) return remove(core, *first.table, first.entity);
-    if (first.kind == Kind::destroy) return destroy(core, first.entity);
+    if (first.kind == Command::Kind::remove) return remove(core, *first.table, first.entity);
+    if (first.kind == Command::Kind::destroy) return destroy(core, first.entity);
     const bool may_be_undone = core.scopes != 0;
     const auto set_rows = [&]() -> Status {
         for (const Command& each : command) {
@@ -180,8 +178,8 @@ private:
             auto [at, end] = waiting.equal_range(command.entity.slot());
             while (at != end) {
                 const Suspect& suspect = *at->second;
-                const bool changes_it =
-                    command.kind == Kind::destroy || command.table == suspect.violation.obstacle->table;
+                const bool changes_it = command.kind == Command::Kind::destroy ||
+                                        command.table == suspect.violation.obstacle->table;
                 if (!changes_it || suspect.step >= step) {
                     ++at;
                     continue;
