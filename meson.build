@@ -16,39 +16,74 @@ project(
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
-add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), language: 'cpp')
+is_msvc = cpp.get_argument_syntax() == 'msvc'
+is_web = host_machine.system() == 'emscripten'
+
+if is_msvc
+  add_project_arguments('/utf-8', '/bigobj', language: 'cpp')
+else
+  add_project_arguments('-Wshadow', '-Wconversion', language: 'cpp')
+endif
+
+# Each operation on floats rounds once, to the width of its type, so that every processor gives the same bits.
+if cpp.get_id() == 'msvc'
+  exact_floats = ['/fp:precise']
+elif is_msvc
+  exact_floats = ['/fp:precise', '/clang:-ffp-contract=off']
+else
+  exact_floats = ['-fno-fast-math', '-ffp-contract=off']
+  exact_floats += host_machine.cpu_family() == 'x86' ? ['-msse2', '-mfpmath=sse'] : []
+endif
+
+# What the public headers need of any program that includes them.
+public_flags = cpp.get_id() == 'msvc' ? ['/Zc:preprocessor'] : []
 
 # The libraries build five times sooner this way.
 in_unity = ['unity=on', 'unity_size=13']
-wants_tools = get_option('tools').disable_auto_if(meson.is_subproject())
-wants_tests = get_option('tests').disable_auto_if(meson.is_subproject())
 
-fmt_dep = dependency('fmt', include_type: 'system')
-sqlite_dep = dependency('sqlite3', version: '>=3.37', required: get_option('sqlite'), include_type: 'system')
-boost_dep = dependency('boost', version: '>=1.74', required: get_option('remote'), include_type: 'system')
-json_dep = dependency('nlohmann_json', required: get_option('remote'), include_type: 'system')
+# A dependency that the system lacks may come from a wrap of the game that builds Tabula as its subproject.
+or_wrap = {'allow_fallback': true, 'include_type': 'system'}
+fmt_dep = dependency('fmt', version: '>=9', kwargs: or_wrap)
+# A web game has threads only if it asks for them itself, with -pthread.
+threads_dep = is_web ? [] : dependency('threads')
+
+sqlite_dep = dependency('sqlite3', version: '>=3.37', required: get_option('sqlite'), kwargs: or_wrap)
+has_sqlite = sqlite_dep.found()
+
+wants_remote = get_option('remote').require(not is_web, error_message: 'a web page cannot listen on a port')
+boost_dep = dependency('boost', version: '>=1.74', required: wants_remote, include_type: 'system')
+json_dep = dependency('nlohmann_json', required: wants_remote, kwargs: or_wrap)
 has_remote = boost_dep.found() and json_dep.found()
-http_dep = [boost_dep, dependency('threads')]
 
 subdir('schema')
 if has_remote
+  sockets = host_machine.system() == 'windows' ? [cpp.find_library('ws2_32'), cpp.find_library('mswsock')] : []
+  http_dep = [boost_dep, threads_dep, sockets]
   subdir('tools/inspector')
   subdir('tools/http_client')
 endif
 subdir('src')
 subdir('package')
 
-wants_tools = wants_tools.require(sqlite_dep.found() and has_remote, error_message: 'the tools need all three libraries')
+has_posix = host_machine.system() != 'windows' and not is_web
+wants_tools = get_option('tools').disable_auto_if(meson.is_subproject())
+wants_tools = wants_tools.require(has_posix, error_message: 'the programs need a POSIX system')
+wants_tools = wants_tools.require(has_sqlite and has_remote, error_message: 'the programs need all three libraries')
 cli11_dep = dependency('CLI11', required: wants_tools, include_type: 'system')
 libedit_dep = dependency('libedit', required: wants_tools, include_type: 'system')
-glm_dep = dependency('glm', required: wants_tools, include_type: 'system')
+glm_dep = dependency('glm', required: get_option('native_tools') != '' ? true : wants_tools, include_type: 'system')
 has_tools = cli11_dep.found() and libedit_dep.found() and glm_dep.found()
-if has_tools
+has_games = has_tools or get_option('native_tools') != ''
+if has_games
   subdir('tools')
 endif
 
 # Debian's doctest has no pkg-config file, and it is only a header.
-wants_tests = wants_tests.require(sqlite_dep.found())
-if not wants_tests.disabled() and cpp.has_header('doctest/doctest.h', dependencies: fmt_dep, required: wants_tests)
+wants_tests = get_option('tests').disable_auto_if(meson.is_subproject())
+wants_tests = wants_tests.require(has_sqlite, error_message: 'the tests need tabula-sqlite')
+has_tests = not wants_tests.disabled() and cpp.has_header('doctest/doctest.h', dependencies: fmt_dep, required: wants_tests)
+if has_tests
   subdir('tests')
 endif
+
+subdir('package/summary')

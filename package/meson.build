@@ -2,9 +2,9 @@
 install_subdir('../include/tabula', install_dir: get_option('includedir'))
 
 pkgconfig = import('pkgconfig')
-pkgconfig.generate(tabula_lib, description: 'An embedded relational database for game state')
+pkgconfig.generate(tabula_lib, description: 'An embedded relational database for game state', extra_cflags: public_flags)
 meson.override_dependency('tabula', tabula_dep)
-if sqlite_dep.found()
+if has_sqlite
   pkgconfig.generate(tabula_sqlite_lib, description: 'Saves and imports for Tabula', requires: tabula_lib)
   meson.override_dependency('tabula-sqlite', tabula_sqlite_dep)
 endif
@@ -26,3 +26,7 @@ foreach name : ['tabula-config.cmake', 'tabula-config-version.cmake']
     install_dir: cmake_dir,
   )
 endforeach
+
+if not meson.is_subproject()
+  meson.add_dist_script('amalgamate.py')
+endif

@@ -1,9 +1,14 @@
 embed_template = files('embed.hpp.in')
-foreach name : ['save_format']
-  configure_file(
-    input: embed_template,
-    output: name + '_sql.hpp',
-    configuration: {'NAME': name + '_sql', 'SOURCE': 'schema' / name + '.sql', 'TEXT': fs.read(name + '.sql')},
-  )
-endforeach
+# MSVC limits the length of a string literal, so each line of an embedded text is one.
+next_literal = '\n)embedded" R"embedded('
+
+configure_file(
+  input: embed_template,
+  output: 'save_format_sql.hpp',
+  configuration: {
+    'NAME': 'save_format_sql',
+    'SOURCE': 'schema/save_format.sql',
+    'TEXT': fs.read('save_format.sql').replace('\n', next_literal),
+  },
+)
 schema_headers = include_directories('.')

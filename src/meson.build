@@ -1,166 +1,49 @@
 public_headers = include_directories('../include')
 private_headers = include_directories('.')
-# Much is inlined into the game, so a shared library fits only the headers of its own release.
-library_options = {'override_options': in_unity, 'install': true, 'install_rpath': '$ORIGIN', 'soversion': meson.project_version()}
+
+# CMakeLists.txt and package/amalgamate.py read this list too.
+core_sources = []
+sqlite_sources = []
+remote_sources = []
+foreach source : fs.read('sources.txt').split()
+  if source.startswith('sqlite/')
+    sqlite_sources += source
+  elif source.startswith('remote/')
+    remote_sources += source
+  else
+    core_sources += source
+  endif
+endforeach
+
+library_flags = exact_floats + public_flags
+library_flags += get_option('default_library') == 'static' ? [] : ['-DTABULA_BUILDING_SHARED']
+library_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'install': true,
+  'install_rpath': '$ORIGIN',
+  # Much is inlined into the game, so a shared library fits only the headers of its own release.
+  'soversion': meson.project_version(),
+}
 
 tabula_lib = library(
   'tabula',
-  files(
-    'base/datum.cpp',
-    'base/decimal.cpp',
-    'base/encoding.cpp',
-    'base/error.cpp',
-    'base/memory.cpp',
-    'base/pool.cpp',
-    'base/text.cpp',
-    'base/thread.cpp',
-    'base/thread_pool.cpp',
-    'base/value.cpp',
-    'catalog/column.cpp',
-    'catalog/schema.cpp',
-    'storage/checksum.cpp',
-    'storage/frozen.cpp',
-    'storage/integrity.cpp',
-    'storage/keys.cpp',
-    'storage/page_copy.cpp',
-    'storage/page_join.cpp',
-    'storage/page_set.cpp',
-    'storage/store.cpp',
-    'storage/table.cpp',
-    'index/grid.cpp',
-    'index/hash_index.cpp',
-    'index/index.cpp',
-    'index/ordered_index.cpp',
-    'index/slot_sort.cpp',
-    'index/watch.cpp',
-    'expr/builtins.cpp',
-    'expr/column_test.cpp',
-    'expr/context.cpp',
-    'expr/evaluate.cpp',
-    'expr/expr.cpp',
-    'expr/kernels.cpp',
-    'expr/number_functions.cpp',
-    'expr/pattern.cpp',
-    'expr/scalar.cpp',
-    'expr/text_functions.cpp',
-    'world/blueprint.cpp',
-    'world/builder.cpp',
-    'world/change_reader.cpp',
-    'world/command_batch.cpp',
-    'world/command_queue.cpp',
-    'world/commands.cpp',
-    'world/constraints.cpp',
-    'world/core.cpp',
-    'world/declarations.cpp',
-    'world/diff.cpp',
-    'world/history.cpp',
-    'world/journal.cpp',
-    'world/lineage.cpp',
-    'world/loop_commands.cpp',
-    'world/mutation.cpp',
-    'world/prefabs.cpp',
-    'world/restore.cpp',
-    'world/router.cpp',
-    'world/rulebook.cpp',
-    'world/run_batch.cpp',
-    'world/snapshot.cpp',
-    'world/typed_expr.cpp',
-    'world/workspace.cpp',
-    'world/world.cpp',
-    'plan/access.cpp',
-    'plan/distance_test.cpp',
-    'plan/explain.cpp',
-    'plan/planner.cpp',
-    'plan/statistics.cpp',
-    'plan/view_plan.cpp',
-    'exec/accumulator.cpp',
-    'exec/join.cpp',
-    'exec/lanes.cpp',
-    'exec/loop.cpp',
-    'exec/matcher.cpp',
-    'exec/operator.cpp',
-    'exec/page_scan.cpp',
-    'exec/row_buffer.cpp',
-    'exec/scan.cpp',
-    'exec/select.cpp',
-    'exec/side.cpp',
-    'exec/sort.cpp',
-    'exec/split_loop.cpp',
-    'exec/subquery.cpp',
-    'exec/tuples.cpp',
-    'exec/view_distance.cpp',
-    'exec/view_join.cpp',
-    'exec/view_loop.cpp',
-    'exec/view_runner.cpp',
-    'sql/answer.cpp',
-    'sql/bind_expr.cpp',
-    'sql/bind_from.cpp',
-    'sql/bind_names.cpp',
-    'sql/bind_query.cpp',
-    'sql/bind_with.cpp',
-    'sql/catalog_tables.cpp',
-    'sql/changes.cpp',
-    'sql/completion.cpp',
-    'sql/console.cpp',
-    'sql/definitions.cpp',
-    'sql/formatter.cpp',
-    'sql/lexer.cpp',
-    'sql/parse_change.cpp',
-    'sql/parse_expr.cpp',
-    'sql/parse_query.cpp',
-    'sql/parse_schema.cpp',
-    'sql/parser.cpp',
-    'sql/past_table.cpp',
-    'sql/prepared.cpp',
-    'sql/program.cpp',
-    'sql/renaming.cpp',
-    'sql/row_writer.cpp',
-    'sql/schema_changes.cpp',
-    'sql/splitter.cpp',
-    'sql/statement.cpp',
-    'sql/table_definition.cpp',
-    'sql/views.cpp',
-    'schedule/phase.cpp',
-    'schedule/schedule.cpp',
-    'schedule/singleton.cpp',
-  ),
-  # A fused multiply and add rounds once and not twice, so results would depend on the processor.
-  cpp_args: cpp.get_supported_arguments('-ffp-contract=off'),
+  core_sources,
+  cpp_args: library_flags,
   include_directories: [public_headers, private_headers],
-  dependencies: [fmt_dep, dependency('threads')],
+  dependencies: [fmt_dep, threads_dep],
+  override_options: in_unity,
   kwargs: library_options,
 )
-tabula_dep = declare_dependency(link_with: tabula_lib, include_directories: public_headers)
+tabula_dep = declare_dependency(link_with: tabula_lib, include_directories: public_headers, compile_args: public_flags)
 
-if sqlite_dep.found()
+if has_sqlite
   tabula_sqlite_lib = library(
     'tabula-sqlite',
-    files(
-      'sqlite/content.cpp',
-      'sqlite/content_keys.cpp',
-      'sqlite/csv_import.cpp',
-      'sqlite/csv_records.cpp',
-      'sqlite/csv_values.cpp',
-      'sqlite/database.cpp',
-      'sqlite/file_rules.cpp',
-      'sqlite/file_schema.cpp',
-      'sqlite/import.cpp',
-      'sqlite/load.cpp',
-      'sqlite/patches.cpp',
-      'sqlite/replace_file.cpp',
-      'sqlite/save.cpp',
-      'sqlite/save_plan.cpp',
-      'sqlite/save_reader.cpp',
-      'sqlite/save_writer.cpp',
-      'sqlite/saved_schema.cpp',
-      'sqlite/stager.cpp',
-      'sqlite/table_import.cpp',
-      'sqlite/temporary_file.cpp',
-      'sqlite/temporary_file_posix.cpp',
-      'sqlite/temporary_file_windows.cpp',
-    ),
+    sqlite_sources,
+    cpp_args: library_flags,
     include_directories: [private_headers, schema_headers],
-    dependencies: [tabula_dep, fmt_dep, sqlite_dep],
+    dependencies: [tabula_dep, fmt_dep, sqlite_dep, threads_dep],
+    override_options: in_unity,
     kwargs: library_options,
   )
   tabula_sqlite_dep = declare_dependency(link_with: tabula_sqlite_lib, dependencies: tabula_dep)
@@ -169,18 +52,12 @@ endif
 if has_remote
   tabula_remote_lib = library(
     'tabula-remote',
-    files(
-      'remote/frame_clock.cpp',
-      'remote/game_thread.cpp',
-      'remote/guard.cpp',
-      'remote/http.cpp',
-      'remote/http_server.cpp',
-      'remote/script.cpp',
-      'remote/server.cpp',
-    ),
-    cpp_args: cpp.get_supported_arguments('-Wno-overlength-strings'),
+    remote_sources,
+    # Boost.Asio reports some failures only by exceptions. None leaves the library, so the game needs none.
+    cpp_args: [library_flags, is_msvc ? '/EHsc' : ['-fexceptions', '-Wno-overlength-strings']],
     include_directories: [private_headers, inspector_headers],
     dependencies: [tabula_dep, fmt_dep, http_dep, json_dep],
+    override_options: in_unity,
     kwargs: library_options,
   )
   tabula_remote_dep = declare_dependency(link_with: tabula_remote_lib, dependencies: tabula_dep)

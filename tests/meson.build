@@ -2,16 +2,17 @@ test_deps = [tabula_sqlite_dep, fmt_dep, sqlite_dep]
 support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps)
 test_deps += declare_dependency(link_whole: support)
 
-plugin = shared_library(
+plugin = build_target(
   'plugin',
   'world/plugin.cpp',
+  target_type: is_web ? 'static_library' : 'shared_library',
   gnu_symbol_visibility: 'hidden',
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   dependencies: tabula_dep,
 )
 
 generated_tests = []
-if has_tools
+if has_games
   generated_tests = files('sql/gen_test.cpp')
   generated_tests += custom_target(
     'armoury',
@@ -88,11 +89,25 @@ loop_tests = executable(
 test('loops', loop_tests, suite: 'loops', timeout: 600)
 
 subdir('fuzz')
+if not has_games
+  subdir_done()
+endif
+
+python = find_program('python3', native: true)
+play = executable('play', 'programs/play.cpp', link_with: games_lib, dependencies: [tabula_sqlite_dep, fmt_dep])
+native_demo = get_option('native_tools') == '' ? demo_exe.full_path() : get_option('native_tools') / 'tabula-demo'
+test(
+  'platform',
+  python,
+  args: files('programs/platform_test.py'),
+  env: {'PLAY': play.full_path(), 'TABULA_DEMO': native_demo, 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: [play, has_tools ? demo_exe : []],
+  timeout: 900,
+)
 if not has_tools
   subdir_done()
 endif
 
-python = find_program('python3')
 test('layers', python, args: files('layers_test.py'))
 
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}

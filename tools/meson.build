@@ -1,33 +1,38 @@
-options_lib = static_library(
-  'options',
-  'cli/options.cpp',
-  include_directories: private_headers,
-  dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep],
-)
-program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
-library_path = '$ORIGIN/..' / get_option('libdir')
+if has_tools
+  options_lib = static_library(
+    'options',
+    'cli/options.cpp',
+    include_directories: private_headers,
+    dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep],
+  )
+  program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
+  library_path = '$ORIGIN/..' / get_option('libdir')
 
-tabula_exe = executable(
-  'tabula',
-  files(
-    'cli/attach.cpp',
-    'cli/cpp_header.cpp',
-    'cli/diff.cpp',
-    'cli/gen.cpp',
-    'cli/inputs.cpp',
-    'cli/inspect.cpp',
-    'cli/main.cpp',
-    'cli/prompt.cpp',
-    'cli/sql.cpp',
-  ),
-  cpp_args: '-DTABULA_VERSION="@0@"'.format(meson.project_version()),
-  include_directories: private_headers,
-  dependencies: [program_deps, libedit_dep, http_client_dep, json_dep],
-  override_options: in_unity,
-  install: true,
-  install_rpath: library_path,
-)
-meson.override_find_program('tabula', tabula_exe)
+  tabula_exe = executable(
+    'tabula',
+    files(
+      'cli/attach.cpp',
+      'cli/cpp_header.cpp',
+      'cli/diff.cpp',
+      'cli/gen.cpp',
+      'cli/inputs.cpp',
+      'cli/inspect.cpp',
+      'cli/main.cpp',
+      'cli/prompt.cpp',
+      'cli/sql.cpp',
+    ),
+    cpp_args: '-DTABULA_VERSION="@0@"'.format(meson.project_version()),
+    include_directories: private_headers,
+    dependencies: [program_deps, libedit_dep, http_client_dep, json_dep],
+    override_options: in_unity,
+    install: true,
+    install_rpath: library_path,
+  )
+  meson.override_find_program('tabula', tabula_exe)
+else
+  # The games are built for the tests alone, with headers from the programs of another build.
+  tabula_exe = find_program(get_option('native_tools') / 'tabula', native: true)
+endif
 
 game_schemas = []
 foreach game, more : {'blocks': [], 'turrets': [], 'vehicles': ['--declared', 'transform,pose']}
@@ -39,16 +44,16 @@ foreach game, more : {'blocks': [], 'turrets': [], 'vehicles': ['--declared', 't
   )
 endforeach
 
-# Fused multiply-adds would make the checksums differ between processors.
-exact_floats = cpp.get_supported_arguments('-ffp-contract=off')
 games_lib = static_library(
   'games',
   files(
     'demos/asteroids.cpp',
     'demos/blocks.cpp',
     'demos/blocks_screen.cpp',
+    'demos/games.cpp',
     'demos/rollback.cpp',
     'demos/sprites.cpp',
+    'demos/terminal.cpp',
     'demos/turrets.cpp',
     'demos/vehicles.cpp',
   ),
@@ -57,6 +62,10 @@ games_lib = static_library(
   dependencies: [tabula_sqlite_dep, fmt_dep, glm_dep],
   override_options: in_unity,
 )
+if not has_tools
+  subdir_done()
+endif
+
 demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true, install_rpath: library_path)
 
 if get_option('entt') != ''

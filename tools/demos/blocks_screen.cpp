@@ -1,8 +1,6 @@
 #include "blocks_screen.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <cctype>
 #include <cstdio>
@@ -40,16 +38,7 @@ std::string describe(const Puzzle& puzzle) {
         puzzle.solved ? "The road is whole!" : fmt::format("Group {:.1} is chosen.", puzzle.chosen));
 }
 
-/// 0 if none comes in time.
-char read_byte() {
-    pollfd input = {STDIN_FILENO, POLLIN, 0};
-    char byte = 0;
-    return poll(&input, 1, 1000 / 60) <= 0 || read(STDIN_FILENO, &byte, 1) == 1 ? byte : 'q';
-}
-
 }  // namespace
-
-bool has_terminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
 
 void print_board(World& world) {
     for (int y = 0; y < height; ++y) {
@@ -60,10 +49,6 @@ void print_board(World& world) {
 }
 
 Screen::Screen(World& world) : world_(world) {
-    tcgetattr(STDIN_FILENO, &usual_);
-    termios raw = usual_;
-    raw.c_lflag &= ~tcflag_t{ICANON | ECHO};
-    tcsetattr(STDIN_FILENO, TCSANOW, &raw);
     fmt::print("{}\x1B[{}A", std::string(height + 3, '\n'),
                height + 3);  // room, before any place is remembered
     fmt::print(
@@ -79,13 +64,12 @@ Screen::~Screen() {
         "8\x1B[{}B\x1B[?25h\n",
         height);
     std::fflush(stdout);
-    tcsetattr(STDIN_FILENO, TCSANOW, &usual_);
 }
 
 char Screen::read_key() {
-    const char key = read_byte();
+    const char key = RawKeys::read_byte();
     if (key != '\x1B') return key == ' ' ? '!' : key == 'u' ? '-' : key;
-    const char arrow = read_byte() != 0 ? read_byte() : '\0';
+    const char arrow = RawKeys::read_byte() != 0 ? RawKeys::read_byte() : '\0';
     return arrow >= 'A' && arrow <= 'D' ? "UDRL"[arrow - 'A'] : '\0';
 }
 

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <termios.h>
-
 #include "blocks_schema.hpp"
+#include "terminal.hpp"
 
 namespace demo::blocks {
 
-bool has_terminal();
 /// To standard error.
 void print_board(tabula::World& world);
 
@@ -29,7 +27,7 @@ private:
     tabula::Changes<Block> blocks_{world_};
     tabula::Changes<Road> road_{world_};
     tabula::Changes<Puzzle> puzzle_{world_};
-    termios usual_ = {};
+    RawKeys keys_;
 };
 
 }  // namespace demo::blocks

@@ -1,8 +1,18 @@
 #pragma once
 
+#include <map>
+
 #include <tabula/sqlite.hpp>
 
 #include "game.hpp"
+
+namespace demo {
+
+using MakeGame = std::unique_ptr<Game> (*)(const Settings& settings);
+
+std::map<std::string, MakeGame> games_by_name();
+
+}  // namespace demo
 
 namespace demo::blocks {
 std::unique_ptr<Game> make(const Settings& settings);

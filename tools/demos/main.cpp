@@ -10,7 +10,6 @@
 
 #include "../cli/options.hpp"
 #include "games.hpp"
-#include "sprites.hpp"
 
 namespace {
 
@@ -100,12 +99,7 @@ int run(demo::Game& game, const Options& options) {
 
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
-    const std::map<std::string, std::unique_ptr<demo::Game> (*)(const demo::Settings&)> games = {
-        {"sprites", demo::sprites::make},
-        {"rollback", demo::rollback::make},
-        {"turrets", demo::turrets::make},
-        {"blocks", demo::blocks::make},
-        {"vehicles", demo::vehicles::make}};
+    const std::map<std::string, demo::MakeGame> games = demo::games_by_name();
     const CLI::Validator whole_number(
         [](const std::string& text) {
             const bool digits = !text.empty() && text.size() < 20 &&
