@@ -17,15 +17,15 @@ class Blueprint;
 /// and lands among its like. Spawning empties the builder, which can then be used again.
 class Builder {
 public:
-    Builder();
+    TABULA_API Builder();
     Builder(const Builder&) = delete;
     Builder& operator=(const Builder&) = delete;
-    ~Builder();
+    TABULA_API ~Builder();
 
     /// Starts from a copy of an entity, or of the prefab with this name, and of the entities that it owns.
     /// A row that is added replaces the copied one, and a row by names only its named columns.
-    Builder& from(Entity original);
-    Builder& from(std::string_view prefab);
+    TABULA_API Builder& from(Entity original);
+    TABULA_API Builder& from(std::string_view prefab);
 
     /// A second row for the same table replaces the first.
     template <detail::NotAName Row> Builder& add(Row row) {
@@ -33,7 +33,7 @@ public:
         return *this;
     }
     /// A row by names. Mistakes in it are reported by the spawn.
-    Builder& add(std::string_view table, std::span<const Cell> cells = {});
+    TABULA_API Builder& add(std::string_view table, std::span<const Cell> cells = {});
     Builder& add(std::string_view table, std::initializer_list<Cell> cells) {
         return add(table, std::span(cells));
     }
@@ -41,7 +41,7 @@ public:
 private:
     friend class World;
     friend class Commands;
-    void push(detail::TypedRow row);
+    TABULA_API void push(detail::TypedRow row);
 
     std::unique_ptr<detail::Blueprint> state_;
 };

@@ -13,13 +13,13 @@ namespace detail {
 
 class ChangeReader {
 public:
-    ChangeReader(World& world, const RowType& type);
-    ChangeReader(ChangeReader&& other) noexcept;
-    ChangeReader& operator=(ChangeReader&& other) noexcept;
-    ~ChangeReader();
+    TABULA_API ChangeReader(World& world, const RowType& type);
+    TABULA_API ChangeReader(ChangeReader&& other) noexcept;
+    TABULA_API ChangeReader& operator=(ChangeReader&& other) noexcept;
+    TABULA_API ~ChangeReader();
 
-    void read(FunctionRef<void(Entity, const void*, const void*)> fn);
-    void skip();
+    TABULA_API void read(FunctionRef<void(Entity, const void*, const void*)> fn);
+    TABULA_API void skip();
 
 private:
     struct State;

@@ -29,7 +29,7 @@ public:
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
         return push_spawn(detail::recipe_key<Rows...>, {list, sizeof...(Rows)});
     }
-    Entity spawn(Builder& builder);
+    TABULA_API Entity spawn(Builder& builder);
     /// Like `World::clone`. The original is copied as it is now.
     template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
         Builder builder;
@@ -39,7 +39,7 @@ public:
     }
 
     /// Does nothing if the entity is dead by then.
-    void destroy(Entity entity);
+    TABULA_API void destroy(Entity entity);
 
     template <class Row> void set(Entity entity, Row row) {
         if constexpr (detail::expect_table<Row>()) push_set(entity, detail::typed(row));
@@ -51,21 +51,21 @@ public:
     /// Applies the queue, and what hooks add to it meanwhile, until it is empty. A command that fails is
     /// skipped and the rest go on; the error then says how many failed and why the first did. Inside a loop
     /// it is refused, and the commands wait. If a transaction around it is undone, they wait again.
-    Status apply();
+    TABULA_API Status apply();
 
     /// Commands that are waiting.
-    std::size_t size() const;
+    TABULA_API std::size_t size() const;
     /// Commands that have failed since the world was made.
-    std::size_t skipped() const;
+    TABULA_API std::size_t skipped() const;
 
 private:
     friend struct detail::Core;
     friend class LoopCommands;
     explicit Commands(detail::Core& core) : core_(core) {}
 
-    Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
-    void push_set(Entity entity, detail::TypedRow row);
-    void push_remove(Entity entity, const detail::RowType& type);
+    TABULA_API Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
+    TABULA_API void push_set(Entity entity, detail::TypedRow row);
+    TABULA_API void push_remove(Entity entity, const detail::RowType& type);
 
     detail::Core& core_;
 };
@@ -76,7 +76,7 @@ class LoopCommands {
 public:
     LoopCommands(const LoopCommands&) = delete;
     LoopCommands& operator=(const LoopCommands&) = delete;
-    ~LoopCommands();
+    TABULA_API ~LoopCommands();
 
     template <class... Rows> void spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
@@ -99,11 +99,12 @@ private:
     friend class detail::Team;
     enum class Kind : std::uint8_t { spawn, destroy, set, remove };
 
-    LoopCommands();
-    void push(Kind kind, Entity entity, std::span<const detail::TypedRow> rows, std::uint64_t recipe = 0);
-    std::size_t size() const;
-    void pass_on(std::size_t first, std::size_t last, Commands& commands);
-    void clear();
+    TABULA_API LoopCommands();
+    TABULA_API void push(Kind kind, Entity entity, std::span<const detail::TypedRow> rows,
+                         std::uint64_t recipe = 0);
+    TABULA_API std::size_t size() const;
+    TABULA_API void pass_on(std::size_t first, std::size_t last, Commands& commands);
+    TABULA_API void clear();
 
     struct State;
     std::unique_ptr<State> state_;

@@ -37,25 +37,25 @@ struct ConsoleOptions {
 class Console {
 public:
     /// The world must outlive the console.
-    Console(World& world, ConsoleOptions options);
-    Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options);
+    TABULA_API Console(World& world, ConsoleOptions options);
+    TABULA_API Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options);
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
-    ~Console();
+    TABULA_API ~Console();
 
     /// Takes any piece of text, and runs each statement whose semicolon has come.
-    void feed(std::string_view text);
+    TABULA_API void feed(std::string_view text);
     /// Runs what is left, though it lacks a semicolon.
-    void finish();
+    TABULA_API void finish();
     /// Forgets what is left.
-    void discard();
+    TABULA_API void discard();
     /// Runs the bytes of a script file up to its first error, which names `source`. What is being fed waits.
-    void run_script(std::string_view script, std::string_view source);
+    TABULA_API void run_script(std::string_view script, std::string_view source);
 
     /// Whether a statement has begun and not ended.
-    bool waiting() const;
+    TABULA_API bool waiting() const;
     /// How many statements have failed.
-    std::size_t failures() const;
+    TABULA_API std::size_t failures() const;
 
     struct Completions {
         /// Where the word that they replace starts.
@@ -63,11 +63,11 @@ public:
         std::vector<std::string> words;
     };
     /// For the last word of `text`: keywords, functions, tables, columns and commands, sorted.
-    Completions complete(std::string_view text) const;
+    TABULA_API Completions complete(std::string_view text) const;
 
     /// `usage` is like ".save FILE". The command gets the rest of its line.
-    void add_command(std::string usage, std::string help,
-                     std::function<Status(std::string_view argument)> run);
+    TABULA_API void add_command(std::string usage, std::string help,
+                                std::function<Status(std::string_view argument)> run);
 
 private:
     struct State;

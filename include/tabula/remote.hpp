@@ -27,21 +27,21 @@ struct ServerOptions {
 /// Serves one world, which must outlive it. Ending it cancels the queries that are running.
 class Server {
 public:
-    static Result<Server> start(World& world, ServerOptions options = {});
-    Server(Server&& other) noexcept;
-    Server& operator=(Server&& other) noexcept;
-    ~Server();
+    TABULA_API static Result<Server> start(World& world, ServerOptions options = {});
+    TABULA_API Server(Server&& other) noexcept;
+    TABULA_API Server& operator=(Server&& other) noexcept;
+    TABULA_API ~Server();
 
     /// For a browser or `tabula attach`. It carries the token, so whoever has it can read the world.
-    const std::string& url() const;
+    TABULA_API const std::string& url() const;
 
     /// Call it between frames. It takes snapshots for the queries that are waiting, and runs the writes.
     /// Returns whether to run the next frame, which is false while a client has paused the game.
-    [[nodiscard]] bool poll();
+    [[nodiscard]] TABULA_API bool poll();
 
 private:
     struct State;
-    explicit Server(std::unique_ptr<State> state);
+    TABULA_API explicit Server(std::unique_ptr<State> state);
 
     std::unique_ptr<State> state_;
 };

@@ -46,7 +46,7 @@ template <class T> bool failed(const Result<T>& result) { return !result.value_;
 class Status {
 public:
     Status() = default;
-    TABULA_COLD Status(Error error);
+    TABULA_COLD TABULA_API Status(Error error);
     Status(Status&& other) noexcept : failure_(std::exchange(other.failure_, nullptr)) {}
     Status& operator=(Status&& other) noexcept {
         const Status old(std::move(*this));
@@ -70,8 +70,8 @@ public:
 private:
     friend class detail::Reporter;
     friend bool detail::failed(const Status& status);
-    TABULA_COLD static const Error& read(detail::Failure* failure);
-    TABULA_COLD static void release(detail::Failure* failure) noexcept;
+    TABULA_COLD TABULA_API static const Error& read(detail::Failure* failure);
+    TABULA_COLD TABULA_API static void release(detail::Failure* failure) noexcept;
 
     detail::Failure* failure_ = nullptr;
 };

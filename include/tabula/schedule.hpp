@@ -33,14 +33,14 @@ struct PhaseOptions {
 /// threads, systems whose parameters do not conflict overlap. It must not outlive its world.
 class Schedule {
 public:
-    explicit Schedule(World& world);
+    TABULA_API explicit Schedule(World& world);
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
-    ~Schedule();
+    TABULA_API ~Schedule();
 
     /// Later systems go to the end of this phase. A new name starts a phase after the others; an old one
     /// keeps its options. Systems that come before any phase are in "main".
-    Schedule& phase(std::string_view name, PhaseOptions options = {});
+    TABULA_API Schedule& phase(std::string_view name, PhaseOptions options = {});
 
     /// A system is a function or a lambda that returns void or `Status`. Its parameters may be queries,
     /// references to singletons, `Changes<Row>&`, `Commands&` and `World&`. With either of the last two, or
@@ -67,29 +67,29 @@ public:
 
     /// Runs each phase once. An error stops no other system. Returns the first error that a system returned
     /// or left unread, with the system's name; any others go to `WorldOptions::on_error`.
-    Status run();
+    TABULA_API Status run();
     /// The same, but a phase with a fixed step runs as often as the time calls for, or not at all.
-    Status advance(double seconds);
+    TABULA_API Status advance(double seconds);
     /// Runs one phase once, even while paused.
-    Status run(std::string_view phase);
+    TABULA_API Status run(std::string_view phase);
     /// How far a phase is into its next fixed step, from 0 to 1, for drawing between two steps.
-    double progress(std::string_view phase) const;
+    TABULA_API double progress(std::string_view phase) const;
 
     /// While it is paused, `run()` and `advance` skip the phases that are not `while_paused`.
-    void pause();
-    void resume();
+    TABULA_API void pause();
+    TABULA_API void resume();
     /// Pauses, and lets the next `run()` or `advance` run each phase once.
-    void step();
-    bool paused() const;
+    TABULA_API void step();
+    TABULA_API bool paused() const;
 
     /// A line for each system: what it reads and writes, and what it overlaps.
-    std::string explain() const;
+    TABULA_API std::string explain() const;
     /// In the order in which the systems were added.
-    std::span<const SystemTiming> timings() const;
+    TABULA_API std::span<const SystemTiming> timings() const;
 
 private:
-    void add_system(std::string name, std::unique_ptr<detail::System> system);
-    void add_condition(std::unique_ptr<detail::System> condition);
+    TABULA_API void add_system(std::string name, std::unique_ptr<detail::System> system);
+    TABULA_API void add_condition(std::unique_ptr<detail::System> condition);
 
     struct State;
     std::unique_ptr<State> state_;

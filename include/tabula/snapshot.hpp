@@ -21,7 +21,7 @@ class Snapshot;
 namespace detail {
 struct Core;
 struct SnapshotState;
-const SnapshotState& state_of(const Snapshot& snapshot);
+TABULA_API const SnapshotState& state_of(const Snapshot& snapshot);
 }  // namespace detail
 
 /// A world's keys and rows at one moment, without its transient tables. It never changes, may outlive its
@@ -31,10 +31,10 @@ public:
     /// It holds nothing, and cannot be restored.
     Snapshot() = default;
 
-    std::size_t size() const;
-    bool alive(Entity entity) const;
+    TABULA_API std::size_t size() const;
+    TABULA_API bool alive(Entity entity) const;
     /// What `World::checksum` gave at that moment.
-    std::uint64_t checksum() const;
+    TABULA_API std::uint64_t checksum() const;
 
     /// The row, or null. Valid as long as the snapshot.
     template <detail::TableRow Row> const Row* find(Entity entity) const {
@@ -50,8 +50,8 @@ public:
     }
 
     /// Runs one query. It has the world's views, but not its indexes or its registered functions.
-    Result<ResultSet> sql(std::string_view query, std::span<const Value> parameters = {},
-                          const SqlLimits& limits = {}) const;
+    TABULA_API Result<ResultSet> sql(std::string_view query, std::span<const Value> parameters = {},
+                                     const SqlLimits& limits = {}) const;
     Result<ResultSet> sql(std::string_view query, std::initializer_list<Value> parameters,
                           const SqlLimits& limits = {}) const {
         return sql(query, std::span(parameters), limits);
@@ -61,8 +61,9 @@ private:
     friend struct detail::Core;
     friend const detail::SnapshotState& detail::state_of(const Snapshot& snapshot);
 
-    const void* find_row(std::uint64_t fingerprint, Entity entity) const;
-    void each_row(std::uint64_t fingerprint, detail::FunctionRef<void(Entity, const void*)> fn) const;
+    TABULA_API const void* find_row(std::uint64_t fingerprint, Entity entity) const;
+    TABULA_API void each_row(std::uint64_t fingerprint,
+                             detail::FunctionRef<void(Entity, const void*)> fn) const;
 
     std::shared_ptr<const detail::SnapshotState> state_;
 };
@@ -79,7 +80,8 @@ struct Difference {
 
 /// The first `most` differences: keys first, and then by table, slot and column. Tables and columns match by
 /// name. It costs in proportion to the pages that the two do not share.
-std::vector<Difference> diff(const Snapshot& before, const Snapshot& after, std::size_t most = 1000);
+TABULA_API std::vector<Difference> diff(const Snapshot& before, const Snapshot& after,
+                                        std::size_t most = 1000);
 
 /// A world's snapshots of its last few frames, which SQL reads with `AS OF FRAME`.
 class History {
@@ -93,15 +95,15 @@ public:
     History& operator=(const History&) = delete;
 
     /// How many frames to keep. At first it is 8.
-    void keep(std::size_t frames);
+    TABULA_API void keep(std::size_t frames);
     /// Takes a snapshot. Frames from this number on are forgotten first. If `rewind` could not restore it,
     /// the frame is kept for reading, and the error says why.
-    Status record(std::uint64_t frame);
+    TABULA_API Status record(std::uint64_t frame);
     /// Restores a frame, and forgets the later ones.
-    Status rewind(std::uint64_t frame);
+    TABULA_API Status rewind(std::uint64_t frame);
 
     /// The error says which frames there are.
-    Result<Snapshot> at(std::uint64_t frame) const;
+    TABULA_API Result<Snapshot> at(std::uint64_t frame) const;
     /// Oldest first.
     std::span<const Frame> frames() const { return frames_; }
 

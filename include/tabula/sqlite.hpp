@@ -38,26 +38,28 @@ struct SaveOptions {
 
 /// Writes the keys and every state table to a new file, and then puts that in the place of `path`.
 /// Whatever goes wrong, `path` holds the old save or the new one.
-Status save(const World& world, const std::filesystem::path& path, const SaveOptions& options = {});
+TABULA_API Status save(const World& world, const std::filesystem::path& path,
+                       const SaveOptions& options = {});
 /// The bytes of such a file.
-Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options = {});
+TABULA_API Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options = {});
 
 /// Takes a snapshot, and saves that on a thread of its own while the game goes on. It may outlive the world.
 /// If SQLite is built or set for one thread, the constructor does the whole save.
 class BackgroundSave {
 public:
-    BackgroundSave(const World& world, const std::filesystem::path& path, SaveOptions options = {});
-    BackgroundSave(BackgroundSave&& other) noexcept;
-    BackgroundSave& operator=(BackgroundSave&& other) noexcept;
+    TABULA_API BackgroundSave(const World& world, const std::filesystem::path& path,
+                              SaveOptions options = {});
+    TABULA_API BackgroundSave(BackgroundSave&& other) noexcept;
+    TABULA_API BackgroundSave& operator=(BackgroundSave&& other) noexcept;
     /// Waits. An error that was not collected goes to `WorldOptions::on_error`.
-    ~BackgroundSave();
+    TABULA_API ~BackgroundSave();
 
     /// From 0 to 1.
-    double progress() const;
+    TABULA_API double progress() const;
     /// Whether `wait` would return at once.
-    bool done() const;
+    TABULA_API bool done() const;
     /// The outcome. It also frees the snapshot.
-    Status wait();
+    TABULA_API Status wait();
 
 private:
     struct State;
@@ -74,15 +76,17 @@ struct LoadOptions {
 
 /// Replaces the world's entities and state with a save's, and starts a new timeline. Tables that the world
 /// lacks become run-time tables, so define the game's own first. If it fails, the world is unchanged.
-Result<Report> load(World& world, const std::filesystem::path& path, const LoadOptions& options = {});
-Result<Report> load(World& world, std::span<const std::byte> bytes, const LoadOptions& options = {});
+TABULA_API Result<Report> load(World& world, const std::filesystem::path& path,
+                               const LoadOptions& options = {});
+TABULA_API Result<Report> load(World& world, std::span<const std::byte> bytes,
+                               const LoadOptions& options = {});
 
 /// These read nothing else, and so do not test the checksum.
-Result<Metadata> read_metadata(const std::filesystem::path& path);
-Result<Metadata> read_metadata(std::span<const std::byte> bytes);
+TABULA_API Result<Metadata> read_metadata(const std::filesystem::path& path);
+TABULA_API Result<Metadata> read_metadata(std::span<const std::byte> bytes);
 
 /// Whether a file was written by `save`.
-Result<bool> is_save(const std::filesystem::path& path);
+TABULA_API Result<bool> is_save(const std::filesystem::path& path);
 
 /// Gives a new name to the last of these that is set. `column` may be a member that has several columns.
 struct Rename {
@@ -103,7 +107,7 @@ struct Patch {
 };
 
 /// Add every patch before the first save or load.
-Status add_patch(World& world, Patch patch);
+TABULA_API Status add_patch(World& world, Patch patch);
 
 // Importing
 
@@ -121,10 +125,10 @@ struct ImportOptions {
 
 /// Reads a CSV file, or each table of any SQLite file. A table that the world lacks is made, one that it has
 /// gains the rows, and a content table is reloaded by its unique key. If it fails, the world is unchanged.
-Result<Report> import_file(World& world, const std::filesystem::path& path,
-                           const ImportOptions& options = {});
+TABULA_API Result<Report> import_file(World& world, const std::filesystem::path& path,
+                                      const ImportOptions& options = {});
 /// The same for a file's bytes. For CSV, `options.table` must be set.
-Result<Report> import_bytes(World& world, std::span<const std::byte> bytes,
-                            const ImportOptions& options = {});
+TABULA_API Result<Report> import_bytes(World& world, std::span<const std::byte> bytes,
+                                       const ImportOptions& options = {});
 
 }  // namespace tabula

@@ -38,7 +38,7 @@ inline constexpr int row_taken = -1;
 inline constexpr int row_was_last = -2;
 
 /// Converts as storing in a column of that type would. False if the value does not fit.
-bool read_argument(const ResultCell& cell, ColumnType type, void* out);
+TABULA_API bool read_argument(const ResultCell& cell, ColumnType type, void* out);
 
 template <class T> bool read_argument(const ResultCell& cell, T& out) {
     if constexpr (is_optional<T>) {
@@ -75,11 +75,11 @@ template <class Fn> auto arguments_of(const Fn&) -> decltype(arguments_of(&Fn::o
 /// change. It must not outlive its world.
 class Statement {
 public:
-    Statement(Statement&& other) noexcept;
-    Statement& operator=(Statement&& other) noexcept;
-    ~Statement();
+    TABULA_API Statement(Statement&& other) noexcept;
+    TABULA_API Statement& operator=(Statement&& other) noexcept;
+    TABULA_API ~Statement();
 
-    Result<ResultSet> run(std::span<const Value> parameters = {});
+    TABULA_API Result<ResultSet> run(std::span<const Value> parameters = {});
     Result<ResultSet> run(std::initializer_list<Value> parameters) { return run(std::span(parameters)); }
 
     /// Calls `fn` for each row, with one parameter for each column. A NULL needs an optional, an Entity or
@@ -94,7 +94,7 @@ public:
 
 private:
     friend class World;
-    explicit Statement(std::unique_ptr<detail::Prepared> prepared);
+    TABULA_API explicit Statement(std::unique_ptr<detail::Prepared> prepared);
 
     template <class Arguments, class Fn, std::size_t... I>
     Status each_row(std::span<const Value> parameters, Fn& fn, std::index_sequence<I...>) {
@@ -114,8 +114,8 @@ private:
             parameters, {cells, sizeof...(I)},
             [](void* context) { return (*static_cast<decltype(take)*>(context))(); }, &take);
     }
-    Status visit(std::span<const Value> parameters, std::span<detail::ResultCell> cells,
-                 detail::RowCallback callback, void* context);
+    TABULA_API Status visit(std::span<const Value> parameters, std::span<detail::ResultCell> cells,
+                            detail::RowCallback callback, void* context);
 
     std::unique_ptr<detail::Prepared> prepared_;
 };

@@ -39,18 +39,18 @@ public:
     Value(std::string text) : type_(ValueType::text), data_(std::move(text)) {}
     Value(std::string_view text) : Value(std::string(text)) {}
     Value(const char* text) : Value(std::string(text)) {}
-    Value(const Bytes& bytes);
+    TABULA_API Value(const Bytes& bytes);
 
     ValueType type() const { return type_; }
     bool is_null() const { return type_ == ValueType::null; }
 
     /// These convert as SQL's CAST does; NULL gives 0 or an empty text.
-    std::int64_t as_integer() const;
-    double as_real() const;
-    std::string as_text() const;
-    Bytes as_bytes() const;
+    TABULA_API std::int64_t as_integer() const;
+    TABULA_API double as_real() const;
+    TABULA_API std::string as_text() const;
+    TABULA_API Bytes as_bytes() const;
     /// An integer of either type, as its 64 bits.
-    std::uint64_t as_unsigned() const;
+    TABULA_API std::uint64_t as_unsigned() const;
     Entity as_entity() const { return Entity::from_id(as_integer()); }
 
     /// The content of a text or bytes value, without a copy; empty for other types.

@@ -26,7 +26,7 @@ namespace tabula {
 class World;
 
 namespace detail {
-Core& core_of(const World& world);
+TABULA_API Core& core_of(const World& world);
 }
 
 struct WorldOptions {
@@ -49,10 +49,10 @@ struct WorldOptions {
 /// systems and parallel loops, one thread at a time may use a world.
 class World {
 public:
-    explicit World(WorldOptions options = {});
+    TABULA_API explicit World(WorldOptions options = {});
     World(const World&) = delete;
     World& operator=(const World&) = delete;
-    ~World();
+    TABULA_API ~World();
 
     // Tables
 
@@ -64,11 +64,11 @@ public:
         const detail::RowType* types[] = {&detail::row_type<Rows>...};
         return detail::define_types(*front_, types);
     }
-    Status define(const TableSpec& spec);
+    TABULA_API Status define(const TableSpec& spec);
     /// Removes a table and its rows. Queries made before then fail from now on.
-    Status drop(std::string_view table);
+    TABULA_API Status drop(std::string_view table);
     /// By name.
-    std::vector<TableSpec> tables() const;
+    TABULA_API std::vector<TableSpec> tables() const;
 
     // Entities
 
@@ -86,7 +86,7 @@ public:
         if (const Entity entity = spawn_inline(rows...)) return entity;
         return spawn_checked(Entity{}, rows...);
     }
-    Result<Entity> try_spawn(Builder& builder);
+    TABULA_API Result<Entity> try_spawn(Builder& builder);
 
     /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
     /// already had this generation.
@@ -123,22 +123,22 @@ public:
 
     /// Spawns an inactive entity that `clone` and `prefab` know by this name. A prefab that has the name
     /// keeps its key, and loses its old rows and the entities that it owned.
-    Status define_prefab(std::string_view name, Builder& builder);
+    TABULA_API Status define_prefab(std::string_view name, Builder& builder);
     /// Null if there is none.
-    Entity prefab(std::string_view name) const;
+    TABULA_API Entity prefab(std::string_view name) const;
 
     /// Removes the entity's rows and ends its key. A dead key is left alone, and is no error.
-    Status destroy(Entity entity);
+    TABULA_API Status destroy(Entity entity);
     /// Destroys every entity. Singletons stay.
-    Status clear();
+    TABULA_API Status clear();
 
     TABULA_INLINE bool alive(Entity entity) const { return front_->keys->alive(entity); }
     /// The number of live entities.
     std::size_t size() const { return front_->keys->size(); }
     /// Every live entity, in slot order.
-    std::vector<Entity> entities() const;
+    TABULA_API std::vector<Entity> entities() const;
     /// The names of the tables in which the entity has a row, sorted.
-    std::vector<std::string> tables_of(Entity entity) const;
+    TABULA_API std::vector<std::string> tables_of(Entity entity) const;
 
     // Rows
 
@@ -216,13 +216,13 @@ public:
     // Rows by name, for any table. With a singleton, pass a null entity.
 
     /// The row's values in column order; `not_found` if the table or the row is missing.
-    Result<std::vector<Value>> find(Entity entity, std::string_view table) const;
+    TABULA_API Result<std::vector<Value>> find(Entity entity, std::string_view table) const;
     /// Changes the named columns, after adding a row of defaults if the entity has none.
-    Status set(Entity entity, std::string_view table, std::span<const Cell> cells = {});
+    TABULA_API Status set(Entity entity, std::string_view table, std::span<const Cell> cells = {});
     Status set(Entity entity, std::string_view table, std::initializer_list<Cell> cells) {
         return set(entity, table, std::span(cells));
     }
-    Status remove(Entity entity, std::string_view table);
+    TABULA_API Status remove(Entity entity, std::string_view table);
 
     // Indexes and constraints. Each can be added to a full table, and a constraint that its rows break is
     // refused. A column is `&Row::member` or a `col(...)`; a member that is a struct or an array stands for
@@ -244,7 +244,7 @@ public:
     Status spatial_index(const Point& point, double cell_size) {
         return detail::declare_index(*front_, detail::IndexRequest::spatial, point.axes, cell_size);
     }
-    Status drop_index(std::string_view name);
+    TABULA_API Status drop_index(std::string_view name);
 
     /// No row may make the condition false. For NOT NULL, write `!is_null(col(...))`.
     template <std::size_t N> Status check(const Expression<N>& condition) {
@@ -252,11 +252,11 @@ public:
     }
 
     /// An Entity column must be null or alive. So must each of an array of them.
-    Status reference(detail::ColumnArg column, OnDelete on_delete);
+    TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete);
     /// A column must be NULL or hold a value of `target`, which is made unique.
-    Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
+    TABULA_API Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
     /// A reference to an entity that may form no ring.
-    Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
+    TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
 
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
@@ -295,37 +295,37 @@ public:
     // Queries
 
     template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*front_); }
-    Commands& commands();
+    TABULA_API Commands& commands();
 
     /// Runs one SQL statement. Each `?` in it takes the next of `parameters`.
-    Result<ResultSet> sql(std::string_view statement, std::span<const Value> parameters = {});
+    TABULA_API Result<ResultSet> sql(std::string_view statement, std::span<const Value> parameters = {});
     Result<ResultSet> sql(std::string_view statement, std::initializer_list<Value> parameters) {
         return sql(statement, std::span(parameters));
     }
 
     /// For SQL that runs again and again.
-    Result<Statement> prepare(std::string_view statement);
+    TABULA_API Result<Statement> prepare(std::string_view statement);
 
     /// Lets SQL call `body` with so many arguments. It may read the world, and must not change it.
-    Status function(std::string_view name, unsigned arguments,
-                    std::function<Value(std::span<const Value>)> body);
-    void set_sql_limits(const SqlLimits& limits);
+    TABULA_API Status function(std::string_view name, unsigned arguments,
+                               std::function<Value(std::span<const Value>)> body);
+    TABULA_API void set_sql_limits(const SqlLimits& limits);
 
     // The whole world
 
     /// A hash of the keys, the page shapes and the columns of every state table. It costs in proportion
     /// to the pages written since the last call.
-    std::uint64_t checksum();
+    TABULA_API std::uint64_t checksum();
     /// Copies the pages written since the last snapshot that still exists, and shares the rest.
-    Snapshot snapshot() const;
+    TABULA_API Snapshot snapshot() const;
     /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Fails
     /// inside a loop or transaction, and if a table or a constraint has changed since.
-    Status restore(const Snapshot& snapshot);
-    History& history();
+    TABULA_API Status restore(const Snapshot& snapshot);
+    TABULA_API History& history();
     /// Goes up by one with each load and restore. Keys from an earlier timeline may come alive again.
-    std::uint64_t timeline() const;
+    TABULA_API std::uint64_t timeline() const;
     /// Verifies every internal structure. It is slow, and meant for tests.
-    Status check_integrity() const;
+    TABULA_API Status check_integrity() const;
 
 private:
     friend detail::Core& detail::core_of(const World& world);

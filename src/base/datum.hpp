@@ -40,7 +40,7 @@ struct Datum {
     }
     static Datum bytes(std::string_view data) { return text(data, ValueType::bytes); }
     /// Valid while the value is unchanged.
-    static Datum of(const Value& value);
+    TABULA_API static Datum of(const Value& value);
 
     bool is_null() const { return type == ValueType::null; }
     bool is_number() const { return type >= ValueType::integer && type <= ValueType::real; }
@@ -53,12 +53,12 @@ struct Datum {
 enum class Affinity : std::uint8_t { none, blob, text, numeric, integer, real };
 
 /// The affinity that SQLite gives a declared type name.
-Affinity affinity_of(std::string_view type_name);
+TABULA_API Affinity affinity_of(std::string_view type_name);
 
 /// Room for any number as text.
 using NumberText = std::array<char, 32>;
 
-Value to_value(Datum datum);
+TABULA_API Value to_value(Datum datum);
 /// A copy whose text lives in `arena`.
 inline Datum keep(Datum datum, Arena& arena) {
     if (datum.has_data()) datum.as.data = arena.copy(datum.view()).data();
@@ -66,17 +66,17 @@ inline Datum keep(Datum datum, Arena& arena) {
 }
 
 /// The number that the whole text spells, apart from surrounding space.
-std::optional<Datum> parse_number(std::string_view text);
+TABULA_API std::optional<Datum> parse_number(std::string_view text);
 /// Text and bytes become the number that they start with, or 0. Other values are unchanged.
 Datum to_number(Datum datum);
-std::int64_t to_integer(Datum datum);
-double to_real(Datum datum);
+TABULA_API std::int64_t to_integer(Datum datum);
+TABULA_API double to_real(Datum datum);
 /// Reals get 15 significant digits, as in SQLite. NULL is empty.
-std::string_view to_text(Datum datum, NumberText& buffer);
+TABULA_API std::string_view to_text(Datum datum, NumberText& buffer);
 /// The integer that a real equals, if there is one.
 std::optional<std::int64_t> exact_integer(double number);
 /// Whether a value that is not NULL counts as true.
-bool is_true(Datum datum);
+TABULA_API bool is_true(Datum datum);
 
 /// Converts where nothing is lost, as SQLite does before it compares or stores. New text goes in `arena`.
 Datum apply_affinity(Datum datum, Affinity affinity, Arena& arena);
@@ -98,8 +98,8 @@ Datum narrow_to_float(Datum datum);
 /// The fewest digits that give a finite real back exactly, always with a point or an exponent.
 std::string_view exact_text(double number, NumberText& buffer);
 /// The value as SQL would spell it.
-std::string to_literal(Datum datum);
+TABULA_API std::string to_literal(Datum datum);
 /// The same, cut short for an error message.
-std::string describe(Datum datum);
+TABULA_API std::string describe(Datum datum);
 
 }  // namespace tabula::detail

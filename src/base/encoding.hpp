@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <tabula/detail/config.hpp>
+
 namespace tabula::detail {
 
 struct DecodedText {
@@ -11,6 +13,6 @@ struct DecodedText {
 };
 
 /// A file's bytes as UTF-8 without a byte order mark, from that, from UTF-16 or else from Windows-1252.
-DecodedText decode_text(std::string bytes);
+TABULA_API DecodedText decode_text(std::string bytes);
 
 }  // namespace tabula::detail

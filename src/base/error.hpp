@@ -34,7 +34,7 @@ template <class... Args> Error fail(ErrorCode code, fmt::format_string<Args...> 
 }
 
 /// The same error, with `place` and a colon before its message.
-Error within(std::string_view place, const Error& error);
+TABULA_API Error within(std::string_view place, const Error& error);
 
 /// Where a world's errors go when nobody looked at them.
 class Reporter : public std::enable_shared_from_this<Reporter> {
@@ -76,7 +76,7 @@ public:
     void detach() { handler_ = nullptr; }
 
 private:
-    void adopt(Failure& failure);
+    TABULA_API void adopt(Failure& failure);
 
     std::function<void(const Error&)> handler_;
     Capture* capture_ = nullptr;

@@ -9,6 +9,8 @@
 
 #include <tabula/host.hpp>
 
+#include <tabula/detail/config.hpp>
+
 namespace tabula::detail {
 
 /// From the host's allocator, or from the heap if that is null. Never fails: it ends the program instead.
@@ -53,7 +55,7 @@ public:
     Arena() = default;
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
-    ~Arena();
+    TABULA_API ~Arena();
 
     std::byte* allocate(std::size_t size, std::size_t alignment) {
         const auto address = reinterpret_cast<std::size_t>(next_);
@@ -67,7 +69,7 @@ public:
     template <class T> T* allocate_array(std::size_t count) {
         return reinterpret_cast<T*>(allocate(count * sizeof(T), alignof(T)));
     }
-    std::string_view copy(std::string_view text);
+    TABULA_API std::string_view copy(std::string_view text);
 
     void reset() {
         used_chunks_ = 0;
@@ -84,7 +86,7 @@ private:
         std::size_t size;
     };
 
-    std::byte* grow(std::size_t size, std::size_t alignment);
+    TABULA_API std::byte* grow(std::size_t size, std::size_t alignment);
 
     std::byte* next_ = nullptr;
     std::size_t left_ = 0;

@@ -27,8 +27,8 @@ struct Column : ColumnSpec {
     std::size_t size() const;
 };
 
-std::string_view type_name(ColumnType type);
-std::optional<ColumnType> parse_type_name(std::string_view name);
+TABULA_API std::string_view type_name(ColumnType type);
+TABULA_API std::optional<ColumnType> parse_type_name(std::string_view name);
 
 /// Calls `fn(std::type_identity<T>)` with the C++ type that holds this column type's values.
 template <class Fn> decltype(auto) with_type(ColumnType type, Fn&& fn) {
@@ -67,12 +67,12 @@ template <class T> T load(const std::byte* cell) {
 template <class T> void store(std::byte* cell, const T& value) { std::memcpy(cell, &value, sizeof(T)); }
 
 /// The cell's value, with an enum as its number. Text is valid until the cell changes.
-Datum read_raw(const Column& column, const std::byte* row);
+TABULA_API Datum read_raw(const Column& column, const std::byte* row);
 /// The cell as SQL and saves show it: an enum by name, unless its value has none.
-Datum read_cell(const Column& column, const std::byte* row);
+TABULA_API Datum read_cell(const Column& column, const std::byte* row);
 
 /// By bits, so that a NaN is unchanged and a zero that changes sign is not.
-bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row);
+TABULA_API bool same_cell(const Column& a, const std::byte* a_row, const Column& b, const std::byte* b_row);
 
 bool same_enumerators(const Column& a, const Column& b);
 /// The number of the enumerator that a text names. Any other value is unchanged.
@@ -84,7 +84,7 @@ Result<Datum> enum_value(const Column& column, Datum value);
 bool convert_value(Datum value, ColumnType type, std::byte* out, bool is_optional = false);
 
 /// Converts and stores a value. If it does not fit, the cell is unchanged and the error names the column.
-Status write_cell(const Column& column, std::byte* row, Datum value);
+TABULA_API Status write_cell(const Column& column, std::byte* row, Datum value);
 
 /// The commonest cases of `write_cell`, without a call. Returns false if this is not one of them.
 TABULA_INLINE bool try_write_number(const Column& column, std::byte* row, const Datum& value) {

@@ -46,10 +46,10 @@ struct Schema {
     bool boxed = false;
 
     /// Null if there is none.
-    const Column* find(std::string_view column) const;
+    TABULA_API const Column* find(std::string_view column) const;
     /// The error suggests a near name.
-    Result<const Column*> column(std::string_view column) const;
-    TableSpec spec() const;
+    TABULA_API Result<const Column*> column(std::string_view column) const;
+    TABULA_API TableSpec spec() const;
     bool is_transient() const { return lifetime == Lifetime::transient; }
     bool is_checksummed() const { return lifetime == Lifetime::state && origin != Origin::leftover; }
 
@@ -67,39 +67,39 @@ struct Schema {
     void move(void* to, void* from) const;
     /// Moves into a row that exists.
     void assign(void* to, void* from) const;
-    void destroy(void* row) const;
+    TABULA_API void destroy(void* row) const;
 };
 
 using SchemaPtr = std::shared_ptr<const Schema>;
 
 Result<SchemaPtr> make_schema(const RowType& type);
-Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin = Origin::game);
+TABULA_API Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin = Origin::game);
 
 /// For a Table that keeps something for each slot, outside any catalog and apart from the keys.
 SchemaPtr make_side_schema(std::vector<ColumnSpec> columns);
 
 /// Fails if rows of this table cannot be made from values.
-Status check_constructible(const Schema& schema);
+TABULA_API Status check_constructible(const Schema& schema);
 
 /// Stores named values in a row.
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
 
 /// Replaces each key in the row that `replacements` lists.
-void remap_entities(const Schema& schema, std::byte* row,
-                    const std::unordered_map<Entity, Entity>& replacements);
+TABULA_API void remap_entities(const Schema& schema, std::byte* row,
+                               const std::unordered_map<Entity, Entity>& replacements);
 
 /// A row outside any table.
 class LooseRow {
 public:
     /// A copy of `original`, or a row of defaults if that is null.
-    explicit LooseRow(const Schema& schema, const void* original = nullptr);
+    TABULA_API explicit LooseRow(const Schema& schema, const void* original = nullptr);
     LooseRow(const LooseRow&) = delete;
     LooseRow& operator=(const LooseRow&) = delete;
     ~LooseRow() { schema_.destroy(data_); }
 
     std::byte* data() const { return data_; }
     /// Back to the defaults.
-    void reset();
+    TABULA_API void reset();
 
 private:
     const Schema& schema_;
@@ -111,7 +111,7 @@ private:
 /// Tells whether values would fit a column, before a table is made with it.
 class ColumnTrial {
 public:
-    explicit ColumnTrial(ColumnSpec column);
+    TABULA_API explicit ColumnTrial(ColumnSpec column);
     bool fits(Datum value) const { return write_cell(schema_->columns[0], row_.data(), value).ok(); }
 
 private:

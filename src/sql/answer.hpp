@@ -16,19 +16,19 @@ struct Style {
 };
 
 /// Nothing if the word names none.
-std::optional<Format> format_named(std::string_view name);
-std::string_view name_of(Format format);
+TABULA_API std::optional<Format> format_named(std::string_view name);
+TABULA_API std::string_view name_of(Format format);
 
 /// "x" in ".schema 'x';"
 std::string_view command_argument(std::string_view line);
 
 class Prepared;
 /// Runs a statement, and gives its result as text of at most `most_bytes`.
-Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
-                         const SqlLimits& limits, std::size_t most_bytes);
+TABULA_API Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
+                                    const SqlLimits& limits, std::size_t most_bytes);
 
 /// The same for the text of a statement, or of .tables, .schema or .entity, under the world's own limits.
-Result<std::string> answer(Core& core, std::string_view text, Style style);
+TABULA_API Result<std::string> answer(Core& core, std::string_view text, Style style);
 
 class Backend {
 public:

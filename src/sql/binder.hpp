@@ -40,7 +40,7 @@ struct NameUse {
 };
 
 /// Of every function that a statement can call in this world, in lower case.
-std::vector<std::string_view> function_names(Core& core);
+TABULA_API std::vector<std::string_view> function_names(Core& core);
 
 class Binder {
 public:

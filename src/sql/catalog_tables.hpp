@@ -13,6 +13,6 @@ inline constexpr std::string_view catalog_table_names[] = {"tabula_tables",  "ta
                                                            "tabula_systems", "tabula_frames"};
 
 /// Nothing if there is no such table.
-std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name);
+TABULA_API std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name);
 
 }  // namespace tabula::detail

@@ -4,6 +4,6 @@
 
 namespace tabula::detail {
 
-Console::Completions complete_sql(Core& core, std::string_view text);
+TABULA_API Console::Completions complete_sql(Core& core, std::string_view text);
 
 }  // namespace tabula::detail

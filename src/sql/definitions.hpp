@@ -14,10 +14,10 @@ inline constexpr std::string_view sql_type_names[] = {
     "UINT64", "FLOAT32", "REAL",  "ENTITY", "TEXT",    "BYTES", "NUMERIC", "ANY"};
 
 /// A name, quoted if it has to be.
-std::string sql_name(std::string_view name);
+TABULA_API std::string sql_name(std::string_view name);
 /// "x, y"
-std::string name_list(std::span<const Column* const> columns,
-                      std::string (*spell)(std::string_view) = sql_name);
+TABULA_API std::string name_list(std::span<const Column* const> columns,
+                                 std::string (*spell)(std::string_view) = sql_name);
 
 /// The query as which the condition of a CHECK is bound. The condition follows `check_query_start`.
 std::string check_as_query(std::string_view table, std::string_view condition);
@@ -35,6 +35,6 @@ enum class Audience : std::uint8_t {
 };
 
 /// The statements that would give a bare table its indexes and constraints.
-std::vector<std::string> rules_of(const Table& table, Audience audience);
+TABULA_API std::vector<std::string> rules_of(const Table& table, Audience audience);
 
 }  // namespace tabula::detail

@@ -30,13 +30,13 @@ struct Token {
 };
 
 /// Takes the first token, and the space and comments before it, off `text`.
-Token next_token(std::string_view& text);
+TABULA_API Token next_token(std::string_view& text);
 
 /// The content of a string or a quoted name; a word as it is.
-std::string unquote(const Token& token);
+TABULA_API std::string unquote(const Token& token);
 
 /// Adds, in lower case, every token of the text that could be a name.
-void list_names(std::string_view text, std::set<std::string>& names);
+TABULA_API void list_names(std::string_view text, std::set<std::string>& names);
 
 /// Whether a word cannot be a name unless it is quoted.
 bool is_reserved(std::string_view word);

@@ -11,10 +11,10 @@
 namespace tabula::detail {
 
 /// One statement, with or without a semicolon.
-Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql);
+TABULA_API Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql);
 /// The same for a rule that a save holds. It is written as a statement of its own, which can be a little
 /// longer than the one that declared it.
-Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string_view sql);
+TABULA_API Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string_view sql);
 
 class Parser {
 public:

@@ -15,11 +15,11 @@ public:
         : core_(core), parsed_(std::move(parsed)) {}
 
     /// Makes `columns` right for the next run.
-    Status refresh();
+    TABULA_API Status refresh();
     std::span<const OutputColumn> columns() const { return program_->columns(); }
     /// Call `refresh` first, unless it was just made.
     Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
-    Result<ResultSet> collect(std::span<const Value> parameters);
+    TABULA_API Result<ResultSet> collect(std::span<const Value> parameters);
     /// The same values, with copies of their texts and blobs. Valid until the next call.
     Columns with_own_texts(Columns batch);
 

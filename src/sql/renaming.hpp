@@ -19,7 +19,7 @@ struct Renaming {
 };
 
 /// The text of a CREATE VIEW, a CREATE INDEX, or an ALTER TABLE that adds a constraint, with the new name.
-std::string renamed_in(Core& core, const ParsedStatement& statement, const Renaming& renaming);
+TABULA_API std::string renamed_in(Core& core, const ParsedStatement& statement, const Renaming& renaming);
 
 /// The same for the condition of a CHECK on `table`.
 std::string renamed_in_check(Core& core, std::string_view table, const std::string& condition,

@@ -12,11 +12,11 @@ namespace tabula::detail {
 class RowWriter {
 public:
     /// A null column takes a value and ignores it.
-    RowWriter(const Table& table, std::vector<const Column*> columns);
+    TABULA_API RowWriter(const Table& table, std::vector<const Column*> columns);
 
     std::size_t width() const { return columns_.size(); }
     /// The row is valid, and may be moved from, until the next call.
-    Result<std::byte*> make(const Datum* values);
+    TABULA_API Result<std::byte*> make(const Datum* values);
 
 private:
     Result<Datum> next_number() const;

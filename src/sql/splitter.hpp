@@ -41,6 +41,6 @@ private:
 };
 
 /// Calls `fn` for each statement of a script, until that fails. The error then names the line.
-Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn);
+TABULA_API Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn);
 
 }  // namespace tabula::detail

@@ -17,7 +17,8 @@ struct Views final : Attachment, std::map<std::string, std::shared_ptr<const Par
         return core.views != nullptr ? static_cast<const Views&>(*core.views) : none;
     }
     /// Null takes the view away. Call it inside a scope.
-    static void set(Core& core, std::string_view name, std::shared_ptr<const ParsedStatement> view);
+    TABULA_API static void set(Core& core, std::string_view name,
+                               std::shared_ptr<const ParsedStatement> view);
 };
 
 /// The names of the views that can be read now.

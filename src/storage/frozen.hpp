@@ -19,7 +19,7 @@ struct FrozenTable {
     std::vector<std::shared_ptr<const PageCopy>> pages;
 
     /// The entity's row, or null. A singleton's entity is null.
-    const std::byte* find(Entity entity) const;
+    TABULA_API const std::byte* find(Entity entity) const;
     /// Calls `fn(entity, row)` in slot order.
     template <class Fn> void each(Fn fn) const {
         for (const auto& copy : pages)
@@ -40,7 +40,7 @@ struct FrozenStore {
         return index < keys.size() ? keys[index].get() : nullptr;
     }
     /// Null if there is none.
-    const FrozenTable* find(std::string_view name) const;
+    TABULA_API const FrozenTable* find(std::string_view name) const;
 };
 
 /// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.

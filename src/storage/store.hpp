@@ -26,7 +26,7 @@ public:
         : keys(allocator, max_pages), allocator_(allocator) {}
     Store(const Store&) = delete;
     Store& operator=(const Store&) = delete;
-    ~Store();
+    TABULA_API ~Store();
 
     Keys keys;
     /// Held while a table is frozen, which systems that overlap may ask for at the same time.
@@ -35,12 +35,12 @@ public:
     /// By name in lower case.
     const std::map<std::string, std::unique_ptr<Table>>& tables() const { return tables_; }
     /// Null if there is none.
-    Table* find(std::string_view name) const;
+    TABULA_API Table* find(std::string_view name) const;
     /// The error suggests a near name.
-    Result<Table*> table(std::string_view name) const;
+    TABULA_API Result<Table*> table(std::string_view name) const;
 
     /// A singleton starts with a row of defaults, if it has them.
-    Result<Table*> add(SchemaPtr schema);
+    TABULA_API Result<Table*> add(SchemaPtr schema);
     /// Adds a table that shows frozen rows, or has its empty namesake show them.
     void borrow(const FrozenTable& frozen);
     /// The table must have no rows, unless it is a singleton. It can come back until it is freed.
@@ -53,11 +53,11 @@ public:
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
     /// without them gives out the same keys.
-    Shape& shape(std::span<Table* const> tables);
+    TABULA_API Shape& shape(std::span<Table* const> tables);
 
     /// Takes the keys of `staged` and the rows of its tables, each of which must have a namesake here with
     /// the same schema. Tables without a namesake there must be singletons or empty.
-    void adopt(Store& staged);
+    TABULA_API void adopt(Store& staged);
 
     Allocator* allocator() const { return allocator_; }
     /// Goes up whenever a plan that names tables may be out of date.

@@ -43,7 +43,7 @@ public:
     /// Moves from the command's row, if it has one.
     void push(Command command);
     /// Keeps the first `size` commands. An empty batch uses its memory again.
-    void truncate(std::size_t size);
+    TABULA_API void truncate(std::size_t size);
     /// Rows keep their addresses.
     void swap(CommandBatch& other) noexcept;
 

@@ -35,12 +35,13 @@ public:
     }
     bool names(const Table& table) const;
     /// Whether any that waits would change more than a transient table.
-    bool holds_state() const;
+    TABULA_API bool holds_state() const;
 
     /// Runs a restore or a load. The state that it brings has already had the effects of its hooks, so what
     /// they queue now is applied only to transient tables. Returns how many other commands were turned away.
     /// `is_reused` tells whether a key is alive before and after, but for different entities.
-    std::size_t with_state_fixed(FunctionRef<void()> replace_world, FunctionRef<bool(Entity)> is_reused);
+    TABULA_API std::size_t with_state_fixed(FunctionRef<void()> replace_world,
+                                            FunctionRef<bool(Entity)> is_reused);
     /// Whether a command is to be turned away for that reason. A null table stands for a spawn or a destroy.
     bool turns_away(const Table* table, Entity entity = {});
 

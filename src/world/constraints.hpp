@@ -59,12 +59,13 @@ private:
     std::uint64_t last_walk_ = 0;
 };
 
-Status check_all_rows(Core& core, Rules& rules);
+TABULA_API Status check_all_rows(Core& core, Rules& rules);
 
 /// Whether any of a reference's columns is NULL in the row.
-bool is_null_in(const Reference& reference, const std::byte* row);
+TABULA_API bool is_null_in(const Reference& reference, const std::byte* row);
 /// The slot that a row's reference points at; nothing if it is NULL or dangles.
-std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference, const std::byte* row);
+TABULA_API std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference,
+                                                  const std::byte* row);
 
 /// Calls `fn(slot)` for each row that refers to the entity, in no particular order.
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn);
@@ -78,7 +79,7 @@ Datum as_referred(Datum value, const Column* target, Arena& text);
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);
 
 /// Calls `fn(slot)` for each row that was last indexed with exactly these values, until that returns false.
-void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
-                FunctionRef<bool(std::uint32_t)> fn);
+TABULA_API void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
+                           FunctionRef<bool(std::uint32_t)> fn);
 
 }  // namespace tabula::detail

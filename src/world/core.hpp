@@ -36,16 +36,16 @@ struct Core : Front {
     /// The tables and shape for these rows, which are remembered under `key`.
     Result<Recipe*> recipe(std::uint64_t key, std::span<const TypedRow> rows);
     /// These can be undone with the scope that they are in.
-    Result<Table*> create(SchemaPtr schema);
+    TABULA_API Result<Table*> create(SchemaPtr schema);
     Status drop(Table& table);
     /// Takes a table out of the catalog, inside a scope. Its rows are left for the caller to remove.
-    void withdraw(Table& table);
+    TABULA_API void withdraw(Table& table);
     /// Call it when the outermost scope has ended, and no undo can bring a table back.
     void free_dropped_tables();
     /// Call it when commands have been applied, since they may have kept a dropped table.
     void free_tables_of_commands();
     /// Call it when shapes or tables have gone.
-    void forget_recipes();
+    TABULA_API void forget_recipes();
 
     /// Prepares an outcome for the user: see `Reporter::issue`.
     template <class Outcome> Outcome issue(Outcome outcome) {
@@ -53,9 +53,9 @@ struct Core : Front {
                                : std::move(outcome);
     }
     /// An issued error if jobs may be running, and the world itself must be left alone.
-    Status check_alone();
+    TABULA_API Status check_alone();
     /// With `only` (see `freeze`), it is good for queries alone.
-    Snapshot snapshot(const std::set<std::string>* only = nullptr);
+    TABULA_API Snapshot snapshot(const std::set<std::string>* only = nullptr);
     /// For a world that shows a snapshot.
     void show_history(std::vector<History::Frame> frames) { history.frames_ = std::move(frames); }
 

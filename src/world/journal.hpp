@@ -28,25 +28,25 @@ public:
     ~Journal();
 
     /// Scopes nest. Inside one that `defers`, constraints are not checked until it commits.
-    Scope begin(bool defers = false);
+    TABULA_API Scope begin(bool defers = false);
     /// Rolls back instead if a constraint is broken.
-    Status commit(const Scope& scope);
-    void roll_back(const Scope& scope);
+    TABULA_API Status commit(const Scope& scope);
+    TABULA_API void roll_back(const Scope& scope);
     /// For an undo: whether it runs because a commit found a broken constraint.
     bool is_refusing() const { return refusing_; }
     /// Whether an `on_remove` hook is running.
     bool is_telling_of_removal() const { return telling_of_removal_; }
 
     /// Runs `body` in a scope, which is rolled back if it fails or throws.
-    Status atomically(FunctionRef<Status()> body, bool defers = false);
+    TABULA_API Status atomically(FunctionRef<Status()> body, bool defers = false);
 
     // Changes, within a scope. With `lend`, an undo moves the row back to where it came from.
-    void insert(Table& table, std::uint32_t slot, void* row, bool lend);
-    void replace(Table& table, std::uint32_t slot, void* row, bool lend);
+    TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool lend);
+    TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool lend);
     void remove(Table& table, std::uint32_t slot);
     /// Call `remember` before writing a row in place, and `written` after.
-    void remember(Table& table, std::uint32_t slot);
-    void written(Table& table, std::uint32_t slot);
+    TABULA_API void remember(Table& table, std::uint32_t slot);
+    TABULA_API void written(Table& table, std::uint32_t slot);
     /// Copies of the rows of different slots, side by side, for the caller to change. The table must allow
     /// copies, and keep these rows until `install_drafts`.
     std::byte* draft(Table& table, std::span<const std::uint32_t> slots);
@@ -59,7 +59,7 @@ public:
     void spawned(Entity entity, std::uint32_t before);
     /// The entity must have no rows left.
     void release(Entity entity);
-    void on_undo(std::function<void()> undo);
+    TABULA_API void on_undo(std::function<void()> undo);
     void must_check(RowId row) { unchecked_.push_back(row); }
     /// The rows that wait for a scope's end to be checked, in the order of their changes.
     std::span<const RowId> unchecked() const { return unchecked_; }
@@ -73,7 +73,7 @@ public:
 
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(Entry); }
     /// Calls hooks for every row of `rows`, which has the keys `keys`.
-    void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
+    TABULA_API void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
 
 private:
     enum class Kind : std::uint8_t {

@@ -16,7 +16,7 @@ namespace tabula::detail {
 class Lineage {
 public:
     /// A timeline that inherits no entity, for a new world or a load.
-    Lineage();
+    TABULA_API Lineage();
     /// A timeline that starts from the keys of a snapshot, which has the lineage `parent`. It shares what it
     /// can with that, and with the timeline that is being `left`.
     Lineage(const FrozenStore& start, const Lineage& parent, const Lineage& left);

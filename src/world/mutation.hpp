@@ -9,29 +9,29 @@ namespace tabula::detail {
 
 /// Whether a live slot has a row of state or content. Other rows differ from machine to machine, and so must
 /// not decide whether an entity lives.
-bool has_lasting_rows(const Keys& keys, std::uint32_t slot);
+TABULA_API bool has_lasting_rows(const Keys& keys, std::uint32_t slot);
 
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
 bool is_read(const Strand& strand, const Table& table);
-Status check_not_read(const Core& core, const Table& table);
+TABULA_API Status check_not_read(const Core& core, const Table& table);
 /// Fails inside any loop or hook; holding a singleton does not count. `action` completes "cannot ...".
-Status check_idle(const Core& core, std::string_view action);
+TABULA_API Status check_idle(const Core& core, std::string_view action);
 
 /// The slot of a live entity's row in the table, or of a singleton's.
 Result<std::uint32_t> slot_for(const Core& core, const Table& table, Entity entity);
 
 /// A new key with no rows yet: `key` itself, or the shape's next if that is null.
-Result<Entity> take_key(Store& store, Shape& shape, Entity key);
+TABULA_API Result<Entity> take_key(Store& store, Shape& shape, Entity key);
 /// The same in a live world, where an open scope can take it back.
-Result<Entity> take_key(Core& core, Shape& shape, Entity key);
+TABULA_API Result<Entity> take_key(Core& core, Shape& shape, Entity key);
 
 /// Moves `rows[i]` into `tables[i]` for a new entity.
 Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows,
                      Entity key);
 /// Moves `row` into the table, in place of the entity's row if it has one. For `lend`, see `Journal`.
-Status set(Core& core, Table& table, Entity entity, void* row, bool lend = false);
-Status remove(Core& core, Table& table, Entity entity);
-Status destroy(Core& core, Entity entity);
+TABULA_API Status set(Core& core, Table& table, Entity entity, void* row, bool lend = false);
+TABULA_API Status remove(Core& core, Table& table, Entity entity);
+TABULA_API Status destroy(Core& core, Entity entity);
 Status clear(Core& core, Table& table);
 
 /// `lend_row`, for those of the offsets in a page that have a row.

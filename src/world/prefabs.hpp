@@ -10,7 +10,7 @@ namespace tabula::detail {
 inline constexpr std::string_view prefab_table_name = "prefab";
 
 /// Null if there is none, or the game uses the name for something else.
-Table* prefab_table(const Store& store);
+TABULA_API Table* prefab_table(const Store& store);
 /// Call it inside a scope.
 Status create_prefab_table(Core& core);
 

@@ -45,7 +45,7 @@ public:
     /// Finds each reference's target again. Call it when tables or unique indexes have come or gone.
     void relink();
     /// For when the table's rows were replaced, or its rules changed.
-    void rebuild(Rules& rules);
+    TABULA_API void rebuild(Rules& rules);
 
 private:
     /// Rebuilds and checks every row; if that fails, or a transaction is later undone, it calls `undo`.

@@ -21,6 +21,6 @@ struct SnapshotState {
 Status restore(Core& core, Snapshot snapshot);
 
 /// Makes a new world show a snapshot's tables to queries, and refuse any other statement.
-void show_snapshot(Core& core, Snapshot snapshot);
+TABULA_API void show_snapshot(Core& core, Snapshot snapshot);
 
 }  // namespace tabula::detail

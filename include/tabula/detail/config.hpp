@@ -6,6 +6,20 @@
 #include <cstdint>
 #include <string_view>
 
+#if defined(_MSC_VER) && !defined(__clang__) && (!defined(_MSVC_TRADITIONAL) || _MSVC_TRADITIONAL)
+#error "Tabula's macros need the standard preprocessor: compile with /Zc:preprocessor"
+#endif
+
+// Marks a function that is called from outside its library. No data is exported, so a game needs no
+// dllimport, and is compiled in the same way for static libraries and for DLLs.
+#if !defined(_WIN32)
+#define TABULA_API __attribute__((visibility("default")))
+#elif defined(TABULA_BUILDING_SHARED)
+#define TABULA_API __declspec(dllexport)
+#else
+#define TABULA_API
+#endif
+
 #if defined(__GNUC__)
 // Inlined even at -O0, which keeps a debug build's loops free of calls.
 #define TABULA_INLINE [[gnu::always_inline]] inline
@@ -29,7 +43,7 @@
 namespace tabula::detail {
 
 /// Ends the program with a message. Only for a programmer's error and for exhausted memory.
-[[noreturn]] void panic(std::string_view message);
+[[noreturn]] TABULA_API void panic(std::string_view message);
 
 /// std::popcount is a library call on plain x86-64.
 TABULA_INLINE constexpr unsigned count_bits(std::uint64_t word) {

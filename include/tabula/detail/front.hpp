@@ -53,11 +53,11 @@ struct Front : Strand {
     TABULA_INLINE bool unguarded() const { return reading == nullptr && scopes == 0; }
 };
 
-Strand& job_strand(Front& front);
+TABULA_API Strand& job_strand(Front& front);
 /// The calling thread's.
 TABULA_INLINE Strand& strand_of(Front& front) { return front.router == nullptr ? front : job_strand(front); }
 
-Status admit_to_job(Front& front, const Term* terms, unsigned count);
+TABULA_API Status admit_to_job(Front& front, const Term* terms, unsigned count);
 /// Fails if the calling thread runs a job that may not use these tables in this way.
 TABULA_INLINE Status admit(Front& front, const Term* terms, unsigned count) {
     return front.router == nullptr ? Status{} : admit_to_job(front, terms, count);
@@ -72,9 +72,9 @@ TABULA_INLINE void check_read([[maybe_unused]] Front& front, [[maybe_unused]] st
 }
 
 /// Updates the indexes and checks the constraints of tables that no loop holds any more.
-Status settle(Strand& strand);
+TABULA_API Status settle(Strand& strand);
 /// Call it, inside a Reading of the table, before handing out a writable row that is journalled or has rules.
-void lend_row(Front& front, Table& table, std::uint32_t slot);
+TABULA_API void lend_row(Front& front, Table& table, std::uint32_t slot);
 
 TABULA_INLINE void before_write(Front& front, Table& table, Page& page, std::uint32_t slot) {
     page.dirty = true;
@@ -150,29 +150,31 @@ template <class Row> TABULA_INLINE void place(Table& table, std::uint32_t page, 
 inline Entity or_null(const Result<Entity>& spawned) { return failed(spawned) ? Entity{} : *spawned; }
 
 // Each of these defines the tables that it names, if need be.
-Status define_types(Front& front, std::span<const RowType* const> types);
+TABULA_API Status define_types(Front& front, std::span<const RowType* const> types);
 /// If the table cannot be defined, reports why and gives a dropped one.
-Table* table_for_query(Front& front, const RowType& type);
+TABULA_API Table* table_for_query(Front& front, const RowType& type);
 /// A null `key` asks for the next one.
-Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key);
-Status set_row(Front& front, Entity entity, TypedRow row);
-Status remove_row(Front& front, Entity entity, const RowType& type);
-Status clear_rows(Front& front, const RowType& type);
+TABULA_API Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows,
+                                     Entity key);
+TABULA_API Status set_row(Front& front, Entity entity, TypedRow row);
+TABULA_API Status remove_row(Front& front, Entity entity, const RowType& type);
+TABULA_API Status clear_rows(Front& front, const RowType& type);
 
 enum class IndexRequest : std::uint8_t { hash, unique, ordered, spatial };
-Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns, double cell = 1);
-Status declare_check(Front& front, std::span<const Node> condition);
-Status declare_hook(Front& front, const RowType& type, bool on_insert,
-                    std::function<void(Entity, const void*)> hook);
-Entity look_up(Front& front, Node column, Node value);
+TABULA_API Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns,
+                                double cell = 1);
+TABULA_API Status declare_check(Front& front, std::span<const Node> condition);
+TABULA_API Status declare_hook(Front& front, const RowType& type, bool on_insert,
+                               std::function<void(Entity, const void*)> hook);
+TABULA_API Entity look_up(Front& front, Node column, Node value);
 
 /// Runs `body` wholly or not at all, and checks constraints at its end.
-Status transact(Front& front, FunctionRef<Status()> body);
+TABULA_API Status transact(Front& front, FunctionRef<Status()> body);
 /// Fails at once if so many keys cannot exist.
-Status check_room(Front& front, std::size_t count);
-TABULA_COLD Status null_key(Front& front);
+TABULA_API Status check_room(Front& front, std::size_t count);
+TABULA_COLD TABULA_API Status null_key(Front& front);
 /// The error for a row that `update` did not find.
-TABULA_COLD Status missing_row(Front& front, Entity entity, std::string_view table);
-TABULA_COLD Status dropped_table(Front& front, const Table& table);
+TABULA_COLD TABULA_API Status missing_row(Front& front, Entity entity, std::string_view table);
+TABULA_COLD TABULA_API Status dropped_table(Front& front, const Table& table);
 
 }  // namespace tabula::detail

@@ -26,10 +26,10 @@ struct Shape : std::enable_shared_from_this<Shape> {
 /// Hands out keys. Which key comes next depends on the generations and page shapes alone.
 class Keys {
 public:
-    Keys(Allocator* allocator, std::uint32_t max_pages);
+    TABULA_API Keys(Allocator* allocator, std::uint32_t max_pages);
     Keys(const Keys&) = delete;
     Keys& operator=(const Keys&) = delete;
-    ~Keys();
+    TABULA_API ~Keys();
 
     /// Null for a page that was never used.
     TABULA_INLINE KeyPage* page(std::uint32_t index) const {
@@ -51,13 +51,13 @@ public:
 
     /// The one shape with these table names, in any order and case. It stays until `swap` or the next call
     /// below.
-    Shape& shape(std::vector<std::string> tables);
+    TABULA_API Shape& shape(std::vector<std::string> tables);
     /// Forgets the shapes that no page has.
-    void forget_unused_shapes();
+    TABULA_API void forget_unused_shapes();
 
     /// The page that the shape's next spawn goes to, or null if the keys have run out. A page that is
     /// newly given to the shape must be taken from at once.
-    KeyPage* open_page(Shape& shape);
+    TABULA_API KeyPage* open_page(Shape& shape);
 
     /// Brings the page's lowest free slot to life.
     TABULA_INLINE Entity take(KeyPage& keys) {
@@ -72,29 +72,29 @@ public:
     }
 
     /// The slot's state (see `KeyPage::dead`), whether or not its page exists.
-    std::uint32_t state(std::uint32_t slot) const;
+    TABULA_API std::uint32_t state(std::uint32_t slot) const;
 
     /// Brings a given key to life. Its slot must be free and within `max_pages`. An empty page gets `shape`.
-    void take_at(Entity entity, Shape& shape);
+    TABULA_API void take_at(Entity entity, Shape& shape);
 
     /// Ends a live key and leaves `state` in its slot.
-    void release(KeyPage& keys, unsigned offset, std::uint32_t state);
+    TABULA_API void release(KeyPage& keys, unsigned offset, std::uint32_t state);
     /// The state that a destroyed key leaves behind.
     static constexpr std::uint32_t successor(Entity entity) {
         return (entity.generation() + 1) | KeyPage::dead;
     }
 
     /// Sets a page that was never used from saved states. A page with a live key gets `shape`.
-    void restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape);
+    TABULA_API void restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape);
 
     /// If the page is dirty, forgets its hash and its copy, and marks it clean.
-    void note_writes(KeyPage& keys);
+    TABULA_API void note_writes(KeyPage& keys);
     /// The copy that a page last equalled.
-    std::weak_ptr<const KeyCopy>& copy_of(std::uint32_t index);
+    TABULA_API std::weak_ptr<const KeyCopy>& copy_of(std::uint32_t index);
     /// Makes a page equal to a copy or, if that is null, as if it was never used.
-    void overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy);
+    TABULA_API void overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy);
 
-    void swap(Keys& other) noexcept;
+    TABULA_API void swap(Keys& other) noexcept;
 
 private:
     struct Shapes;
@@ -106,14 +106,14 @@ private:
         ++keys.count;
         ++size_;
     }
-    std::uint32_t* own_generations(KeyPage& keys);
-    void set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation);
-    KeyPage& make_page(std::uint32_t index);
-    void assign(KeyPage& keys, Shape& shape);
+    TABULA_API std::uint32_t* own_generations(KeyPage& keys);
+    TABULA_API void set_generation(KeyPage& keys, unsigned offset, std::uint32_t generation);
+    TABULA_API KeyPage& make_page(std::uint32_t index);
+    TABULA_API void assign(KeyPage& keys, Shape& shape);
     /// After slots were taken.
-    void find_free(KeyPage& keys);
-    void close(KeyPage& keys);
-    static void reopen(KeyPage& keys);
+    TABULA_API void find_free(KeyPage& keys);
+    TABULA_API void close(KeyPage& keys);
+    TABULA_API static void reopen(KeyPage& keys);
 
     std::vector<KeyPage*> pages_;
     /// The generations of each page whose slots are all alive, or null. It spares a look-up the page's

@@ -31,18 +31,19 @@ using Share = std::span<const std::uint32_t>;
 class Loop : Reading {
 public:
     /// `lists` has one entry for each term that reads. Both arrays must outlive the loop.
-    Loop(Front& front, const Term* terms, unsigned count, RowList* lists, const Share* share = nullptr);
+    TABULA_API Loop(Front& front, const Term* terms, unsigned count, RowList* lists,
+                    const Share* share = nullptr);
 
     /// Moves to the next step. In a flat step each list holds the address of offset 0 (null for an
     /// optional table with no rows here) and that of a full page to prefetch. Otherwise each holds `size()`
     /// rows.
-    bool next();
+    TABULA_API bool next();
     /// Moves to the next run of `size()` neighbouring rows; each list holds the address of the first.
-    bool next_run();
+    TABULA_API bool next_run();
     /// Moves to the next page that has a match, and hands out no rows.
-    bool next_page();
+    TABULA_API bool next_page();
     /// Counts the matches that are left.
-    std::size_t count();
+    TABULA_API std::size_t count();
 
     TABULA_INLINE std::uint32_t page() const { return join_.index(); }
     TABULA_INLINE bool flat() const { return flat_; }
@@ -50,13 +51,13 @@ public:
     TABULA_INLINE const KeyPage& keys() const { return *keys_; }
     TABULA_INLINE unsigned size() const { return size_; }
     /// The keys of a step that is not flat, or of a run.
-    void list_entities(Entity* entities) const;
+    TABULA_API void list_entities(Entity* entities) const;
 
     /// Call it after the last step.
     TABULA_INLINE Status finish() { return failed(refusal_) ? std::move(refusal_) : end(); }
 
 private:
-    bool list_page();
+    TABULA_API bool list_page();
 
     RowList* lists_;
     Status refusal_;
@@ -73,8 +74,8 @@ private:
 };
 
 /// Cuts a loop into shares, runs them as jobs, and passes their commands on to `commands`.
-Status split_loop(Front& front, std::span<const Term> terms, Commands* commands,
-                  FunctionRef<void(Share, LoopCommands&)> run_share);
+TABULA_API Status split_loop(Front& front, std::span<const Term> terms, Commands* commands,
+                             FunctionRef<void(Share, LoopCommands&)> run_share);
 
 template <class... Ts> struct Types {
     template <class... Us> Types<Ts..., Us...> operator+(Types<Us...>) const;

@@ -70,8 +70,8 @@ struct PageMask {
 /// A set of page numbers, with a summary, so that walking it costs in proportion to its members.
 class PageSet {
 public:
-    void insert(std::uint32_t page);
-    void erase(std::uint32_t page);
+    TABULA_API void insert(std::uint32_t page);
+    TABULA_API void erase(std::uint32_t page);
     /// The members from 64 * `index` on, as bits.
     std::uint64_t word(std::uint32_t index) const {
         return index == 0 ? first_word_ : index < words_.size() ? words_[index] : 0;
@@ -81,10 +81,10 @@ public:
         return from == 0 && first_word_ != 0 ? 0 : from < words_.size() ? search(from) : no_page;
     }
     /// The first member from `from` on, or `no_page`.
-    std::uint32_t next(std::uint32_t from) const;
+    TABULA_API std::uint32_t next(std::uint32_t from) const;
 
 private:
-    std::uint32_t search(std::uint32_t from) const;
+    TABULA_API std::uint32_t search(std::uint32_t from) const;
 
     /// A copy, so that a small world never reads the arrays.
     std::uint64_t first_word_ = 0;

@@ -23,12 +23,12 @@ struct Term {
 class PageJoin {
 public:
     /// At least one term is required. `pages` has room for one page a term. Both must outlive the join.
-    PageJoin(const Term* terms, unsigned count, Page** pages);
+    TABULA_API PageJoin(const Term* terms, unsigned count, Page** pages);
 
     /// Moves to the next page that has a match.
-    bool next();
+    TABULA_API bool next();
     /// Moves to a given page, and looks only at the offsets in `among`; false if nothing there matches.
-    bool seek(std::uint32_t index, const PageMask* among = nullptr);
+    TABULA_API bool seek(std::uint32_t index, const PageMask* among = nullptr);
 
     /// The page that `next` will try first, if that is known yet; otherwise this one.
     std::uint32_t upcoming() const {

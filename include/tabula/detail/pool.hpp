@@ -5,22 +5,24 @@
 
 #include <tabula/host.hpp>
 
+#include <tabula/detail/config.hpp>
+
 namespace tabula::detail {
 
 /// Blocks of one size, cut from slabs, so that a table's pages lie side by side and share TLB entries.
 /// Freed blocks are kept for reuse until `release`.
 class Pool {
 public:
-    Pool(Allocator* allocator, std::size_t size, std::size_t alignment);
+    TABULA_API Pool(Allocator* allocator, std::size_t size, std::size_t alignment);
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
     ~Pool() { release(); }
 
-    std::byte* take();
-    void give(void* block);
+    TABULA_API std::byte* take();
+    TABULA_API void give(void* block);
     /// Gives back every slab. No block may be in use.
-    void release();
-    void swap(Pool& other) noexcept;
+    TABULA_API void release();
+    TABULA_API void swap(Pool& other) noexcept;
     /// The size of the slabs.
     std::size_t bytes() const { return bytes_; }
 

@@ -72,9 +72,9 @@ template <> struct Parameter<Commands&> : Parameter<World&> {
 /// Holds a singleton's row for as long as the system runs.
 class HeldSingleton {
 public:
-    HeldSingleton(World& world, const RowType& type, bool writes);
+    TABULA_API HeldSingleton(World& world, const RowType& type, bool writes);
     /// Defines the singleton, and fails if it has no row.
-    static Status ready(World& world, const RowType& type);
+    TABULA_API static Status ready(World& world, const RowType& type);
 
 protected:
     void* row_;

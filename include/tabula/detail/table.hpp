@@ -22,10 +22,10 @@ struct Schema;
 /// A cell is what a page holds for a row: the row itself or, if the table is boxed, a pointer to it.
 class Table {
 public:
-    Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator);
+    TABULA_API Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator);
     Table(const Table&) = delete;
     Table& operator=(const Table&) = delete;
-    ~Table();
+    TABULA_API ~Table();
 
     /// Its indexes, constraints and hooks. While this is null, changes can take the inline paths.
     Rules* rules = nullptr;
@@ -43,7 +43,7 @@ public:
     void set_dropped(bool dropped) { dropped_ = dropped; }
 
     /// The memory of its pages.
-    std::size_t bytes() const;
+    TABULA_API std::size_t bytes() const;
 
     /// Null where the table has no row.
     TABULA_INLINE Page* page(std::uint32_t index) const {
@@ -80,11 +80,12 @@ public:
         return found != nullptr && found->has(offset_of(slot)) ? row(*found, offset_of(slot)) : nullptr;
     }
     /// Writes the address of the row at each offset in `mask` (null where there is none); returns how many.
-    unsigned locate(const Page* page, const PageMask& mask, std::byte** rows) const;
+    TABULA_API unsigned locate(const Page* page, const PageMask& mask, std::byte** rows) const;
 
     /// The same for one or more slots in any order, whose rows it also starts to fetch. `all_there` promises
     /// that each has a row.
-    void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there, bool to_write);
+    TABULA_API void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there,
+                           bool to_write);
 
     bool uses(const Keys& keys) const { return keys_ == &keys; }
 
@@ -106,15 +107,15 @@ public:
     }
 
     /// Moves `row` into a slot that has none. If the move throws, nothing has changed.
-    std::byte* insert(std::uint32_t slot, void* row);
+    TABULA_API std::byte* insert(std::uint32_t slot, void* row);
     /// Destroys the slot's row, which must be in `page`.
     TABULA_INLINE void erase(Page& page, std::uint32_t slot) {
         if (needs_destroy_) destroy_cell(page.cells + page.position(offset_of(slot)) * stride_);
         vacate(page, slot);
     }
-    void clear();
+    TABULA_API void clear();
     /// Clears it, and frees its lists of pages too.
-    void free_all();
+    TABULA_API void free_all();
 
     /// If the page is dirty, forgets its hash and its copy, and marks it clean unless a loop may be `writing`
     /// it.
@@ -132,15 +133,15 @@ public:
     /// Where the copies of its pages get their memory, while there are any.
     std::weak_ptr<CopyStock>& copy_stock() { return copy_stock_; }
     /// Gives a page the rows of `source`, or none if that is null. Rows that are not trivial are moved out.
-    void overwrite(std::uint32_t index, const Page* source);
+    TABULA_API void overwrite(std::uint32_t index, const Page* source);
     /// Shows a page that it does not own, until `clear`. The table must have no rows of its own, and not be
     /// written.
-    void borrow(std::uint32_t index, const Page& page);
+    TABULA_API void borrow(std::uint32_t index, const Page& page);
 
     /// Exchanges rows with a table of the same schema. The caller exchanges their keys too, and then
     /// calls `rejoin` on both.
-    void swap_rows(Table& other) noexcept;
-    void rejoin(const Table& former);
+    TABULA_API void swap_rows(Table& other) noexcept;
+    TABULA_API void rejoin(const Table& former);
 
 private:
     /// It spares a look-up the page's header, which is most of its cache misses.
@@ -163,19 +164,19 @@ private:
         --page.count;
         --size_;
     }
-    void note_full(const Page& page, std::uint32_t index);
-    std::byte* make_room(std::uint32_t slot);
-    void close_gap(Page& page, std::uint32_t slot);
-    Page& make_page(std::uint32_t index);
-    void free_page(Page& page, std::uint32_t index);
-    void lay_out(Page& page, unsigned count, unsigned highest);
-    Pool* pool_for(unsigned capacity);
-    std::byte* take_cells(unsigned capacity);
-    void destroy_rows(const Page& page) const;
-    void enter_page(std::uint32_t index, Page* page);
-    void free_cells(const Page& page);
-    void relocate(std::byte* to, std::byte* from, std::size_t count) const;
-    void destroy_cell(std::byte* cell) const;
+    TABULA_API void note_full(const Page& page, std::uint32_t index);
+    TABULA_API std::byte* make_room(std::uint32_t slot);
+    TABULA_API void close_gap(Page& page, std::uint32_t slot);
+    TABULA_API Page& make_page(std::uint32_t index);
+    TABULA_API void free_page(Page& page, std::uint32_t index);
+    TABULA_API void lay_out(Page& page, unsigned count, unsigned highest);
+    TABULA_API Pool* pool_for(unsigned capacity);
+    TABULA_API std::byte* take_cells(unsigned capacity);
+    TABULA_API void destroy_rows(const Page& page) const;
+    TABULA_API void enter_page(std::uint32_t index, Page* page);
+    TABULA_API void free_cells(const Page& page);
+    TABULA_API void relocate(std::byte* to, std::byte* from, std::size_t count) const;
+    TABULA_API void destroy_cell(std::byte* cell) const;
 
     Page** directory_ = nullptr;  // pages_.data(), which a debug build would call
     std::uint32_t page_limit_ = 0;

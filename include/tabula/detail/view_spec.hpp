@@ -38,12 +38,12 @@ public:
     ViewSpec(Front& front, std::span<const Term> terms) : front_(&front) { add_side(terms); }
     ViewSpec(const ViewSpec& other) { *this = other; }
     /// Copies only what is in use.
-    ViewSpec& operator=(const ViewSpec& other);
+    TABULA_API ViewSpec& operator=(const ViewSpec& other);
     ~ViewSpec() = default;
 
-    void add(std::span<const Node> operands);
-    void add(std::span<const Node> operands, Clause clause);
-    void join(const ViewSpec& right, bool left_join);
+    TABULA_API void add(std::span<const Node> operands);
+    TABULA_API void add(std::span<const Node> operands, Clause clause);
+    TABULA_API void join(const ViewSpec& right, bool left_join);
 
     Front& front() const { return *front_; }
     std::span<const Term> terms() const { return {terms_, term_count_}; }
@@ -52,7 +52,7 @@ public:
     bool overflowed() const { return overflowed_; }
 
 private:
-    void add_side(std::span<const Term> terms);
+    TABULA_API void add_side(std::span<const Term> terms);
 
     Front* front_;
     unsigned term_count_ = 0;
@@ -68,15 +68,15 @@ class Tuples;
 /// callback writes can change which rows it gets.
 class ViewLoop : Reading {
 public:
-    ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation = nullptr);
-    ~ViewLoop();
+    TABULA_API ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation = nullptr);
+    TABULA_API ~ViewLoop();
 
-    std::size_t count() const;
-    bool next();
+    TABULA_API std::size_t count() const;
+    TABULA_API bool next();
     TABULA_INLINE unsigned size() const { return size_; }
     /// The keys that one of the joined queries has in this step, null where a left join found nothing.
-    void list_entities(unsigned side, Entity* entities) const;
-    Status finish();
+    TABULA_API void list_entities(unsigned side, Entity* entities) const;
+    TABULA_API Status finish();
 
 private:
     RowList* lists_;
@@ -86,8 +86,8 @@ private:
     Status status_;
 };
 
-Entity first_match(ViewSpec spec);
-std::string explain(const ViewSpec& spec);
+TABULA_API Entity first_match(ViewSpec spec);
+TABULA_API std::string explain(const ViewSpec& spec);
 
 /// How two queries are joined.
 struct JoinOn {
