@@ -1,4 +1,7 @@
-test_deps = [tabula_sqlite_dep, fmt_dep, sqlite_dep]
+test_deps = [tabula_sqlite_dep, fmt_dep, sqlite_dep, threads_dep]
+if get_option('b_sanitize') != 'none'
+  test_deps += declare_dependency(compile_args: '-DTABULA_SANITIZED')
+endif
 support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps)
 test_deps += declare_dependency(link_whole: support)
 
@@ -32,6 +35,7 @@ unit_tests = executable(
     'sql/change_test.cpp',
     'sql/generator.cpp',
     'sql/mixing_test.cpp',
+    'sql/platform_test.cpp',
     'sql/select_test.cpp',
     'sqlite/content_test.cpp',
     'sqlite/guest_test.cpp',

@@ -62,7 +62,7 @@ std::vector<std::string_view> function_names(Core& core) {
 }
 
 Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
-    const Nested nested(*this, parsed.place);
+    const Nested nested(*this, parsed.place, 1);
     if (error_) return pool_.constant({});
     switch (parsed.kind) {
     case ParsedExpr::Kind::literal: return pool_.constant(Datum::of(parsed.value));

@@ -14,9 +14,11 @@ Binder::Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound)
     bound.parameter_count = parsed.parameter_count;
 }
 
-Binder::Nested::Nested(Binder& binder, std::string_view place) : binder_(binder) {
-    if (++binder.depth_ > max_depth) binder.fail_at(place, nested_too_deep());
-    binder.seen_.deepest = std::max(binder.seen_.deepest, binder.depth_);
+Binder::Nested::Nested(Binder& binder, std::string_view place, unsigned steps)
+    : binder_(binder), outer_(binder.depth_) {
+    if (outer_.levels == 0) binder.stack_.start();
+    binder.reach({1, steps}, place);
+    binder.depth_ = {outer_.levels + 1, outer_.steps + steps};
     constexpr std::size_t nodes_in_a_query = 20;
     if (binder.pool_.size() + binder.bound_.queries.size() * nodes_in_a_query > max_expressions) {
         binder.fail_at(place,
@@ -30,8 +32,13 @@ Expr* Binder::fail_at(std::string_view place, Error error) {
     return pool_.constant({});
 }
 
-Error Binder::nested_too_deep() {
-    return fail(ErrorCode::limit, "the statement is nested more than {} deep", max_depth);
+void Binder::reach(Depth below, std::string_view place) {
+    Depth& deepest = seen_.deepest;
+    deepest = {std::max(deepest.levels, depth_.levels + below.levels),
+               std::max(deepest.steps, depth_.steps + below.steps)};
+    if (deepest.levels > max_depth)
+        fail_at(place, fail(ErrorCode::limit, "the statement is nested more than {} deep", max_depth));
+    if (stack_.is_spent() || !stack_.holds_steps(deepest.steps)) fail_at(place, StackBudget::refusal());
 }
 
 void Binder::each_column(const Scope& scope, unsigned source,

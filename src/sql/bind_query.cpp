@@ -28,6 +28,18 @@ std::ptrdiff_t count_enums(std::span<const OutputColumn> columns) {
         columns, [](const OutputColumn& column) { return column.traits.enumeration != nullptr; });
 }
 
+/// The most operators of the query's plan that can lie between its result and one of its sources.
+unsigned count_steps(const ParsedQuery& query) {
+    std::size_t widest = 0;
+    for (const ParsedSelect& select : query.selects) {
+        // A join with too many tables has an error of its own.
+        const std::size_t tables = std::min<std::size_t>(select.from.size(), max_sources);
+        widest = std::max(widest, tables + (select.distinct ? 1 : 0) + (select.group_by.empty() ? 0 : 1));
+    }
+    const bool sorts_or_limits = !query.order.empty() || query.limit != nullptr;
+    return static_cast<unsigned>(query.selects.size() + widest + (sorts_or_limits ? 1 : 0));
+}
+
 }  // namespace
 
 Result<BoundQuery*> Binder::bind(const ParsedQuery& parsed) {
@@ -52,7 +64,7 @@ BoundQuery* Binder::close(BoundQuery* query) {
 
 /// `self` is the entry of WITH that this query defines, if any.
 BoundQuery* Binder::query(const ParsedQuery& parsed, Scope* outer, NamedQuery* self) {
-    const Nested nested(*this, parsed.selects[0].place);
+    const Nested nested(*this, parsed.selects[0].place, count_steps(parsed));
     BoundQuery* bound = open();
     if (error_) return close(bound);
 

@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sql/binder.hpp"
-#include "sql/limits.hpp"
 
 namespace tabula::detail {
 
@@ -30,9 +29,9 @@ BoundQuery* Binder::use(NamedQuery& named, const Name& reference) {
     if (shares || entry.materialized.value_or(rolls_again)) expansion.query->runs_once = true;
     for (const unsigned parameter : expansion.query->correlations)
         correlate(named.declared_open_count, parameter);
-    seen_ = {seen_.varies || expansion.varies, seen_.recurs || expansion.recurs,
-             std::max(seen_.deepest, depth_ + expansion.deepest)};
-    if (seen_.deepest > max_depth) fail_at(reference.place, nested_too_deep());
+    seen_.varies = seen_.varies || expansion.varies;
+    seen_.recurs = seen_.recurs || expansion.recurs;
+    reach(expansion.deepest, reference.place);
     return expansion.query;
 }
 
@@ -46,7 +45,8 @@ Binder::Expansion Binder::expand(NamedQuery& named) {
     named_ = named_before;
     rename_columns(*bound, named.parsed->columns);
     const Traits own = std::exchange(seen_, seen_before);
-    return {{own.varies, own.recurs, own.deepest - depth_}, bound};
+    const Depth below = {own.deepest.levels - depth_.levels, own.deepest.steps - depth_.steps};
+    return {{own.varies, own.recurs, below}, bound};
 }
 
 /// What a recursive part reads in place of its own entry.

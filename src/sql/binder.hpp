@@ -11,6 +11,7 @@
 #include <tabula/detail/function_ref.hpp>
 
 #include "sql/past_table.hpp"
+#include "sql/stack_budget.hpp"
 #include "sql/statement_ast.hpp"
 #include "world/core.hpp"
 
@@ -123,13 +124,21 @@ private:
         unsigned declared_repeats = 0;
     };
 
+    /// How far inside the statement something lies.
+    struct Depth {
+        /// Expressions and queries.
+        unsigned levels = 0;
+        /// Expressions and operators, as `StackBudget` counts them.
+        unsigned steps = 0;
+    };
+
     /// What is known of the queries that have been bound.
     struct Traits {
         /// One calls a function such as random().
         bool varies = false;
         /// One is recursive, so its rows may have no end.
         bool recurs = false;
-        unsigned deepest = 0;
+        Depth deepest = {};
     };
 
     /// An entry of WITH as it was bound for its first use. `deepest` counts from there.
@@ -140,19 +149,21 @@ private:
     /// Counts a level of nesting while it lives.
     class Nested {
     public:
-        Nested(Binder& binder, std::string_view place);
+        Nested(Binder& binder, std::string_view place, unsigned steps);
         Nested(const Nested&) = delete;
         Nested& operator=(const Nested&) = delete;
-        ~Nested() { --binder_.depth_; }
+        ~Nested() { binder_.depth_ = outer_; }
 
     private:
         Binder& binder_;
+        Depth outer_;
     };
 
     // Names (bind_names.cpp)
     /// Records the error, and returns a NULL to go on with.
     Expr* fail_at(std::string_view place, Error error);
-    static Error nested_too_deep();
+    /// Notes that the statement goes this far below the present depth, and fails if that is too deep.
+    void reach(Depth below, std::string_view place);
     static void each_column(const Scope& scope, unsigned source,
                             FunctionRef<void(Found, std::string_view name, bool hidden)> fn);
     static std::optional<Found> find_in(const Scope& scope, unsigned source, std::string_view name);
@@ -239,7 +250,8 @@ private:
     Traits seen_;
     /// How many of the open queries may run many times: subqueries in expressions, and recursive parts.
     unsigned repeats_ = 0;
-    unsigned depth_ = 0;
+    Depth depth_;
+    StackBudget stack_;
     /// Set during a survey.
     std::optional<std::vector<NameUse>> uses_;
     std::optional<Error> error_;

@@ -78,10 +78,12 @@ void Parser::statement() {
 }
 
 Parser::Nested::Nested(Parser& parser) : parser_(parser) {
+    if (parser.depth_ == 0) parser.stack_.start();
     if (++parser.depth_ > max_depth) {
         parser.fail_at(parser.token_.text,
                        fail(ErrorCode::limit, "the statement is nested more than {} deep", max_depth));
     }
+    if (parser.stack_.is_spent()) parser.fail_at(parser.token_.text, StackBudget::refusal());
 }
 
 Token Parser::advance() {

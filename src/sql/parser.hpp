@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "sql/lexer.hpp"
+#include "sql/stack_budget.hpp"
 #include "sql/statement_ast.hpp"
 
 namespace tabula::detail {
@@ -112,6 +113,7 @@ private:
     Token token_;
     std::string_view last_;
     unsigned depth_ = 0;
+    StackBudget stack_;
     /// The WITH before the statement.
     std::vector<ParsedNamedQuery> with_;
     std::map<std::string_view, unsigned> named_parameters_;

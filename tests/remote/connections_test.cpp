@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "remote/served.hpp"
+#include "sql/deep.hpp"
 
 namespace test {
 namespace {
@@ -44,6 +45,7 @@ TEST_CASE("a request without the token, or from another site, is refused") {
 }
 
 TEST_CASE("each kind of odd request has its status") {
+    [[maybe_unused]] const SmallStacks small;
     Served game;
     const std::string headers = own_host + bearer(game);
     const std::string write = Served::body_of("DELETE FROM health");
@@ -83,6 +85,23 @@ TEST_CASE("each kind of odd request has its status") {
     cut_short.stop_sending();
     CHECK(has(game.finish(std::move(cut_short)), "400", "cut short"));
     CHECK(game.sql("SELECT count(*) AS n FROM health" + std::string(1'000'000, ' ')) == "200 n\n2\n");
+}
+
+TEST_CASE("no statement or body is too deep for a small stack") {
+    [[maybe_unused]] const SmallStacks small;
+    Served game;
+    const auto is_run_or_refused = [&](const std::string& sql) {
+        const std::string answer = game.sql(sql);
+        return answer.starts_with("200") || has(answer, "400", "deep");
+    };
+    for (const Nesting& nesting : wide_nestings())
+        for (const int depth : {1, 9, 100}) CHECK(is_run_or_refused(nesting.sql(depth)));
+    REQUIRE_OK(game.world.sql("DELETE FROM health WHERE hp = 2"));
+    for (const Nesting& nesting : nestings())
+        for (const int depth : {80, 120, 248, 5000}) CHECK(is_run_or_refused(nesting.sql(depth)));
+    const std::string nested = repeated("[", 200'000) + repeated("]", 200'000);
+    for (const char* member : {"params", "format", "other"})
+        CHECK(game.sql("SELECT ?", fmt::format(R"(, "{}": {})", member, nested)) != "no answer");
 }
 
 TEST_CASE("with more clients than the limit, a write is applied and answered, or else refused") {
