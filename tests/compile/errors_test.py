@@ -1,4 +1,7 @@
-"""A mistake in a user's code gives one compiler error, which says what to do. Usage: INCLUDE COMPILER..."""
+"""A mistake in a user's code gives one compiler error, which says what to do, and right code gives none.
+
+Usage: INCLUDE COMPILER...
+"""
 import subprocess
 import sys
 
@@ -20,8 +23,22 @@ MISTAKES = {
     'Schedule(w).add("s", [](auto) {});': "each of its parameters",
 }
 
-for mistake, advice in MISTAKES.items():
+RIGHT_CODE = [
+    "#include <X11/Xlib.h>\n#include <tabula/sqlite.hpp>\ntabula::Status saved; Status x11 = XInitThreads();",
+    "#include <tabula/world.hpp>\n#include <X11/Xlib.h>\n#include <tabula/remote.hpp>\ntabula::Status served;",
+    "#include <tabula/world.hpp>\nbool f(tabula::Value* a, tabula::Value* b) { return std::ranges::less{}(a, b); }",
+]
+
+
+def errors_in(source):
     done = subprocess.run([*sys.argv[2:], "-std=c++20", "-fsyntax-only", "-I", sys.argv[1], "-xc++", "-"],
-                          input=f"{PRELUDE} void f(World& w) {{ {mistake} }}", capture_output=True, text=True)
-    errors = [line for line in done.stderr.splitlines() if "error:" in line]
-    assert len(errors) == 1 and advice in errors[0], f"{mistake}\n{done.stderr}"
+                          input=source, capture_output=True, text=True)
+    return [line for line in done.stderr.splitlines() if "error:" in line]
+
+
+for mistake, advice in MISTAKES.items():
+    errors = errors_in(f"{PRELUDE} void f(World& w) {{ {mistake} }}")
+    assert len(errors) == 1 and advice in errors[0], f"{mistake}\n{errors}"
+for code in RIGHT_CODE:
+    errors = errors_in(code)
+    assert not errors, f"{code}\n{errors}"

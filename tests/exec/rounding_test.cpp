@@ -86,6 +86,42 @@ TEST_CASE_TEMPLATE("joins, searches and SQL agree about points on the edge of a 
     }
 }
 
+TEST_CASE("every processor finds the same points of a circle in range") {
+    using T = Tower<float>;
+    using C = Creep<float>;
+    TestWorld world;
+    world.spawn(T{0, 0, 10});
+    // Each coordinate is one whole number over another, so it rounds in the same way everywhere.
+    for (int n = 0; n < 1000; ++n) {
+        const int m = 331;
+        const auto part = [&](int of_whole) { return static_cast<float>(10.0 * of_whole / (m * m + n * n)); };
+        world.spawn(C{part(m * m - n * n), part(2 * m * n)});
+    }
+    const Point to(&C::x, &C::y);
+    const auto creeps = world.query<const C>();
+    for (const bool indexed : {false, true}) {
+        if (indexed) REQUIRE_OK(world.spatial_index(to, 10));
+        CHECK(creeps.within(to, {0, 0}, 10).count() == 843);
+        CHECK(world.query<const T>().join(creeps, in_range({&T::x, &T::y}, to, &T::range)).count() == 843);
+        CHECK(rows(world, "SELECT count(*) FROM creep WHERE distance(x, y, 0, 0) <= 10") == "843");
+    }
+}
+
+TEST_CASE("a distance join of points that lie far apart, on every axis") {
+    TestWorld world;
+    for (int x = 0; x < 20; ++x) {
+        for (int y = 0; y < 20; ++y) {
+            const Creep<float> creep{static_cast<float>(x) * 2000, static_cast<float>(y) * 2000};
+            world.spawn(creep, Tower<float>{creep.x, creep.y + 0.5F, 1});
+        }
+    }
+    CHECK(rows(world, "SELECT count(*) FROM tower t, creep c WHERE distance(t.x, t.y, c.x, c.y) <= 1") ==
+          "400");
+    CHECK(rows(world,
+               "SELECT count(*) FROM tower t, creep c WHERE distance(t.x, t.y, t.x, c.x, c.y, c.x) <= 1") ==
+          "400");
+}
+
 TEST_CASE("a box of floats holds the points on its edge") {
     TestWorld world;
     world.spawn(Position{0.1F, 0.7F});

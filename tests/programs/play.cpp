@@ -8,15 +8,19 @@
 
 namespace {
 
+tabula::Status play_frames(demo::Game& game, int count) {
+    for (int frame = 0; frame < count; ++frame) {
+        if (tabula::Status played = game.play_frame(); !played) return played;
+    }
+    return game.finish();
+}
+
 tabula::Status play(demo::Game& game, const char* save_path) {
     if (tabula::Status installed = game.install(); !installed) return installed;
-    tabula::Status status = game.populate();
-    for (int frame = 1; frame <= 24 && status; ++frame) {
-        status = game.play_frame();
-        if (status && frame == 11) status = game.finish();
-        if (status && frame == 11) status = tabula::BackgroundSave(game.world, save_path).wait();
-    }
-    return status ? game.finish() : status;
+    if (tabula::Status populated = game.populate(); !populated) return populated;
+    if (tabula::Status played = play_frames(game, 11); !played) return played;
+    if (tabula::Status saved = tabula::BackgroundSave(game.world, save_path).wait(); !saved) return saved;
+    return play_frames(game, 13);
 }
 
 }  // namespace
