@@ -22,7 +22,11 @@ foreach name : ['tabula-config.cmake', 'tabula-config-version.cmake']
   configure_file(
     input: name + '.in',
     output: name,
-    configuration: {'VERSION': meson.project_version(), 'INCLUDE': '/'.join(up_to_prefix) / get_option('includedir')},
+    configuration: {
+      'VERSION': meson.project_version(),
+      'INCLUDE': '/'.join(up_to_prefix) / get_option('includedir'),
+      'LIBRARY_KIND': get_option('default_library'),
+    },
     install_dir: cmake_dir,
   )
 endforeach

@@ -1,4 +1,4 @@
-"""Builds games outside the checkout, in each way that the manual offers. All but the first two use the last commit."""
+"""Builds games outside the checkout, in each way that the manual offers. Those that clone it use the last commit."""
 import os
 import re
 import shutil
@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BARE = "-Dcpp_args=-fno-exceptions -fno-rtti -Wno-deprecated-declarations"
 
 
-class Package(unittest.TestCase):
+class Outside(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         shutil.copytree(ROOT / "tests/package/game", self.folder / "game")
@@ -22,6 +22,15 @@ class Package(unittest.TestCase):
         self.assertEqual(done.returncode, 0, f"{script}\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
         return done.stdout
 
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def unpack_archive(self):
+        self.sh('meson dist -C "$TABULA/build/release" --no-tests --allow-dirty; tar xf "$TABULA"/build/release/meson-dist/*.tar.xz')
+
+
+class Installed(Outside):
     def install_release(self):
         """Into a folder that it was not configured for, so the packages must be able to move."""
         self.sh('meson install -C "$TABULA/build/release" --no-rebuild --destdir "$HERE/staged"; mv staged/usr/local prefix')
@@ -44,8 +53,15 @@ class Package(unittest.TestCase):
         self.install_release()
         self.assertEqual(self.with_cmake(), "42\n")
 
+    def test_cmake_says_at_once_that_a_dependency_is_missing(self):
+        self.install_release()
+        for package, part in [("fmt", "tabula"), ("SQLite3", "sqlite")]:
+            said = self.sh(f'! cmake -S game -B {part} -DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON 2>&1',
+                           CMAKE_PREFIX_PATH=str(self.folder / "prefix"))
+            self.assertIn(f"tabula::{part} needs", said)
+
     def test_the_archive_as_shared_libraries_by_clang_without_exceptions(self):
-        self.sh('meson dist -C "$TABULA/build/release" --no-tests --allow-dirty; tar xf "$TABULA"/build/release/meson-dist/*.tar.xz')
+        self.unpack_archive()
         self.sh(f"""meson setup built tabula-*/ --prefix "$HERE/prefix" -Ddefault_library=shared -Doptimization=0 -Dwerror=true \\
                         -Dtools=disabled -Dtests=disabled '{BARE}'
                     meson install -C built; rm -r built tabula-*/""", CXX="clang++-19")
@@ -54,12 +70,79 @@ class Package(unittest.TestCase):
         self.assertEqual(self.with_pkg_config("tabula-sqlite tabula-remote"), "42\n")
 
     def test_the_core_alone_without_exceptions(self):
-        self.sh(f"""mkdir only; cp "$(pkg-config --variable=pcfiledir fmt)/fmt.pc" only; git clone -q "$TABULA" source
+        said = self.sh(f"""mkdir only; cp "$(pkg-config --variable=pcfiledir fmt)/fmt.pc" only; git clone -q "$TABULA" source
                     PKG_CONFIG_LIBDIR="$HERE/only" CMAKE=false meson setup built source --prefix "$HERE/prefix" \\
                         -Doptimization=0 -Dwerror=true '{BARE}'
                     meson install -C built""")
+        self.assertRegex(said, "tabula-sqlite *: left out: it needs SQLite")
+        self.assertRegex(said, "programs *: left out: it needs tabula-sqlite and tabula-remote")
         self.assertEqual([path.name for path in self.folder.glob("prefix/**/*.a")], ["libtabula.a"])
-        self.assertEqual(self.with_pkg_config("tabula", "-DCORE_ALONE -fno-exceptions -fno-rtti"), "42\n")
+        self.assertEqual(self.with_pkg_config("tabula", "-DWITHOUT_SAVES -DWITHOUT_SERVER -fno-exceptions -fno-rtti"), "42\n")
+
+
+class FromSource(Outside):
+    def cmake_game(self, lines):
+        start = "cmake_minimum_required(VERSION 3.21)\nproject(game CXX)\nadd_executable(game main.cpp)\n"
+        self.write("game/CMakeLists.txt", start + lines)
+
+    def test_the_lines_of_the_readme_fetch_it_from_a_git_url(self):
+        lines = re.search(r"^```cmake\n(.*?)^```", (ROOT / "README.md").read_text(), re.S | re.M)[1]
+        self.cmake_game(f"{lines}target_link_libraries(game PRIVATE tabula::remote)")
+        self.sh("""git clone -q "$TABULA" source; git -C source checkout -qB main
+                   cmake -S game -B out -G Ninja -DTABULA_URL="file://$HERE/source" \\
+                       -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror -ffast-math -fno-exceptions'
+                   cmake --build out""")
+        self.assertEqual(self.sh("out/game"), "42\n")
+
+    def test_add_subdirectory_as_shared_libraries_with_fetched_dependencies(self):
+        self.cmake_game('add_subdirectory("$ENV{TABULA}" tabula)\ntarget_link_libraries(game PRIVATE tabula::sqlite)')
+        said = self.sh("""mkdir -p fmt/include; cp -r /usr/include/fmt fmt/include; tar czf fmt.tar.gz fmt
+                          cp -r "$SQLITE_SOURCE" sqlite; tar czf sqlite.tar.gz sqlite
+                          cmake -S game -B out -G Ninja -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_FLAGS=-DWITHOUT_SERVER \\
+                              -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DTABULA_FMT_URL="file://$HERE/fmt.tar.gz" \\
+                              -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON -DTABULA_SQLITE_URL="$HERE/sqlite.tar.gz" \\
+                              -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON
+                          cmake --build out; ldd out/game""")
+        self.assertIn("tabula::remote is left out", said)
+        self.assertIn("libtabula-sqlite.so", said)
+        self.assertNotRegex(said, r"lib(fmt|sqlite3)\.so")
+        self.assertEqual(self.sh("out/game"), "42\n")
+
+    def test_cmake_prefers_the_targets_of_the_game(self):
+        self.cmake_game("""foreach(name fmt sqlite3)
+                             add_library(${name} INTERFACE)
+                             target_compile_definitions(${name} INTERFACE OWN_${name})
+                           endforeach()
+                           add_subdirectory("$ENV{TABULA}" tabula)
+                           target_link_libraries(game PRIVATE tabula::sqlite)""")
+        commands = self.sh("cmake -S game -B out -G Ninja; ninja -C out -t commands game")
+        self.assertIn("-DOWN_fmt -DOWN_sqlite3", commands)
+        self.assertIn("-ffp-contract=off", commands)
+        self.assertNotRegex(commands, r"lib(fmt|sqlite3)\.so|tabula-remote")
+
+    def test_the_two_files_of_the_archive(self):
+        self.unpack_archive()
+        self.sh("""mkdir tabula; cp tabula-*/amalgamation/tabula.?pp tabula; rm -r tabula-*/
+                   clang++-19 -std=c++20 -Wall -Werror -fsyntax-only -DTABULA_WITHOUT_SAVES tabula/tabula.cpp & core_alone=$!
+                   c++ -std=c++20 -Wall -Wextra -Werror -DTWO_FILES -DWITHOUT_SERVER -I. game/main.cpp tabula/tabula.cpp -lfmt -lsqlite3
+                   wait $core_alone""")
+        self.assertEqual(self.sh("./a.out"), "42\n")
+
+    def test_meson_takes_the_wraps_of_the_game(self):
+        self.write("game/meson.build", """project('game', 'cpp', default_options: ['cpp_std=c++20'])
+            executable('game', 'main.cpp', cpp_args: '-DWITHOUT_SERVER', dependencies: dependency('tabula-sqlite'))""")
+        self.write("game/subprojects/tabula.wrap", "[wrap-file]\n[provide]\ndependency_names = tabula-sqlite\n")
+        for name in ["fmt", "sqlite3"]:
+            self.write(f"game/subprojects/{name}.wrap", f"[wrap-file]\ndirectory = own-{name}\n[provide]\n{name} = own_dep\n")
+        self.write("game/subprojects/own-fmt/meson.build", """project('fmt', version: '9.1.0')
+            own_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY')""")
+        self.write("game/subprojects/own-sqlite3/meson.build", """project('sqlite3', 'c', version: '3.50.0')
+            own_dep = declare_dependency(link_with: static_library('own', 'sqlite3.c'), include_directories: '.')""")
+        said = self.sh("""cp "$SQLITE_SOURCE"/sqlite3.[ch] game/subprojects/own-sqlite3
+                          git clone -q "$TABULA" game/subprojects/tabula
+                          PKG_CONFIG_LIBDIR=none CMAKE=false meson setup out game -Dbuildtype=plain; ninja -C out; ldd out/game""")
+        self.assertNotRegex(said, r"lib(fmt|sqlite3)\.so")
+        self.assertEqual(self.sh("out/game"), "42\n")
 
     def test_the_tutorial_as_a_subproject_from_a_git_url(self):
         """A block after "Write `NAME`:" is that file, and a text block is how the last commands' output ends."""

@@ -2,9 +2,11 @@
 #include <cstdio>
 
 #include <tabula/tabula.hpp>
-#ifndef CORE_ALONE
-#include <tabula/remote.hpp>
+#if !defined(WITHOUT_SAVES) && !defined(TWO_FILES)
 #include <tabula/sqlite.hpp>
+#endif
+#ifndef WITHOUT_SERVER
+#include <tabula/remote.hpp>
 #endif
 
 struct Score {
@@ -19,10 +21,13 @@ int main() {
     frame.add("earn",
               [](tabula::Query<Score> scores) { scores.each([](Score& score) { score.points += 11; }); });
     frame.run();
-#ifndef CORE_ALONE
+#ifndef WITHOUT_SAVES
     const tabula::Bytes saved = *tabula::save_to_bytes(world);
     world.clear();
-    if (!tabula::load(world, saved) || !tabula::Server::start(world)->poll()) return 1;
+    if (!tabula::load(world, saved)) return 1;
+#endif
+#ifndef WITHOUT_SERVER
+    if (!tabula::Server::start(world)->poll()) return 1;
 #endif
     frame.run();
     std::puts(world.sql("SELECT points FROM score")->rows[0][0].as_text().c_str());
