@@ -11,6 +11,12 @@
 
 namespace test {
 
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+inline constexpr bool has_threads = false;
+#else
+inline constexpr bool has_threads = true;
+#endif
+
 /// A world that, when it ends, must be intact and have no unread error that the test did not take.
 class TestWorld : public World {
 public:

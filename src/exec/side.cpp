@@ -89,7 +89,7 @@ Side::Side(const ViewPlan& plan, unsigned index, TupleEvaluator& evaluator, Cont
       index_(index),
       evaluator_(evaluator),
       context_(context),
-      scan_({plan.terms.begin() + plan_.first_term, plan.terms.begin() + plan_.first_term + plan_.term_count},
+      scan_({plan.terms.data() + plan_.first_term, plan.terms.data() + plan_.first_term + plan_.term_count},
             term_numbers(plan_), plan_.tests, plan_.path) {}
 
 void Side::apply_filters(PageJoin& join) {

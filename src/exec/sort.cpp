@@ -74,17 +74,21 @@ public:
         cutoff_ = nullptr;
         const bool complete = input_->run([&](Columns columns) {
             add(columns);
-            if (rows_.size() >= 2 * wanted + 64) prune(wanted, columns.vectors.size());
+            if (rows_.size() >= 2 * wanted + 64) prune(at_most_all(wanted), columns.vectors.size());
             return context_.proceed();
         });
         if (!complete) return false;
         sort_rows(rows_.rows(), query_.order);
-        const std::span<Datum*> rows = rows_.rows().first(std::min<std::uint64_t>(wanted, rows_.size()));
-        return emitter_.emit(rows.subspan(std::min<std::uint64_t>(window.skip, rows.size())),
-                             query_.columns.size(), sink);
+        const std::span<Datum*> rows =
+            rows_.rows().first(at_most_all(wanted)).subspan(at_most_all(window.skip));
+        return emitter_.emit(rows, query_.columns.size(), sink);
     }
 
 private:
+    std::size_t at_most_all(std::uint64_t count) const {
+        return static_cast<std::size_t>(std::min<std::uint64_t>(count, rows_.size()));
+    }
+
     void add(Columns columns) {
         if (cutoff_ == nullptr) return rows_.append(columns);
         const SortKey& key = query_.order.front();
@@ -107,7 +111,7 @@ private:
         append_unless([&](unsigned i) { return compare_values(first[i], cutoff, key) > 0; });
     }
 
-    void prune(std::uint64_t wanted, std::size_t width) {
+    void prune(std::size_t wanted, std::size_t width) {
         sort_rows(rows_.rows(), query_.order);
         spare_.clear();
         for (const Datum* row : rows_.rows().first(wanted)) cutoff_ = spare_.append({row, width});

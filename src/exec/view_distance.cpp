@@ -145,7 +145,7 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
     lefts_.resize(found_.size());
     rights_.resize(found_.size());
     for (std::size_t left = 0; left < members_.size(); ++left) {
-        std::fill(lefts_.begin() + starts_[left], lefts_.begin() + starts_[left + 1], members_[left]);
+        std::fill(lefts_.data() + starts_[left], lefts_.data() + starts_[left + 1], members_[left]);
     }
     for (std::size_t i = 0; i < found_.size(); ++i) rights_[starts_[found_[i]]++] = spare_[i];
 }

@@ -71,7 +71,7 @@ void ViewJoin::each_left(RowSink sink) {
     if (stream_ != nullptr) return each_of(*stream_, 0, sink);
     for (std::size_t first = 0; first < tuples_->size(); first += max_batch) {
         const auto size = static_cast<unsigned>(std::min<std::size_t>(max_batch, tuples_->size() - first));
-        std::iota(ids_.begin(), ids_.begin() + size, static_cast<std::uint32_t>(first));
+        std::iota(ids_.data(), ids_.data() + size, static_cast<std::uint32_t>(first));
         sink({size, ids_.data(), TupleEvaluator::slots_from(*tuples_, first), nullptr});
     }
 }

@@ -125,9 +125,9 @@ Result<std::uintmax_t> size_of_file(const fs::path& path) {
     return size;
 }
 
-Result<std::string> read_file(const fs::path& path, std::uintmax_t most) {
+Result<std::string> read_file(const fs::path& path, std::size_t most) {
     TABULA_LET(size, size_of_file(path));
-    std::string bytes(std::min(size, most), '\0');
+    std::string bytes(static_cast<std::size_t>(std::min<std::uintmax_t>(size, most)), '\0');
     if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
     return fail(ErrorCode::io, "{}", std::generic_category().message(errno));
 }
@@ -252,7 +252,7 @@ Status Database::read_raw(const fs::path& path, std::uintmax_t most, FunctionRef
                          static_cast<void*>(&file));
     std::string piece;
     for (std::uintmax_t done = 0; done < std::min(size, most); done += piece.size()) {
-        piece.resize(std::min(piece_size, std::min(size, most) - done));
+        piece.resize(static_cast<std::size_t>(std::min(piece_size, std::min(size, most) - done)));
         const int code = file->pMethods->xRead(file, piece.data(), static_cast<int>(piece.size()),
                                                static_cast<sqlite3_int64>(done));
         if (code != SQLITE_OK) return fail(ErrorCode::io, "{}", sqlite3_errstr(code));

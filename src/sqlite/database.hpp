@@ -26,7 +26,7 @@ Result<bool> is_database_file(const std::filesystem::path& path);
 /// Fails if SQLite would refuse a path so long.
 Status check_path_length(const std::filesystem::path& path);
 /// At most so many of a file's first bytes. Never for a database: see `Database::read_raw`.
-TABULA_API Result<std::string> read_file(const std::filesystem::path& path, std::uintmax_t most);
+TABULA_API Result<std::string> read_file(const std::filesystem::path& path, std::size_t most);
 
 /// In UTF-8.
 std::string path_text(const std::filesystem::path& path);

@@ -145,7 +145,7 @@ Result<Report> import_file(World& world, const std::filesystem::path& path, cons
             }
             TABULA_LET(size, size_of_file(path));
             TABULA_TRY(check_csv_size(size));
-            TABULA_LET(bytes, read_file(path, size));
+            TABULA_LET(bytes, read_file(path, static_cast<std::size_t>(size)));
             return import_csv(core, options.table.empty() ? path_text(path.stem()) : options.table,
                               std::move(bytes), options, notes);
         });

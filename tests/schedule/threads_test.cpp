@@ -26,13 +26,16 @@ private:
     int arrived_ = 0;
 };
 
-/// A job system with a new thread for each job.
+/// A job system with a new thread for each job, where there are threads.
 struct ThreadEach final : JobSystem {
     void run(unsigned count, Job job, void* context) noexcept override {
         ++calls;
-        std::vector<std::jthread> threads;
-        while (threads.size() < count)
-            threads.emplace_back(job, context, static_cast<unsigned>(threads.size()));
+        std::vector<std::thread> threads;
+        for (unsigned index = 0; index < count; ++index) {
+            if (has_threads) threads.emplace_back(job, context, index);
+            if (!has_threads) job(context, index);
+        }
+        for (std::thread& thread : threads) thread.join();
     }
     std::atomic<int> calls = 0;
 };
@@ -103,7 +106,7 @@ TEST_CASE("a schedule gives one result on any threads") {
     CHECK(host.calls > 0);
 }
 
-TEST_CASE("systems that do not conflict overlap, and so do a loop's pages") {
+TEST_CASE("systems that do not conflict overlap, and so do a loop's pages" * doctest::skip(!has_threads)) {
     TestWorld world({.threads = 2});
     CHECK_OK(world.spawn_many(2048, Position{}, Health{}));
     Meeting systems;
@@ -180,7 +183,7 @@ TEST_CASE("a parallel loop keeps constraints, reports in slot order, and survive
     CHECK(world.spawn(Health{0, -1}));
 }
 
-TEST_CASE("threads read a snapshot while its world goes on") {
+TEST_CASE("threads read a snapshot while its world goes on" * doctest::skip(!has_threads)) {
     TestWorld world;
     CHECK_OK(world.spawn_many(3000, Health{1, 0}, Label{"a text that is too long to fit inside a string"}));
     std::atomic<int> right = 0;

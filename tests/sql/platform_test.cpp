@@ -13,12 +13,9 @@ namespace {
 
 /// The web has no threads, and its one stack is smaller still.
 void on_a_small_stack(const std::function<void()>& fn) {
-#if defined(__EMSCRIPTEN__)
-    fn();
-#else
+    if (!has_threads) return fn();
     [[maybe_unused]] const SmallStacks small;
     std::thread(fn).join();
-#endif
 }
 
 /// Runs it deeper and deeper, until it is refused.

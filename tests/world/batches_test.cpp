@@ -128,7 +128,7 @@ TEST_CASE("a frame whose hooks queue commands saves, records and rewinds again a
         REQUIRE_OK(world.history().rewind(1));
         CHECK(world.checksum() == checksums[1]);
         CHECK(world.query<const Position, const Body>().count() == 1);
-        for (std::uint64_t number = 2; number < 4; ++number) {
+        for (unsigned number = 2; number < 4; ++number) {
             REQUIRE_OK(frame.run());
             REQUIRE_OK(world.history().record(number));
             CHECK(world.checksum() == checksums[number]);

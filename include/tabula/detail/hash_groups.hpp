@@ -36,7 +36,7 @@ struct HashGroups {
 
     /// The key's group, or the empty one where it would go.
     TABULA_INLINE HashGroup& find(std::uint64_t key) const {
-        std::size_t at = key >> shift;
+        auto at = static_cast<std::size_t>(key >> shift);
         while (groups[at].key != key && !groups[at].empty()) [[unlikely]]
             at = (at + 1) & mask;
         return groups[at];
