@@ -11,6 +11,12 @@
 
 namespace test {
 
+#if defined(__EMSCRIPTEN__)
+inline constexpr bool is_web = true;
+#else
+inline constexpr bool is_web = false;
+#endif
+
 #if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
 inline constexpr bool has_threads = false;
 #else

@@ -56,9 +56,6 @@ std::optional<HttpResponse> refusal_of(const HttpRequest& request, const ServerO
     }
     if (request.method != "GET" && request.method != "POST")
         return HttpResponse::error(405, "only GET and POST are served");
-    if (request.count_headers("Transfer-Encoding") != 0 || request.count_headers("Content-Encoding") != 0 ||
-        request.header("Content-Type").starts_with("multipart/form-data"))
-        return HttpResponse::error(411, "a body must be plain, and have a Content-Length");
     return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -56,6 +57,16 @@ std::string_view HttpRequest::header(std::string_view name) const {
 std::string_view HttpRequest::parameter(std::string_view name) const {
     const auto found = std::ranges::find(parameters, name, &HttpFields::value_type::first);
     return found != parameters.end() ? found->second : std::string_view();
+}
+
+std::optional<std::size_t> HttpRequest::stated_body_size() const {
+    const std::string_view length = header("Content-Length");
+    if (count_headers("Transfer-Encoding") != 0 || count_headers("Content-Encoding") != 0 ||
+        header("Content-Type").starts_with("multipart/form-data") || !std::ranges::all_of(length, is_digit))
+        return std::nullopt;
+    std::size_t size = 0;
+    const std::errc error = std::from_chars(length.data(), length.data() + length.size(), size).ec;
+    return error == std::errc::result_out_of_range ? std::numeric_limits<std::size_t>::max() : size;
 }
 
 HttpResponse HttpResponse::json(unsigned status, const nlohmann::json& body) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +20,8 @@ struct HttpRequest {
     /// The first of that name, or an empty text.
     std::string_view header(std::string_view name) const;
     std::string_view parameter(std::string_view name) const;
+    /// What the headers say of the body. None unless it is plain, and its length is a number.
+    std::optional<std::size_t> stated_body_size() const;
 
     std::string method;
     std::string path;

@@ -58,21 +58,25 @@ SocketError listen_on(tcp::acceptor& acceptor, const tcp::endpoint& endpoint) {
     return error;
 }
 
-struct RequestHead {
-    HttpRequest request;
-    std::uint64_t body_size;
-};
+/// Beast stops at a field that frames the body wrongly, but the guard must see the whole head to choose its
+/// answer. With a mark before its name, no field means anything to Beast.
+std::string with_marked_fields(std::string_view head) {
+    std::string marked;
+    for (std::size_t i = 0; i < head.size(); ++i) {
+        if (i > 0 && head[i - 1] == '\n' && head[i] != '\r') marked += '-';
+        marked += head[i];
+    }
+    return marked;
+}
 
 /// `text` ends with the empty line.
-std::variant<RequestHead, HttpResponse> parse_head(std::string_view text) {
+std::variant<HttpRequest, HttpResponse> parse_head(std::string_view text) {
     if (text.find('\n') >= max_request_line) return HttpResponse::error(414, "the URL is too long");
     http::request_parser<http::empty_body> parser;
-    parser.header_limit(max_request_head);
-    parser.skip(true);
+    parser.header_limit(2 * max_request_head);
     SocketError error;
-    parser.put(asio::buffer(text), error);
-    if (error == http::error::bad_content_length || error == http::error::bad_transfer_encoding)
-        return HttpResponse::error(411, "a body must be plain, and have a Content-Length");
+    const std::string marked = with_marked_fields(text);
+    parser.put(asio::buffer(marked), error);
     if (error || parser.get().method() == http::verb::unknown)
         return HttpResponse::error(400, "the request is not HTTP/1.1");
 
@@ -80,11 +84,12 @@ std::variant<RequestHead, HttpResponse> parse_head(std::string_view text) {
     request.method = std::string(parser.get().method_string());
     request.set_target(std::string(parser.get().target()));
     for (const auto& field : parser.get()) {
-        if (field.name_string().size() + field.value().size() >= max_request_line)
+        const auto name = field.name_string().substr(1);
+        if (name.size() + field.value().size() >= max_request_line)
             return HttpResponse::error(400, fmt::format("a header has at most {} bytes", max_request_line));
-        request.headers.emplace_back(field.name_string(), field.value());
+        request.headers.emplace_back(name, field.value());
     }
-    return RequestHead{std::move(request), parser.content_length().value_or(0)};
+    return request;
 }
 
 }  // namespace
@@ -194,17 +199,19 @@ private:
     void take_head(std::size_t size) {
         auto parsed = parse_head(std::string_view(received_).substr(0, size));
         if (auto* refusal = std::get_if<HttpResponse>(&parsed)) return respond(std::move(*refusal));
-        RequestHead& head = std::get<RequestHead>(parsed);
-        request_ = std::move(head.request);
+        request_ = std::move(std::get<HttpRequest>(parsed));
         if (auto refusal = listener_.handlers.refuse(request_)) return respond(std::move(*refusal));
-        if (head.body_size > max_request_body) {
+        const std::optional<std::size_t> body_size = request_.stated_body_size();
+        if (!body_size)
+            return respond(HttpResponse::error(411, "a body must be plain, and have a Content-Length"));
+        if (*body_size > max_request_body) {
             return respond(
                 HttpResponse::error(413, fmt::format("a request has at most {} bytes", max_request_body)));
         }
         request_.body = received_.substr(size);
         const std::size_t arrived = request_.body.size();
-        request_.body.resize(static_cast<std::size_t>(head.body_size));
-        if (arrived >= head.body_size) return work();
+        request_.body.resize(*body_size);
+        if (arrived >= *body_size) return work();
         if (same_name(request_.header("Expect"), "100-continue")) {
             // The first bytes that a connection sends never have to wait.
             SocketError ignored;

@@ -4,6 +4,7 @@
 
 #include "remote/served.hpp"
 #include "sql/deep.hpp"
+#include "thread_stacks.hpp"
 
 namespace test {
 namespace {
@@ -45,7 +46,7 @@ TEST_CASE("a request without the token, or from another site, is refused") {
 }
 
 TEST_CASE("each kind of odd request has its status") {
-    [[maybe_unused]] const SmallStacks small;
+    const ThreadStacks stacks(small_stack);
     Served game;
     const std::string headers = own_host + bearer(game);
     const std::string write = Served::body_of("DELETE FROM health");
@@ -58,6 +59,7 @@ TEST_CASE("each kind of odd request has its status") {
         {request("GET /", headers + fillers), "200"},
         {request("GET /", headers + "Range: bytes=" + std::string(8000, '0') + "-1\r\n"), "200"},
         {"POST /resume HTTP/1.0\r\n" + headers + "\r\n", "200"},
+        {"POST /resume HTTP/1.1\r\nContent-Length:\r\n" + headers + "\r\n", "200"},
         {post + "Expect: 100-continue\r\nContent-Length: 5\r\n\r\n", "100"},
         {"\x16\x03\x01 nonsense\r\n\r\n", "400"},
         {"GET / HTTP/2.0\r\n" + headers + "\r\n", "400"},
@@ -65,6 +67,7 @@ TEST_CASE("each kind of odd request has its status") {
         {request("GET /", headers + "X: " + std::string(9000, 'x') + "\r\n"), "400"},
         {request("GET /", headers + fillers + fillers), "400"},
         {request("POST /sql", headers, std::string(100'000, '[')), "400"},
+        {fmt::format("POST /sql HTTP/1.1\r\nContent-Length: x\r\n{}\r\n", own_host), "401"},
         {request("GET /../meson.build", headers), "404"},
         {request("GET /sql%", headers), "404"},
         {request("PUT /sql", headers, write), "405"},
@@ -72,7 +75,9 @@ TEST_CASE("each kind of odd request has its status") {
         {request("POST /sql", headers + "Content-Type: multipart/form-data; boundary=x\r\n", write), "411"},
         {post + "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n", "411"},
         {post + "Content-Length: -1\r\n\r\n", "411"},
+        {post + "Content-Length: 18, 18\r\n\r\n", "411"},
         {post + "Content-Length: 99999999999\r\n\r\n", "413"},
+        {post + "Content-Length: " + std::string(25, '9') + "\r\n\r\n", "413"},
         {request("POST /sql", headers, write + std::string(1 << 20, ' ')), "413"},
         {request("GET /" + std::string(9000, 'x'), headers), "414"},
         {request("GET /" + std::string(70'000, 'x'), headers), "431"},
@@ -88,7 +93,7 @@ TEST_CASE("each kind of odd request has its status") {
 }
 
 TEST_CASE("no statement or body is too deep for a small stack") {
-    [[maybe_unused]] const SmallStacks small;
+    const ThreadStacks stacks(small_stack);
     Served game;
     const auto is_run_or_refused = [&](const std::string& sql) {
         const std::string answer = game.sql(sql);
@@ -100,8 +105,8 @@ TEST_CASE("no statement or body is too deep for a small stack") {
     for (const Nesting& nesting : nestings())
         for (const int depth : {80, 120, 248, 5000}) CHECK(is_run_or_refused(nesting.sql(depth)));
     const std::string nested = repeated("[", 200'000) + repeated("]", 200'000);
-    for (const char* member : {"params", "format", "other"})
-        CHECK(game.sql("SELECT ?", fmt::format(R"(, "{}": {})", member, nested)) != "no answer");
+    for (const char* member : {"parameters", "format", "frame"})
+        CHECK(game.sql("SELECT 1", fmt::format(R"(, "{}": {})", member, nested)).starts_with("400"));
 }
 
 TEST_CASE("with more clients than the limit, a write is applied and answered, or else refused") {

@@ -1,8 +1,6 @@
 // For tests of how much stack a statement takes.
 #pragma once
 
-#include <pthread.h>
-
 #include <string>
 #include <vector>
 
@@ -68,31 +66,5 @@ inline std::vector<Nesting> wide_nestings() {
             {"", "SELECT * FROM (", "SELECT hp FROM health",
              ")" + repeated(" UNION SELECT 1 EXCEPT SELECT 2", 249)}};
 }
-
-/// While it lives, new threads have the stack that the manual states. Only glibc lets a program say so.
-class SmallStacks {
-public:
-    SmallStacks(const SmallStacks&) = delete;
-    SmallStacks& operator=(const SmallStacks&) = delete;
-#if defined(__GLIBC__) && !defined(TABULA_SANITIZED)
-    SmallStacks() {
-        pthread_getattr_default_np(&usual_);
-        pthread_attr_t small;
-        pthread_attr_init(&small);
-        pthread_attr_setstacksize(&small, std::size_t{512} << 10);
-        pthread_setattr_default_np(&small);
-        pthread_attr_destroy(&small);
-    }
-    ~SmallStacks() {
-        pthread_setattr_default_np(&usual_);
-        pthread_attr_destroy(&usual_);
-    }
-
-private:
-    pthread_attr_t usual_ = {};
-#else
-    SmallStacks() = default;
-#endif
-};
 
 }  // namespace test

@@ -7,6 +7,7 @@
 
 #include "sql/deep.hpp"
 #include "support.hpp"
+#include "thread_stacks.hpp"
 
 namespace test {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 /// The web has no threads, and its one stack is smaller still.
 void on_a_small_stack(const std::function<void()>& fn) {
     if (!has_threads) return fn();
-    [[maybe_unused]] const SmallStacks small;
+    const ThreadStacks stacks(small_stack);
     std::thread(fn).join();
 }
 
@@ -69,14 +70,12 @@ TEST_CASE("views count toward the depth of a statement that reads them") {
     });
 }
 
-#if !defined(__EMSCRIPTEN__)
-TEST_CASE("the widest join and the longest compound query fit in the stack") {
+TEST_CASE("the widest join and the longest compound query fit in the stack" * doctest::skip(is_web)) {
     TestWorld world;
     world.spawn(Health{1, 0});
     for (const Nesting& nesting : wide_nestings()) CHECK(rows(world, nesting.sql(1)) == "1");
     CHECK(rows(world, "SELECT 1" + repeated(" + 1", 248)) == "249");
 }
-#endif
 
 TEST_CASE("a numeral is the nearest double") {
     TestWorld world;
