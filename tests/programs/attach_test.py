@@ -1,11 +1,17 @@
 import os
 import signal
 import subprocess
+import time
 import unittest
 
 from common import InFolder, listening, rows, tabula
 
 POSITION = "SELECT x, y FROM position WHERE entity = 1"
+
+
+def heed_ctrl_c():
+    """A job in a shell's background starts with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Attach(InFolder):
@@ -41,6 +47,18 @@ class Attach(InFolder):
             self.assertIn("the game has gone", watching.communicate()[1])
         self.assertEqual(watching.returncode, 1)
         self.assertIn("no game is running", self.attach("SELECT 1").stderr)
+
+    def test_ctrl_c_says_what_became_of_a_write_and_ends_the_script(self):
+        endless = "SELECT count(a.x + b.x + c.x) FROM position a, position b, position c"
+        script = f"SELECT 1; BEGIN; DELETE FROM sprite; {endless}; COMMIT; DELETE FROM sprite"
+        with subprocess.Popen([os.environ["TABULA"], "attach", self.url, "-c", script], stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as attached:
+            attached.stdout.readline()
+            time.sleep(0.3)
+            attached.send_signal(signal.SIGINT)
+            self.assertIn("nothing was changed", attached.communicate()[1])
+        self.assertEqual(attached.returncode, -signal.SIGINT)
+        self.assertEqual(rows(self.attach("SELECT count(*) FROM sprite")), [[2020]])
 
     def test_a_wrong_url(self):
         self.assertIn("token", tabula("attach", self.url + "0", "-c", "SELECT 1").stderr)

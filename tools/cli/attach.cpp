@@ -24,16 +24,24 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds glance(20);
 constexpr std::chrono::seconds patience(5);
 
+enum class Effect { reads, may_write };
+
 class RemoteGame final : public detail::Backend {
 public:
     explicit RemoteGame(http_client::Address address)
         : address_(std::move(address)), place_(fmt::format("{}, port {}", address_.host, address_.port)) {}
 
     /// The body of a good answer. It waits as long as the game's process lives, since a query may be long.
-    Result<std::string> request(const std::string& path, const std::optional<std::string>& body) {
+    Result<std::string> request(const std::string& path, const std::optional<std::string>& body,
+                                Effect effect = Effect::reads) {
+        const DeferredInterrupt interrupt;
         Exchange exchange(address_, address_.request(path, body));
         for (Clock::time_point heard = Clock::now(); !exchange.wait_for(glance);) {
-            if (interrupted()) return cancel(exchange);
+            if (interrupted()) {
+                Result<std::string> outcome = cancel(exchange, effect);
+                if (!outcome && interrupt.ends_program()) complain(outcome.error().message);
+                return outcome;
+            }
             if (Clock::now() - heard < patience) continue;
             if (!exchange.has_connected()) break;
             if (is_silent()) {
@@ -63,7 +71,8 @@ public:
         const std::string body = json.dump(-1, ' ', false, Json::error_handler_t::replace);
         if (body != json.dump(-1, ' ', false, Json::error_handler_t::ignore))
             return fail(ErrorCode::invalid, "the statement is not UTF-8");
-        return request("/sql", body);
+        const bool is_query = parsed && std::holds_alternative<const detail::ParsedQuery*>((*parsed)->body);
+        return request("/sql", body, is_query || text.starts_with('.') ? Effect::reads : Effect::may_write);
     }
 
     Console::Completions complete(std::string_view text) override {
@@ -103,7 +112,7 @@ private:
     }
 
     /// Only the game knows whether a write was undone in time, so this waits for its word.
-    Result<std::string> cancel(Exchange& exchange) {
+    Result<std::string> cancel(Exchange& exchange, Effect effect) {
         if (!exchange.has_connected()) return fail(ErrorCode::cancelled, "cancelled; nothing was changed");
         exchange.stop_sending();
         exchange.wait_for(patience);
@@ -112,7 +121,8 @@ private:
                 ErrorCode::cancelled,
                 "cancelled, but the game does not answer, so a write may still have been carried out");
         }
-        if (exchange.answer()->status == 200) complain("too late to cancel: the game had carried it out");
+        if (exchange.answer()->status == 200 && effect == Effect::may_write)
+            complain("too late to cancel: the game had carried it out");
         return body_of(std::move(*exchange.answer()));
     }
 

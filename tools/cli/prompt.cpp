@@ -19,6 +19,12 @@ namespace {
 
 std::atomic<bool> interrupt_flag = false;
 
+void catch_interrupts() {
+    struct sigaction action = {};
+    action.sa_handler = [](int) { interrupt_flag = true; };
+    sigaction(SIGINT, &action, nullptr);
+}
+
 class Prompt {
 public:
     explicit Prompt(tabula::Console& console)
@@ -116,9 +122,7 @@ private:
 void run_prompt(tabula::Console& console) {
     std::setlocale(LC_CTYPE, "");
     if (MB_CUR_MAX == 1) std::setlocale(LC_CTYPE, "C.UTF-8");
-    struct sigaction action = {};
-    action.sa_handler = [](int) { interrupt_flag = true; };
-    sigaction(SIGINT, &action, nullptr);
+    catch_interrupts();
 
     bool quits = false;
     console.add_command(".quit", "Leave, as Ctrl-D does",
@@ -136,6 +140,17 @@ bool is_interactive(const SqlOptions& options) {
 }  // namespace
 
 const std::atomic<bool>& interrupted() { return interrupt_flag; }
+
+DeferredInterrupt::DeferredInterrupt() {
+    sigaction(SIGINT, nullptr, &usual_);
+    if (ends_program()) catch_interrupts();
+}
+
+DeferredInterrupt::~DeferredInterrupt() {
+    if (!ends_program()) return;
+    sigaction(SIGINT, &usual_, nullptr);
+    if (interrupt_flag) std::raise(SIGINT);
+}
 
 tabula::ConsoleOptions console_options(const SqlOptions& options) {
     tabula::ConsoleOptions shown = options.console();
