@@ -64,8 +64,12 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance
 
 Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::vector<std::string>& notes) {
     const auto leave_out = [&](std::string_view statement, const Error& error) {
-        notes.push_back(fmt::format("left out {}: {}", abbreviate(statement, 160),
-                                    error.message.substr(0, error.message.find('\n'))));
+        // Another build, with more room on its stack, can still use it.
+        const bool kept = rules.of_save && error.code == ErrorCode::limit;
+        if (kept) rules.dormant.emplace_back("", statement);
+        notes.push_back(
+            fmt::format("{} {}: {}", kept ? "kept for later saves, but not in force:" : "left out",
+                        abbreviate(statement, 160), error.message.substr(0, error.message.find('\n'))));
     };
     std::vector<ParsedPtr> statements;
     for (const std::string& statement : rules.statements) {

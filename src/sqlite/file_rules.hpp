@@ -13,6 +13,7 @@ struct FileRules {
     /// For a save, the rules of tables that the game defines are passed over, and rows must keep the rest.
     bool of_save = false;
     /// Those that need a table or a function which the world lacks, each after its own table's name.
+    /// Those that pass a limit of this build have an empty name.
     std::vector<std::pair<std::string, std::string>> dormant = {};
 };
 

@@ -43,7 +43,7 @@ struct Archive final : Attachment {
     /// The last loaded save's patch, and those of its content keys that the world had no row for.
     unsigned loaded_patch = 0;
     ContentKeys unclaimed;
-    /// Its rules that need a table or a function which this world lacks, each after its own table's name.
+    /// Its `FileRules::dormant`.
     std::vector<std::pair<std::string, std::string>> dormant_rules;
     std::map<std::filesystem::path, std::shared_ptr<SaveOrder>> orders;
 

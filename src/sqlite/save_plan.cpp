@@ -62,6 +62,7 @@ Result<SavePlan> SavePlan::of(Core& core) {
     for (const auto& [name, view] : Views::of(core)) plan.rules.push_back({view->text});
     const Archive& archive = Archive::of(core);
     for (const auto& [name, rule] : archive.dormant_rules) {
+        if (name.empty()) plan.rules.push_back({rule});
         if (const Table* table = core.store.find(name);
             table != nullptr && table->schema().origin == Origin::save)
             plan.rules.push_back({rule, table->size()});

@@ -286,6 +286,22 @@ TEST_CASE("a save declares its keys, indexes and references, and a tool gets the
     CHECK(tool.checksum() == world.checksum());
 }
 
+TEST_CASE("a rule that is too deep for this build is kept for later saves") {
+    const TempFolder folder;
+    const std::string view =
+        "CREATE VIEW deep AS SELECT " + std::string(300, '(') + "1" + std::string(300, ')');
+    TestWorld world;
+    REQUIRE_OK(save(world, folder / "a.db"));
+    Oracle(folder / "a.db").run("INSERT INTO tabula_rules VALUES (99, '" + view + "')");
+    for (int i = 0; i < 2; ++i) {
+        CHECK(load(world, folder / "a.db")->notes.back().starts_with("kept for later saves"));
+        REQUIRE_OK(save(world, folder / "a.db"));
+    }
+    const ResultSet rules = *Oracle(folder / "a.db").sql("SELECT * FROM tabula_rules");
+    REQUIRE(rules.rows.size() == 1);
+    CHECK(rules.rows[0][1].as_text() == view);
+}
+
 TEST_CASE("an edited save loads, and says that it was edited") {
     const TempFolder folder;
     TestWorld world;
