@@ -3,6 +3,7 @@
 #include <tabula/sqlite.hpp>
 
 #include "support.hpp"
+#include "thread_stacks.hpp"
 
 namespace test {
 
@@ -33,6 +34,19 @@ TEST_CASE("a background save holds the moment at which it began, while the game 
     TestWorld loaded;
     REQUIRE_OK(load(loaded, folder / "a.db"));
     CHECK(loaded.checksum() == checksum);
+}
+
+TEST_CASE("when the system refuses threads, saves and parallel loops run on the caller" *
+          doctest::skip(!ThreadStacks::works)) {
+    const TempFolder folder;
+    const ThreadStacks impossible(std::numeric_limits<std::size_t>::max() / 2);
+    TestWorld world({.threads = 4});
+    world.spawn_many(5000, Health{1, 0}).ok();
+    world.query<Health>().each_parallel([](Health& health) { ++health.hp; });
+    CHECK(rows(world, "SELECT sum(hp) FROM health") == "10000");
+    BackgroundSave saving(world, folder / "a.db");
+    CHECK(saving.done());
+    CHECK_OK(saving.wait());
 }
 
 TEST_CASE("a background save's error is collected or reported, and the last save to a file stays") {
