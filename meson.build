@@ -51,9 +51,11 @@ sqlite_dep = dependency('sqlite3', version: '>=3.37', required: get_option('sqli
 has_sqlite = sqlite_dep.found()
 
 wants_remote = get_option('remote').require(not is_web, error_message: 'a web page cannot listen on a port')
-boost_dep = dependency('boost', version: '>=1.74', required: wants_remote, include_type: 'system')
+# Newer Mesons overlook a Boost that is only headers, so a header decides. This one came with Boost 1.74.
+boost_dep = dependency('boost', version: '>=1.74', required: false, include_type: 'system')
+has_boost = cpp.has_header('boost/asio/any_io_executor.hpp', dependencies: boost_dep, required: wants_remote)
 json_dep = dependency('nlohmann_json', required: wants_remote, kwargs: or_wrap)
-has_remote = boost_dep.found() and json_dep.found()
+has_remote = has_boost and json_dep.found()
 
 subdir('schema')
 if has_remote

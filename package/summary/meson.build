@@ -5,7 +5,7 @@ parts = {
   'tabula-remote': [
     'remote',
     {'a system that can listen on a port': not is_web},
-    {'the headers of Boost 1.74 or later': boost_dep.found(), 'nlohmann/json': json_dep.found()},
+    {'the headers of Boost 1.74 or later': has_boost, 'nlohmann/json': json_dep.found()},
   ],
   'programs': [
     'tools',
