@@ -1,7 +1,5 @@
 #include "expr/expr.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "expr/function.hpp"
@@ -21,19 +19,80 @@ std::string_view affinity_name(Affinity affinity) {
     return names[static_cast<unsigned>(affinity)];
 }
 
-std::string operand(const Expr& expr) {
-    if (expr.op >= Op::convert && expr.op <= Op::enumerator) return operand(*expr.args[0]);
-    const bool infix = (expr.op >= Op::add && expr.op <= Op::any) || expr.op == Op::let;
-    return infix ? fmt::format("({})", to_string(expr)) : to_string(expr);
-}
+bool is_infix(Op op) { return op >= Op::add && op <= Op::any; }
+bool is_implicit(Op op) { return op >= Op::convert && op <= Op::enumerator; }
 
-std::string case_to_string(const Expr& expr) {
-    std::string text = "CASE";
-    for (std::size_t i = 0; i + 1 < expr.args.size(); i += 2) {
-        text += fmt::format(" WHEN {} THEN {}", to_string(*expr.args[i]), to_string(*expr.args[i + 1]));
+/// It recurses as deep as the expression, so it appends to one text and keeps its frames small.
+class ExprWriter {
+public:
+    std::string text;
+
+    void write(const Expr& expr) {
+        if (is_implicit(expr.op)) return write(*expr.args[0]);
+        switch (expr.op) {
+        case Op::constant: text += describe(expr.value); return;
+        case Op::held: text += "it"; return;
+        case Op::let: operand("", *expr.args[1]); return operand(" where it is ", *expr.args[0]);
+        case Op::negate: return operand("-", *expr.args[0]);
+        case Op::logical_not: return operand("NOT ", *expr.args[0]);
+        case Op::bit_not: return operand("~", *expr.args[0]);
+        case Op::cast:
+            after("CAST(", *expr.args[0]);
+            text.append(" AS ").append(affinity_name(expr.affinity)).append(")");
+            return;
+        case Op::choose: return choice(expr);
+        case Op::coalesce:
+            return expr.args.size() == 1 ? operand("+", *expr.args[0]) : call("coalesce", expr);
+        case Op::call: return call(expr.function->name, expr);
+        default: break;
+        }
+        if (!is_infix(expr.op)) {
+            text += expr.label;
+            return;
+        }
+        for (std::size_t i = 0; i < expr.args.size(); ++i)
+            operand(i == 0 ? "" : symbol(expr.op), *expr.args[i]);
     }
-    return fmt::format("{} ELSE {} END", text, to_string(*expr.args.back()));
-}
+
+    void list(std::span<Expr* const> exprs, std::string_view separator) {
+        for (std::size_t i = 0; i < exprs.size(); ++i) {
+            const std::string_view before = i == 0 ? "" : separator;
+            const bool ambiguous = exprs[i]->op == Op::any && exprs.size() > 1;
+            ambiguous ? operand(before, *exprs[i]) : after(before, *exprs[i]);
+        }
+    }
+
+private:
+    void after(std::string_view words, const Expr& expr) {
+        text += words;
+        write(expr);
+    }
+
+    /// In brackets, if it has operands of its own.
+    void operand(std::string_view words, const Expr& expr) {
+        if (is_implicit(expr.op)) return operand(words, *expr.args[0]);
+        if (!is_infix(expr.op) && expr.op != Op::let) return after(words, expr);
+        text += words;
+        after("(", expr);
+        text += ')';
+    }
+
+    void call(std::string_view name, const Expr& expr) {
+        text.append(name).append("(");
+        list(expr.args, ", ");
+        text += ')';
+    }
+
+    void choice(const Expr& expr) {
+        text += "CASE";
+        for (std::size_t i = 0; i + 1 < expr.args.size(); i += 2) {
+            after(" WHEN ", *expr.args[i]);
+            after(" THEN ", *expr.args[i + 1]);
+        }
+        after(" ELSE ", *expr.args.back());
+        text += " END";
+    }
+};
 
 }  // namespace
 
@@ -150,40 +209,15 @@ void split_conjuncts(Expr* expr, std::vector<Expr*>& conjuncts) {
 }
 
 std::string to_string(const Expr& expr) {
-    switch (expr.op) {
-    case Op::constant: return describe(expr.value);
-    case Op::held: return "it";
-    case Op::let: return fmt::format("{} where it is {}", operand(*expr.args[1]), operand(*expr.args[0]));
-    case Op::negate: return fmt::format("-{}", operand(*expr.args[0]));
-    case Op::logical_not: return fmt::format("NOT {}", operand(*expr.args[0]));
-    case Op::bit_not: return fmt::format("~{}", operand(*expr.args[0]));
-    case Op::cast:
-        return fmt::format("CAST({} AS {})", to_string(*expr.args[0]), affinity_name(expr.affinity));
-    case Op::convert:
-    case Op::narrow:
-    case Op::widen:
-    case Op::enum_number:
-    case Op::enumerator: return to_string(*expr.args[0]);
-    case Op::choose: return case_to_string(expr);
-    case Op::coalesce:
-        if (expr.args.size() == 1) return fmt::format("+{}", operand(*expr.args[0]));
-        return fmt::format("coalesce({})", to_string(expr.args, ", "));
-    case Op::call: return fmt::format("{}({})", expr.function->name, to_string(expr.args, ", "));
-    default: break;
-    }
-    if (expr.op < Op::add || expr.op > Op::any) return expr.label;
-    std::string text;
-    for (const Expr* arg : expr.args) text.append(text.empty() ? "" : symbol(expr.op)).append(operand(*arg));
-    return text;
+    ExprWriter writer;
+    writer.write(expr);
+    return std::move(writer.text);
 }
 
 std::string to_string(std::span<Expr* const> exprs, std::string_view separator) {
-    std::string text;
-    for (const Expr* expr : exprs) {
-        const bool ambiguous = expr->op == Op::any && exprs.size() > 1;
-        text.append(text.empty() ? "" : separator).append(ambiguous ? operand(*expr) : to_string(*expr));
-    }
-    return text;
+    ExprWriter writer;
+    writer.list(exprs, separator);
+    return std::move(writer.text);
 }
 
 }  // namespace tabula::detail

@@ -7,13 +7,16 @@
 namespace tabula::detail {
 namespace {
 
+/// It recurses as deep as the query, so the functions that format text are kept out of those that recurse.
 class Explainer {
 public:
     explicit Explainer(bool analyzed) : analyzed_(analyzed) {}
 
     std::vector<std::string> lines;
 
-    void add(std::string_view line) { lines.push_back(std::string(depth_ * 2, ' ').append(line)); }
+    TABULA_COLD void add(std::string_view line) {
+        lines.push_back(std::string(depth_ * 2, ' ').append(line));
+    }
 
     void nested(const BoundQuery& inner) {
         ++depth_;
@@ -29,14 +32,36 @@ public:
             if (!is_first) return;
         }
         if (bound.kind == BoundQuery::Kind::select) select(bound);
-        if (bound.kind == BoundQuery::Kind::values)
-            add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
         for (std::size_t i = 0; i < bound.parts.size(); ++i) {
             if (bound.kind == BoundQuery::Kind::recursive) add(i == 0 ? "start with" : "then for each row");
             if (bound.kind == BoundQuery::Kind::compound && i > 0)
                 add(set_ops[static_cast<unsigned>(bound.set_ops[i - 1])]);
             bound.parts.size() > 1 ? nested(*bound.parts[i]) : query(*bound.parts[i]);
         }
+        add_last_lines(bound);
+    }
+
+private:
+    void select(const BoundQuery& bound) {
+        if (!bound.guards.empty()) add_exprs("only if", bound.guards, " AND ");
+        if (bound.steps.empty()) add("one row");
+        for (const Step& step : bound.steps) {
+            add_step(bound, step);
+            if (const BoundQuery* inner = bound.sources[step.source].query) nested(*inner);
+        }
+        if (bound.grouped)
+            bound.group_by.empty() ? add("aggregate") : add_exprs("group by", bound.group_by, ", ");
+        if (!bound.having.empty()) add_exprs("having", bound.having, " AND ");
+    }
+
+    TABULA_COLD void add_exprs(std::string_view words, std::span<Expr* const> exprs,
+                               std::string_view separator) {
+        add(fmt::format("{} {}", words, to_string(exprs, separator)));
+    }
+
+    TABULA_COLD void add_last_lines(const BoundQuery& bound) {
+        if (bound.kind == BoundQuery::Kind::values)
+            add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
         if (bound.distinct) add("distinct");
         std::string keys;
         for (const SortKey& key : bound.order) {
@@ -49,17 +74,6 @@ public:
         if (bound.limit != nullptr)
             add(fmt::format("limit {}{}", to_string(*bound.limit),
                             bound.offset != nullptr ? " offset " + to_string(*bound.offset) : ""));
-    }
-
-private:
-    void select(const BoundQuery& bound) {
-        if (!bound.guards.empty()) add(fmt::format("only if {}", to_string(bound.guards, " AND ")));
-        if (bound.steps.empty()) add("one row");
-        for (const Step& each : bound.steps) step(bound, each);
-        if (bound.grouped)
-            add(bound.group_by.empty() ? "aggregate"
-                                       : fmt::format("group by {}", to_string(bound.group_by, ", ")));
-        if (!bound.having.empty()) add(fmt::format("having {}", to_string(bound.having, " AND ")));
     }
 
     static std::string name(const Source& source) {
@@ -81,7 +95,7 @@ private:
         }
     }
 
-    void step(const BoundQuery& bound, const Step& step) {
+    TABULA_COLD void add_step(const BoundQuery& bound, const Step& step) {
         const Source& source = bound.sources[step.source];
         const bool first = &step == bound.steps.data();
         std::string line = fmt::format("{} {}",
@@ -102,7 +116,6 @@ private:
         if (!conditions.empty()) line.append(" where ").append(conditions);
         if (analyzed_) line += fmt::format(" -> {} rows, {:.3f} ms", step.actual_rows, step.seconds * 1e3);
         add(line);
-        if (source.query != nullptr) nested(*source.query);
     }
 
     bool analyzed_;

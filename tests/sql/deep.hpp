@@ -50,6 +50,9 @@ inline std::vector<Nesting> nestings() {
          ") UNION SELECT hp FROM r) SELECT * FROM r"},
         {"SELECT 1 FROM ", "(", "health", ")"},
         {"EXPLAIN ", "SELECT hp FROM (", plain, " ORDER BY 1 LIMIT 5)"},
+        {"EXPLAIN SELECT hp FROM health WHERE ", "abs(", "hp", ")"},
+        {"EXPLAIN SELECT hp FROM health WHERE ", "", "hp", " + hp"},
+        {"EXPLAIN ", "SELECT hp FROM (", plain, " LIMIT 5)"},
         {"UPDATE health SET hp = ", "(SELECT ", "hp", ")"},
         {"", "WITH w AS (", plain, ") SELECT DISTINCT hp FROM w GROUP BY 1 UNION SELECT 1 ORDER BY 1"},
     };

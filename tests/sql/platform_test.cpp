@@ -12,6 +12,13 @@
 namespace test {
 namespace {
 
+/// Each turn of a nesting is up to three of the 250 levels. A sanitizer's frames are larger.
+#if defined(TABULA_SANITIZED) || defined(__EMSCRIPTEN__)
+constexpr int least_depth = 15;
+#else
+constexpr int least_depth = 80;
+#endif
+
 /// The web has no threads, and its one stack is smaller still.
 void on_a_small_stack(const std::function<void()>& fn) {
     if (!has_threads) return fn();
@@ -45,7 +52,7 @@ TEST_CASE("the deepest statements run in a small stack, and deeper ones are refu
     on_a_small_stack([&] {
         for (const Nesting& nesting : nestings()) {
             CAPTURE(nesting.sql(1));
-            CHECK(deepest_that_runs(world, nesting) >= 10);
+            CHECK(deepest_that_runs(world, nesting) >= least_depth);
             CHECK(fails(world.sql(nesting.sql(5000)), ErrorCode::limit));
         }
         for (const Nesting& nesting : wide_nestings()) CHECK(deepest_that_runs(world, nesting) < 20);
@@ -75,6 +82,11 @@ TEST_CASE("the widest join and the longest compound query fit in the stack" * do
     world.spawn(Health{1, 0});
     for (const Nesting& nesting : wide_nestings()) CHECK(rows(world, nesting.sql(1)) == "1");
     CHECK(rows(world, "SELECT 1" + repeated(" + 1", 248)) == "249");
+}
+
+TEST_CASE("a compound query of 100 parts fits on every platform") {
+    TestWorld world;
+    CHECK(rows(world, "SELECT 1" + repeated(" UNION SELECT 1", 99)) == "1");
 }
 
 TEST_CASE("a numeral is the nearest double") {
