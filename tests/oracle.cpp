@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace test {
 namespace {
@@ -29,11 +30,31 @@ std::string show(const Value& value) {
     }
 }
 
+template <bool upper> void change_case(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+    const auto* data = reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
+    if (data == nullptr) return;
+    std::string text(data, data + sqlite3_value_bytes(arguments[0]));
+    for (char& letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        letter = static_cast<char>(upper ? std::toupper(byte) : std::tolower(byte));
+    }
+    sqlite3_result_text(context, text.data(), static_cast<int>(text.size()), SQLITE_TRANSIENT);
+}
+
+/// Some builds of SQLite know the case of every alphabet. Plain SQLite, like Tabula, knows only ASCII's.
+void forget_icu(sqlite3* database) {
+    constexpr int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    sqlite3_create_function(database, "upper", 1, flags, nullptr, change_case<true>, nullptr, nullptr);
+    sqlite3_create_function(database, "lower", 1, flags, nullptr, change_case<false>, nullptr, nullptr);
+    sqlite3_exec(database, "PRAGMA case_sensitive_like = OFF", nullptr, nullptr, nullptr);
+}
+
 }  // namespace
 
 Oracle::Oracle(const std::filesystem::path& file) {
     REQUIRE(sqlite3_open(file.string().c_str(), &database_) == SQLITE_OK);
     sqlite3_exec(database_, "PRAGMA synchronous = OFF", nullptr, nullptr, nullptr);
+    if (sqlite3_compileoption_used("ENABLE_ICU") != 0) forget_icu(database_);
 }
 
 Oracle::~Oracle() { sqlite3_close(database_); }
