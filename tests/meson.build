@@ -2,7 +2,11 @@ test_deps = [tabula_sqlite_dep, fmt_dep, sqlite_dep, threads_dep]
 if get_option('b_sanitize') != 'none'
   test_deps += declare_dependency(compile_args: '-DTABULA_SANITIZED')
 endif
-support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps)
+
+# For another platform the libraries and the loops are optimised. The other tests are not, which halves the time to build them.
+quickly = get_option('native_tools') == '' ? [] : ['optimization=0']
+
+support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: quickly)
 test_deps += declare_dependency(link_whole: support)
 
 plugin = build_target(
@@ -59,6 +63,7 @@ unit_tests = executable(
   cpp_args: '-DTABULA_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   link_with: plugin,
   dependencies: test_deps,
+  override_options: quickly,
 )
 foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
@@ -72,6 +77,7 @@ thread_tests = executable(
   'thread-tests',
   ['schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
   dependencies: [test_deps, has_remote ? [tabula_remote_dep, http_client_dep] : []],
+  override_options: quickly,
 )
 test('threads', thread_tests, suite: 'threads', timeout: 300)
 
@@ -79,6 +85,7 @@ mixed_model = static_library(
   'mixed_model',
   files('model/naive_world.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
   dependencies: [tabula_sqlite_dep, fmt_dep],
+  override_options: quickly,
 )
 model_tests = executable('model-tests', 'model/mixed_test.cpp', link_with: mixed_model, dependencies: test_deps)
 test('model', model_tests, suite: 'threads', timeout: 600)
@@ -103,9 +110,9 @@ native_demo = get_option('native_tools') == '' ? demo_exe.full_path() : get_opti
 test(
   'platform',
   python,
-  args: files('programs/platform_test.py'),
-  env: {'PLAY': play.full_path(), 'TABULA_DEMO': native_demo, 'PYTHONDONTWRITEBYTECODE': '1'},
-  depends: [play, has_tools ? demo_exe : []],
+  args: [files('programs/platform_test.py'), play],
+  env: {'TABULA_DEMO': native_demo, 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: has_tools ? demo_exe : [],
   timeout: 900,
 )
 if not has_tools

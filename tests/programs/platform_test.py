@@ -1,6 +1,10 @@
-"""The games as this build's platform plays them. Their saves are opened by the programs of the machine that builds."""
+"""The games as this build's platform plays them. Their saves are opened by the programs of the machine that builds.
+
+The argument is the program that plays them.
+"""
 import os
 import shlex
+import sys
 import unittest
 
 from common import InFolder, demo, run
@@ -12,7 +16,7 @@ class Platform(InFolder):
         emulator = shlex.split(os.environ.get("MESON_EXE_WRAPPER", ""))
         for (game, *size), checksum in GAMES.items():
             save = self.folder / f"{game}.db"
-            played = run(*emulator, os.environ["PLAY"], game, save, *size[1:])
+            played = run(*emulator, sys.argv[1], game, save, *size[1:])
             self.assertEqual((played.returncode, played.stdout), (0, f"checksum {checksum}\n"), played.stderr)
             loaded = demo(game, "--load", save, "--frames", 13)
             self.assertEqual((loaded.returncode, loaded.stdout), (0, f"checksum {checksum}\n"), loaded.stderr)
@@ -20,4 +24,4 @@ class Platform(InFolder):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(argv=sys.argv[:1])

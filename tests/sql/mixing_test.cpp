@@ -102,7 +102,8 @@ TEST_CASE("entries that each use the one before twice cost little, up to the lim
         }
         return fmt::format("{} SELECT {}x FROM q{}", entries, outputs, length);
     };
-    CHECK(rows(world, chain(40, false)) == "1099511627776");
+    const int length = is_web ? 10 : 40;
+    CHECK(rows(world, chain(length, false)) == std::to_string(std::int64_t{1} << length));
     CHECK(fails(world.sql(chain(400, true)), ErrorCode::limit, "nested"));
 }
 

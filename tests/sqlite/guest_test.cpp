@@ -63,7 +63,7 @@ TEST_CASE("a value that is still in the log may be larger than its file") {
 
 #ifndef _WIN32
 
-TEST_CASE("reading a file leaves the locks that the program has on it") {
+TEST_CASE("reading a file leaves the locks that the program has on it" * doctest::skip(is_web)) {
     const TempFolder folder;
     const fs::path path = folder / "own";
     const auto is_locked = [&] {
@@ -122,7 +122,8 @@ TEST_CASE("a path that is too long for SQLite says so, and what is saved below t
 
 #endif
 
-TEST_CASE("a background save stays on the game's thread if SQLite is set to one") {
+TEST_CASE("a background save stays on the game's thread if SQLite is set to one" *
+          doctest::skip(!has_threads)) {
     REQUIRE(sqlite3_shutdown() == SQLITE_OK);
     REQUIRE(sqlite3_config(SQLITE_CONFIG_SINGLETHREAD) == SQLITE_OK);
     {

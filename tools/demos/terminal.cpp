@@ -1,6 +1,6 @@
 #include "terminal.hpp"
 
-#if __has_include(<termios.h>)
+#if __has_include(<termios.h>) && !defined(__EMSCRIPTEN__)
 #include <poll.h>
 #include <termios.h>
 #include <unistd.h>

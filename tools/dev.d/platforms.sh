@@ -32,8 +32,8 @@ use_root() {
 platform_newest() {
     local root=$PWD/build/newest-root
     [[ -x $root/bin/g++ ]] || from_conda_forge "$root" "the newest compiler and libraries" \
-        gxx fmt libsqlite meson ninja pkg-config libboost-headers nlohmann_json cli11 libedit glm doctest xorg-libx11 xorg-xorgproto
-    export PATH=$root/bin:$PATH PKG_CONFIG_LIBDIR=$root/lib/pkgconfig:$root/share/pkgconfig BOOST_ROOT=$root
+        gxx fmt libsqlite meson ninja cmake pkg-config libboost-headers nlohmann_json cli11 libedit glm doctest xorg-libx11 xorg-xorgproto
+    export PATH=$root/bin:$PATH PKG_CONFIG_LIBDIR=$root/lib/pkgconfig:$root/share/pkgconfig CMAKE_PREFIX_PATH=$root BOOST_ROOT=$root
     export CXX=g++ CXXFLAGS="-isystem $root/include" LDFLAGS="-L$root/lib -Wl,-rpath,$root/lib"
     TABULA_WERROR=false test_platform newest -Ddefault_library=shared
 }
@@ -62,7 +62,8 @@ platform_wasm() {
     [[ -x $root/bin/em++ ]] || from_conda_forge "$root" Emscripten emscripten
     export PATH=$root/bin:$PATH
     [[ -f $root/sqlite3.o ]] || emcc -O2 -DSQLITE_THREADSAFE=0 -c "$source/sqlite3.c" -o "$root/sqlite3.o" >&2
-    use_root "$root" "$source" "$root/sqlite3.o"
+    emar rcs "$root/libsqlite3.a" "$root/sqlite3.o"
+    use_root "$root" "$source" "$root/libsqlite3.a"
     test_platform wasm --cross-file package/wasm.ini -Dremote=disabled -Dtools=disabled
 }
 
