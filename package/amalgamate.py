@@ -15,11 +15,13 @@ SOURCE_PRELUDE = """\
 // Compile it as C++20, with fmt and SQLite. Define TABULA_WITHOUT_SAVES to do without SQLite.
 
 // Results have the same bits on every processor only if each operation on floats rounds once, as written.
-#if defined(__FAST_MATH__) || defined(_M_FP_FAST) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \\
+    defined(__NO_SIGNED_ZEROS__) || defined(_M_FP_FAST) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "Compile tabula.cpp with -fno-fast-math or /fp:precise. The rest of the game can keep its flags."
 #elif defined(__i386__) && !defined(__SSE2_MATH__)
 #error "Compile tabula.cpp with -msse2 -mfpmath=sse."
 #elif defined(__clang__)
+#pragma float_control(precise, on)
 #pragma clang fp contract(off)
 #elif defined(__GNUC__)
 #pragma GCC optimize("fp-contract=off")
