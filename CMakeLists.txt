@@ -52,7 +52,7 @@ function(tabula_library target alias sources)
     UNITY_BUILD_BATCH_SIZE 13
     COMPILE_WARNING_AS_ERROR OFF)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${target} SYSTEM INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_include_directories(${target} BEFORE PRIVATE src include ${PROJECT_BINARY_DIR})
   target_link_libraries(${target} PRIVATE ${fmt_target} ${threads_target})
   # The game's own choice of warnings is not for this code.

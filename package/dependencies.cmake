@@ -2,12 +2,16 @@
 # Sets fmt_target, threads_target, sqlite_target, boost_target and json_target.
 include(FetchContent)
 
-# Sets VARIABLE to the first of the names that is a target, unless it has one already.
+# Sets VARIABLE to the first of the names that is a library, unless it has one already.
+# A game may have another kind of target by such a name, as for a command that formats its code.
 function(tabula_first_target variable)
   foreach(name IN LISTS ARGN)
     if(NOT ${variable} AND TARGET ${name})
-      set(${variable} ${name} PARENT_SCOPE)
-      return()
+      get_target_property(type ${name} TYPE)
+      if(type MATCHES "_LIBRARY$")
+        set(${variable} ${name} PARENT_SCOPE)
+        return()
+      endif()
     endif()
   endforeach()
 endfunction()
@@ -27,11 +31,13 @@ function(tabula_fetch name usual_url hash)
   set(fetched "${tabula_${name}_SOURCE_DIR}" PARENT_SCOPE)
 endfunction()
 
-# Defines tabula::detail_NAME for a folder of headers, and sets NAME_target to it.
+# Sets NAME_target to a target for a folder of headers, and for the macros that follow it. An engine that
+# installs and exports Tabula's libraries need not export this one.
 function(tabula_headers name folder)
   add_library(tabula::detail_${name} INTERFACE IMPORTED)
   target_include_directories(tabula::detail_${name} INTERFACE "${folder}")
-  set(${name}_target tabula::detail_${name} PARENT_SCOPE)
+  target_compile_definitions(tabula::detail_${name} INTERFACE ${ARGN})
+  set(${name}_target $<BUILD_INTERFACE:tabula::detail_${name}> PARENT_SCOPE)
 endfunction()
 
 # The game may have variables of these names.
@@ -52,10 +58,9 @@ if(NOT fmt_target)
   tabula_first_target(fmt_target ${fmt_names})
 endif()
 if(NOT fmt_target)
-  tabula_fetch(fmt https://github.com/fmtlib/fmt/archive/11.2.0.tar.gz
-    bc23066d87ab3168f27cef3e97d545fa63314f5c79df5ea444d41d56f962c6af)
-  tabula_headers(fmt "${fetched}/include")
-  target_compile_definitions(${fmt_target} INTERFACE FMT_HEADER_ONLY)
+  tabula_fetch(fmt https://github.com/fmtlib/fmt/archive/12.1.0.tar.gz
+    ea7de4299689e12b6dddd392f9896f08fb0777ac7168897a244a6d6085043fea)
+  tabula_headers(fmt "${fetched}/include" FMT_HEADER_ONLY)
 endif()
 
 set(sqlite_names SQLite3::SQLite3 SQLite::SQLite3 unofficial::sqlite3::sqlite3 sqlite3)
@@ -72,7 +77,7 @@ if(TABULA_SQLITE AND NOT sqlite_target)
   add_library(${sqlite_target} STATIC EXCLUDE_FROM_ALL "${fetched}/sqlite3.c")
   set_target_properties(${sqlite_target} PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON COMPILE_WARNING_AS_ERROR OFF)
-  target_include_directories(${sqlite_target} SYSTEM PUBLIC "${fetched}")
+  target_include_directories(${sqlite_target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${fetched}>")
   target_compile_definitions(${sqlite_target} PRIVATE SQLITE_OMIT_LOAD_EXTENSION)
   target_compile_options(${sqlite_target} PRIVATE ${exact_floats} -w)
   target_link_libraries(${sqlite_target} PRIVATE ${threads_target})

@@ -120,12 +120,29 @@ class FromSource(Outside):
         self.assertIn("-ffp-contract=off", commands)
         self.assertNotRegex(commands, r"lib(fmt|sqlite3)\.so|tabula-remote")
 
+    def test_an_engine_exports_a_target_that_links_it_and_has_a_command_named_fmt(self):
+        self.cmake_game("""add_custom_target(fmt)
+                           add_subdirectory("$ENV{TABULA}" tabula)
+                           add_library(engine STATIC main.cpp)
+                           target_link_libraries(engine PUBLIC tabula::sqlite tabula::remote)
+                           install(TARGETS engine tabula tabula-sqlite tabula-remote EXPORT engine)
+                           install(EXPORT engine DESTINATION lib)""")
+        commands = self.sh("""mkdir -p boost/boost json/include; touch boost/readme json/include/json.hpp
+                              tar czf boost.tar.gz boost; tar czf json.tar.gz json
+                              cmake -S game -B out -G Ninja -DTABULA_REMOTE=ON \\
+                                  -DTABULA_BOOST_INCLUDE_DIR= -DTABULA_BOOST_URL="$HERE/boost.tar.gz" \\
+                                  -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON -DTABULA_JSON_URL="$HERE/json.tar.gz"
+                              ninja -C out -t commands tabula-remote""")
+        self.assertRegex(commands, r"-isystem \S+/tabula_boost-src -isystem \S+/tabula_json-src/include")
+        self.assertNotIn("tabula::detail", next(self.folder.glob("out/CMakeFiles/Export/**/engine.cmake")).read_text())
+
     def test_the_two_files_of_the_archive(self):
         self.unpack_archive()
         self.sh("""mkdir tabula; cp tabula-*/amalgamation/tabula.?pp tabula; rm -r tabula-*/
                    clang++-19 -std=c++20 -Wall -Werror -fsyntax-only -DTABULA_WITHOUT_SAVES tabula/tabula.cpp & core_alone=$!
                    c++ -std=c++20 -Wall -Wextra -Werror -DTWO_FILES -DWITHOUT_SERVER -I. game/main.cpp tabula/tabula.cpp -lfmt -lsqlite3
                    wait $core_alone""")
+        self.assertIn("-fno-fast-math", self.sh("! c++ -std=c++20 -E -funsafe-math-optimizations tabula/tabula.cpp 2>&1 -o out"))
         self.assertEqual(self.sh("./a.out"), "42\n")
 
     def test_meson_takes_the_wraps_of_the_game(self):
