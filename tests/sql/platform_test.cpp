@@ -12,16 +12,17 @@
 namespace test {
 namespace {
 
-/// Each turn of a nesting is up to three of the 250 levels. A sanitizer's frames are larger.
+/// Each turn of a nesting is up to four of the 250 levels. A sanitizer's frames are larger.
 #if defined(TABULA_SANITIZED) || defined(__EMSCRIPTEN__)
 constexpr int least_depth = 15;
 #else
-constexpr int least_depth = 80;
+constexpr int least_depth = 60;
 #endif
 
-/// The web has no threads, and its one stack is smaller still.
+/// Where a stack cannot be sized it runs on the caller's, which on the web is smaller still. A thread would
+/// show nothing more, and MinGW frees doctest's thread-local data before it destroys it.
 void on_a_small_stack(const std::function<void()>& fn) {
-    if (!has_threads) return fn();
+    if (!ThreadStacks::works) return fn();
     const ThreadStacks stacks(small_stack);
     std::thread(fn).join();
 }
