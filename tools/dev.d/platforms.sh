@@ -28,6 +28,16 @@ use_root() {
     export PKG_CONFIG_LIBDIR=$root BOOST_ROOT=$root/headers
 }
 
+# use_root_with_own_sqlite ROOT ARCHIVER COMPILER OPTION... compiles SQLite first.
+use_root_with_own_sqlite() {
+    local root=$1 source
+    source=$(sqlite_source)
+    mkdir -p "$root"
+    [[ -f $root/sqlite3.o ]] || "${@:3}" -O1 -c "$source/sqlite3.c" -o "$root/sqlite3.o" >&2
+    "$2" rcs "$root/libsqlite3.a" "$root/sqlite3.o"
+    use_root "$root" "$source" "$root/libsqlite3.a"
+}
+
 # Shared libraries, so that a function that is not exported shows. Warnings are not errors, since they change unasked.
 platform_newest() {
     local root=$PWD/build/newest-root
@@ -48,22 +58,16 @@ platform_libc++() {
 }
 
 platform_aarch64() {
-    local root=$PWD/build/aarch64-root
     need g++-aarch64-linux-gnu qemu-user
-    [[ -f $root/lib/libsqlite3.so ]] ||
-        CONDA_OVERRIDE_GLIBC=2.36 from_conda_forge "$root" "SQLite for Arm" --platform linux-aarch64 libsqlite
-    use_root "$root" "$root/include" "$root/lib/libsqlite3.so"
+    use_root_with_own_sqlite "$PWD/build/aarch64-root" aarch64-linux-gnu-ar aarch64-linux-gnu-gcc
     test_platform aarch64 --cross-file package/aarch64.ini -Dremote=disabled -Dtools=disabled
 }
 
 platform_wasm() {
-    local root=$PWD/build/wasm-root source
-    source=$(sqlite_source)
+    local root=$PWD/build/wasm-root
     [[ -x $root/bin/em++ ]] || from_conda_forge "$root" Emscripten emscripten
     export PATH=$root/bin:$PATH
-    [[ -f $root/sqlite3.o ]] || emcc -O2 -DSQLITE_THREADSAFE=0 -c "$source/sqlite3.c" -o "$root/sqlite3.o" >&2
-    emar rcs "$root/libsqlite3.a" "$root/sqlite3.o"
-    use_root "$root" "$source" "$root/libsqlite3.a"
+    use_root_with_own_sqlite "$root" emar emcc -DSQLITE_THREADSAFE=0
     test_platform wasm --cross-file package/wasm.ini -Dremote=disabled -Dtools=disabled
 }
 
