@@ -9,7 +9,13 @@ if has_sqlite
   meson.override_dependency('tabula-sqlite', tabula_sqlite_dep)
 endif
 if has_remote
-  pkgconfig.generate(tabula_remote_lib, description: 'The remote console and inspector for Tabula', requires: tabula_lib)
+  # Given the library itself, Meson would pass on Boost and nlohmann/json, which a game does not need.
+  pkgconfig.generate(
+    name: 'tabula-remote',
+    description: 'The remote console and inspector for Tabula',
+    libraries: ['-L${libdir}', '-ltabula-remote', sockets],
+    requires: tabula_lib,
+  )
   meson.override_dependency('tabula-remote', tabula_remote_dep)
 endif
 

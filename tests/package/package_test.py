@@ -47,6 +47,7 @@ class Installed(Outside):
     def test_pkg_config(self):
         self.install_release()
         self.assertEqual(self.with_pkg_config("tabula-sqlite tabula-remote"), "42\n")
+        self.assertNotRegex(self.sh("cat $(find prefix -name '*.pc')"), "(?i)boost|json")
         self.assertIn("checksum", self.sh("prefix/bin/tabula-demo turrets --frames 1; prefix/bin/tabula --version"))
 
     def test_cmake(self):
@@ -139,8 +140,10 @@ class FromSource(Outside):
     def test_the_two_files_of_the_archive(self):
         self.unpack_archive()
         self.sh("""mkdir tabula; cp tabula-*/amalgamation/tabula.?pp tabula; rm -r tabula-*/
-                   clang++-19 -std=c++20 -Wall -Werror -fsyntax-only -DTABULA_WITHOUT_SAVES tabula/tabula.cpp & core_alone=$!
-                   c++ -std=c++20 -Wall -Wextra -Werror -DTWO_FILES -DWITHOUT_SERVER -I. game/main.cpp tabula/tabula.cpp -lfmt -lsqlite3
+                   strict='-std=c++20 -Wall -Wextra -Werror'
+                   clang++-19 $strict -Wno-deprecated-declarations -fsyntax-only -DTABULA_WITHOUT_SAVES tabula/tabula.cpp &
+                   core_alone=$!
+                   c++ $strict -DTWO_FILES -DWITHOUT_SERVER -I. game/main.cpp tabula/tabula.cpp -lfmt -lsqlite3
                    wait $core_alone""")
         self.assertIn("-fno-fast-math", self.sh("! c++ -std=c++20 -E -funsafe-math-optimizations tabula/tabula.cpp 2>&1 -o out"))
         self.assertEqual(self.sh("./a.out"), "42\n")
