@@ -38,6 +38,10 @@ function(tabula_embed NAME SOURCE text)
   configure_file(schema/embed.hpp.in ${NAME}.hpp @ONLY)
 endfunction()
 
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 13)
+endif()
+
 # Defines tabula::ALIAS, which is compiled only if the game links it.
 function(tabula_library target alias sources)
   list(TRANSFORM sources PREPEND src/)
@@ -49,7 +53,7 @@ function(tabula_library target alias sources)
     POSITION_INDEPENDENT_CODE ON
     SOVERSION ${PROJECT_VERSION}
     UNITY_BUILD ON
-    UNITY_BUILD_BATCH_SIZE 13
+    UNITY_BUILD_BATCH_SIZE ${CMAKE_UNITY_BUILD_BATCH_SIZE}
     COMPILE_WARNING_AS_ERROR OFF)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} SYSTEM INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

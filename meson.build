@@ -38,8 +38,9 @@ endif
 # What the public headers need of any program that includes them.
 public_flags = cpp.get_id() == 'msvc' ? ['/Zc:preprocessor'] : []
 
-# The libraries build five times sooner this way.
-in_unity = ['unity=on', 'unity_size=13']
+# The libraries build five times sooner this way. With few cores, a larger unity_size is quicker still.
+unity_size = get_option('unity_size') > 13 ? get_option('unity_size') : 13
+in_unity = ['unity=on', f'unity_size=@unity_size@']
 
 # A dependency that the system lacks may come from a wrap of the game that builds Tabula as its subproject.
 or_wrap = {'allow_fallback': true, 'include_type': 'system'}

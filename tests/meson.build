@@ -6,7 +6,7 @@ endif
 # For another platform the libraries and the loops are optimised. The other tests are not, which halves the time to build them.
 quickly = get_option('native_tools') == '' ? [] : ['optimization=0']
 
-support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: quickly)
+support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: quickly + ['unity=off'])
 test_deps += declare_dependency(link_whole: support)
 
 plugin = build_target(
@@ -17,6 +17,9 @@ plugin = build_target(
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   dependencies: tabula_dep,
 )
+
+# It declares a private type with the name of another file's, so the two must not be compiled as one.
+other_secret = static_library('other_secret', 'world/other_secret.cpp', dependencies: tabula_dep)
 
 generated_tests = []
 if has_games
@@ -54,14 +57,13 @@ unit_tests = executable(
     'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
-    'world/other_secret.cpp',
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
     'world/transient_test.cpp',
   ),
   generated_tests,
   cpp_args: '-DTABULA_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
-  link_with: plugin,
+  link_with: [plugin, other_secret],
   dependencies: test_deps,
   override_options: quickly,
 )
@@ -95,7 +97,7 @@ loop_tests = executable(
   'loop-tests',
   ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/model_test.cpp'],
   dependencies: test_deps,
-  override_options: cpp.get_id() == 'gcc' ? ['optimization=2'] : [],
+  override_options: ['unity=off'] + (cpp.get_id() == 'gcc' ? ['optimization=2'] : []),
 )
 test('loops', loop_tests, suite: 'loops', timeout: 600)
 
@@ -123,7 +125,7 @@ test('layers', python, args: files('layers_test.py'))
 
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
 foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance', 'games']
-  test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900)
+  test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900, priority: name == 'real_files' ? 1 : 0)
 endforeach
 
 # Selenium is installed for the system's own Python.

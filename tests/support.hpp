@@ -23,6 +23,19 @@ inline constexpr bool has_threads = false;
 inline constexpr bool has_threads = true;
 #endif
 
+/// Knows how many bytes it has given out.
+struct CountingAllocator final : Allocator {
+    void* allocate(std::size_t size, std::size_t alignment) noexcept override {
+        bytes += size;
+        return ::operator new(size, std::align_val_t{alignment});
+    }
+    void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept override {
+        bytes -= size;
+        ::operator delete(block, std::align_val_t{alignment});
+    }
+    std::size_t bytes = 0;
+};
+
 /// A world that, when it ends, must be intact and have no unread error that the test did not take.
 class TestWorld : public World {
 public:

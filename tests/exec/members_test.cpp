@@ -4,14 +4,14 @@
 namespace test {
 namespace {
 
-struct Spot {
+struct Offset {
     int x = 0, y = 0;
 };
-struct Tile {
-    Spot at;
+struct Square {
+    Offset at;
 };
 struct Flag {
-    Spot on;
+    Offset on;
 };
 struct Crew {
     Entity seats[2];
@@ -20,9 +20,9 @@ enum class Effect : std::uint8_t { none = 0, burning = 1, wet = 2, stunned = 4 }
 struct Afflicted {
     Effect effects = Effect::none;
 };
-TABULA_STRUCT(Spot, x, y);
+TABULA_STRUCT(Offset, x, y);
 TABULA_ENUM(Effect, none, burning, wet, stunned);
-TABULA_TABLE(Tile, "tile", at);
+TABULA_TABLE(Square, "tile", at);
 TABULA_TABLE(Flag, "flag", on);
 TABULA_TABLE(Crew, "crew", seats);
 TABULA_TABLE(Afflicted, "afflicted", effects);
@@ -33,21 +33,21 @@ TEST_SUITE_BEGIN("exec");
 
 TEST_CASE("a struct member stands for all its columns") {
     TestWorld world;
-    REQUIRE_OK(world.unique(&Tile::at));
-    const Entity high = world.spawn(Tile{{3, 5}});
-    const Entity low = world.spawn(Tile{{3, 4}});
-    CHECK(fails(world.try_spawn(Tile{{3, 4}}), ErrorCode::constraint));
-    const auto tiles = world.query<const Tile>();
-    CHECK(tiles.order_by(&Tile::at).first() == low);
-    CHECK(tiles.order_by_descending(&Tile::at).first() == high);
-    CHECK(tiles.where(col(&Tile::at, &Spot::x) == 3).count() == 2);
+    REQUIRE_OK(world.unique(&Square::at));
+    const Entity high = world.spawn(Square{{3, 5}});
+    const Entity low = world.spawn(Square{{3, 4}});
+    CHECK(fails(world.try_spawn(Square{{3, 4}}), ErrorCode::constraint));
+    const auto tiles = world.query<const Square>();
+    CHECK(tiles.order_by(&Square::at).first() == low);
+    CHECK(tiles.order_by_descending(&Square::at).first() == high);
+    CHECK(tiles.where(col(&Square::at, &Offset::x) == 3).count() == 2);
 
-    REQUIRE_OK(world.reference(&Flag::on, &Tile::at, OnDelete::remove_row));
+    REQUIRE_OK(world.reference(&Flag::on, &Square::at, OnDelete::remove_row));
     CHECK(fails(world.try_spawn(Flag{{3, 6}}), ErrorCode::constraint));
-    const Entity flag = world.spawn(Flag{{3, 4}}, Tile{{3, 9}});
-    CHECK(world.query<const Flag>().join(tiles, on(&Flag::on, &Tile::at)).count() == 1);
-    CHECK(world.query<const Flag, const Tile>().where(col(&Flag::on) == col(&Tile::at)).count() == 0);
-    CHECK(world.query<const Flag, const Tile>().where(col(&Flag::on) != col(&Tile::at)).count() == 1);
+    const Entity flag = world.spawn(Flag{{3, 4}}, Square{{3, 9}});
+    CHECK(world.query<const Flag>().join(tiles, on(&Flag::on, &Square::at)).count() == 1);
+    CHECK(world.query<const Flag, const Square>().where(col(&Flag::on) == col(&Square::at)).count() == 0);
+    CHECK(world.query<const Flag, const Square>().where(col(&Flag::on) != col(&Square::at)).count() == 1);
     world.destroy(high);
     CHECK(world.has<Flag>(flag));
     world.destroy(low);
@@ -56,12 +56,12 @@ TEST_CASE("a struct member stands for all its columns") {
 
 TEST_CASE("a struct member is refused where only one column has a meaning") {
     TestWorld world;
-    world.index(&Tile::at);
-    world.spawn(Tile{{3, 4}}, Crew{});
-    CHECK(fails(world.check(col(&Tile::at) >= 0), ErrorCode::invalid, "at_x to at_y"));
+    world.index(&Square::at);
+    world.spawn(Square{{3, 4}}, Crew{});
+    CHECK(fails(world.check(col(&Square::at) >= 0), ErrorCode::invalid, "at_x to at_y"));
     CHECK(fails(world.hierarchy(&Crew::seats, OnDelete::set_null), ErrorCode::invalid));
-    CHECK(world.query<const Tile>().where(col(&Tile::at) == 3).count() == 0);
-    CHECK(!world.lookup(&Tile::at, 3));
+    CHECK(world.query<const Square>().where(col(&Square::at) == 3).count() == 0);
+    CHECK(!world.lookup(&Square::at, 3));
     CHECK(world.take_errors().size() == 2);
 }
 

@@ -9,6 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BARE = "-Dcpp_args=-fno-exceptions -fno-rtti -Wno-deprecated-declarations"
+# Tabula in a few large units, which take the least time in all.
+MESON_SETUP = "meson setup -Dunity_size=64"
+CMAKE = "cmake -G Ninja -DCMAKE_UNITY_BUILD_BATCH_SIZE=64"
 
 
 class Outside(unittest.TestCase):
@@ -63,7 +66,7 @@ class Installed(Outside):
 
     def test_the_archive_as_shared_libraries_by_clang_without_exceptions(self):
         self.unpack_archive()
-        self.sh(f"""meson setup built tabula-*/ --prefix "$HERE/prefix" -Ddefault_library=shared -Doptimization=0 -Dwerror=true \\
+        self.sh(f"""{MESON_SETUP} built tabula-*/ --prefix "$HERE/prefix" -Ddefault_library=shared -Doptimization=0 -Dwerror=true \\
                         -Dtools=disabled -Dtests=disabled '{BARE}'
                     meson install -C built; rm -r built tabula-*/""", CXX="clang++-19")
         self.assertTrue(list(self.folder.glob("prefix/**/libtabula-remote.so")))
@@ -72,7 +75,7 @@ class Installed(Outside):
 
     def test_the_core_alone_without_exceptions(self):
         said = self.sh(f"""mkdir only; cp "$(pkg-config --variable=pcfiledir fmt)/fmt.pc" only; git clone -q "$TABULA" source
-                    PKG_CONFIG_LIBDIR="$HERE/only" CMAKE=false meson setup built source --prefix "$HERE/prefix" \\
+                    PKG_CONFIG_LIBDIR="$HERE/only" CMAKE=false {MESON_SETUP} built source --prefix "$HERE/prefix" \\
                         -Doptimization=0 -Dwerror=true '{BARE}'
                     meson install -C built""")
         self.assertRegex(said, "tabula-sqlite *: left out: it needs SQLite")
@@ -89,17 +92,17 @@ class FromSource(Outside):
     def test_the_lines_of_the_readme_fetch_it_from_a_git_url(self):
         lines = re.search(r"^```cmake\n(.*?)^```", (ROOT / "README.md").read_text(), re.S | re.M)[1]
         self.cmake_game(f"{lines}target_link_libraries(game PRIVATE tabula::remote)")
-        self.sh("""git clone -q "$TABULA" source; git -C source checkout -qB main
-                   cmake -S game -B out -G Ninja -DTABULA_URL="file://$HERE/source" \\
+        self.sh(f"""git clone -q "$TABULA" source; git -C source checkout -qB main
+                   {CMAKE} -S game -B out -DTABULA_URL="file://$HERE/source" \\
                        -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror -ffast-math -fno-exceptions'
                    cmake --build out""")
         self.assertEqual(self.sh("out/game"), "42\n")
 
     def test_add_subdirectory_as_shared_libraries_with_fetched_dependencies(self):
         self.cmake_game('add_subdirectory("$ENV{TABULA}" tabula)\ntarget_link_libraries(game PRIVATE tabula::sqlite)')
-        said = self.sh("""mkdir -p fmt/include; cp -r /usr/include/fmt fmt/include; tar czf fmt.tar.gz fmt
+        said = self.sh(f"""mkdir -p fmt/include; cp -r /usr/include/fmt fmt/include; tar czf fmt.tar.gz fmt
                           cp -r "$SQLITE_SOURCE" sqlite; tar czf sqlite.tar.gz sqlite
-                          cmake -S game -B out -G Ninja -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_FLAGS=-DWITHOUT_SERVER \\
+                          {CMAKE} -S game -B out -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_FLAGS=-DWITHOUT_SERVER \\
                               -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DTABULA_FMT_URL="file://$HERE/fmt.tar.gz" \\
                               -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON -DTABULA_SQLITE_URL="$HERE/sqlite.tar.gz" \\
                               -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON
@@ -158,9 +161,9 @@ class FromSource(Outside):
             own_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY')""")
         self.write("game/subprojects/own-sqlite3/meson.build", """project('sqlite3', 'c', version: '3.50.0')
             own_dep = declare_dependency(link_with: static_library('own', 'sqlite3.c'), include_directories: '.')""")
-        said = self.sh("""cp "$SQLITE_SOURCE"/sqlite3.[ch] game/subprojects/own-sqlite3
+        said = self.sh(f"""cp "$SQLITE_SOURCE"/sqlite3.[ch] game/subprojects/own-sqlite3
                           git clone -q "$TABULA" game/subprojects/tabula
-                          PKG_CONFIG_LIBDIR=none CMAKE=false meson setup out game -Dbuildtype=plain; ninja -C out; ldd out/game""")
+                          PKG_CONFIG_LIBDIR=none CMAKE=false {MESON_SETUP} out game -Dbuildtype=plain; ninja -C out; ldd out/game""")
         self.assertNotRegex(said, r"lib(fmt|sqlite3)\.so")
         self.assertEqual(self.sh("out/game"), "42\n")
 

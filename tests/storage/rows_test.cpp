@@ -33,18 +33,6 @@ struct Large {
 TABULA_TABLE(Large, "large", name, values);
 
 /// Counts the blocks that are out, and checks that each comes back as it went.
-struct CountingAllocator final : Allocator {
-    void* allocate(std::size_t size, std::size_t alignment) noexcept override {
-        bytes += size;
-        return ::operator new(size, std::align_val_t{alignment});
-    }
-    void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept override {
-        bytes -= size;
-        ::operator delete(block, std::align_val_t{alignment});
-    }
-    std::size_t bytes = 0;
-};
-
 }  // namespace
 
 TEST_SUITE_BEGIN("storage");

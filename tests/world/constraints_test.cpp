@@ -15,7 +15,7 @@ struct Block {
 struct Parent {
     Entity of;
 };
-struct Item {
+struct Stock {
     int id = 0;
 };
 struct Slot {
@@ -23,7 +23,7 @@ struct Slot {
 };
 TABULA_TABLE(Block, "block", x, y, moves);
 TABULA_TABLE(Parent, "parent", of);
-TABULA_TABLE(Item, "item", id);
+TABULA_TABLE(Stock, "item", id);
 TABULA_TABLE(Slot, "slot", item);
 
 /// Its copies throw when the shared fuse runs out.
@@ -159,17 +159,17 @@ TEST_CASE("each action on delete, for a reference to a unique column") {
                                                       {OnDelete::destroy_entity, "0|NULL|1"}};
     for (const auto& [action, expected] : cases) {
         TestWorld world;
-        REQUIRE_OK(world.reference(&Slot::item, &Item::id, action));
-        const Entity sword = world.spawn(Item{7});
-        world.spawn(Item{8});
+        REQUIRE_OK(world.reference(&Slot::item, &Stock::id, action));
+        const Entity sword = world.spawn(Stock{7});
+        world.spawn(Stock{8});
         const Entity slot = world.spawn(Slot{7});
-        CHECK(world.lookup(&Item::id, 7) == sword);
-        CHECK(!world.lookup(&Item::id, 9));
+        CHECK(world.lookup(&Stock::id, 7) == sword);
+        CHECK(!world.lookup(&Stock::id, 9));
         CHECK(
             fails(world.try_spawn(Slot{9}), ErrorCode::constraint, "item = 9 would refer to no row of item"));
-        CHECK(fails(world.set(sword, Item{9}), ErrorCode::constraint));
-        CHECK(world.query<Item>().join(world.query<Slot>(), referring(&Slot::item)).first() == sword);
-        CHECK(world.query<Slot>().join(world.query<Item>(), on(&Slot::item)).first() == slot);
+        CHECK(fails(world.set(sword, Stock{9}), ErrorCode::constraint));
+        CHECK(world.query<Stock>().join(world.query<Slot>(), referring(&Slot::item)).first() == sword);
+        CHECK(world.query<Slot>().join(world.query<Stock>(), on(&Slot::item)).first() == slot);
         CHECK(fails(world.drop_index("item_id_unique"), ErrorCode::constraint));
         CHECK(world.destroy(sword).ok() == (action != OnDelete::refuse));
         CHECK(rows(world, "SELECT count(*), max(item) FROM slot") + "|" + std::to_string(world.size()) ==

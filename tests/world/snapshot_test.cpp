@@ -5,17 +5,17 @@
 namespace test {
 namespace {
 
-struct Handle {
+struct Resource {
     std::unique_ptr<int> body;
     Entity other;
 };
-TABULA_TABLE(Handle, transient("handle"), other);
+TABULA_TABLE(Resource, transient("handle"), other);
 
-struct alignas(64) Aligned {
+struct alignas(64) CacheLine {
     int value;
     int undescribed;
 };
-TABULA_TABLE(Aligned, "aligned", value);
+TABULA_TABLE(CacheLine, "aligned", value);
 
 struct Touchy {
     static inline int copies_left = -1;
@@ -31,18 +31,6 @@ struct Touchy {
     int value;
 };
 TABULA_TABLE(Touchy, "touchy", value);
-
-struct CountingAllocator final : Allocator {
-    void* allocate(std::size_t size, std::size_t alignment) noexcept override {
-        bytes += size;
-        return ::operator new(size, std::align_val_t(alignment));
-    }
-    void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept override {
-        bytes -= size;
-        ::operator delete(block, std::align_val_t(alignment));
-    }
-    std::size_t bytes = 0;
-};
 
 std::string show(const std::vector<Difference>& differences) {
     std::string text;
@@ -120,23 +108,23 @@ TEST_CASE("a snapshot outlives its world, and restores into another") {
     Entity orc;
     {
         TestWorld world;
-        world.destroy(world.spawn(Label{}, Aligned{}));
-        orc = world.spawn(Label{std::string(100, 'o')}, Aligned{1, 2});
+        world.destroy(world.spawn(Label{}, CacheLine{}));
+        orc = world.spawn(Label{std::string(100, 'o')}, CacheLine{1, 2});
         REQUIRE_OK(world.sql("CREATE VIEW sizes AS SELECT length(text) FROM label"));
         snapshot = world.snapshot();
     }
     CHECK(snapshot.alive(orc));
     CHECK(snapshot.find<Label>(Entity(orc.slot(), 0)) == nullptr);
-    CHECK(reinterpret_cast<std::uintptr_t>(snapshot.find<Aligned>(orc)) % 64 == 0);
+    CHECK(reinterpret_cast<std::uintptr_t>(snapshot.find<CacheLine>(orc)) % 64 == 0);
     CHECK(snapshot.sql("SELECT * FROM sizes")->rows[0][0] == 100);
     CHECK(fails(snapshot.sql("DELETE FROM label"), ErrorCode::invalid, "only be read"));
     TestWorld other;
     CHECK(fails(other.restore(snapshot), ErrorCode::mismatch, "no table \"aligned\""));
-    other.spawn(Aligned{}, Label{});
+    other.spawn(CacheLine{}, Label{});
     REQUIRE_OK(other.restore(snapshot));
     CHECK(other.checksum() == snapshot.checksum());
-    CHECK(other.find<Aligned>(orc)->undescribed == 2);
-    CHECK(reinterpret_cast<std::uintptr_t>(other.find<Aligned>(orc)) % 64 == 0);
+    CHECK(other.find<CacheLine>(orc)->undescribed == 2);
+    CHECK(reinterpret_cast<std::uintptr_t>(other.find<CacheLine>(orc)) % 64 == 0);
 }
 
 TEST_CASE("snapshots share the pages that were not written, and give their memory back") {
@@ -220,19 +208,19 @@ TEST_CASE("a restore fires hooks, and keeps only the transient rows of living ke
     world.destroy(replaced);
     const Entity usurper = world.spawn(Health{3, 0});
     REQUIRE(usurper.slot() == replaced.slot());
-    world.set(kept, Handle{std::make_unique<int>(7), usurper});
-    world.set(usurper, Handle{std::make_unique<int>(8), kept});
-    world.reference(&Handle::other, OnDelete::set_null);
-    world.on_remove<Handle>(
-        [&](Entity, const Handle& handle) { heard += " freed " + std::to_string(*handle.body); });
+    world.set(kept, Resource{std::make_unique<int>(7), usurper});
+    world.set(usurper, Resource{std::make_unique<int>(8), kept});
+    world.reference(&Resource::other, OnDelete::set_null);
+    world.on_remove<Resource>(
+        [&](Entity, const Resource& handle) { heard += " freed " + std::to_string(*handle.body); });
     world.on_remove<Health>([&](Entity, const Health& health) { heard += " -" + std::to_string(health.hp); });
     world.on_insert<Health>([&](Entity entity, const Health&) {
         heard += " +" + std::to_string(world.find<Health>(entity)->hp);
     });
     REQUIRE_OK(world.restore(start));
     CHECK(heard == " -3 freed 8 +2");
-    CHECK(!world.has<Handle>(replaced));
-    CHECK(!world.find<Handle>(kept)->other);
+    CHECK(!world.has<Resource>(replaced));
+    CHECK(!world.find<Resource>(kept)->other);
     CHECK(fails(world.sql("CREATE TABLE lasting (h ENTITY REFERENCES handle)"), ErrorCode::invalid,
                 "transient"));
 }

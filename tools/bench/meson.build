@@ -35,5 +35,6 @@ executable(
     ' '.join(cpp.cmd_array()),
     get_option('entt'),
   ),
+  override_options: ['unity=off'],
   build_by_default: false,
 )

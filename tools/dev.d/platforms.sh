@@ -5,7 +5,7 @@ platforms=(newest libc++ aarch64 wasm windows)
 
 # test_platform NAME OPTION... builds and tests build/NAME. The programs of build/release open its saves.
 test_platform() {
-    configure "$1" "-Dnative_tools=$PWD/build/release/tools" "${@:2}"
+    configure "$1" "-Dnative_tools=$PWD/build/release/tools" "${in_few_units[@]}" "${@:2}"
     ninja -C "build/$1" >&2
     meson test -C "build/$1" --no-rebuild --print-errorlogs "${without_long_suites[@]}"
 }

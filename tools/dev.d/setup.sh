@@ -5,6 +5,8 @@ build_packages=(g++ meson ninja-build pkg-config python3 libfmt-dev libsqlite3-d
     libx11-dev libboost-dev nlohmann-json3-dev libglm-dev)
 browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint node-typescript git)
+# For a build that is made once and not worked in: a few large units take the least time in all.
+in_few_units=(-Dunity=on -Dunity_size=64)
 without_long_suites=(--no-suite conformance --no-suite endurance --no-suite durability --no-suite browser)
 
 # Everything but a command's own output goes to standard error.
@@ -26,8 +28,9 @@ need() {
         fi
     fi
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    mkdir -p build # CI runs two commands at once, and apt runs only one
+    flock build/apt.lock "${as_root[@]}" apt-get update -qq >&2
+    flock build/apt.lock "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # configure NAME [OPTION...] sets up build/NAME. A newer compiler has new warnings, so they are errors only
@@ -51,8 +54,8 @@ from_conda_forge() {
 configure_with_entt() {
     local entt=${ENTT_INCLUDE:-$PWD/build/entt/include}
     [[ -f $entt/entt/entt.hpp ]] || from_conda_forge "$PWD/build/entt" "EnTT 3.16 (or its folder in ENTT_INCLUDE)" --no-deps entt=3.16
-    configure release
-    meson configure build/release "-Dentt=$entt" >&2
+    configure "$@"
+    meson configure "build/$1" "-Dentt=$entt" >&2
 }
 
 # Prints a folder with sqlite3.c and sqlite3.h. Neither Debian nor conda-forge has them, but this package of npm's does.
