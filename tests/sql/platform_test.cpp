@@ -12,12 +12,14 @@
 namespace test {
 namespace {
 
-/// Each turn of a nesting is up to four of the 250 levels. A sanitizer's frames are larger.
-#if defined(TABULA_SANITIZED) || defined(__EMSCRIPTEN__)
-constexpr int least_depth = 15;
+#if defined(TABULA_SANITIZED)
+constexpr bool is_sanitized = true;
 #else
-constexpr int least_depth = 60;
+constexpr bool is_sanitized = false;
 #endif
+
+/// Each turn of a nesting is up to four of the 250 levels. A sanitizer's frames are larger.
+constexpr int least_depth = is_sanitized || is_web ? 15 : 60;
 
 /// Where a stack cannot be sized it runs on the caller's, which on the web is smaller still. A thread would
 /// show nothing more, and MinGW frees doctest's thread-local data before it destroys it.
@@ -82,6 +84,10 @@ TEST_CASE("the widest join and the longest compound query fit in the stack" * do
     TestWorld world;
     world.spawn(Health{1, 0});
     for (const Nesting& nesting : wide_nestings()) CHECK(rows(world, nesting.sql(1)) == "1");
+}
+
+TEST_CASE("the longest sum fits in the stack" * doctest::skip(is_web || is_sanitized)) {
+    TestWorld world;
     CHECK(rows(world, "SELECT 1" + repeated(" + 1", 248)) == "249");
 }
 
