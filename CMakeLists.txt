@@ -97,4 +97,6 @@ if(boost_target AND json_target)
   target_link_libraries(tabula-remote PUBLIC tabula PRIVATE ${boost_target} ${json_target} "$<$<BOOL:${WIN32}>:ws2_32;mswsock>")
   # Boost.Asio reports some failures only by exceptions. None leaves the library, so the game needs none.
   target_compile_options(tabula-remote PRIVATE $<IF:$<BOOL:${MSVC}>,/EHsc,-fexceptions>)
+  # Boost 1.74 would use std::result_of, which C++20 has removed.
+  target_compile_definitions(tabula-remote PRIVATE BOOST_ASIO_HAS_STD_INVOKE_RESULT)
 endif()

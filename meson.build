@@ -61,7 +61,8 @@ has_remote = has_boost and json_dep.found()
 subdir('schema')
 if has_remote
   sockets = host_machine.system() == 'windows' ? [cpp.find_library('ws2_32'), cpp.find_library('mswsock')] : []
-  http_dep = [boost_dep, threads_dep, sockets]
+  # Boost 1.74 would use std::result_of, which C++20 has removed.
+  http_dep = [boost_dep, threads_dep, sockets, declare_dependency(compile_args: '-DBOOST_ASIO_HAS_STD_INVOKE_RESULT')]
   subdir('tools/inspector')
   subdir('tools/http_client')
 endif
