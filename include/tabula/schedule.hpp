@@ -46,22 +46,22 @@ public:
     /// references to singletons, `Changes<Row>&`, `Commands&` and `World&`. With either of the last two, or
     /// with no parameters, it runs alone, and the commands are applied when it returns.
     template <class Fn> Schedule& add(std::string name, Fn system) {
-        using System = typename decltype(detail::system_type<Fn>())::type;
-        constexpr bool valid = requires { requires System::is_system; };
+        using Signature = decltype(detail::signature<Fn>());
+        constexpr bool valid = requires { requires Signature::is_system; };
         static_assert(
             valid,
             "Tabula: a system returns void or Status, and each of its parameters is a Query<...>, a "
             "reference to a singleton, Changes<Row>&, Commands& or World& (not auto)");
-        if constexpr (valid) add_system(std::move(name), std::make_unique<System>(std::move(system)));
+        if constexpr (valid) add_system(std::move(name), Signature::make_system(std::move(system)));
         return *this;
     }
     /// The system that was added last runs only if this returns true. Its parameters are those of a system.
     template <class Fn> Schedule& when(Fn condition) {
-        using System = typename decltype(detail::system_type<Fn>())::type;
-        constexpr bool valid = requires { requires System::is_condition; };
+        using Signature = decltype(detail::signature<Fn>());
+        constexpr bool valid = requires { requires Signature::is_condition; };
         static_assert(valid,
                       "Tabula: a condition returns bool, and has the parameters that a system can have");
-        if constexpr (valid) add_condition(std::make_unique<System>(std::move(condition)));
+        if constexpr (valid) add_condition(Signature::make_system(std::move(condition)));
         return *this;
     }
 

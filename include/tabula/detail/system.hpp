@@ -100,11 +100,6 @@ struct Parameter<T&> {
 
 template <class Fn, class Returned, class... Params> class SystemOf final : public System {
 public:
-    static constexpr bool has_parameters = (Parameter<Params>::valid && ...);
-    static constexpr bool is_system =
-        has_parameters && (std::is_void_v<Returned> || std::is_same_v<Returned, Status>);
-    static constexpr bool is_condition = has_parameters && std::is_same_v<Returned, bool>;
-
     explicit SystemOf(Fn fn) : fn_(std::move(fn)) {}
 
     void add_needs(Needs& needs) const override {
@@ -119,7 +114,7 @@ public:
         const auto call = [&](Parameter<Params>&... parameters) { return fn_(parameters.get(world)...); };
         if constexpr (std::is_void_v<Returned>) {
             std::apply(call, parameters_);
-        } else if constexpr (is_condition) {
+        } else if constexpr (std::is_same_v<Returned, bool>) {
             verdict = std::apply(call, parameters_);
         } else {
             status = std::apply(call, parameters_);
@@ -132,18 +127,29 @@ private:
     std::tuple<Parameter<Params>...> parameters_;
 };
 
-template <class Fn, class R, class... Ps> SystemOf<Fn, R, Ps...>* system_for(R (*)(Ps...));
-template <class Fn, class R, class C, class... Ps> SystemOf<Fn, R, Ps...>* system_for(R (C::*)(Ps...));
-template <class Fn, class R, class C, class... Ps> SystemOf<Fn, R, Ps...>* system_for(R (C::*)(Ps...) const);
+/// What a function can serve as. It is apart from `SystemOf` so that a mistake gives one error: clang
+/// compiles a class's virtual functions as soon as it looks into the class.
+template <class Returned, class... Params> struct Signature {
+    static constexpr bool has_parameters = (Parameter<Params>::valid && ...);
+    static constexpr bool is_system =
+        has_parameters && (std::is_void_v<Returned> || std::is_same_v<Returned, Status>);
+    static constexpr bool is_condition = has_parameters && std::is_same_v<Returned, bool>;
 
-/// Void if `Fn` has no single plain signature.
-template <class Fn> auto system_type() {
-    if constexpr (requires { system_for<Fn>(&Fn::operator()); }) {
-        return std::type_identity<std::remove_pointer_t<decltype(system_for<Fn>(&Fn::operator()))>>{};
-    } else if constexpr (requires(Fn fn) { system_for<Fn>(fn); }) {
-        return std::type_identity<std::remove_pointer_t<decltype(system_for<Fn>(std::declval<Fn>()))>>{};
-    } else {
-        return std::type_identity<void>{};
+    template <class Fn> static std::unique_ptr<System> make_system(Fn fn) {
+        return std::make_unique<SystemOf<Fn, Returned, Params...>>(std::move(fn));
+    }
+};
+
+template <class R, class... Ps> Signature<R, Ps...> signature_of(R (*)(Ps...));
+template <class R, class C, class... Ps> Signature<R, Ps...> signature_of(R (C::*)(Ps...));
+template <class R, class C, class... Ps> Signature<R, Ps...> signature_of(R (C::*)(Ps...) const);
+
+/// Returns void if `Fn` has no single plain signature.
+template <class Fn> auto signature() {
+    if constexpr (requires { signature_of(&Fn::operator()); }) {
+        return decltype(signature_of(&Fn::operator())){};
+    } else if constexpr (requires(Fn fn) { signature_of(fn); }) {
+        return decltype(signature_of(std::declval<Fn>())){};
     }
 }
 
