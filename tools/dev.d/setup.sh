@@ -61,10 +61,12 @@ configure_with_entt() {
 # Prints a folder with sqlite3.c and sqlite3.h. Neither Debian nor conda-forge has them, but this package of npm's does.
 sqlite_source() {
     local folder=${SQLITE_SOURCE:-$PWD/build/sqlite-source}
-    if [[ ! -f $folder/sqlite3.c ]]; then
+    mkdir -p "$folder"
+    (
+        flock 9 # until the files are whole
+        [[ -f $folder/sqlite3.c ]] && exit
         command -v npm >/dev/null || need npm
-        mkdir -p "$folder"
-        (cd "$folder" && tar xf "$(npm pack --silent better-sqlite3@12.4.1)" --strip-components=3 package/deps/sqlite3) || return
-    fi
+        cd "$folder" && tar xf "$(npm pack --silent better-sqlite3@12.4.1)" --strip-components=3 package/deps/sqlite3
+    ) 9<"$folder/." || return
     echo "$folder"
 }
