@@ -32,7 +32,6 @@ struct Large {
 };
 TABULA_TABLE(Large, "large", name, values);
 
-/// Counts the blocks that are out, and checks that each comes back as it went.
 }  // namespace
 
 TEST_SUITE_BEGIN("storage");
