@@ -36,6 +36,7 @@ unit_tests = executable(
   'unit-tests',
   files(
     'exec/members_test.cpp',
+    'exec/views_as_sql_test.cpp',
     'index/views_model_test.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
