@@ -21,7 +21,7 @@ Status check_name(std::string_view what, std::string_view name) {
 }
 
 Status check_enumerators(const Column& column) {
-    if (column.is_enum() && column.type > ColumnType::uint64) {
+    if (column.is_enum() && column.kind() != TypeKind::whole) {
         return fail(ErrorCode::invalid, "column {} has enumerators, so it needs an integer type",
                     quote(column.name));
     }
@@ -88,16 +88,11 @@ void flatten(const std::string& name, std::size_t offset, const MemberType& type
     }
 }
 
-/// Calls `fn(T* to, T* from)` for each member of a run-time row that owns memory.
-template <class Fn> void each_owner(const Schema& schema, void* to, const void* from, Fn fn) {
+/// Calls `fn(ops, offset)` for each member of a run-time row that owns memory.
+template <class Fn> void each_owner(const Schema& schema, Fn fn) {
+    if (schema.trivial) return;
     for (const Column& column : schema.columns) {
-        if (column.is_scalar()) continue;
-        with_member_type(column, [&]<class T>(std::type_identity<T>) {
-            if constexpr (!std::is_trivially_copyable_v<T>) {
-                fn(reinterpret_cast<T*>(static_cast<std::byte*>(to) + column.offset),
-                   reinterpret_cast<T*>(static_cast<std::byte*>(const_cast<void*>(from)) + column.offset));
-            }
-        });
+        if (column.ops->owns_memory) fn(*column.ops, column.offset);
     }
 }
 
@@ -127,14 +122,11 @@ Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin) {
     schema.singleton = spec.singleton;
     schema.hidden_key = spec.hidden_key || spec.singleton;
     for (const ColumnSpec& given : spec.columns) {
-        Column column{given};
-        with_member_type(column, [&]<class T>(std::type_identity<T>) {
-            column.offset = round_up(schema.size, alignof(T));
-            schema.size = column.offset + sizeof(T);
-            schema.alignment = std::max(schema.alignment, alignof(T));
-        });
-        schema.trivial = schema.trivial && column.is_scalar();
-        schema.columns.push_back(std::move(column));
+        const ColumnOps& ops = ops_for(given.type, given.nullable);
+        const Column& column = schema.columns.emplace_back(given, round_up(schema.size, ops.alignment));
+        schema.size = column.offset + ops.size;
+        schema.alignment = std::max(schema.alignment, ops.alignment);
+        schema.trivial = schema.trivial && !ops.owns_memory;
     }
     schema.size = round_up(schema.size, schema.alignment);
     schema.boxed = schema.size >= boxed_row_size;
@@ -186,9 +178,7 @@ void Schema::construct(void* row) const {
     std::memset(row, 0, size);
     if (cpp != nullptr) return;
     for (const Column& column : columns) {
-        with_member_type(column, [&]<class T>(std::type_identity<T>) {
-            ::new (static_cast<std::byte*>(row) + column.offset) T();
-        });
+        column.ops->construct(static_cast<std::byte*>(row) + column.offset);
         if (!column.default_value.is_null())
             write_cell(column, static_cast<std::byte*>(row), Datum::of(column.default_value));
     }
@@ -197,14 +187,17 @@ void Schema::construct(void* row) const {
 void Schema::copy(void* to, const void* from) const {
     if (!trivial && cpp != nullptr) return cpp->copy(to, from);
     std::memcpy(to, from, size);
-    if (!trivial) each_owner(*this, to, from, []<class T>(T* cell, T* source) { ::new (cell) T(*source); });
+    each_owner(*this, [&](const ColumnOps& ops, std::size_t offset) {
+        ops.copy(static_cast<std::byte*>(to) + offset, static_cast<const std::byte*>(from) + offset);
+    });
 }
 
 void Schema::move(void* to, void* from) const {
     if (!trivial && cpp != nullptr) return cpp->move(to, from);
     std::memcpy(to, from, size);
-    if (!trivial)
-        each_owner(*this, to, from, []<class T>(T* cell, T* source) { ::new (cell) T(std::move(*source)); });
+    each_owner(*this, [&](const ColumnOps& ops, std::size_t offset) {
+        ops.move(static_cast<std::byte*>(to) + offset, static_cast<std::byte*>(from) + offset);
+    });
 }
 
 void Schema::assign(void* to, void* from) const {
@@ -216,7 +209,9 @@ void Schema::assign(void* to, void* from) const {
 void Schema::destroy(void* row) const {
     if (trivial) return;
     if (cpp != nullptr) return cpp->destroy(row);
-    each_owner(*this, row, row, []<class T>(T* cell, T* /*same*/) { cell->~T(); });
+    each_owner(*this, [&](const ColumnOps& ops, std::size_t offset) {
+        ops.destroy(static_cast<std::byte*>(row) + offset);
+    });
 }
 
 Status check_constructible(const Schema& schema) {
@@ -247,13 +242,8 @@ Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> c
     return {};
 }
 
-void remap_entities(const Schema& schema, std::byte* row,
-                    const std::unordered_map<Entity, Entity>& replacements) {
-    for (const Column& column : schema.columns) {
-        if (column.type != ColumnType::entity) continue;
-        const auto found = replacements.find(load<Entity>(row + column.offset));
-        if (found != replacements.end()) store(row + column.offset, found->second);
-    }
+void replace_keys(const Schema& schema, std::byte* row, FunctionRef<Entity(Entity)> replacement) {
+    for (const Column& column : schema.columns) column.ops->replace_keys(row + column.offset, replacement);
 }
 
 LooseRow::LooseRow(const Schema& schema, const void* original)

@@ -3,7 +3,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include <tabula/detail/describe.hpp>
@@ -84,9 +83,8 @@ TABULA_API Status check_constructible(const Schema& schema);
 /// Stores named values in a row.
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
 
-/// Replaces each key in the row that `replacements` lists.
-TABULA_API void remap_entities(const Schema& schema, std::byte* row,
-                               const std::unordered_map<Entity, Entity>& replacements);
+/// Replaces each key in the row that is not null with what `replacement` gives for it.
+TABULA_API void replace_keys(const Schema& schema, std::byte* row, FunctionRef<Entity(Entity)> replacement);
 
 /// A row outside any table.
 class LooseRow {

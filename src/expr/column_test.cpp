@@ -84,20 +84,21 @@ std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source)
 void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask) {
     const Column& column = *test.column->column;
     const bool named = column.is_enum() && !test.column->raw;
-    const bool done =
-        !named && !column.is_optional() && with_type(column.type, [&]<class T>(std::type_identity<T>) {
-            if constexpr (std::is_floating_point_v<T>) {
-                if (!value.is_number() || compare(value, Datum::real(to_real(value))) != 0) return false;
-                keep_compared<T>(test.op, column.offset, to_real(value), table, page, mask);
-                return true;
-            } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, std::uint64_t>) {
-                if (value.type != ValueType::integer) return false;
-                keep_compared<T>(test.op, column.offset, value.as.integer, table, page, mask);
-                return true;
-            } else {
-                return false;
-            }
-        });
+    const bool done = !named && column.ops->compares_as_bytes &&
+                      with_type(column.type, [&]<class T>(std::type_identity<T>) {
+                          if constexpr (std::is_floating_point_v<T>) {
+                              if (!value.is_number() || compare(value, Datum::real(to_real(value))) != 0)
+                                  return false;
+                              keep_compared<T>(test.op, column.offset, to_real(value), table, page, mask);
+                              return true;
+                          } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, std::uint64_t>) {
+                              if (value.type != ValueType::integer) return false;
+                              keep_compared<T>(test.op, column.offset, value.as.integer, table, page, mask);
+                              return true;
+                          } else {
+                              return false;
+                          }
+                      });
     if (done) return;
     keep_rows(table, page, mask, [&](const std::byte* row) {
         return holds(test.op, named ? read_cell(column, row) : read_raw(column, row), value);

@@ -133,59 +133,15 @@ bool try_binary(Op op, const Vector& a, const Vector& b, unsigned count, Vector&
 
 bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_t* picked, unsigned count,
                 Vector& result) {
-    if (!column.is_scalar() || column.is_optional()) return false;
-    return with_type(column.type, [&, offset = column.offset]<class T>(std::type_identity<T>) {
-        if constexpr (std::is_trivially_copyable_v<T>) {
-            Payload* out =
-                result.start(count, std::is_floating_point_v<T> ? ValueType::real : ValueType::integer);
-            bool plain = true;
-            const auto read = [&, out, offset](std::size_t i, const std::byte* row) {
-                const T value = load<T>(row + offset);
-                if constexpr (std::is_floating_point_v<T>) {
-                    out[i].real = value;
-                } else if constexpr (std::is_same_v<T, Entity>) {
-                    out[i].integer = value.id();
-                    plain &= static_cast<bool>(value);
-                } else {
-                    out[i].large = static_cast<std::uint64_t>(value);
-                    if constexpr (std::is_same_v<T, std::uint64_t>) plain &= (value >> 63) == 0;
-                }
-            };
-            if (picked == nullptr) {
-                in_blocks(count, [=](std::size_t i) { read(i, rows[i]); });
-            } else {
-                for (unsigned i = 0; i < count; ++i) read(i, rows[picked[i]]);
-            }
-            return plain;
-        } else {
-            return false;
-        }
-    });
+    Payload* values =
+        result.start(count, column.kind() == TypeKind::real ? ValueType::real : ValueType::integer);
+    return column.ops->gather(rows, column.offset, picked, count, values);
 }
 
 bool try_scatter(const Column& column, const Vector& values, unsigned count, std::byte* rows,
                  std::size_t stride) {
-    if (column.is_optional() || column.is_enum()) return false;
-    return with_type(column.type, [&, first = rows + column.offset,
-                                   cells = values.cells()]<class T>(std::type_identity<T>) {
-        bool fits = true;
-        if constexpr (std::is_floating_point_v<T>) {
-            if (!values.is(ValueType::real)) return false;
-            in_blocks(count, [=, &fits](std::size_t i) {
-                fits &= std::abs(cells[i].real) <= std::numeric_limits<T>::max();
-                store(first + i * stride, static_cast<T>(cells[i].real));
-            });
-        } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-            if (!values.is(ValueType::integer)) return false;
-            in_blocks(count, [=, &fits](std::size_t i) {
-                fits &= std::in_range<T>(cells[i].integer);
-                store(first + i * stride, static_cast<T>(cells[i].integer));
-            });
-        } else {
-            fits = false;
-        }
-        return fits;
-    });
+    const ValueType type = values.type_at(0);
+    return values.is(type) && column.ops->scatter(values.cells(), type, count, rows + column.offset, stride);
 }
 
 }  // namespace tabula::detail

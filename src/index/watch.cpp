@@ -9,13 +9,7 @@ namespace tabula::detail {
 namespace {
 
 void copy_cell(const Column& to, std::byte* to_row, const Column& from, const std::byte* from_row) {
-    with_member_type(from, [&]<class T>(std::type_identity<T>) {
-        if constexpr (std::is_trivially_copyable_v<T>) {
-            std::memcpy(to_row + to.offset, from_row + from.offset, sizeof(T));
-        } else {
-            *reinterpret_cast<T*>(to_row + to.offset) = *reinterpret_cast<const T*>(from_row + from.offset);
-        }
-    });
+    from.ops->assign(to_row + to.offset, from_row + from.offset);
 }
 
 template <class Bits>
@@ -33,8 +27,8 @@ bool any_differs(const std::byte* a, std::size_t a_stride, const std::byte* b, s
 /// Whether a column may differ among 64 neighbouring rows and their shadows.
 bool block_may_differ(const Column& column, const std::byte* cells, std::size_t stride,
                       const std::byte* shadows, std::size_t shadow_stride) {
-    if (!column.is_scalar() || column.is_optional()) return true;
-    switch (with_type(column.type, []<class T>(std::type_identity<T>) { return sizeof(T); })) {
+    if (!column.ops->compares_as_bytes) return true;
+    switch (column.ops->size) {
     case 1: return any_differs<std::uint8_t>(cells, stride, shadows, shadow_stride);
     case 2: return any_differs<std::uint16_t>(cells, stride, shadows, shadow_stride);
     case 4: return any_differs<std::uint32_t>(cells, stride, shadows, shadow_stride);
@@ -90,7 +84,7 @@ std::span<const Datum> Watch::indexed(const Index& index, const std::byte* shado
 
 bool Watch::differs(const std::byte* row, const std::byte* shadow_row) const {
     return !std::ranges::all_of(watched_, [&](const Column* column) {
-        return same_cell(*column, row, shadow_of(*column), shadow_row);
+        return column->ops->same(row + column->offset, shadow_row + shadow_of(*column).offset);
     });
 }
 
@@ -101,7 +95,7 @@ void Watch::sync(std::uint32_t slot) {
     Values values;
     for (const auto& index : indexes_) {
         const auto unchanged = [&](const Column* column) {
-            return same_cell(*column, row, shadow_of(*column), shadow);
+            return column->ops->same(row + column->offset, shadow + shadow_of(*column).offset);
         };
         if (row != nullptr && shadow != nullptr && std::ranges::all_of(index->spec.columns, unchanged))
             continue;

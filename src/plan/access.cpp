@@ -81,7 +81,7 @@ bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value)
     // An index's digest of one such integer is the integer itself, in effect.
     constexpr std::int64_t largest = std::int64_t{1} << 50;
     const std::vector<const Column*>& columns = path.index->spec.columns;
-    if (columns.size() != 1 || columns[0] != test.column->column || columns[0]->type > ColumnType::uint64 ||
+    if (columns.size() != 1 || columns[0] != test.column->column || columns[0]->kind() != TypeKind::whole ||
         reads_name(test))
         return false;
     if (value.type != ValueType::integer || value.as.integer < -largest || value.as.integer > largest)

@@ -75,7 +75,7 @@ Status draft_cells(Core& core, Table& table, std::span<const std::uint32_t> slot
 
 Result<Entity> to_entity(Datum value) {
     Entity entity;
-    if (convert_value(value, ColumnType::entity, reinterpret_cast<std::byte*>(&entity))) return entity;
+    if (ops_for(ColumnType::entity, true).write(reinterpret_cast<std::byte*>(&entity), value)) return entity;
     return fail(ErrorCode::mismatch, "{} is not a key", describe(value));
 }
 

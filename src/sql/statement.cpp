@@ -26,7 +26,7 @@ Datum call_host(const Call& call) {
 
 bool read_argument(const ResultCell& cell, ColumnType type, void* out) {
     const Datum value{{.large = cell.bits}, cell.size, cell.type};
-    return convert_value(value, type, static_cast<std::byte*>(out));
+    return ops_for(type, false).write(static_cast<std::byte*>(out), value);
 }
 
 }  // namespace detail

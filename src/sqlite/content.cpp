@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <set>
+#include <unordered_map>
 
 #include "base/text.hpp"
 #include "world/mutation.hpp"
@@ -160,14 +161,12 @@ private:
         std::size_t lost = 0;
         each_row(live, [&](std::uint32_t slot, const std::byte* original) {
             const LooseRow row(schema, original);
-            for (const Column& column : schema.columns) {
-                const Entity key =
-                    column.type == ColumnType::entity ? load<Entity>(original + column.offset) : Entity{};
-                if (key && !places_.try_emplace(key, stays(key) && !digested_.contains(key) ? key : Entity{})
-                                .first->second)
-                    ++lost;
-            }
-            remap_entities(schema, row.data(), places_);
+            replace_keys(schema, row.data(), [&](Entity key) {
+                const Entity unplaced = stays(key) && !digested_.contains(key) ? key : Entity{};
+                const Entity place = places_.try_emplace(key, unplaced).first->second;
+                if (!place) ++lost;
+                return place;
+            });
             table.insert(schema.singleton ? slot : places_[core_.keys->entity(slot)].slot(), row.data());
         });
         return lost;

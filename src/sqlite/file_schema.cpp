@@ -33,8 +33,9 @@ Value plain_default(std::string_view sql, ColumnType type) {
     if (number)
         return type != ColumnType::int64 || number->type == ValueType::integer ? to_value(*number) : Value();
     const Token token = next_token(sql);
-    return token.kind == Token::Kind::string && sql.empty() && type >= ColumnType::text ? unquote(token)
-                                                                                        : Value();
+    const TypeKind kind = kind_of(type);
+    const bool takes_text = kind == TypeKind::text || kind == TypeKind::bytes || kind == TypeKind::dynamic;
+    return token.kind == Token::Kind::string && sql.empty() && takes_text ? unquote(token) : Value();
 }
 
 void append_name(std::string& list, const std::string& name) {

@@ -16,7 +16,7 @@ namespace {
 
 /// A patch may store what the old types could not hold: a larger number, or a new enumerator.
 void loosen(ColumnSpec& column) {
-    if (column.type <= ColumnType::uint64)
+    if (kind_of(column.type) == TypeKind::whole)
         column.type = column.enumerators.empty() ? ColumnType::numeric : ColumnType::any;
     if (column.type == ColumnType::float32) column.type = ColumnType::float64;
     if (column.type == ColumnType::text) column.type = ColumnType::any;

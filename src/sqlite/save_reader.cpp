@@ -122,7 +122,7 @@ Result<std::optional<ColumnSpec>> SaveReader::read_column(const std::string& tab
             column = {name, *type, is_true(row[1]), {}, is_true(row[2]), to_value(row[3])};
             return {};
         }));
-    if (!column || column->type > ColumnType::uint64) return column;
+    if (!column || kind_of(column->type) != TypeKind::whole) return column;
     TABULA_TRY(
         database_.each("SELECT name, value FROM tabula_enumerators WHERE table_name = ? AND column_name = ? "
                        "ORDER BY position",

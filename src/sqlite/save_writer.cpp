@@ -340,7 +340,7 @@ private:
         if (needs_spelling(value) || (column.is_enum() && value.is_number())) {
             spelt_.insert(column.name);
             value = as_text(value);
-            return column.type >= ColumnType::numeric;
+            return column.kind() == TypeKind::dynamic;
         }
         if (value.type != ValueType::real || value.as.large != std::bit_cast<std::uint64_t>(-0.0) ||
             !column.is_number())

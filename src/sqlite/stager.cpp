@@ -146,7 +146,7 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
     const Datum* value = values.data();
     for (const auto& [column, is_leftover] : target.columns) {
         std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
-        if (!try_write_number(*column, row, *++value)) TABULA_TRY(write_cell(*column, row, *value));
+        TABULA_TRY(write_cell(*column, row, *++value));
     }
     if (schema.trivial && !schema.boxed) {
         std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),

@@ -154,7 +154,7 @@ Status TableImport::add(std::span<Datum> values) {
 Status TableImport::overwrite(std::uint32_t slot, const std::byte* row) {
     const std::byte* old = table_->find(slot);
     if (std::ranges::all_of(targets_, [&](const Column* column) {
-            return column == nullptr || same_cell(*column, old, *column, row);
+            return column == nullptr || same_cell(*column, old, row);
         }))
         return {};
     if (!table_->schema().can_copy())

@@ -1,47 +1,14 @@
 #include "storage/checksum.hpp"
 
-#include <cmath>
-
 #include "base/text.hpp"
 
 namespace tabula::detail {
 namespace {
 
-constexpr std::uint64_t nan_bits = 0x7FF8000000000000U;
-
-std::uint64_t real_bits(double number) {
-    return std::isnan(number) ? nan_bits : std::bit_cast<std::uint64_t>(number);
-}
-
-std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
-    hash = mix(hash, static_cast<std::uint64_t>(value.type));
-    if (value.has_data()) return mix(hash, value.view());
-    return mix(hash, value.type == ValueType::real ? real_bits(value.as.real) : value.as.large);
-}
-
-template <class T> std::uint64_t scalar_bits(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-        return real_bits(value);
-    } else if constexpr (std::is_same_v<T, Entity>) {
-        return static_cast<std::uint64_t>(value.id());
-    } else {
-        return static_cast<std::uint64_t>(value);
-    }
-}
-
 std::uint64_t hash_column(const Column& column, std::span<std::byte* const> rows) {
     std::uint64_t hash = 0;
     for (const char c : column.name) hash = mix(hash, static_cast<unsigned char>(lower(c)));
-    with_member_type(column, [&]<class T>(std::type_identity<T>) {
-        for (const std::byte* row : rows) {
-            if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, Entity>) {
-                hash = mix(hash, scalar_bits(load<T>(row + column.offset)));
-            } else {
-                hash = mix_datum(hash, read_raw(column, row));
-            }
-        }
-    });
-    return hash;
+    return column.ops->hash(hash, rows, column.offset);
 }
 
 std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t hash) {

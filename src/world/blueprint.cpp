@@ -168,9 +168,13 @@ Status Blueprint::take_keys(Core& core) {
     if (!original_) return {};
     std::unordered_map<Entity, Entity> copies;
     for (const Newcomer& newcomer : newcomers_) copies.emplace(newcomer.original, newcomer.key);
+    const auto copy_of = [&](Entity key) {
+        const auto found = copies.find(key);
+        return found != copies.end() ? found->second : key;
+    };
     for (std::size_t i = 0; i < rows_.size(); ++i) {
         if (rows_[i].type == nullptr)
-            remap_entities(tables_[i]->schema(), static_cast<std::byte*>(rows_[i].row), copies);
+            replace_keys(tables_[i]->schema(), static_cast<std::byte*>(rows_[i].row), copy_of);
     }
     return write_named_rows(core);  // a key that the caller gave means that entity, and not its copy
 }

@@ -33,7 +33,7 @@ void ChangeReader::read(FunctionRef<void(Entity, const void*, const void*)> fn) 
     const std::shared_ptr<const FrozenTable> seen = std::exchange(state_->seen, now);
     Finally unseen([&] { state_->seen = seen; });
     each_difference(*seen, *now, [&](Entity entity, const std::byte* before, const std::byte* after) {
-        const auto same_in = [&](const Column& column) { return same_cell(column, before, column, after); };
+        const auto same_in = [&](const Column& column) { return same_cell(column, before, after); };
         if (before == nullptr || after == nullptr || !std::ranges::all_of(now->schema->columns, same_in))
             fn(entity, before, after);
     });

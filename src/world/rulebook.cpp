@@ -57,9 +57,9 @@ void offer_integer_indexes(const Rules& rules, Front& front) {
     for (const auto& index : rules.watch.indexes()) {
         const Column& column = *index->spec.columns[0];
         if (type == nullptr || !index->is_hashed() || index->spec.columns.size() != 1 ||
-            column.type >= ColumnType::uint64)
+            column.kind() != TypeKind::whole || column.type == ColumnType::uint64)
             continue;
-        const std::uint64_t key = column_key(type->fingerprint, column.offset, column.size());
+        const std::uint64_t key = column_key(type->fingerprint, column.offset, column.ops->size);
         if (front.integer_indexes.find(key) == nullptr)
             front.integer_indexes.insert(key, &index->hashed().probe());
     }

@@ -82,7 +82,9 @@ std::string real_literal(double number, bool single) {
 
 std::string initialiser(const ColumnSpec& column, const std::string& type) {
     const Value& value = column.default_value;
-    if (value.is_null() && (column.nullable || column.type >= ColumnType::entity)) return "{}";
+    const bool has_empty_value = column.nullable || column.type == ColumnType::entity ||
+                                 column.type == ColumnType::text || column.type == ColumnType::bytes;
+    if (value.is_null() && has_empty_value) return "{}";
     if (!column.enumerators.empty()) {
         if (value.is_null()) return fmt::format("{}::{}", type, column.enumerators[0].name);
         const bool named = std::ranges::count(column.enumerators, value.view(), &Enumerator::name) != 0;
@@ -181,7 +183,7 @@ private:
         std::string names;
         for (const ColumnSpec& column : table.columns) {
             TABULA_TRY(check_identifier("column", column.name));
-            if (column.type >= ColumnType::numeric)
+            if (column.type == ColumnType::numeric || column.type == ColumnType::any)
                 return fail(ErrorCode::invalid,
                             "column {} may hold any value; give it a type such as INTEGER, REAL or TEXT",
                             detail::quote(column.name));

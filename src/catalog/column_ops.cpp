@@ -1,0 +1,274 @@
+#include "catalog/column_ops.hpp"
+
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include <tabula/detail/describe.hpp>
+
+#include "base/simd.hpp"
+
+namespace tabula::detail {
+namespace {
+
+template <class T> Datum to_datum(const T& value) {
+    if constexpr (is_optional<T>) {
+        return value ? to_datum(*value) : Datum{};
+    } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+        return Datum::from_unsigned(value);
+    } else if constexpr (std::is_integral_v<T>) {
+        return Datum::integer(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return Datum::real(value);
+    } else if constexpr (std::is_same_v<T, Entity>) {
+        return value ? Datum::integer(value.id()) : Datum{};
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        return Datum::text(value);
+    } else if constexpr (std::is_same_v<T, Bytes>) {
+        return Datum::bytes({reinterpret_cast<const char*>(value.data()), value.size()});
+    } else {
+        return Datum::of(value);
+    }
+}
+
+template <class T> std::optional<T> whole_from(Datum value) {
+    if (value.type != ValueType::integer) value = prefer_number(value);
+    if constexpr (std::is_same_v<T, std::uint64_t>) {
+        if (value.type == ValueType::large_integer) return value.as.large;
+    }
+    if (value.type != ValueType::integer) return std::nullopt;
+    const std::int64_t number = value.as.integer;
+    if constexpr (std::is_same_v<T, Entity>) {
+        const Entity entity = Entity::from_id(number);
+        return entity ? std::optional(entity) : std::nullopt;
+    } else if constexpr (std::is_same_v<T, bool>) {
+        return number == 0 || number == 1 ? std::optional(number == 1) : std::nullopt;
+    } else {
+        return std::in_range<T>(number) ? std::optional(static_cast<T>(number)) : std::nullopt;
+    }
+}
+
+template <class T> std::optional<T> real_from(Datum value) {
+    if (value.type == ValueType::text) {
+        if (value.view() == "NaN") return std::numeric_limits<T>::quiet_NaN();
+        value = parse_number(value.view()).value_or(value);
+    }
+    if (!value.is_number()) return std::nullopt;
+    const double number = value.type == ValueType::real ? value.as.real : to_real(value);
+    const auto narrowed = static_cast<T>(number);
+    return std::isinf(narrowed) && !std::isinf(number) ? std::nullopt : std::optional(narrowed);
+}
+
+/// `value` is not NULL.
+template <class T> std::optional<T> from_datum(Datum value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        return real_from<T>(value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        NumberText buffer;
+        if (value.type == ValueType::bytes) return std::nullopt;
+        return std::string(to_text(value, buffer));
+    } else if constexpr (std::is_same_v<T, Bytes>) {
+        if (!value.has_data()) return std::nullopt;
+        const auto* data = reinterpret_cast<const std::byte*>(value.as.data);
+        return Bytes(data, data + value.size);
+    } else if constexpr (std::is_same_v<T, Value>) {
+        return to_value(value);
+    } else {
+        return whole_from<T>(value);
+    }
+}
+
+/// Every NaN has the same.
+std::uint64_t real_bits(double number) {
+    return std::isnan(number) ? 0x7FF8000000000000U : std::bit_cast<std::uint64_t>(number);
+}
+
+std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
+    hash = mix(hash, static_cast<std::uint64_t>(value.type));
+    if (value.has_data()) return mix(hash, value.view());
+    return mix(hash, value.type == ValueType::real ? real_bits(value.as.real) : value.as.large);
+}
+
+/// The operations on a member of type `Member`, which is `T` or std::optional<T>.
+template <class T, class Member> struct CellsOf {
+    static constexpr bool owns_memory = !std::is_trivially_copyable_v<T>;
+    static constexpr bool is_plain = !owns_memory && !is_optional<Member>;
+    static constexpr bool has_null =
+        is_optional<Member> || std::is_same_v<T, Entity> || std::is_same_v<T, Value>;
+
+    static decltype(auto) get(const std::byte* cell) {
+        if constexpr (owns_memory) {
+            return *reinterpret_cast<const Member*>(cell);
+        } else {
+            return load<Member>(cell);
+        }
+    }
+    static void put(std::byte* cell, Member value) {
+        if constexpr (owns_memory) {
+            *reinterpret_cast<Member*>(cell) = std::move(value);
+        } else {
+            store(cell, value);
+        }
+    }
+
+    static Datum read(const std::byte* cell) { return to_datum(get(cell)); }
+
+    static bool write(std::byte* cell, Datum value) {
+        if (value.is_null()) {
+            if (has_null) put(cell, Member{});
+            return has_null;
+        }
+        std::optional<T> converted = from_datum<T>(value);
+        if (converted) put(cell, std::move(*converted));
+        return converted.has_value();
+    }
+
+    static bool same(const std::byte* a, const std::byte* b) {
+        if constexpr (is_plain) {
+            return std::memcmp(a, b, sizeof(T)) == 0;
+        } else {
+            const Datum x = read(a);
+            const Datum y = read(b);
+            return x.type == y.type && (x.has_data() ? x.view() == y.view() : x.as.large == y.as.large);
+        }
+    }
+
+    static void assign(std::byte* to, const std::byte* from) {
+        if constexpr (owns_memory) {
+            *reinterpret_cast<Member*>(to) = get(from);
+        } else {
+            std::memcpy(to, from, sizeof(Member));
+        }
+    }
+
+    static void replace_keys([[maybe_unused]] std::byte* cell,
+                             [[maybe_unused]] FunctionRef<Entity(Entity)> replacement) {
+        if constexpr (std::is_same_v<Member, Entity>) {
+            if (const Entity key = get(cell)) put(cell, replacement(key));
+        }
+    }
+
+    static void construct(std::byte* cell) { ::new (cell) Member(); }
+    static void copy(std::byte* to, const std::byte* from) { ::new (to) Member(get(from)); }
+    static void move(std::byte* to, std::byte* from) {
+        ::new (to) Member(std::move(*reinterpret_cast<Member*>(from)));
+    }
+    static void destroy(std::byte* cell) { reinterpret_cast<Member*>(cell)->~Member(); }
+
+    static std::uint64_t hash(std::uint64_t hash, std::span<std::byte* const> rows, std::size_t offset) {
+        for (const std::byte* row : rows) {
+            if constexpr (!is_plain) {
+                hash = mix_datum(hash, read(row + offset));
+            } else if constexpr (std::is_floating_point_v<T>) {
+                hash = mix(hash, real_bits(get(row + offset)));
+            } else {
+                hash = mix(hash, whole_bits(get(row + offset)));
+            }
+        }
+        return hash;
+    }
+
+    static std::uint64_t whole_bits(const Member& value) {
+        if constexpr (std::is_same_v<T, Entity>) {
+            return static_cast<std::uint64_t>(value.id());
+        } else {
+            return static_cast<std::uint64_t>(value);
+        }
+    }
+
+    static bool gather([[maybe_unused]] std::byte* const* rows, [[maybe_unused]] std::size_t offset,
+                       [[maybe_unused]] const std::uint16_t* picked, [[maybe_unused]] unsigned count,
+                       [[maybe_unused]] Payload* values) {
+        bool complete = is_plain;
+        if constexpr (is_plain) {
+            const auto read_one = [&, values, offset](std::size_t i, const std::byte* row) {
+                const T value = get(row + offset);
+                if constexpr (std::is_floating_point_v<T>) {
+                    values[i].real = value;
+                } else {
+                    values[i].large = whole_bits(value);
+                }
+                if constexpr (std::is_same_v<T, Entity>) complete &= static_cast<bool>(value);
+                if constexpr (std::is_same_v<T, std::uint64_t>) complete &= (value >> 63) == 0;
+            };
+            if (picked == nullptr) {
+                in_blocks(count, [=](std::size_t i) { read_one(i, rows[i]); });
+            } else {
+                for (unsigned i = 0; i < count; ++i) read_one(i, rows[picked[i]]);
+            }
+        }
+        return complete;
+    }
+
+    static bool scatter([[maybe_unused]] const Payload* values, [[maybe_unused]] ValueType type,
+                        [[maybe_unused]] unsigned count, [[maybe_unused]] std::byte* first_cell,
+                        [[maybe_unused]] std::size_t stride) {
+        bool fits = true;
+        if constexpr (std::is_floating_point_v<Member>) {
+            if (type != ValueType::real) return false;
+            in_blocks(count, [=, &fits](std::size_t i) {
+                fits &= std::abs(values[i].real) <= std::numeric_limits<T>::max();
+                store(first_cell + i * stride, static_cast<T>(values[i].real));
+            });
+        } else if constexpr (std::is_integral_v<Member> && !std::is_same_v<Member, bool>) {
+            if (type != ValueType::integer) return false;
+            in_blocks(count, [=, &fits](std::size_t i) {
+                fits &= std::in_range<T>(values[i].integer);
+                store(first_cell + i * stride, static_cast<T>(values[i].integer));
+            });
+        } else {
+            fits = false;
+        }
+        return fits;
+    }
+};
+
+template <class T>
+constexpr TypeKind kind_for = std::is_integral_v<T>            ? TypeKind::whole
+                              : std::is_floating_point_v<T>    ? TypeKind::real
+                              : std::is_same_v<T, Entity>      ? TypeKind::key
+                              : std::is_same_v<T, std::string> ? TypeKind::text
+                              : std::is_same_v<T, Bytes>       ? TypeKind::bytes
+                                                               : TypeKind::dynamic;
+
+template <class T, class Member = T, class Cells = CellsOf<T, Member>>
+constexpr ColumnOps ops_of = {.kind = kind_for<T>,
+                              .size = sizeof(Member),
+                              .alignment = alignof(Member),
+                              .owns_memory = Cells::owns_memory,
+                              .compares_as_bytes = Cells::is_plain,
+                              .read = Cells::read,
+                              .write = Cells::write,
+                              .same = Cells::same,
+                              .assign = Cells::assign,
+                              .replace_keys = Cells::replace_keys,
+                              .construct = Cells::construct,
+                              .copy = Cells::copy,
+                              .move = Cells::move,
+                              .destroy = Cells::destroy,
+                              .hash = Cells::hash,
+                              .gather = Cells::gather,
+                              .scatter = Cells::scatter};
+
+/// A NUMERIC column differs from one of any value only in what it makes of a text.
+struct NumericCells : CellsOf<Value, Value> {
+    static bool write(std::byte* cell, Datum value) { return CellsOf::write(cell, prefer_number(value)); }
+};
+
+}  // namespace
+
+TypeKind kind_of(ColumnType type) { return ops_for(type, false).kind; }
+
+const ColumnOps& ops_for(ColumnType type, bool nullable) {
+    if (type == ColumnType::numeric) return ops_of<Value, Value, NumericCells>;
+    return *with_type(type, [&]<class T>(std::type_identity<T>) {
+        if constexpr (CellsOf<T, T>::has_null) {
+            return &ops_of<T>;
+        } else {
+            return nullable ? &ops_of<T, std::optional<T>> : &ops_of<T>;
+        }
+    });
+}
+
+}  // namespace tabula::detail
