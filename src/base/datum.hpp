@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -92,6 +93,9 @@ std::uint64_t order_prefix(Datum datum);
 /// The first eight bytes, as a number that orders as they do.
 std::uint64_t leading_bytes(std::string_view text);
 inline bool is_nan(Datum datum) { return datum.type == ValueType::real && datum.as.real != datum.as.real; }
+inline double number_or_nan(Datum datum) {
+    return datum.is_null() ? std::numeric_limits<double>::quiet_NaN() : to_real(datum);
+}
 /// A real becomes the nearest float, if there is one. That is how a value is compared with a float column.
 Datum narrow_to_float(Datum datum);
 

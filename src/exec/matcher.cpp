@@ -121,17 +121,16 @@ private:
 
     void read_points(const Batch& batch, bool own) {
         const DistanceTest& test = step_.distance;
-        const auto number = [](Datum value) { return value.is_null() ? std::nan("") : to_real(value); };
         points_.assign(batch.size, {});
         for (std::size_t axis = 0; axis < test.own.size(); ++axis) {
             const Vector& values = evaluate(*(own ? test.own : test.other)[axis], batch, context_);
-            for (unsigned i = 0; i < batch.size; ++i) points_[i].at[axis] = number(values[i]);
+            for (unsigned i = 0; i < batch.size; ++i) points_[i].at[axis] = number_or_nan(values[i]);
         }
         if (test.radius_is_own != own) return;
         const Vector& radii = evaluate(*test.radius, batch, context_);
         for (unsigned i = 0; i < batch.size; ++i) {
             // Every number is less than a text. The slack covers the rounding of the condition itself.
-            const double radius = radii[i].has_data() ? HUGE_VAL : number(radii[i]);
+            const double radius = radii[i].has_data() ? HUGE_VAL : number_or_nan(radii[i]);
             points_[i].radius = with_slack(test.squared ? std::sqrt(radius) : radius);
         }
     }

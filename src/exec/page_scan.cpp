@@ -47,7 +47,7 @@ bool PageScan::ask_index(Context& context) {
         }
         return expr != nullptr ? evaluate_fixed(*expr, context) : Datum{};
     };
-    Watch::Values equal;
+    IndexValues equal;
     for (std::size_t i = 0; i < path_.equal.size(); ++i) equal[i] = bound(path_.equal[i].value);
     candidates_.clear();
     if (!find_candidates(path_, {equal.data(), path_.equal.size()}, bound(path_.low), bound(path_.high),

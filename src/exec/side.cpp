@@ -21,13 +21,13 @@ std::vector<unsigned> term_numbers(const SidePlan& side) {
 Area::Area(const Region& region, const Context& context, double reach)
     : region_(region), index_(spatial_index_on(*region.point.table, region.point.columns)) {
     const auto number = [&](unsigned i) { return context.parameter(region.first_parameter + i).as.real; };
-    if (index_ != nullptr && current_indexes(*region.point.table) == nullptr)
-        behind_ = &region.point.table->rules->watch;
-    for (std::size_t axis = 0; axis < region.point.columns.size(); ++axis)
-        columns_[axis] = behind_ != nullptr ? &behind_->shadow_of(*region.point.columns[axis])
-                                            : region.point.columns[axis];
+    const std::vector<const Column*>& columns = region.point.columns;
+    if (index_ != nullptr && region.point.table->rules->upkeep.is_touched()) {
+        for (std::size_t axis = 0; axis < columns.size(); ++axis)
+            shadows_[axis] = &region.point.table->rules->upkeep.shadow_of(*columns[axis]);
+    }
     const auto as_column = [&](unsigned axis, double value) -> double {
-        const bool is_float = columns_[axis] != nullptr && columns_[axis]->type == ColumnType::float32;
+        const bool is_float = axis < columns.size() && columns[axis]->type == ColumnType::float32;
         return is_float ? narrow_to_float(Datum::real(value)).as.real : value;
     };
     if (region.clause == Clause::box) {
@@ -63,10 +63,10 @@ double Area::measure(std::uint32_t slot) const {
     const Table& table = *region_.point.table;
     const std::byte* row = table.find(slot);
     if (row == nullptr) return outside;
-    if (behind_ != nullptr) row = behind_->shadow_row(slot);
     Coordinates point = {};
     for (std::size_t axis = 0; axis < region_.point.columns.size(); ++axis) {
-        point[axis] = read_number(*columns_[axis], row);
+        point[axis] = shadows_[axis] != nullptr ? number_or_nan(shadows_[axis]->value(slot))
+                                                : read_number(*region_.point.columns[axis], row);
         if (!(point[axis] >= low_[axis] && point[axis] <= high_[axis])) return outside;
     }
     if (region_.clause == Clause::box) return 0;

@@ -30,9 +30,8 @@ private:
 
     const Region& region_;
     const Index* index_;
-    /// Null unless a running loop has left the index behind. The columns are then those of its shadow.
-    const Watch* behind_ = nullptr;
-    const Column* columns_[3] = {};
+    /// Those of the axes, if a running loop may have left the index behind.
+    const Shadow* shadows_[3] = {};
     Coordinates centre_ = {};
     Coordinates low_ = {};
     Coordinates high_ = {};

@@ -54,8 +54,7 @@ private:
 inline double read_number(const Column& column, const std::byte* row) {
     if (row != nullptr && column.type == ColumnType::float32 && !column.nullable)
         return load<float>(row + column.offset);
-    const Datum value = row != nullptr ? read_raw(column, row) : Datum{};
-    return value.is_null() ? std::numeric_limits<double>::quiet_NaN() : to_real(value);
+    return number_or_nan(row != nullptr ? read_raw(column, row) : Datum{});
 }
 
 }  // namespace tabula::detail

@@ -159,7 +159,7 @@ void ViewJoin::by_index(const Index& index) {
     index_used_ = &index;
     each_left_with_values([&](std::uint32_t left) {
         found_.clear();
-        each_equal(stage_.right.table->rules->watch, index, left_values_, [&](std::uint32_t slot) {
+        index.each_equal(left_values_, [&](std::uint32_t slot) {
             if (right_.has_tables(slot)) found_.push_back(slot);
             return true;
         });

@@ -1,8 +1,9 @@
 #include "index/index.hpp"
 
-#include "base/distance.hpp"
-
 #include <algorithm>
+
+#include "base/distance.hpp"
+#include "storage/store.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -28,8 +29,25 @@ OrderedIndex::Key key_of_one(Datum value) {
 
 }  // namespace
 
-Index::Index(IndexSpec definition, Keys& keys, Allocator* allocator)
-    : spec(std::move(definition)), hash_(keys, allocator), ordered_(allocator) {}
+Index::Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& keys, Allocator* allocator)
+    : spec(std::move(definition)),
+      shadows_(std::move(shadows)),
+      hash_(keys, allocator),
+      ordered_(allocator) {}
+
+std::span<const Datum> Index::values_in(const std::byte* row, IndexValues& room) const {
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) room[i] = read_raw(*spec.columns[i], row);
+    return {room.data(), spec.columns.size()};
+}
+
+std::span<const Datum> Index::values_at(std::uint32_t slot, IndexValues& room) const {
+    for (std::size_t i = 0; i < shadows_.size(); ++i) room[i] = shadows_[i]->value(slot);
+    return {room.data(), shadows_.size()};
+}
+
+bool Index::differs(std::uint32_t slot, const std::byte* row) const {
+    return std::ranges::any_of(shadows_, [&](const Shadow* shadow) { return shadow->differs(slot, row); });
+}
 
 bool Index::in_hash(std::span<const Datum> values) const {
     return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::all_of(values, is_comparable);
@@ -59,12 +77,16 @@ OrderedIndex::Key Index::order_key(std::span<const Datum> values) const {
                               : OrderedIndex::Key{order_prefix(values[0]), order_prefix(values[1])};
 }
 
-void Index::insert(std::span<const Datum> values, std::uint32_t slot) {
+void Index::insert(std::uint32_t slot, const std::byte* row) {
+    IndexValues room;
+    const std::span<const Datum> values = values_in(row, room);
     if (in_hash(values)) hash_.insert(hash_key(values), slot);
     if (in_order(values)) ordered_.insert(order_key(values), slot);
 }
 
-void Index::erase(std::span<const Datum> values, std::uint32_t slot) {
+void Index::erase(std::uint32_t slot) {
+    IndexValues room;
+    const std::span<const Datum> values = values_at(slot, room);
     if (in_hash(values)) hash_.erase(hash_key(values), slot);
     if (in_order(values)) ordered_.erase(order_key(values), slot);
 }
@@ -76,6 +98,15 @@ void Index::clear() {
 
 const HashIndex::Group& Index::equal(std::span<const Datum> values) const {
     return in_hash(values) ? hash_.find(hash_key(values)) : no_group;
+}
+
+void Index::each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const {
+    hash_.each(equal(values), [&](std::uint32_t slot) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            if (compare(shadows_[i]->value(slot), values[i]) != 0) return true;
+        }
+        return fn(slot);
+    });
 }
 
 bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most, SlotList& slots) const {
@@ -133,8 +164,16 @@ bool Index::holds(std::span<const Datum> values, std::uint32_t slot) const {
            std::ranges::count(slots, slot) == 1;
 }
 
-std::size_t Index::entries_for(std::span<const Datum> values) const {
-    return (in_hash(values) ? 1U : 0U) + (in_order(values) ? 1U : 0U);
+bool Index::is_intact(const Table& table) const {
+    bool right = true;
+    std::size_t entries = 0;
+    IndexValues room;
+    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+        const std::span<const Datum> values = values_in(row, room);
+        entries += (in_hash(values) ? 1U : 0U) + (in_order(values) ? 1U : 0U);
+        right = right && holds(values, slot);
+    });
+    return right && entries == hash_.size() + ordered_.size();
 }
 
 }  // namespace tabula::detail

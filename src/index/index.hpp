@@ -5,12 +5,17 @@
 #include <string>
 #include <vector>
 
+#include <tabula/detail/function_ref.hpp>
+
 #include "index/hash_index.hpp"
 #include "index/ordered_index.hpp"
+#include "index/shadow.hpp"
 
 namespace tabula::detail {
 
 inline constexpr std::size_t max_index_columns = 16;
+/// Room for a value in each column of an index.
+using IndexValues = std::array<Datum, max_index_columns>;
 
 enum class IndexKind : std::uint8_t { hash, ordered, spatial };
 
@@ -46,14 +51,21 @@ inline std::int64_t cell_of(double coordinate, double cells_per_unit) {
 /// equals nothing, lies in no range, is near nothing, and is never a duplicate.
 class Index {
 public:
-    Index(IndexSpec definition, Keys& keys, Allocator* allocator);
+    /// `shadows` are those of its columns.
+    Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& keys, Allocator* allocator);
 
     const IndexSpec spec;
 
-    /// `values` has one for each column, with enums as numbers.
-    void insert(std::span<const Datum> values, std::uint32_t slot);
-    void erase(std::span<const Datum> values, std::uint32_t slot);
+    /// Call these before the slot's shadows take the row's new values.
+    bool differs(std::uint32_t slot, const std::byte* row) const;
+    void insert(std::uint32_t slot, const std::byte* row);
+    void erase(std::uint32_t slot);
     void clear();
+
+    /// What a row holds in each of the columns, with enums as numbers.
+    TABULA_API std::span<const Datum> values_in(const std::byte* row, IndexValues& room) const;
+    /// The same for what the slot's row held when it was indexed.
+    std::span<const Datum> values_at(std::uint32_t slot, IndexValues& room) const;
 
     /// Whether `equal` can be used.
     bool is_hashed() const { return spec.kind == IndexKind::hash || spec.unique; }
@@ -61,6 +73,8 @@ public:
     void set_behind(bool behind) { hash_.set_behind(behind); }
 
     const HashIndex::Group& equal(std::span<const Datum> values) const;
+    /// Calls `fn(slot)` for each row that was indexed with exactly these values, until that returns false.
+    TABULA_API void each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const;
 
     /// For an ordered index: the rows from `low` to `high`, either of which may be NULL for no bound. With
     /// `first` they are bounds of the second column, among rows whose first equals that.
@@ -75,19 +89,19 @@ public:
     /// The same for the box that holds a ball, with room for rounding.
     bool around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const;
 
-    /// Whether a row with these values is in the index under this slot, or rightly left out.
-    bool holds(std::span<const Datum> values, std::uint32_t slot) const;
-    /// How many entries a row with these values has.
-    std::size_t entries_for(std::span<const Datum> values) const;
-    std::size_t entries() const { return hash_.size() + ordered_.size(); }
+    /// Whether it holds the rows of its table, and nothing else.
+    bool is_intact(const Table& table) const;
     std::size_t bytes() const { return hash_.bytes() + ordered_.bytes(); }
 
 private:
+    /// Whether a row with these values is in the index under this slot, or rightly left out.
+    bool holds(std::span<const Datum> values, std::uint32_t slot) const;
     bool in_hash(std::span<const Datum> values) const;
     bool in_order(std::span<const Datum> values) const;
     std::uint64_t hash_key(std::span<const Datum> values) const;
     OrderedIndex::Key order_key(std::span<const Datum> values) const;
 
+    std::vector<const Shadow*> shadows_;
     HashIndex hash_;
     OrderedIndex ordered_;
 };

@@ -47,7 +47,7 @@ IndexPath path_through(const Table& table, const Index& index, unsigned source,
 IndexPath choose_index(const Table& table, unsigned source, std::span<const ColumnTest> tests,
                        IndexPath best) {
     if (table.rules == nullptr) return best;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         IndexPath path = path_through(table, *index, source, tests);
         if (path && (!best || path.estimated_rows < best.estimated_rows)) best = std::move(path);
     }
@@ -57,7 +57,7 @@ IndexPath choose_index(const Table& table, unsigned source, std::span<const Colu
 bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
                      std::size_t most, SlotList& slots) {
     if (current_indexes(*path.table) == nullptr) return false;
-    Watch::Values values;
+    IndexValues values;
     for (std::size_t i = 0; i < equal.size(); ++i) {
         values[i] =
             reads_name(path.equal[i]) ? enum_number(*path.equal[i].column->column, equal[i]) : equal[i];
@@ -93,7 +93,7 @@ bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value)
 
 const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes) {
     if (table.rules == nullptr) return nullptr;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         if (index->spec.kind == IndexKind::spatial && std::ranges::equal(index->spec.columns, axes))
             return index.get();
     }

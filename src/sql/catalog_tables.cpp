@@ -21,8 +21,7 @@ ResultSet tables(Core& core) {
         const Schema& schema = table->schema();
         std::size_t index_bytes = 0;
         if (table->rules != nullptr) {
-            index_bytes = table->rules->watch.shadow_bytes();
-            for (const auto& index : table->rules->watch.indexes()) index_bytes += index->bytes();
+            index_bytes = table->rules->upkeep.bytes();
         }
         result.rows.push_back({schema.name,
                                schema.singleton   ? "singleton"
@@ -54,7 +53,7 @@ ResultSet indexes(const Core& core) {
     ResultSet result{{"name", "table_name", "kind", "is_unique", "columns", "bytes"}, {}};
     for (const auto& [key, table] : core.store.tables()) {
         if (table->rules == nullptr) continue;
-        for (const auto& index : table->rules->watch.indexes()) {
+        for (const auto& index : table->rules->upkeep.indexes()) {
             const IndexSpec& spec = index->spec;
             result.rows.push_back({spec.name, table->schema().name,
                                    index_kinds[static_cast<unsigned>(spec.kind)], spec.unique,

@@ -170,7 +170,7 @@ private:
     Status bind_conflict() {
         TABULA_LET(target, columns_named(*table_, parsed().conflict_columns, true));
         key_conflicts_ = target.empty() || (target.size() == 1 && target[0] == nullptr);
-        for (const auto& index : table_->rules != nullptr ? table_->rules->watch.indexes()
+        for (const auto& index : table_->rules != nullptr ? table_->rules->upkeep.indexes()
                                                           : std::span<const std::unique_ptr<Index>>()) {
             if (index->spec.unique &&
                 (target.empty() || std::ranges::is_permutation(index->spec.columns, target)))
@@ -192,12 +192,12 @@ private:
         if (key_conflicts_ && table_->page_with(entity) != nullptr) return entity.slot();
         std::optional<std::uint32_t> found;
         for (const Index* index : uniques_) {
-            Watch::Values values;
-            std::size_t count = 0;
-            for (const Column* column : index->spec.columns) values[count++] = read_raw(*column, row);
-            if (!found)
-                each_equal(table_->rules->watch, *index, {values.data(), count},
-                           [&](std::uint32_t slot) { return found = slot, false; });
+            IndexValues room;
+            index->each_equal(index->values_in(row, room), [&](std::uint32_t slot) {
+                found = slot;
+                return false;
+            });
+            if (found) break;
         }
         return found;
     }

@@ -43,7 +43,7 @@ std::vector<std::string> constraint_clauses(const Table& table, Audience audienc
     };
     std::vector<std::string> clauses;
     if (table.rules == nullptr) return clauses;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         const IndexSpec& spec = index->spec;
         if (spec.implied && spec.unique)
             clauses.push_back(
@@ -62,7 +62,7 @@ std::vector<std::string> index_statements(const Table& table) {
     constexpr std::string_view kinds[] = {"HASH ", "", "SPATIAL "};
     std::vector<std::string> statements;
     if (table.rules == nullptr) return statements;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         const IndexSpec& spec = index->spec;
         if (spec.implied) continue;
         statements.push_back(

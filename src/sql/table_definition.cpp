@@ -76,7 +76,7 @@ Result<std::vector<const Column*>> find_columns(const Table& table, std::span<co
 TableDefinition TableDefinition::of(const Table& table) {
     TableDefinition definition{table.schema().spec()};
     if (table.rules == nullptr) return definition;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         if (index->spec.unique || !index->spec.implied) definition.indexes.push_back(by_name(index->spec));
     }
     for (const Reference& reference : table.rules->references)

@@ -41,7 +41,7 @@ std::vector<KeyPart> parts_of(std::string_view key) {
 UniqueColumns unique_columns(const Table& table) {
     UniqueColumns keys;
     if (table.rules == nullptr) return keys;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         if (index->spec.unique)
             keys.insert(index->spec.primary ? keys.begin() : keys.end(), index->spec.columns);
     }

@@ -24,7 +24,7 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
     constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
                                             " ON DELETE CASCADE"};
     const auto quoted = [](std::string_view name) { return quote(name); };
-    for (const auto& index : rules.watch.indexes()) planned.indexes.push_back(index->spec);
+    for (const auto& index : rules.upkeep.indexes()) planned.indexes.push_back(index->spec);
     for (const Reference& reference : rules.references) {
         if (reference.target == nullptr || reference.target->schema().lifetime != Lifetime::state) continue;
         planned.foreign_keys.push_back(fmt::format(

@@ -218,7 +218,7 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         const auto swap = [&core = core_, &other] {
             core.store.adopt(other);
             core.forget_recipes();
-            for (const auto& rules : core.rulebook.all()) core.rulebook.rebuild(*rules);
+            for (const auto& rules : core.rulebook.all()) rules->upkeep.sync_all();
         };
         swap();
         core_.journal.on_undo(swap);
@@ -229,7 +229,8 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         exchange(staged_);
         const std::size_t known = core_.rulebook.all().size();
         TABULA_TRY(finish());
-        for (std::size_t i = 0; i < known; ++i) TABULA_TRY(check_all_rows(core_, *core_.rulebook.all()[i]));
+        for (std::size_t i = 0; i < known; ++i)
+            TABULA_TRY(core_.rulebook.check_rows(core_.rulebook.all()[i]->table));
         return {};
     };
     {

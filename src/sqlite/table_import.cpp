@@ -106,7 +106,7 @@ Status TableImport::match(const TableSpec& source) {
 
 Status TableImport::choose_key() {
     const auto is_given = [&](const Column* column) { return std::ranges::count(targets_, column) != 0; };
-    for (const auto& index : table_->rules != nullptr ? table_->rules->watch.indexes()
+    for (const auto& index : table_->rules != nullptr ? table_->rules->upkeep.indexes()
                                                       : std::span<const std::unique_ptr<Index>>()) {
         if (index->spec.unique && std::ranges::all_of(index->spec.columns, is_given) &&
             (key_ == nullptr || index->spec.primary))
@@ -129,15 +129,14 @@ Status TableImport::add(std::span<Datum> values) {
         return table_->size() != 0 ? overwrite(singleton_slot, row) : set(core_, *table_, Entity{}, row);
     }
     if (key_ != nullptr) {
-        Watch::Values key;
+        IndexValues key;
         std::size_t size = 0;
         for (const Column* column : key_->spec.columns) {
             if ((key[size++] = read_raw(*column, row)).is_null())
                 return fail(ErrorCode::constraint, "the key {} is empty", quote(column->name));
         }
         std::optional<std::uint32_t> known;
-        each_equal(table_->rules->watch, *key_, {key.data(), size},
-                   [&](std::uint32_t slot) { return known = slot, false; });
+        key_->each_equal({key.data(), size}, [&](std::uint32_t slot) { return known = slot, false; });
         if (known && !present_.insert(*known).second)
             return fail(ErrorCode::constraint, "an earlier row has {} = {} too, which must be unique",
                         key_->spec.columns[0]->name, describe(key[0]));

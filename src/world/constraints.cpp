@@ -4,7 +4,7 @@
 
 #include "expr/evaluate.hpp"
 #include "expr/scalar.hpp"
-#include "world/core.hpp"
+#include "storage/store.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -12,11 +12,11 @@ namespace {
 /// `values` are those of the target's columns, or one key.
 void each_referrer_of_values(const Reference& reference, std::span<const Datum> values,
                              FunctionRef<void(std::uint32_t)> fn) {
-    const Watch& watch = reference.owner->watch;
+    const IndexUpkeep& upkeep = reference.owner->upkeep;
     Arena text;
     reference.index->hashed().each(reference.index->equal(values), [&](std::uint32_t slot) {
         for (std::size_t i = 0; i < values.size(); ++i) {
-            const Datum own = watch.indexed(*reference.columns[i], watch.shadow_row(slot));
+            const Datum own = upkeep.shadow_of(*reference.columns[i]).value(slot);
             const Column* target = reference.targets.empty() ? nullptr : reference.targets[i];
             if (compare(as_referred(own, target, text), values[i]) != 0) return true;
         }
@@ -38,23 +38,32 @@ std::string show(std::span<const Column* const> columns, const std::byte* row) {
     return text;
 }
 
+/// The first violation that `check_row` finds.
+template <class Fn> std::optional<Violation> first_in(std::span<const RowId> rows, Fn check_row) {
+    for (const RowId row : rows) {
+        if (std::optional<Violation> violation = check_row(row)) return violation;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
-void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
-                FunctionRef<bool(std::uint32_t)> fn) {
-    Watch::Values found;
-    index.hashed().each(index.equal(values), [&](std::uint32_t slot) {
-        const auto same_value = [](Datum a, Datum b) { return compare(a, b) == 0; };
-        return !std::ranges::equal(watch.indexed(index, watch.shadow_row(slot), found), values, same_value) ||
-               fn(slot);
+std::vector<const Column*> Check::columns() const {
+    std::vector<const Column*> found;
+    walk(*condition, [&](const Expr& node) {
+        if (node.op == Op::column && std::ranges::count(found, node.column) == 0)
+            found.push_back(node.column);
     });
+    return found;
 }
 
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value) {
     std::optional<std::uint32_t> first;
     if (const Index* index = hash_index_on(table, column)) {
-        each_equal(table.rules->watch, *index, {&value, 1},
-                   [&](std::uint32_t slot) { return first = std::min(slot, first.value_or(slot)), true; });
+        index->each_equal({&value, 1}, [&](std::uint32_t slot) {
+            first = std::min(slot, first.value_or(slot));
+            return true;
+        });
         return first;
     }
     each_row(table, [&](std::uint32_t slot, const std::byte* row) {
@@ -84,10 +93,10 @@ void each_referrer(const Reference& reference, Entity target, FunctionRef<void(s
 
 void each_referrer_of_row(const Reference& reference, std::uint32_t target,
                           FunctionRef<void(std::uint32_t)> fn) {
-    const Watch& watch = reference.target->rules->watch;
-    Watch::Values values;
+    const IndexUpkeep& upkeep = reference.target->rules->upkeep;
+    IndexValues values;
     for (std::size_t i = 0; i < reference.targets.size(); ++i)
-        values[i] = watch.indexed(*reference.targets[i], watch.shadow_row(target));
+        values[i] = upkeep.shadow_of(*reference.targets[i]).value(target);
     each_referrer_of_values(reference, {values.data(), reference.targets.size()}, fn);
 }
 
@@ -100,17 +109,16 @@ std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& refere
         if (reference.target != nullptr ? reference.target->page_with(entity) != nullptr : keys.alive(entity))
             slot = entity.slot();
     } else if (reference.target != nullptr) {
-        Watch::Values values;
+        IndexValues values;
         std::size_t count = 0;
         for (const Column* target : reference.target_index->spec.columns) {
             const auto place = std::ranges::find(reference.targets, target) - reference.targets.begin();
             values[count++] = as_referred(read_raw(**(reference.columns.begin() + place), row), target, text);
         }
-        each_equal(reference.target->rules->watch, *reference.target_index, {values.data(), count},
-                   [&](std::uint32_t found) {
-                       slot = found;
-                       return false;
-                   });
+        reference.target_index->each_equal({values.data(), count}, [&](std::uint32_t found) {
+            slot = found;
+            return false;
+        });
     }
     return slot;
 }
@@ -129,68 +137,104 @@ std::optional<Violation> Checker::check(std::span<const RowId> rows) {
         const std::span<const RowId> run = rows.first(count);
         rows = rows.subspan(count);
         if (table->rules == nullptr) continue;
-        const Rules& rules = *table->rules;
-        if (std::optional<Violation> violation = check_conditions(rules, run)) return violation;
-        for (const auto& index : rules.watch.indexes()) {
-            for (const RowId row : index->spec.unique ? run : std::span<const RowId>()) {
-                if (std::optional<Violation> violation = check_unique(*index, row)) return violation;
-            }
-        }
-        for (const Reference& reference : rules.references) {
-            for (const RowId row : run) {
-                if (std::optional<Violation> violation = check_reference(reference, row)) return violation;
-            }
-        }
+        if (std::optional<Violation> violation = check_run(*table->rules, run)) return violation;
     }
     return std::nullopt;
 }
 
-std::optional<Violation> Checker::check_conditions(const Rules& rules, std::span<const RowId> rows) {
+Status Checker::each_run(Table& table, FunctionRef<std::optional<Violation>(Run)> check_run) {
+    walked_ = nullptr;
+    std::optional<Violation> violation;
+    std::vector<RowId> rows;
+    each_page(table, [&](std::uint32_t index, const Page& page) {
+        if (violation) return;
+        rows.clear();
+        page.present.each([&](unsigned offset) { rows.push_back({&table, index * page_slots + offset}); });
+        violation = check_run(rows);
+    });
+    return violation ? Status(violation->error) : Status();
+}
+
+Status Checker::check_table(Table& table) {
+    if (table.rules == nullptr || !table.rules->has_constraints()) return {};
+    return each_run(table, [&](Run rows) { return check_run(*table.rules, rows); });
+}
+
+Status Checker::check_table(Table& table, const Check& check) {
+    return each_run(table, [&](Run rows) {
+        locate(rows);
+        return check_condition(check, rows);
+    });
+}
+
+Status Checker::check_table(Table& table, const Index& unique) {
+    return each_run(table, [&](Run rows) {
+        return first_in(rows, [&](RowId row) { return check_unique(unique, row); });
+    });
+}
+
+Status Checker::check_table(Table& table, const Reference& reference) {
+    return each_run(table, [&](Run rows) {
+        return first_in(rows, [&](RowId row) { return check_reference(reference, row); });
+    });
+}
+
+std::optional<Violation> Checker::check_run(const Rules& rules, Run rows) {
+    if (!rules.checks.empty()) locate(rows);
+    for (const auto& check : rules.checks) {
+        if (std::optional<Violation> violation = check_condition(*check, rows)) return violation;
+    }
+    for (const auto& index : rules.upkeep.indexes()) {
+        if (!index->spec.unique) continue;
+        if (auto violation = first_in(rows, [&](RowId row) { return check_unique(*index, row); }))
+            return violation;
+    }
+    for (const Reference& reference : rules.references) {
+        if (auto violation = first_in(rows, [&](RowId row) { return check_reference(reference, row); }))
+            return violation;
+    }
+    return std::nullopt;
+}
+
+void Checker::locate(Run rows) {
     constexpr std::size_t most_bytes = std::size_t{1} << 28;  // a save can bring a condition
-    if (rules.checks.empty()) return std::nullopt;
-    Table& table = rules.table;
     addresses_.clear();
     ids_.clear();
-    for (const RowId row : rows) {
-        if (table.find(row.slot) == nullptr) continue;
-        addresses_.push_back(table.find(row.slot));
-        ids_.push_back(table.schema().singleton ? 1 : keys_.entity(row.slot).id());
+    for (const auto [table, slot] : rows) {
+        std::byte* row = table->find(slot);
+        if (row == nullptr) continue;
+        addresses_.push_back(row);
+        ids_.push_back(table->schema().singleton ? 1 : keys_.entity(slot).id());
     }
+    context_.begin({unlimited.seconds, most_bytes});
+}
+
+std::optional<Violation> Checker::check_condition(const Check& check, Run rows) {
     const Lane lane{addresses_.data(), ids_.data()};
     const Batch batch{static_cast<unsigned>(ids_.size()), &lane};
     if (batch.size == 0) return std::nullopt;
-    context_.begin({unlimited.seconds, most_bytes});
-    for (const auto& check : rules.checks) {
-        const Vector& truth = evaluate(*check->condition, batch, context_);
-        if (!context_.proceed()) return Violation{rows[0], context_.status().error()};
-        for (unsigned i = 0; i < batch.size; ++i) {
-            if (truth[i].is_null() || is_true(truth[i])) continue;
-            std::vector<const Column*> columns;
-            walk(*check->condition, [&](const Expr& node) {
-                if (node.op == Op::column && std::ranges::count(columns, node.column) == 0)
-                    columns.push_back(node.column);
-            });
-            const std::uint32_t slot = Entity::from_id(ids_[i]).slot();
-            return Violation{{&table, slot},
-                             fail(ErrorCode::constraint, "{}: {} breaks CHECK ({})", place(table, slot),
-                                  show(columns, addresses_[i]), check->text),
-                             {address_of(*check)}};
-        }
+    const Vector& truth = evaluate(*check.condition, batch, context_);
+    if (!context_.proceed()) return Violation{rows[0], context_.status().error()};
+    for (unsigned i = 0; i < batch.size; ++i) {
+        if (truth[i].is_null() || is_true(truth[i])) continue;
+        const RowId row{rows[0].table, Entity::from_id(ids_[i]).slot()};
+        return Violation{row,
+                         fail(ErrorCode::constraint, "{}: {} breaks CHECK ({})", place(*row.table, row.slot),
+                              show(check.columns(), addresses_[i]), check.text),
+                         {address_of(check)}};
     }
     return std::nullopt;
 }
 
 std::optional<Violation> Checker::check_unique(const Index& index, RowId row) const {
     const Table& table = *row.table;
-    const Watch& watch = table.rules->watch;
-    const std::byte* shadow = watch.shadow_row(row.slot);
-    if (shadow == nullptr) return std::nullopt;
-    Watch::Values storage;
-    const std::span<const Datum> values = watch.indexed(index, shadow, storage);
+    if (!table.rules->upkeep.had_row(row.slot)) return std::nullopt;
+    IndexValues room;
+    const std::span<const Datum> values = index.values_at(row.slot, room);
     const HashIndex::Group& group = index.equal(values);
     if (group.size() < 2) return std::nullopt;
     std::uint32_t twin = row.slot;
-    each_equal(watch, index, values, [&](std::uint32_t other) {
+    index.each_equal(values, [&](std::uint32_t other) {
         twin = other;
         return other == row.slot;
     });
@@ -245,16 +289,6 @@ bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
         at = row != nullptr ? target_of(keys_, reference, row) : std::nullopt;
     }
     return false;
-}
-
-Status check_all_rows(Core& core, Rules& rules) {
-    if (rules.constrained.empty() && rules.checks.empty()) return {};
-    std::vector<RowId> rows;
-    rows.reserve(rules.table.size());
-    each_row(rules.table,
-             [&](std::uint32_t slot, const std::byte*) { rows.push_back({&rules.table, slot}); });
-    const std::optional<Violation> violation = Checker(core.store.keys).check(rows);
-    return violation ? Status(violation->error) : Status();
 }
 
 }  // namespace tabula::detail

@@ -9,8 +9,6 @@
 
 namespace tabula::detail {
 
-struct Core;
-
 struct RowId {
     Table* table;
     std::uint32_t slot;
@@ -41,8 +39,21 @@ public:
     /// The first row that breaks a constraint. Rows that no longer exist are passed over.
     std::optional<Violation> check(std::span<const RowId> rows);
 
+    /// These check every row of a table: against all its constraints, or against one that is new.
+    Status check_table(Table& table);
+    Status check_table(Table& table, const Check& check);
+    Status check_table(Table& table, const Index& unique);
+    Status check_table(Table& table, const Reference& reference);
+
 private:
-    std::optional<Violation> check_conditions(const Rules& rules, std::span<const RowId> rows);
+    /// Up to a batch of rows of one table.
+    using Run = std::span<const RowId>;
+
+    Status each_run(Table& table, FunctionRef<std::optional<Violation>(Run)> check_run);
+    std::optional<Violation> check_run(const Rules& rules, Run rows);
+    /// Prepares `check_condition`.
+    void locate(Run rows);
+    std::optional<Violation> check_condition(const Check& check, Run rows);
     std::optional<Violation> check_unique(const Index& index, RowId row) const;
     std::optional<Violation> check_reference(const Reference& reference, RowId id);
     bool is_in_ring(const Reference& reference, std::uint32_t slot);
@@ -58,8 +69,6 @@ private:
     std::uint64_t first_walk_ = 0;
     std::uint64_t last_walk_ = 0;
 };
-
-TABULA_API Status check_all_rows(Core& core, Rules& rules);
 
 /// Whether any of a reference's columns is NULL in the row.
 TABULA_API bool is_null_in(const Reference& reference, const std::byte* row);
@@ -77,9 +86,5 @@ Datum as_referred(Datum value, const Column* target, Arena& text);
 
 /// The first row whose column equals the value now, found through an index if one can be used.
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);
-
-/// Calls `fn(slot)` for each row that was last indexed with exactly these values, until that returns false.
-TABULA_API void each_equal(const Watch& watch, const Index& index, std::span<const Datum> values,
-                           FunctionRef<bool(std::uint32_t)> fn);
 
 }  // namespace tabula::detail

@@ -101,7 +101,7 @@ void Journal::remove(Table& table, std::uint32_t slot) {
     table.schema().move(old, table.find(slot));
     entries_.push_back({Kind::removed, slot, entity_at(table, slot), &table, old});
     table.erase(*table.page(page_of(slot)), slot);
-    if (table.rules != nullptr) table.rules->watch.sync(slot);
+    if (table.rules != nullptr) table.rules->upkeep.sync(slot);
 }
 
 void Journal::remember(Table& table, std::uint32_t slot) {
@@ -117,7 +117,7 @@ void Journal::written(Table& table, std::uint32_t slot) {
     if (table.rules == nullptr) return;
     if (!is_read(strand_, table)) return sync(*table.rules, slot);
     lend_to_loop(*table.rules);
-    table.rules->watch.touch_row(slot);
+    table.rules->upkeep.touch_row(slot);
 }
 
 std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
@@ -169,20 +169,19 @@ void Journal::exchange_drafts(const Entry& entry) {
 
 void Journal::sync(Rules& rules, std::uint32_t slot) {
     // Rows that refer to a value which is changing must find it elsewhere, or they dangle.
-    const std::byte* shadow = rules.watch.shadow_row(slot);
     for (const Reference* reference : rules.incoming) {
-        if (shadow == nullptr || reference->holds_entity()) continue;
+        if (reference->holds_entity() || !rules.upkeep.had_row(slot)) continue;
         const auto kept = [&](const Column* column) {
-            return compare(rules.watch.indexed(*column, shadow), read_raw(*column, rules.table.find(slot))) ==
-                   0;
+            return compare(rules.upkeep.shadow_of(*column).value(slot),
+                           read_raw(*column, rules.table.find(slot))) == 0;
         };
         if (std::ranges::all_of(reference->targets, kept)) continue;
         each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {
             must_check({&reference->owner->table, referrer});
         });
     }
-    rules.watch.sync(slot);
-    if (!rules.constrained.empty() || !rules.checks.empty()) must_check({&rules.table, slot});
+    rules.upkeep.sync(slot);
+    if (rules.has_constraints()) must_check({&rules.table, slot});
 }
 
 void Journal::appeared(Table& table, std::uint32_t slot) {
@@ -216,9 +215,9 @@ void Journal::undo(const Entry& entry) {
     case Kind::installed:
         exchange_drafts(entry);
         for (std::size_t i = 0;
-             entry.table->rules != nullptr && !entry.table->rules->watch.is_touched() && i < entry.number;
+             entry.table->rules != nullptr && !entry.table->rules->upkeep.is_touched() && i < entry.number;
              ++i)
-            entry.table->rules->watch.sync(static_cast<const std::uint32_t*>(entry.lender)[i]);
+            entry.table->rules->upkeep.sync(static_cast<const std::uint32_t*>(entry.lender)[i]);
         return destroy_old(entry);
     default: break;
     }
@@ -234,8 +233,8 @@ void Journal::undo(const Entry& entry) {
         schema.destroy(entry.old);
     }
     // A table that a loop holds was only touched by the change, and is looked at when the loop ends.
-    if (table.rules != nullptr && (entry.kind != Kind::replaced || !table.rules->watch.is_touched()))
-        table.rules->watch.sync(slot);
+    if (table.rules != nullptr && (entry.kind != Kind::replaced || !table.rules->upkeep.is_touched()))
+        table.rules->upkeep.sync(slot);
 }
 
 void Journal::destroy_old(const Entry& entry) {
@@ -309,20 +308,34 @@ void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const 
 }
 
 void Journal::lend_to_loop(Rules& rules) {
-    if (!rules.watch.is_touched()) lent_.push_back(&rules);
+    if (!rules.upkeep.is_touched()) lent_.push_back(&rules);
     strand_.unsettled = true;
+}
+
+void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
+    for (const auto& [column, constraints] : rules.constrained) {
+        const Shadow& shadow = rules.upkeep.shadow_of(*column);
+        if (!shadow.differs(slot, rules.table.find(slot))) continue;
+        std::byte* const value = old_values_.allocate(column->ops->size, column->ops->alignment);
+        column->ops->copy(value, shadow.cell(slot));
+        old_cells_.push_back({&rules.table, slot, column, value});
+    }
+}
+
+void Journal::put_back_old_cells() {
+    for (const auto& [table, slot, column, value] : old_cells_) {
+        table->page(page_of(slot))->dirty = true;
+        column->ops->assign(table->find(slot) + column->offset, value);
+        table->rules->upkeep.sync(slot);
+    }
 }
 
 Status Journal::settle() {
     const std::size_t first = unchecked_.size();
     std::erase_if(lent_, [&](Rules* rules) {
         if (is_read(strand_, rules->table)) return false;
-        rules->watch.each_changed([&](std::uint32_t slot) {
-            if (deferring_ == 0 && !rules->constrained.empty()) {
-                const Schema& schema = rules->watch.shadow_schema();
-                moved_.push_back({rules, slot, old_shadows_.allocate(schema.size, schema.alignment)});
-                schema.copy(moved_.back().old_shadow, rules->watch.shadow_row(slot));
-            }
+        rules->upkeep.each_changed([&](std::uint32_t slot) {
+            if (deferring_ == 0) keep_old_cells(*rules, slot);
             sync(*rules, slot);
         });
         return true;
@@ -331,16 +344,10 @@ Status Journal::settle() {
     if (deferring_ != 0) return {};
 
     const std::optional<Violation> violation = check_from(first);
-    for (const Moved& moved : moved_) {
-        if (violation) {
-            for (const Column* column : moved.rules->constrained)
-                moved.rules->watch.put_back(*column, moved.old_shadow, moved.slot);
-            moved.rules->watch.sync(moved.slot);
-        }
-        moved.rules->watch.shadow_schema().destroy(moved.old_shadow);
-    }
-    moved_.clear();
-    old_shadows_.reset();
+    if (violation) put_back_old_cells();
+    for (const OldCell& old : old_cells_) old.column->ops->destroy(old.value);
+    old_cells_.clear();
+    old_values_.reset();
     if (!violation) return {};
     return fail(ErrorCode::constraint, "{}; the constrained columns have their old values back",
                 violation->error.message);

@@ -9,6 +9,8 @@
 
 namespace tabula::detail {
 
+struct Core;
+
 /// Makes changes that can be undone. Each keeps the indexes in step and notes the rows to check. Hooks
 /// fire when the outermost scope commits, so they never hear of a change that does not last.
 class Journal {
@@ -98,10 +100,12 @@ private:
         /// Where the row came from, or the drafts' slots.
         void* lender = nullptr;
     };
-    struct Moved {
-        Rules* rules;
+    /// What a constrained column held before a loop changed it.
+    struct OldCell {
+        Table* table;
         std::uint32_t slot;
-        std::byte* old_shadow;
+        const Column* column;
+        std::byte* value;
     };
 
     Entity entity_at(const Table& table, std::uint32_t slot) const;
@@ -111,6 +115,8 @@ private:
     void undo(const Entry& entry);
     static void destroy_old(const Entry& entry);
     std::optional<Violation> check_from(std::size_t first);
+    void keep_old_cells(Rules& rules, std::uint32_t slot);
+    void put_back_old_cells();
     void fire_hooks();
     void end_outermost_scope();
     void forget();
@@ -130,8 +136,8 @@ private:
     std::vector<std::size_t> events_;
 
     std::vector<Rules*> lent_;
-    std::vector<Moved> moved_;
-    Arena old_shadows_;
+    std::vector<OldCell> old_cells_;
+    Arena old_values_;
 };
 
 }  // namespace tabula::detail

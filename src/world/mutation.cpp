@@ -301,7 +301,7 @@ void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mas
     }
     if (table.rules == nullptr) return;
     strand_of(core).workspace->journal.lend_to_loop(*table.rules);
-    table.rules->watch.touch_page(page);
+    table.rules->upkeep.touch_page(page);
 }
 
 }  // namespace tabula::detail

@@ -174,14 +174,14 @@ private:
         table.copy_of(index) = *replacement.copy;
         if (table.rules == nullptr) return;
 
-        Watch& watch = table.rules->watch;
+        IndexUpkeep& upkeep = table.rules->upkeep;
         page.present.each([&](unsigned offset) {
             if (kept.has(offset)) return;
-            watch.sync(index * page_slots + offset);
+            upkeep.sync(index * page_slots + offset);
             core_.journal.appeared(table, index * page_slots + offset);
         });
-        watch.touch_page(index);
-        watch.each_changed([&](std::uint32_t slot) { watch.sync(slot); });
+        upkeep.touch_page(index);
+        upkeep.each_changed([&](std::uint32_t slot) { upkeep.sync(slot); });
     }
 
     /// A transient row may refer to something that has just gone. Returns whether any row was removed.
@@ -205,7 +205,7 @@ private:
                     }
                     table.page(page_of(slot))->dirty = true;
                     for (const Column* column : reference.columns) write_cell(*column, table.find(slot), {});
-                    rules->watch.sync(slot);
+                    rules->upkeep.sync(slot);
                 }
             }
         }

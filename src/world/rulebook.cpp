@@ -52,9 +52,25 @@ bool may_refer(const Table& table, const Table& target) {
     return !target.schema().is_transient() || table.schema().is_transient();
 }
 
+bool is_constraint(const IndexSpec& spec) { return spec.unique || spec.implied; }
+
+void constrain(Rules& rules, std::span<const Column* const> columns) {
+    for (const Column* column : columns) {
+        rules.upkeep.watch(*column);
+        ++rules.constrained[column];
+    }
+}
+
+void unconstrain(Rules& rules, std::span<const Column* const> columns) {
+    for (const Column* column : columns) {
+        rules.upkeep.unwatch(*column);
+        if (--rules.constrained[column] == 0) rules.constrained.erase(column);
+    }
+}
+
 void offer_integer_indexes(const Rules& rules, Front& front) {
     const RowType* type = rules.table.schema().cpp;
-    for (const auto& index : rules.watch.indexes()) {
+    for (const auto& index : rules.upkeep.indexes()) {
         const Column& column = *index->spec.columns[0];
         if (type == nullptr || !index->is_hashed() || index->spec.columns.size() != 1 ||
             column.kind() != TypeKind::whole || column.type == ColumnType::uint64)
@@ -94,7 +110,7 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
         if (schema.is_transient()) continue;
         for (const auto& check : rules->checks)
             list.push_back(fmt::format("{} CHECK ({})", schema.name, check->text));
-        for (const auto& index : rules->watch.indexes()) {
+        for (const auto& index : rules->upkeep.indexes()) {
             if (index->spec.unique)
                 list.push_back(fmt::format("{} UNIQUE ({})", schema.name, column_names(index->spec.columns)));
         }
@@ -114,7 +130,7 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
 
 std::pair<Rules*, const Index*> Rulebook::find_index(std::string_view name) const {
     for (const auto& rules : rules_) {
-        for (const auto& index : rules->watch.indexes()) {
+        for (const auto& index : rules->upkeep.indexes()) {
             if (same_name(index->spec.name, name)) return {rules.get(), index.get()};
         }
     }
@@ -127,11 +143,34 @@ Result<const Index*> Rulebook::add_index(Table& table, IndexSpec spec) {
     while (spec.implied && find_index(spec.name).second != nullptr) spec.name += '_';
     if (find_index(spec.name).second != nullptr)
         return fail(ErrorCode::exists, "index {} already exists", quote(spec.name));
-    Rules& rules = of(table);
-    const Index* index = &rules.watch.add(std::move(spec));
-    TABULA_TRY(adopt(
-        rules, [&rules, name = index->spec.name, this] { rules.watch.remove(*find_index(name).second); }));
+    const Index* index = nullptr;
+    TABULA_TRY(core_.journal.atomically([&]() -> Status {
+        index = &enter_index(of(table), std::move(spec));
+        core_.journal.on_undo([this, name = index->spec.name] { remove_index(name); });
+        if (!index->spec.unique) return {};
+        Checker checker(core_.store.keys);
+        TABULA_TRY(checker.check_table(table, *index));
+        // A reference that names no column now means the primary key, and no longer the entity.
+        for (const Reference& reference : table.rules->references) {
+            if (reference.target_index == index) TABULA_TRY(checker.check_table(table, reference));
+        }
+        return {};
+    }));
     return index;
+}
+
+const Index& Rulebook::enter_index(Rules& rules, IndexSpec spec) {
+    const Index& index = rules.upkeep.add(std::move(spec));
+    if (is_constraint(index.spec)) constrain(rules, index.spec.columns);
+    relink();
+    return index;
+}
+
+void Rulebook::remove_index(std::string_view name) {
+    const auto [rules, index] = find_index(name);
+    if (is_constraint(index->spec)) unconstrain(*rules, index->spec.columns);
+    rules->upkeep.remove(*index);
+    relink();
 }
 
 Status Rulebook::drop_index(std::string_view name) {
@@ -141,16 +180,27 @@ Status Rulebook::drop_index(std::string_view name) {
     if (index->spec.implied || std::ranges::count(rules->incoming, index, &Reference::target_index) != 0) {
         return fail(ErrorCode::constraint, "index {} is needed by a constraint", quote(name));
     }
-    const IndexSpec spec = index->spec;
-    rules->watch.remove(*index);
-    return adopt(*rules, [&watch = rules->watch, spec] { watch.add(spec); });
+    return core_.journal.atomically([this, owner = rules, spec = index->spec] {
+        remove_index(spec.name);
+        core_.journal.on_undo([this, owner, spec] { enter_index(*owner, spec); });
+        return Status();
+    });
 }
 
 Status Rulebook::add_check(Table& table, std::shared_ptr<Check> check) {
     TABULA_TRY(check_idle(core_, "add a constraint"));
     Rules& rules = of(table);
-    rules.checks.push_back(std::move(check));
-    return adopt(rules, [&rules] { rules.checks.pop_back(); });
+    return core_.journal.atomically([&] {
+        constrain(rules, check->columns());
+        rules.checks.push_back(std::move(check));
+        relink();
+        core_.journal.on_undo([this, &rules] {
+            unconstrain(rules, rules.checks.back()->columns());
+            rules.checks.pop_back();
+            relink();
+        });
+        return Checker(core_.store.keys).check_table(table, *rules.checks.back());
+    });
 }
 
 Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
@@ -175,22 +225,16 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         TABULA_LET(index, add_index(table, std::move(index_spec)));
         Rules& rules = of(table);
         rules.references.push_back({std::move(spec), &rules, index});
-        return adopt(rules, [&rules] { rules.references.pop_back(); });
+        relink();
+        core_.journal.on_undo([this, &rules] {
+            rules.references.pop_back();
+            relink();
+        });
+        return Checker(core_.store.keys).check_table(table, rules.references.back());
     });
 }
 
-Status Rulebook::adopt(Rules& rules, std::function<void()> undo) {
-    return core_.journal.atomically([&] {
-        core_.journal.on_undo([this, &rules, undo = std::move(undo)] {
-            undo();
-            rebuild(rules);
-            relink();
-        });
-        rebuild(rules);
-        relink();
-        return check_all_rows(core_, rules);
-    });
-}
+Status Rulebook::check_rows(Table& table) const { return Checker(core_.store.keys).check_table(table); }
 
 std::unique_ptr<Rules> Rulebook::detach(Table& table) {
     const auto found =
@@ -223,21 +267,6 @@ void Rulebook::retarget(const Table& table, const Column* column, const std::str
     }
 }
 
-void Rulebook::rebuild(Rules& rules) {
-    std::vector<const Column*>& columns = rules.constrained;
-    columns.clear();
-    for (const auto& check : rules.checks) {
-        walk(*check->condition, [&](const Expr& node) {
-            if (node.op == Op::column) columns.push_back(node.column);
-        });
-    }
-    for (const auto& index : rules.watch.indexes()) {
-        if (index->spec.unique || index->spec.implied)
-            columns.insert(columns.end(), index->spec.columns.begin(), index->spec.columns.end());
-    }
-    rules.watch.rebuild(columns);
-}
-
 void Rulebook::relink() {
     to_entities_.clear();
     constraints_.reset();
@@ -250,7 +279,7 @@ void Rulebook::relink() {
     std::ranges::sort(ordered, {},
                       [](const Rules* rules) { return std::string_view(rules->table.schema().name); });
     for (Rules* rules : ordered) {
-        has_constraints_ = has_constraints_ || !rules->constrained.empty() || !rules->checks.empty();
+        has_constraints_ = has_constraints_ || rules->has_constraints();
         for (Reference& reference : rules->references) link(reference);
         offer_integer_indexes(*rules, core_);
     }
@@ -270,7 +299,7 @@ void Rulebook::link(Reference& reference) {
     const Index* index = names.empty() ? rules.primary_key() : nullptr;
     std::vector<const Column*> targets =
         index != nullptr ? index->spec.columns : std::vector<const Column*>();
-    for (const auto& candidate : rules.watch.indexes()) {
+    for (const auto& candidate : rules.upkeep.indexes()) {
         std::vector<const Column*> named = columns_named(*candidate, names);
         if (!candidate->spec.unique || named.empty()) continue;
         index = candidate.get();

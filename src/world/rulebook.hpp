@@ -44,12 +44,13 @@ public:
     void retarget(const Table& table, const Column* column, const std::string& name);
     /// Finds each reference's target again. Call it when tables or unique indexes have come or gone.
     void relink();
-    /// For when the table's rows were replaced, or its rules changed.
-    TABULA_API void rebuild(Rules& rules);
+    /// Whether every row of the table keeps its constraints.
+    TABULA_API Status check_rows(Table& table) const;
 
 private:
-    /// Rebuilds and checks every row; if that fails, or a transaction is later undone, it calls `undo`.
-    Status adopt(Rules& rules, std::function<void()> undo);
+    /// These neither check rows nor tell the journal.
+    const Index& enter_index(Rules& rules, IndexSpec spec);
+    void remove_index(std::string_view name);
     void link(Reference& reference);
 
     Core& core_;

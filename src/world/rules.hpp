@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 #include <tabula/condition.hpp>
 
 #include "expr/expr.hpp"
-#include "index/watch.hpp"
+#include "index/upkeep.hpp"
 
 namespace tabula::detail {
 
@@ -26,6 +27,9 @@ struct Check {
     bool is_sql = false;
     /// The column in whose definition it stands, and with which it is dropped. Empty if it is the table's.
     std::string declared_with;
+
+    /// Those that the condition reads, each once.
+    std::vector<const Column*> columns() const;
 };
 
 struct ReferenceSpec {
@@ -58,10 +62,10 @@ struct Reference : ReferenceSpec {
 using Hook = std::function<void(Entity, const void* row)>;
 
 struct Rules {
-    Rules(Table& ruled, Keys& keys, Allocator* allocator) : table(ruled), watch(ruled, keys, allocator) {}
+    Rules(Table& ruled, Keys& keys, Allocator* allocator) : table(ruled), upkeep(ruled, keys, allocator) {}
 
     Table& table;
-    Watch watch;
+    IndexUpkeep upkeep;
     std::vector<std::shared_ptr<Check>> checks;
     std::list<Reference> references;
     /// References whose target is this table.
@@ -69,12 +73,14 @@ struct Rules {
     std::vector<Hook> on_insert;
     std::vector<Hook> on_remove;
 
-    /// The columns that some constraint reads.
-    std::vector<const Column*> constrained;
+    /// For each column that constraints read, how many do.
+    std::map<const Column*, std::size_t> constrained;
+
+    bool has_constraints() const { return !constrained.empty() || !checks.empty(); }
 
     /// Null if there is none.
     const Index* primary_key() const {
-        for (const auto& index : watch.indexes()) {
+        for (const auto& index : upkeep.indexes()) {
             if (index->spec.primary) return index.get();
         }
         return nullptr;
@@ -82,14 +88,14 @@ struct Rules {
 };
 
 /// The table's indexes, or null if it has none or a running loop may have left them behind.
-inline const Watch* current_indexes(const Table& table) {
-    return table.rules != nullptr && !table.rules->watch.is_touched() ? &table.rules->watch : nullptr;
+inline const IndexUpkeep* current_indexes(const Table& table) {
+    return table.rules != nullptr && !table.rules->upkeep.is_touched() ? &table.rules->upkeep : nullptr;
 }
 
 /// The current index that finds rows by just these columns, or null.
 inline const Index* hash_index_on(const Table& table, std::span<const Column* const> columns) {
     if (current_indexes(table) == nullptr) return nullptr;
-    for (const auto& index : table.rules->watch.indexes()) {
+    for (const auto& index : table.rules->upkeep.indexes()) {
         if (index->is_hashed() && std::ranges::equal(index->spec.columns, columns)) return index.get();
     }
     return nullptr;

@@ -191,8 +191,8 @@ Status World::check_integrity() const {
     return checked(*front_, [](Core& core) -> Status {
         TABULA_TRY(detail::check_integrity(core.store));
         for (const auto& rules : core.rulebook.all()) {
-            TABULA_TRY(rules->watch.check_integrity());
-            if (core.unguarded()) TABULA_TRY(check_all_rows(core, *rules));
+            TABULA_TRY(rules->upkeep.check_integrity());
+            if (core.unguarded()) TABULA_TRY(core.rulebook.check_rows(rules->table));
         }
         return {};
     });

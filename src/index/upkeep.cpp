@@ -1,0 +1,124 @@
+#include "index/upkeep.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "storage/store.hpp"
+
+namespace tabula::detail {
+
+IndexUpkeep::IndexUpkeep(Table& table, Keys& keys, Allocator* allocator)
+    : table_(table), keys_(keys), allocator_(allocator), watched_(table.schema().columns.size()) {}
+
+const Index& IndexUpkeep::add(IndexSpec spec) {
+    std::vector<const Shadow*> shadows;
+    shadows.reserve(spec.columns.size());
+    for (const Column* column : spec.columns) shadows.push_back(&watch(*column));
+    Index& index = *indexes_.emplace_back(
+        std::make_unique<Index>(std::move(spec), std::move(shadows), keys_, allocator_));
+    fill(index);
+    return index;
+}
+
+void IndexUpkeep::remove(const Index& index) {
+    for (const Column* column : index.spec.columns) unwatch(*column);
+    indexes_.erase(std::ranges::find(indexes_, &index, &std::unique_ptr<Index>::get));
+}
+
+void IndexUpkeep::fill(Index& index) const {
+    each_row(table_, [&](std::uint32_t slot, const std::byte* row) { index.insert(slot, row); });
+}
+
+const Shadow& IndexUpkeep::watch(const Column& column) {
+    Watched& watched = watched_[number_of(column)];
+    if (watched.users++ == 0) {
+        watched.shadow = std::make_unique<Shadow>(table_, column, keys_, allocator_);
+        shadows_.push_back(watched.shadow.get());
+    }
+    return *watched.shadow;
+}
+
+void IndexUpkeep::unwatch(const Column& column) {
+    Watched& watched = watched_[number_of(column)];
+    if (--watched.users != 0) return;
+    std::erase(shadows_, watched.shadow.get());
+    watched.shadow.reset();
+}
+
+void IndexUpkeep::sync(std::uint32_t slot) {
+    const std::byte* row = table_.find(slot);
+    const bool was_there = had_row(slot);
+    for (const auto& index : indexes_) {
+        if (was_there && row != nullptr && !index->differs(slot, row)) continue;
+        if (was_there) index->erase(slot);
+        if (row != nullptr) index->insert(slot, row);
+    }
+    for (Shadow* shadow : shadows_) shadow->copy(slot, row);
+}
+
+void IndexUpkeep::sync_all() {
+    for (Shadow* shadow : shadows_) shadow->copy_all();
+    for (const auto& index : indexes_) {
+        index->clear();
+        fill(*index);
+    }
+}
+
+bool IndexUpkeep::differs(std::uint32_t slot) const {
+    const std::byte* row = table_.find(slot);
+    return std::ranges::any_of(shadows_, [&](const Shadow* shadow) { return shadow->differs(slot, row); });
+}
+
+void IndexUpkeep::set_touched(bool touched) {
+    if (std::exchange(touched_, touched) == touched) return;
+    for (const auto& index : indexes_) index->set_behind(touched);
+}
+
+void IndexUpkeep::touch_page(std::uint32_t page) {
+    set_touched(true);
+    touched_pages_.insert(page);
+}
+
+void IndexUpkeep::touch_row(std::uint32_t slot) {
+    // Past a point it is cheaper to compare whole pages.
+    if (touched_rows_.size() > table_.size() / 32 + 16) return touch_page(page_of(slot));
+    set_touched(true);
+    touched_rows_.push_back(slot);
+}
+
+void IndexUpkeep::each_changed(FunctionRef<void(std::uint32_t)> fn) {
+    for (std::uint32_t page = touched_pages_.next(0); page != no_page; page = touched_pages_.next(page)) {
+        touched_pages_.erase(page);
+        PageMask changed = {};
+        for (const Shadow* shadow : shadows_) shadow->find_changes(page, changed);
+        changed.each([&](unsigned offset) { fn(page * page_slots + offset); });
+    }
+    for (const std::uint32_t slot : touched_rows_) {
+        if (had_row(slot) && differs(slot)) fn(slot);
+    }
+    touched_rows_.clear();
+    set_touched(false);
+}
+
+Status IndexUpkeep::check_integrity() const {
+    if (shadows_.empty() || touched_) return {};
+    bool right =
+        std::ranges::all_of(shadows_, [&](const Shadow* shadow) { return shadow->size() == table_.size(); });
+    each_row(table_,
+             [&](std::uint32_t slot, const std::byte*) { right = right && had_row(slot) && !differs(slot); });
+    if (!right)
+        return fail(ErrorCode::corrupt, "table {}: a write did not reach its indexes", table_.schema().name);
+    for (const auto& index : indexes_) {
+        if (!index->is_intact(table_)) return fail(ErrorCode::corrupt, "index {} is wrong", index->spec.name);
+    }
+    return {};
+}
+
+std::size_t IndexUpkeep::bytes() const {
+    std::size_t total = 0;
+    for (const Shadow* shadow : shadows_) total += shadow->bytes();
+    for (const auto& index : indexes_) total += index->bytes();
+    return total;
+}
+
+}  // namespace tabula::detail
