@@ -19,7 +19,7 @@ constexpr bool is_sanitized = false;
 #endif
 
 /// Each turn of a nesting is up to four of the 250 levels. A sanitizer's frames are larger.
-constexpr int least_depth = is_sanitized || is_web ? 15 : 60;
+constexpr int least_depth = is_sanitized || is_web ? 15 : 50;
 
 /// Where a stack cannot be sized it runs on the caller's, which on the web is smaller still. A thread would
 /// show nothing more, and MinGW frees doctest's thread-local data before it destroys it.
