@@ -56,8 +56,7 @@ Result<Table*> Core::define(const RowType& type) {
     }
     TABULA_LET(schema, make_schema(type));
     TABULA_LET(table, store.add(schema));
-    tables.insert(type.fingerprint, table);
-    if (rulebook.has_constraints()) rulebook.relink();
+    enter(*table, nullptr);
     return table;
 }
 
@@ -72,7 +71,7 @@ Result<Recipe*> Core::recipe(std::uint64_t key, std::span<const TypedRow> rows) 
         std::ranges::none_of(made.tables, [](const Table* table) { return table->rules != nullptr; });
     made.shape = &store.shape(made.tables);
     Recipe* kept = &recipe_storage_.emplace_back(std::move(made));
-    recipes.insert(key, kept);
+    recipes.set(key, kept);
     return kept;
 }
 
@@ -86,28 +85,32 @@ Status Core::drop(Table& table) {
 }
 
 void Core::withdraw(Table& table) {
-    const auto rules = std::make_shared<std::unique_ptr<Rules>>(rulebook.detach(table));
-    store.drop(table);
-    has_dropped_tables_ = true;
-    catalog_changed();
+    const auto rules = std::make_shared<std::unique_ptr<Rules>>(leave(table));
     journal.on_undo([this, &table, rules] {
         store.undrop(table);
-        rulebook.attach(std::move(*rules));
-        catalog_changed();
+        enter(table, std::move(*rules));
     });
 }
 
 Result<Table*> Core::create(SchemaPtr schema) {
     TABULA_LET(table, store.add(std::move(schema)));
-    rulebook.relink();
-    if (scopes == 0) return table;
-    journal.on_undo([this, added = table] {
-        rulebook.detach(*added);
-        store.drop(*added);
-        has_dropped_tables_ = true;
-        catalog_changed();
-    });
+    enter(*table, nullptr);
+    if (scopes != 0) journal.on_undo([this, added = table] { leave(*added); });
     return table;
+}
+
+void Core::enter(Table& table, std::unique_ptr<Rules> rules) {
+    if (const RowType* type = table.schema().cpp) tables.set(type->fingerprint, &table);
+    rulebook.attach(table, std::move(rules));
+}
+
+std::unique_ptr<Rules> Core::leave(Table& table) {
+    if (const RowType* type = table.schema().cpp) tables.set(type->fingerprint, nullptr);
+    std::unique_ptr<Rules> rules = rulebook.detach(table);
+    store.drop(table);
+    has_dropped_tables_ = true;
+    forget_recipes();
+    return rules;
 }
 
 void Core::free_dropped_tables() {
@@ -119,15 +122,6 @@ void Core::free_dropped_tables() {
 void Core::free_tables_of_commands() {
     has_dropped_tables_ = store.has_dropped();
     if (scopes == 0) free_dropped_tables();
-}
-
-void Core::catalog_changed() {
-    tables.clear();
-    for (const auto& [name, kept] : store.tables()) {
-        if (kept->schema().cpp != nullptr) tables.insert(kept->schema().cpp->fingerprint, kept.get());
-    }
-    forget_recipes();
-    rulebook.relink();
 }
 
 void Core::forget_recipes() {

@@ -90,7 +90,10 @@ struct Core : Front {
 
 private:
     Result<Table*> define(const RowType& type);
-    void catalog_changed();
+    /// For a table that has just joined the store, with the rules that it had if it comes back.
+    void enter(Table& table, std::unique_ptr<Rules> rules);
+    /// Takes a table out of the store, and gives the rules that it had.
+    std::unique_ptr<Rules> leave(Table& table);
 
     std::deque<Recipe> recipe_storage_;
     bool has_dropped_tables_ = false;

@@ -10,19 +10,6 @@
 namespace tabula::detail {
 namespace {
 
-/// The index's columns in the order of the names; empty unless it has just those.
-std::vector<const Column*> columns_named(const Index& index, std::span<const std::string> names) {
-    std::vector<const Column*> columns;
-    for (const std::string& name : names) {
-        const auto found = std::ranges::find_if(
-            index.spec.columns, [&](const Column* column) { return same_name(column->name, name); });
-        if (found != index.spec.columns.end()) columns.push_back(*found);
-    }
-    if (names.size() != columns.size() || !std::ranges::is_permutation(columns, index.spec.columns))
-        columns.clear();
-    return columns;
-}
-
 Status check_spec(const Table& table, const IndexSpec& spec) {
     if (table.schema().singleton)
         return fail(ErrorCode::invalid, "the singleton {} cannot have an index or a reference",
@@ -47,11 +34,6 @@ std::string column_names(std::span<const Column* const> columns) {
     return text;
 }
 
-/// Saves and snapshots leave transient rows out, so no other table's rows may depend on them.
-bool may_refer(const Table& table, const Table& target) {
-    return !target.schema().is_transient() || table.schema().is_transient();
-}
-
 bool is_constraint(const IndexSpec& spec) { return spec.unique || spec.implied; }
 
 void constrain(Rules& rules, std::span<const Column* const> columns) {
@@ -65,19 +47,6 @@ void unconstrain(Rules& rules, std::span<const Column* const> columns) {
     for (const Column* column : columns) {
         rules.upkeep.unwatch(*column);
         if (--rules.constrained[column] == 0) rules.constrained.erase(column);
-    }
-}
-
-void offer_integer_indexes(const Rules& rules, Front& front) {
-    const RowType* type = rules.table.schema().cpp;
-    for (const auto& index : rules.upkeep.indexes()) {
-        const Column& column = *index->spec.columns[0];
-        if (type == nullptr || !index->is_hashed() || index->spec.columns.size() != 1 ||
-            column.kind() != TypeKind::whole || column.type == ColumnType::uint64)
-            continue;
-        const std::uint64_t key = column_key(type->fingerprint, column.offset, column.ops->size);
-        if (front.integer_indexes.find(key) == nullptr)
-            front.integer_indexes.insert(key, &index->hashed().probe());
     }
 }
 
@@ -129,12 +98,8 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
 }
 
 std::pair<Rules*, const Index*> Rulebook::find_index(std::string_view name) const {
-    for (const auto& rules : rules_) {
-        for (const auto& index : rules->upkeep.indexes()) {
-            if (same_name(index->spec.name, name)) return {rules.get(), index.get()};
-        }
-    }
-    return {};
+    const auto found = indexes_.find(lower(name));
+    return found != indexes_.end() ? found->second : std::pair<Rules*, const Index*>();
 }
 
 Result<const Index*> Rulebook::add_index(Table& table, IndexSpec spec) {
@@ -162,15 +127,40 @@ Result<const Index*> Rulebook::add_index(Table& table, IndexSpec spec) {
 const Index& Rulebook::enter_index(Rules& rules, IndexSpec spec) {
     const Index& index = rules.upkeep.add(std::move(spec));
     if (is_constraint(index.spec)) constrain(rules, index.spec.columns);
-    relink();
+    indexes_[lower(index.spec.name)] = {&rules, &index};
+    if (index.spec.unique) links_.relink(rules.table.schema().name, &rules);
+    offer_to_lookup(rules.table, *index.spec.columns[0]);
+    note_change(rules);
     return index;
 }
 
 void Rulebook::remove_index(std::string_view name) {
     const auto [rules, index] = find_index(name);
-    if (is_constraint(index->spec)) unconstrain(*rules, index->spec.columns);
+    const IndexSpec spec = index->spec;
+    if (is_constraint(spec)) unconstrain(*rules, spec.columns);
     rules->upkeep.remove(*index);
-    relink();
+    indexes_.erase(lower(spec.name));
+    if (spec.unique) links_.relink(rules->table.schema().name, rules);
+    offer_to_lookup(rules->table, *spec.columns[0]);
+    note_change(*rules);
+}
+
+void Rulebook::offer_to_lookup(const Table& table, const Column& column) {
+    const RowType* type = table.schema().cpp;
+    if (type == nullptr || column.kind() != TypeKind::whole || column.type == ColumnType::uint64) return;
+    const Index* index = table.rules != nullptr ? table.rules->hash_index_on(std::array{&column}) : nullptr;
+    core_.integer_indexes.set(column_key(type->fingerprint, column.offset, column.ops->size),
+                              index != nullptr ? &index->hashed().probe() : nullptr);
+}
+
+void Rulebook::note_change(const Rules& rules) {
+    if (rules.table.rules == &rules && rules.has_constraints()) {
+        constrained_.insert(&rules);
+    } else {
+        constrained_.erase(&rules);
+    }
+    constraints_.reset();
+    core_.store.outdate_plans();
 }
 
 Status Rulebook::drop_index(std::string_view name) {
@@ -193,11 +183,11 @@ Status Rulebook::add_check(Table& table, std::shared_ptr<Check> check) {
     return core_.journal.atomically([&] {
         constrain(rules, check->columns());
         rules.checks.push_back(std::move(check));
-        relink();
+        note_change(rules);
         core_.journal.on_undo([this, &rules] {
             unconstrain(rules, rules.checks.back()->columns());
             rules.checks.pop_back();
-            relink();
+            note_change(rules);
         });
         return Checker(core_.store.keys).check_table(table, *rules.checks.back());
     });
@@ -224,11 +214,12 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         index_spec.name = default_index_name(table, index_spec) + "_reference";
         TABULA_LET(index, add_index(table, std::move(index_spec)));
         Rules& rules = of(table);
-        rules.references.push_back({std::move(spec), &rules, index});
-        relink();
+        rules.references.push_back({std::move(spec), &rules, index, rules.references.size()});
+        link(rules.references.back());
         core_.journal.on_undo([this, &rules] {
+            links_.remove(rules.references.back());
             rules.references.pop_back();
-            relink();
+            note_change(rules);
         });
         return Checker(core_.store.keys).check_table(table, rules.references.back());
     });
@@ -236,82 +227,58 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
 
 Status Rulebook::check_rows(Table& table) const { return Checker(core_.store.keys).check_table(table); }
 
+void Rulebook::link(Reference& reference) {
+    Table* target = core_.store.find(reference.target_table);
+    links_.add(reference, target != nullptr ? &of(*target) : nullptr);
+    note_change(*reference.owner);
+}
+
+void Rulebook::attach(Table& table, std::unique_ptr<Rules> rules) {
+    const std::string& name = table.schema().name;
+    if (rules != nullptr) {
+        table.rules = rules_.emplace_back(std::move(rules)).get();
+        for (const auto& index : table.rules->upkeep.indexes()) {
+            indexes_[lower(index->spec.name)] = {table.rules, index.get()};
+            offer_to_lookup(table, *index->spec.columns[0]);
+        }
+        for (Reference& reference : table.rules->references) link(reference);
+    }
+    if (!links_.naming(name).empty()) links_.relink(name, &of(table));
+    if (table.rules != nullptr) note_change(*table.rules);
+}
+
 std::unique_ptr<Rules> Rulebook::detach(Table& table) {
+    if (table.rules == nullptr) return nullptr;
+    for (Reference& reference : table.rules->references) links_.remove(reference);
+    links_.relink(table.schema().name, nullptr);
     const auto found =
         std::ranges::find(rules_, std::exchange(table.rules, nullptr), &std::unique_ptr<Rules>::get);
-    if (found == rules_.end()) return nullptr;
     std::unique_ptr<Rules> rules = std::move(*found);
     rules_.erase(found);
+    for (const auto& index : rules->upkeep.indexes()) {
+        indexes_.erase(lower(index->spec.name));
+        offer_to_lookup(table, *index->spec.columns[0]);
+    }
+    note_change(*rules);
     return rules;
 }
 
-void Rulebook::attach(std::unique_ptr<Rules> rules) {
-    if (rules == nullptr) return;
-    rules->table.rules = rules.get();
-    rules_.push_back(std::move(rules));
-}
-
 void Rulebook::retarget(const Table& table, const Column* column, const std::string& name) {
-    for (const auto& rules : rules_) {
-        for (Reference& reference : rules->references) {
-            if (!same_name(reference.target_table, table.schema().name)) continue;
-            core_.journal.on_undo([this, &reference, old = ReferenceSpec(reference)] {
-                static_cast<ReferenceSpec&>(reference) = old;
-                relink();
-            });
-            if (column == nullptr) reference.target_table = name;
-            for (std::string& target : reference.target_columns) {
-                if (column != nullptr && same_name(target, column->name)) target = name;
-            }
+    const auto respecify = [this](Reference& reference, const ReferenceSpec& spec) {
+        links_.remove(reference);
+        static_cast<ReferenceSpec&>(reference) = spec;
+        link(reference);
+    };
+    const std::span<Reference* const> naming = links_.naming(table.schema().name);
+    for (Reference* reference : std::vector(naming.begin(), naming.end())) {
+        ReferenceSpec spec = static_cast<const ReferenceSpec&>(*reference);
+        core_.journal.on_undo([respecify, reference, spec] { respecify(*reference, spec); });
+        if (column == nullptr) spec.target_table = name;
+        for (std::string& target : spec.target_columns) {
+            if (column != nullptr && same_name(target, column->name)) target = name;
         }
+        respecify(*reference, spec);
     }
-}
-
-void Rulebook::relink() {
-    to_entities_.clear();
-    constraints_.reset();
-    core_.integer_indexes.clear();
-    has_constraints_ = false;
-    for (const auto& rules : rules_) rules->incoming.clear();
-    // By name, so that cascades do not depend on the order of declarations. Linking may add rules.
-    std::vector<Rules*> ordered;
-    for (const auto& rules : rules_) ordered.push_back(rules.get());
-    std::ranges::sort(ordered, {},
-                      [](const Rules* rules) { return std::string_view(rules->table.schema().name); });
-    for (Rules* rules : ordered) {
-        has_constraints_ = has_constraints_ || rules->has_constraints();
-        for (Reference& reference : rules->references) link(reference);
-        offer_integer_indexes(*rules, core_);
-    }
-    core_.store.outdate_plans();
-}
-
-void Rulebook::link(Reference& reference) {
-    reference.target = nullptr;
-    reference.target_index = nullptr;
-    reference.targets.clear();
-    if (reference.target_table.empty()) return to_entities_.push_back(&reference);
-    Table* target = core_.store.find(reference.target_table);
-    if (target == nullptr || target->schema().singleton || !may_refer(reference.owner->table, *target))
-        return;
-    Rules& rules = of(*target);
-    const std::vector<std::string>& names = reference.target_columns;
-    const Index* index = names.empty() ? rules.primary_key() : nullptr;
-    std::vector<const Column*> targets =
-        index != nullptr ? index->spec.columns : std::vector<const Column*>();
-    for (const auto& candidate : rules.upkeep.indexes()) {
-        std::vector<const Column*> named = columns_named(*candidate, names);
-        if (!candidate->spec.unique || named.empty()) continue;
-        index = candidate.get();
-        targets = std::move(named);
-    }
-    const bool to_key =
-        index == nullptr && (names.empty() || (names.size() == 1 && same_name(names[0], key_column)));
-    if (reference.columns.size() != (to_key ? 1 : targets.size())) return;
-    reference.target = target;
-    reference.target_index = index;
-    reference.targets = std::move(targets);
-    rules.incoming.push_back(&reference);
 }
 
 }  // namespace tabula::detail

@@ -1,11 +1,14 @@
 // Adding and removing indexes and constraints. Each call happens wholly or not at all, and a constraint
-// that the rows already break is refused.
+// that the rows already break is refused. A call costs in proportion to its own table, however many others
+// and however many rules there are.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
-#include "world/rules.hpp"
+#include "world/reference_links.hpp"
 
 namespace tabula::detail {
 
@@ -22,8 +25,8 @@ public:
     Rules& of(Table& table);
     const std::vector<std::unique_ptr<Rules>>& all() const { return rules_; }
     /// References to any live entity.
-    const std::vector<const Reference*>& to_entities() const { return to_entities_; }
-    bool has_constraints() const { return has_constraints_; }
+    const std::vector<const Reference*>& to_entities() const { return links_.to_entities(); }
+    bool has_constraints() const { return !constrained_.empty(); }
 
     /// Of all but the transient tables.
     const std::shared_ptr<const ConstraintList>& constraints();
@@ -36,14 +39,13 @@ public:
     Status add_check(Table& table, std::shared_ptr<Check> check);
     Status add_reference(Table& table, ReferenceSpec spec);
 
-    /// For a table that is being dropped, or has come back.
+    /// Call it when a table has entered the catalog. One that comes back brings the rules that it had.
+    void attach(Table& table, std::unique_ptr<Rules> rules = nullptr);
+    /// Call it when a table leaves the catalog.
     std::unique_ptr<Rules> detach(Table& table);
-    void attach(std::unique_ptr<Rules> rules);
 
     /// Makes references follow a table, or one of its columns, to a new name. Call it inside a scope.
     void retarget(const Table& table, const Column* column, const std::string& name);
-    /// Finds each reference's target again. Call it when tables or unique indexes have come or gone.
-    void relink();
     /// Whether every row of the table keeps its constraints.
     TABULA_API Status check_rows(Table& table) const;
 
@@ -52,11 +54,18 @@ private:
     const Index& enter_index(Rules& rules, IndexSpec spec);
     void remove_index(std::string_view name);
     void link(Reference& reference);
+    /// Points `World::lookup` at the index, if any, that now serves an index's column.
+    void offer_to_lookup(const Table& table, const Column& column);
+    /// Call it after any change to a table's rules.
+    void note_change(const Rules& rules);
 
     Core& core_;
     std::vector<std::unique_ptr<Rules>> rules_;
-    std::vector<const Reference*> to_entities_;
-    bool has_constraints_ = false;
+    /// By name in lower case.
+    std::map<std::string, std::pair<Rules*, const Index*>> indexes_;
+    ReferenceLinks links_;
+    /// Those that have a constraint.
+    std::set<const Rules*> constrained_;
     /// Null until it is asked for.
     std::shared_ptr<const ConstraintList> constraints_;
 };

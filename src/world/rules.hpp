@@ -47,6 +47,8 @@ struct ReferenceSpec {
 struct Reference : ReferenceSpec {
     Rules* owner = nullptr;
     const Index* index = nullptr;
+    /// Its place among the references of its owner.
+    std::size_t number = 0;
     /// Null while the table does not exist, or has no unique index on those columns.
     Table* target = nullptr;
     /// Null if the reference holds an entity.
@@ -85,6 +87,13 @@ struct Rules {
         }
         return nullptr;
     }
+    /// The index that finds rows by just these columns, or null. It may be behind a running loop.
+    const Index* hash_index_on(std::span<const Column* const> columns) const {
+        for (const auto& index : upkeep.indexes()) {
+            if (index->is_hashed() && std::ranges::equal(index->spec.columns, columns)) return index.get();
+        }
+        return nullptr;
+    }
 };
 
 /// The table's indexes, or null if it has none or a running loop may have left them behind.
@@ -94,11 +103,7 @@ inline const IndexUpkeep* current_indexes(const Table& table) {
 
 /// The current index that finds rows by just these columns, or null.
 inline const Index* hash_index_on(const Table& table, std::span<const Column* const> columns) {
-    if (current_indexes(table) == nullptr) return nullptr;
-    for (const auto& index : table.rules->upkeep.indexes()) {
-        if (index->is_hashed() && std::ranges::equal(index->spec.columns, columns)) return index.get();
-    }
-    return nullptr;
+    return current_indexes(table) != nullptr ? table.rules->hash_index_on(columns) : nullptr;
 }
 inline const Index* hash_index_on(const Table& table, const Column& column) {
     return hash_index_on(table, std::array{&column});

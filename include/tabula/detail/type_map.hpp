@@ -22,16 +22,20 @@ public:
         }
     }
 
-    /// The key must be new.
-    void insert(std::uint64_t key, T* value) {
+    /// A null value takes the key's old one away.
+    void set(std::uint64_t key, T* value) {
+        if (Entry& entry = entry_for(key); entry.key == key) {
+            entry.value = value;
+            return;
+        }
         if (++size_ * 4 > storage_.size()) {
             const std::vector<Entry> old = std::move(storage_);
             reset(old.size() * 2);
             for (const Entry& entry : old) {
-                if (entry.key != 0) place(entry);
+                if (entry.key != 0) entry_for(entry.key) = entry;
             }
         }
-        place({key, value});
+        entry_for(key) = {key, value};
     }
 
     void clear() {
@@ -50,10 +54,11 @@ private:
         entries_ = storage_.data();
         mask_ = capacity - 1;
     }
-    void place(Entry entry) {
-        std::uint64_t at = entry.key;
-        while (entries_[at & mask_].key != 0) ++at;
-        entries_[at & mask_] = entry;
+    /// The key's entry, or the empty one where it would go.
+    Entry& entry_for(std::uint64_t key) {
+        std::uint64_t at = key;
+        while (entries_[at & mask_].key != key && entries_[at & mask_].key != 0) ++at;
+        return entries_[at & mask_];
     }
 
     Entry* entries_ = nullptr;
