@@ -32,6 +32,7 @@ bool Loop::next_page() {
 }
 
 bool Loop::list_page() {
+    if (strand_.unsettled) take_rows_back(strand_);
     if (!next_page()) return false;
     keys_ = front_.keys->page(join_.index());
     flat_ = true;

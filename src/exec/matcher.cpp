@@ -168,7 +168,7 @@ private:
         const Point& probe = probes_[left];
         const Table& table = *step_.path.table;
         slots_.clear();
-        if (current_indexes(table) == nullptr ||
+        if (!is_current(table, *step_.path.index) ||
             !step_.path.index->around(probe.at, probe.radius, table.size(), slots_))
             list_slots(table, slots_);
         return add_slots(table, slots_, left, matches);

@@ -152,9 +152,9 @@ template <class Real> void ViewJoin::near_with_left_grid(Grid<Real>& grid) {
 
 template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
     const bool radius_is_right = stage_.radius.column != nullptr && stage_.radius.side == stage_.side;
-    const Index* index = radius_is_right || current_indexes(*stage_.right.table) == nullptr
-                             ? nullptr
-                             : spatial_index_on(*stage_.right.table, stage_.right.columns);
+    const Index* index =
+        radius_is_right ? nullptr : spatial_index_on(*stage_.right.table, stage_.right.columns);
+    if (index != nullptr && !is_current(*stage_.right.table, *index)) index = nullptr;
     const double left_rows =
         stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
     grid.clear(stage_.right.columns.size());

@@ -140,6 +140,7 @@ bool ViewLoop::next() {
     const unsigned size = size_ =
         static_cast<unsigned>(std::min<std::size_t>(batch_rows, tuples_->size() - first_));
     if (size == 0) return false;
+    if (strand_.unsettled) take_rows_back(strand_);
     RowList* list = lists_;
     const std::uint32_t* slots = nullptr;
     unsigned side = 0;

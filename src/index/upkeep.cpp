@@ -74,29 +74,62 @@ void IndexUpkeep::set_touched(bool touched) {
     for (const auto& index : indexes_) index->set_behind(touched);
 }
 
-void IndexUpkeep::touch_page(std::uint32_t page) {
+void IndexUpkeep::touch(RowOrPage rows) {
     set_touched(true);
-    touched_pages_.insert(page);
+    unseen_.add(rows);
 }
 
-void IndexUpkeep::touch_row(std::uint32_t slot) {
-    // Past a point it is cheaper to compare whole pages.
-    if (touched_rows_.size() > table_.size() / 32 + 16) return touch_page(page_of(slot));
+void IndexUpkeep::hold(RowOrPage rows, unsigned depth) {
     set_touched(true);
-    touched_rows_.push_back(slot);
+    holds_.push_back({rows, depth});
+}
+
+void IndexUpkeep::release(unsigned depth) {
+    const auto first = std::ranges::lower_bound(holds_, depth, {}, &Hold::depth);
+    for (const Hold& hold : std::span(first, holds_.end())) unseen_.add(hold.rows);
+    holds_.erase(first, holds_.end());
+}
+
+void IndexUpkeep::compare_column(const Column& column, RowOrPage rows) {
+    Watched& watched = watched_[number_of(column)];
+    if (watched.is_behind) return;
+    if (rows.is_page) {
+        PageMask changed = {};
+        watched.shadow->find_changes(page_of(rows.first_slot), changed);
+        watched.is_behind = changed.words != 0;
+    } else if (const std::byte* row = table_.find(rows.first_slot)) {
+        watched.is_behind = watched.shadow->differs(rows.first_slot, row);
+    }
+}
+
+bool IndexUpkeep::is_behind(const Index& index) {
+    const std::lock_guard lock(comparing_);
+    unseen_.drain([&](RowOrPage rows) {
+        for (const Shadow* shadow : shadows_) compare_column(shadow->column(), rows);
+        seen_.add(rows);
+    });
+    return std::ranges::any_of(index.spec.columns, [&](const Column* column) {
+        const Watched& watched = watched_[number_of(*column)];
+        for (std::size_t i = 0; i < holds_.size() && !watched.is_behind; ++i)
+            compare_column(*column, holds_[i].rows);
+        return watched.is_behind;
+    });
 }
 
 void IndexUpkeep::each_changed(FunctionRef<void(std::uint32_t)> fn) {
-    for (std::uint32_t page = touched_pages_.next(0); page != no_page; page = touched_pages_.next(page)) {
-        touched_pages_.erase(page);
+    release(0);
+    seen_.drain([&](RowOrPage rows) { unseen_.add(rows); });
+    unseen_.drain([&](RowOrPage rows) {
+        const std::uint32_t first = rows.first_slot;
+        if (!rows.is_page) {
+            if (had_row(first) && differs(first)) fn(first);
+            return;
+        }
         PageMask changed = {};
-        for (const Shadow* shadow : shadows_) shadow->find_changes(page, changed);
-        changed.each([&](unsigned offset) { fn(page * page_slots + offset); });
-    }
-    for (const std::uint32_t slot : touched_rows_) {
-        if (had_row(slot) && differs(slot)) fn(slot);
-    }
-    touched_rows_.clear();
+        for (const Shadow* shadow : shadows_) shadow->find_changes(page_of(first), changed);
+        changed.each([&](unsigned offset) { fn(first + offset); });
+    });
+    for (const Shadow* shadow : shadows_) watched_[number_of(shadow->column())].is_behind = false;
     set_touched(false);
 }
 

@@ -3,9 +3,13 @@
 // Each column that an index or a constraint reads is watched: it has a `Shadow`. Every write path ends in
 // `sync`, which compares a row with its shadows and mends the indexes that differ. The journal calls that at
 // once, or else when the loop that was given the row has ended.
+//
+// Until then a query may still use an index whose own columns the loop has left alone. `is_current` tells, by
+// comparing each touched row once, and the rows that callbacks still hold each time.
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -13,6 +17,7 @@
 
 #include "catalog/schema.hpp"
 #include "index/index.hpp"
+#include "index/touched_rows.hpp"
 
 namespace tabula::detail {
 
@@ -38,10 +43,16 @@ public:
     /// The same for all slots, when the table has been given other rows.
     TABULA_API void sync_all();
 
-    /// These say that rows may have been written, and put off looking until `each_changed`.
-    void touch_page(std::uint32_t page);
-    void touch_row(std::uint32_t slot);
+    /// Says that rows may have been written, and puts off looking until `each_changed`.
+    void touch(RowOrPage rows);
+    /// The same for rows that the callback of a loop may go on writing. `depth` is how deep that loop is
+    /// nested.
+    void hold(RowOrPage rows, unsigned depth);
+    /// Says that the loops from this depth inwards are done with the rows that they held.
+    void release(unsigned depth);
     bool is_touched() const { return touched_; }
+    /// Whether the index has the values that the rows have now. Several threads may ask at once.
+    bool is_current(const Index& index) { return !touched_ || !is_behind(index); }
     /// Calls `fn(slot)`, which must sync it, for each touched row that differs from its shadows.
     void each_changed(FunctionRef<void(std::uint32_t)> fn);
 
@@ -53,6 +64,12 @@ private:
     struct Watched {
         std::unique_ptr<Shadow> shadow;
         std::size_t users = 0;
+        /// Whether a touched row has been seen to differ.
+        bool is_behind = false;
+    };
+    struct Hold {
+        RowOrPage rows;
+        unsigned depth;
     };
 
     std::size_t number_of(const Column& column) const {
@@ -61,6 +78,9 @@ private:
     void fill(Index& index) const;
     void set_touched(bool touched);
     bool differs(std::uint32_t slot) const;
+    bool is_behind(const Index& index);
+    /// Notes whether a watched column is behind in these rows.
+    void compare_column(const Column& column, RowOrPage rows);
 
     Table& table_;
     Keys& keys_;
@@ -71,8 +91,12 @@ private:
     std::vector<std::unique_ptr<Index>> indexes_;
 
     bool touched_ = false;
-    PageSet touched_pages_;
-    SlotList touched_rows_;
+    /// Innermost last.
+    std::vector<Hold> holds_;
+    /// Those that `is_behind` has yet to compare, and those that it has.
+    TouchedRows unseen_{table_};
+    TouchedRows seen_{table_};
+    std::mutex comparing_;
 };
 
 }  // namespace tabula::detail

@@ -56,7 +56,7 @@ IndexPath choose_index(const Table& table, unsigned source, std::span<const Colu
 
 bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
                      std::size_t most, SlotList& slots) {
-    if (current_indexes(*path.table) == nullptr) return false;
+    if (!is_current(*path.table, *path.index)) return false;
     IndexValues values;
     for (std::size_t i = 0; i < equal.size(); ++i) {
         values[i] =

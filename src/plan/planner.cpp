@@ -193,7 +193,7 @@ private:
     /// The conditions stay, because an index gives only candidates.
     bool take_index(Step& step, const std::vector<Condition>& usable, double probes) const {
         const Table* table = query_.sources[step.source].table;
-        if (table == nullptr || current_indexes(*table) == nullptr) return false;
+        if (table == nullptr) return false;
         std::vector<ColumnTest> tests;
         for (const Condition& condition : usable) {
             const std::optional<ColumnTest> test = as_column_test(*condition.expr, step.source);
@@ -201,7 +201,7 @@ private:
                 tests.push_back(*test);
         }
         const IndexPath path = choose_index(*table, step.source, tests);
-        if (!path) return false;
+        if (!path || !is_current(*table, *path.index)) return false;
         std::vector<Expr*> values;
         for (const ColumnTest& test : path.equal) values.push_back(test.value);
         for (Expr* bound : {path.low, path.high}) {
@@ -231,10 +231,10 @@ private:
             std::vector<const Column*> axes;
             for (const Expr* axis : test->own)
                 axes.push_back(axis->op == Op::column ? axis->column : nullptr);
-            const bool usable_index =
-                source.table != nullptr && current_indexes(*source.table) != nullptr && !test->radius_is_own;
+            const bool usable_index = source.table != nullptr && !test->radius_is_own;
             const Index* index = usable_index ? spatial_index_on(*source.table, axes) : nullptr;
-            if (choose_distance_method(partial.rows, row_count(source), index != nullptr) ==
+            if (choose_distance_method(partial.rows, row_count(source),
+                                       index != nullptr && is_current(*source.table, *index)) ==
                 DistanceMethod::index) {
                 step.path = {source.table, index};
             } else if (partial.joined == 0 && (source.changing || !reads_outer_row(*condition.expr))) {

@@ -20,6 +20,11 @@ template <class Fn> void each_stretch(const Table& table, std::span<const std::u
     }
 }
 
+/// For a row whose old values are back. If a loop has its table, it is looked at when that ends.
+void unwritten(Rules& rules, std::uint32_t slot) {
+    rules.upkeep.is_touched() ? rules.upkeep.touch(RowOrPage::row(slot)) : rules.upkeep.sync(slot);
+}
+
 }  // namespace
 
 Journal::Journal(Core& core, Strand& strand) : core_(core), strand_(strand), checker_(core.store.keys) {}
@@ -116,8 +121,8 @@ void Journal::written(Table& table, std::uint32_t slot) {
     table.page(page_of(slot))->dirty = true;
     if (table.rules == nullptr) return;
     if (!is_read(strand_, table)) return sync(*table.rules, slot);
-    lend_to_loop(*table.rules);
-    table.rules->upkeep.touch_row(slot);
+    note_lent(*table.rules);
+    table.rules->upkeep.touch(RowOrPage::row(slot));
 }
 
 std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
@@ -214,10 +219,8 @@ void Journal::undo(const Entry& entry) {
     case Kind::drafted: return destroy_old(entry);
     case Kind::installed:
         exchange_drafts(entry);
-        for (std::size_t i = 0;
-             entry.table->rules != nullptr && !entry.table->rules->upkeep.is_touched() && i < entry.number;
-             ++i)
-            entry.table->rules->upkeep.sync(static_cast<const std::uint32_t*>(entry.lender)[i]);
+        for (std::size_t i = 0; entry.table->rules != nullptr && i < entry.number; ++i)
+            unwritten(*entry.table->rules, static_cast<const std::uint32_t*>(entry.lender)[i]);
         return destroy_old(entry);
     default: break;
     }
@@ -232,9 +235,8 @@ void Journal::undo(const Entry& entry) {
         table.page(page_of(slot))->dirty = true;
         schema.destroy(entry.old);
     }
-    // A table that a loop holds was only touched by the change, and is looked at when the loop ends.
-    if (table.rules != nullptr && (entry.kind != Kind::replaced || !table.rules->upkeep.is_touched()))
-        table.rules->upkeep.sync(slot);
+    if (table.rules == nullptr) return;
+    entry.kind == Kind::replaced ? unwritten(*table.rules, slot) : table.rules->upkeep.sync(slot);
 }
 
 void Journal::destroy_old(const Entry& entry) {
@@ -307,9 +309,24 @@ void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const 
     });
 }
 
-void Journal::lend_to_loop(Rules& rules) {
+void Journal::note_lent(Rules& rules) {
     if (!rules.upkeep.is_touched()) lent_.push_back(&rules);
     strand_.unsettled = true;
+}
+
+unsigned Journal::loop_depth() const {
+    unsigned depth = 0;
+    for (const Reading* loop = strand_.reading; loop != nullptr; loop = loop->outer()) ++depth;
+    return depth;
+}
+
+void Journal::lend_to_loop(Rules& rules, RowOrPage rows) {
+    note_lent(rules);
+    rules.upkeep.hold(rows, loop_depth());
+}
+
+void Journal::take_back_from_loop() {
+    for (Rules* rules : lent_) rules->upkeep.release(loop_depth());
 }
 
 void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
@@ -333,6 +350,7 @@ void Journal::put_back_old_cells() {
 Status Journal::settle() {
     const std::size_t first = unchecked_.size();
     std::erase_if(lent_, [&](Rules* rules) {
+        rules->upkeep.release(loop_depth() + 1);
         if (is_read(strand_, rules->table)) return false;
         rules->upkeep.each_changed([&](std::uint32_t slot) {
             if (deferring_ == 0) keep_old_cells(*rules, slot);

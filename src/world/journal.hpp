@@ -67,8 +67,10 @@ public:
     std::span<const RowId> unchecked() const { return unchecked_; }
     std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
 
-    /// Notes that a running loop holds writable rows of the table.
-    void lend_to_loop(Rules& rules);
+    /// Notes that the innermost loop hands these rows to its callback, which may write them.
+    void lend_to_loop(Rules& rules, RowOrPage rows);
+    /// Notes that the callback is done with the rows that it has had so far.
+    void take_back_from_loop();
     /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
     /// all their constrained columns get their old values back.
     Status settle();
@@ -115,6 +117,8 @@ private:
     void undo(const Entry& entry);
     static void destroy_old(const Entry& entry);
     std::optional<Violation> check_from(std::size_t first);
+    void note_lent(Rules& rules);
+    unsigned loop_depth() const;
     void keep_old_cells(Rules& rules, std::uint32_t slot);
     void put_back_old_cells();
     void fire_hooks();

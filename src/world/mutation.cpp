@@ -290,7 +290,9 @@ Status missing_row(Front& front, Entity entity, std::string_view table) {
 void lend_row(Front& front, Table& table, std::uint32_t slot) {
     Core& core = core_of(front);
     if (core.scopes != 0) core.journal.remember(table, slot);
-    strand_of(core).workspace->journal.written(table, slot);
+    table.page(page_of(slot))->dirty = true;
+    if (table.rules != nullptr)
+        strand_of(core).workspace->journal.lend_to_loop(*table.rules, RowOrPage::row(slot));
 }
 
 void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask) {
@@ -299,9 +301,10 @@ void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mas
             if (table.page(page)->has(offset)) core.journal.remember(table, page * page_slots + offset);
         });
     }
-    if (table.rules == nullptr) return;
-    strand_of(core).workspace->journal.lend_to_loop(*table.rules);
-    table.rules->upkeep.touch_page(page);
+    if (table.rules != nullptr)
+        strand_of(core).workspace->journal.lend_to_loop(*table.rules, RowOrPage::page(page));
 }
+
+void take_rows_back(Strand& strand) { strand.workspace->journal.take_back_from_loop(); }
 
 }  // namespace tabula::detail

@@ -36,5 +36,7 @@ Status clear(Core& core, Table& table);
 
 /// `lend_row`, for those of the offsets in a page that have a row.
 void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask);
+/// Call it when the innermost loop moves on from the rows that it has been lent.
+void take_rows_back(Strand& strand);
 
 }  // namespace tabula::detail

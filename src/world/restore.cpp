@@ -180,7 +180,7 @@ private:
             upkeep.sync(index * page_slots + offset);
             core_.journal.appeared(table, index * page_slots + offset);
         });
-        upkeep.touch_page(index);
+        upkeep.touch(RowOrPage::page(index));
         upkeep.each_changed([&](std::uint32_t slot) { upkeep.sync(slot); });
     }
 

@@ -96,14 +96,16 @@ struct Rules {
     }
 };
 
-/// The table's indexes, or null if it has none or a running loop may have left them behind.
-inline const IndexUpkeep* current_indexes(const Table& table) {
-    return table.rules != nullptr && !table.rules->upkeep.is_touched() ? &table.rules->upkeep : nullptr;
+/// Whether one of the table's indexes has the values that its rows have now. A running loop may have
+/// changed them.
+inline bool is_current(const Table& table, const Index& index) {
+    return table.rules->upkeep.is_current(index);
 }
 
 /// The current index that finds rows by just these columns, or null.
 inline const Index* hash_index_on(const Table& table, std::span<const Column* const> columns) {
-    return current_indexes(table) != nullptr ? table.rules->hash_index_on(columns) : nullptr;
+    const Index* index = table.rules != nullptr ? table.rules->hash_index_on(columns) : nullptr;
+    return index != nullptr && is_current(table, *index) ? index : nullptr;
 }
 inline const Index* hash_index_on(const Table& table, const Column& column) {
     return hash_index_on(table, std::array{&column});
