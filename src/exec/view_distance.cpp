@@ -103,7 +103,7 @@ template <class Real> void ViewJoin::near_through_index(const Index& index) {
     const auto fixed = static_cast<Real>(
         stage_.radius.column == nullptr ? to_real(context_.parameter(stage_.parameter)) : 0);
     const auto probe = [&](const Point& left) {
-        if (!Grid<Real>::is_valid(left)) return;
+        if (!left.is_valid()) return;
         found_.clear();
         if (!index.around({left.at[0], left.at[1], left.at[2]}, left.radius + fixed, right.table->size(),
                           found_))
@@ -113,8 +113,7 @@ template <class Real> void ViewJoin::near_through_index(const Index& index) {
             for (std::size_t axis = 0; axis < right.columns.size(); ++axis)
                 other.at[axis] =
                     static_cast<Real>(read_number(*right.columns[axis], right.table->find(slot)));
-            return !Grid<Real>::is_valid(other) || !Grid<Real>::matches(left, other) ||
-                   !right_.has_tables(slot);
+            return !other.is_valid() || !left.matches(other) || !right_.has_tables(slot);
         });
         add_sorted(left.id);
     };

@@ -16,11 +16,19 @@ constexpr std::uint32_t points_per_test = 12;
 /// How many stretches ahead their points are fetched.
 constexpr std::size_t stretches_ahead = 12;
 
+// What evenly spread points need is well within these, in candidates.
+constexpr std::int64_t candidates_for_a_probe = 150;
+constexpr std::int64_t candidates_for_a_match = 12;
+/// Putting a point in the tree takes about as long as testing so many.
+constexpr std::int64_t candidates_for_a_tree_point = 100;
+
 }  // namespace
 
 template <class Real> void Grid<Real>::clear(std::size_t dimensions) {
     constexpr Real infinity = std::numeric_limits<Real>::infinity();
     given_.clear();
+    tree_.clear();
+    wasted_ = 0;
     dimensions_ = dimensions;
     low_.fill(infinity);
     high_.fill(-infinity);
@@ -41,7 +49,7 @@ template <class Real> void Grid<Real>::add(std::span<const Point> points) {
         high = std::max(high, value);
     };
     for (const Point& point : points) {
-        if (!is_valid(point)) continue;
+        if (!point.is_valid()) continue;
         cover(x0, x1, point.at[0]);
         cover(y0, y1, point.at[1]);
         cover(z0, z1, point.at[2]);
@@ -78,18 +86,56 @@ template <class Real> void Grid<Real>::choose_cells(double reach) {
         *std::ranges::max_element(size_) /= 2;
 }
 
+/// The cells are as wide as the largest radius in them, so one boss must not decide that.
+template <class Real> void Grid<Real>::set_wide_points_aside(double reach) {
+    if (given_.size() <= 2 * points_per_test || narrowest_ == widest_) return;
+    std::array<Real, 64> sample;
+    for (std::size_t i = 0; i < sample.size(); ++i)
+        sample[i] = given_[static_cast<std::size_t>(mix(0, i + 1) >> 32) % given_.size()].radius;
+    const auto usual = sample.begin() + sample.size() * 7 / 8;
+    std::nth_element(sample.begin(), usual, sample.end());
+    const double limit = 2 * (reach + *usual);
+    if (widest_ <= limit) return;
+    widest_ = narrowest_;
+    std::size_t kept = 0;
+    for (const Point& point : given_) {
+        if (point.radius > limit) {
+            tree_.add(point);
+        } else {
+            widest_ = std::max(widest_, point.radius);
+            given_[kept++] = point;
+        }
+    }
+    given_.resize(kept);
+    tree_.build();
+}
+
+template <class Real> void Grid<Real>::give_up_cells() {
+    for (const Point& point : given_) tree_.add(point);
+    tree_.build();
+    given_.clear();
+    size_ = {1, 1, 1};
+    fill_cells();
+}
+
 template <class Real> void Grid<Real>::build(double reach) {
-    const std::size_t count = given_.size();
+    reached_ = {low_[0], high_[0], low_[1], high_[1]};
+    if (!given_.empty()) {
+        // With room for rounding, both here and in `bounds`.
+        const auto slack = [&](std::size_t axis) {
+            const Real farthest = std::max(std::abs(low_[axis]), std::abs(high_[axis]));
+            return widest_ * Real(1.001) + farthest * Real(1e-6) + Real(tiny_distance);
+        };
+        reached_ = {low_[0] - slack(0), high_[0] + slack(0), low_[1] - slack(1), high_[1] + slack(1)};
+    }
+    set_wide_points_aside(reach);
     plain_ = dimensions_ == 2 && narrowest_ == widest_;
     choose_cells(reach);
-    for (std::size_t axis = 0; axis < 3 && count != 0; ++axis) {
-        // With room for rounding, both here and in `bounds`.
-        const Real farthest = std::max(std::abs(low_[axis]), std::abs(high_[axis]));
-        const Real slack = widest_ * Real(1.001) + farthest * Real(1e-6) + Real(tiny_distance);
-        low_[axis] -= slack;
-        high_[axis] += slack;
-    }
+    fill_cells();
+}
 
+template <class Real> void Grid<Real>::fill_cells() {
+    const std::size_t count = given_.size();
     // A counting sort in short passes, so that no store's address waits for a cache miss.
     cells_.resize(count);
     places_.resize(count);
@@ -123,7 +169,7 @@ template <class Real> std::size_t Grid<Real>::list_stretches(std::span<const Poi
     for (; count < probes.size() && size < enough; ++count) {
         const Point& probe = probes[count];
         first_stretches_[count] = static_cast<std::uint32_t>(size);
-        if (!is_valid(probe)) continue;
+        if (!probe.is_valid()) continue;
         const double reach = with_slack(probe.radius + widest_);
         const auto cells_on = [&](std::size_t axis) -> std::pair<std::size_t, std::size_t> {
             if (size_[axis] == 1) return {0, 1};
@@ -205,11 +251,21 @@ TABULA_INLINE std::uint32_t* Grid<Real>::test(const Point& probe, std::span<cons
 
 template <class Real>
 template <bool Plain>
-void Grid<Real>::join_listed(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids) {
+std::size_t Grid<Real>::join_listed(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids) {
+    constexpr std::size_t enough = 1 << 16;
     std::size_t candidates = 0;
-    for (const Stretch stretch : std::span(stretches_).first(first_stretches_[probes.size()]))
-        candidates += stretch.last - stretch.first;
-    found_.resize(std::max(found_.size(), candidates + run_slack));
+    from_tree_.clear();
+    tree_ends_.assign(1, 0);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        for (std::size_t at = first_stretches_[i]; at < first_stretches_[i + 1]; ++at)
+            candidates += stretches_[at].last - stretches_[at].first;
+        if (!tree_.empty()) {
+            if (probes[i].is_valid()) tree_.find(probes[i], from_tree_);
+            tree_ends_.push_back(static_cast<std::uint32_t>(from_tree_.size()));
+        }
+        if (candidates + from_tree_.size() > enough) probes = probes.first(i + 1);
+    }
+    found_.resize(std::max(found_.size(), candidates + from_tree_.size() + run_slack));
     places_.resize(std::max(places_.size(), probes.size() + 1));
     std::uint32_t* const starts = places_.data();
     std::uint32_t* out = found_.data();
@@ -217,12 +273,18 @@ void Grid<Real>::join_listed(std::span<const Point> probes, SlotList& probe_ids,
     for (std::size_t i = 0; i < probes.size(); ++i) {
         out = test<Plain>(probes[i], {&stretches_[first_stretches_[i]], &stretches_[first_stretches_[i + 1]]},
                           out);
+        if (!from_tree_.empty())
+            out = std::copy(from_tree_.data() + tree_ends_[i], from_tree_.data() + tree_ends_[i + 1], out);
         starts[i + 1] = static_cast<std::uint32_t>(out - found_.data());
     }
+    const std::size_t work = candidates + std::size_t{points_per_test} * first_stretches_[probes.size()];
+    wasted_ = std::max<std::int64_t>(0, wasted_ + static_cast<std::int64_t>(work) -
+                                            candidates_for_a_probe * std::ssize(probes) -
+                                            candidates_for_a_match * starts[probes.size()]);
 
     const std::size_t size = point_ids.size();
     const std::size_t end = size + starts[probes.size()];
-    if (end == size) return;
+    if (end == size) return probes.size();
     point_ids.resize(end + run_slack);
     probe_ids.resize(end + run_slack);
     sort_runs(found_.data(), {starts, probes.size() + 1}, point_ids.data() + size);
@@ -234,15 +296,16 @@ void Grid<Real>::join_listed(std::span<const Point> probes, SlotList& probe_ids,
     }
     point_ids.resize(end);
     probe_ids.resize(end);
+    return probes.size();
 }
 
 template <class Real>
 void Grid<Real>::join(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids) {
     while (!probes.empty()) {
         const std::span<const Point> listed = probes.first(list_stretches(probes));
-        plain_ ? join_listed<true>(listed, probe_ids, point_ids)
-               : join_listed<false>(listed, probe_ids, point_ids);
-        probes = probes.subspan(listed.size());
+        probes = probes.subspan(plain_ ? join_listed<true>(listed, probe_ids, point_ids)
+                                       : join_listed<false>(listed, probe_ids, point_ids));
+        if (!given_.empty() && wasted_ > candidates_for_a_tree_point * std::ssize(given_)) give_up_cells();
     }
 }
 

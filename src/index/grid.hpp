@@ -1,30 +1,25 @@
+// Finds the pairs of a distance join, at a cost that follows their number.
+//
+// The points are sorted into cells, anew for each join. The cells wrap around, so a few far-away points cost
+// nothing. Points with a much larger radius than the rest go into a `PointTree` instead. So do all of them,
+// once the cells have given too many candidates that did not match.
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <span>
 
-#include "base/distance.hpp"
-#include "base/memory.hpp"
+#include "index/point_tree.hpp"
 
 namespace tabula::detail {
 
-/// Points sorted into cells, built anew for each distance join. The cells wrap around, so a few far-away
-/// points cost nothing. `Real`, float or double, is the type in which distances are judged.
 template <class Real> class Grid {
 public:
-    struct Point {
-        std::array<Real, 3> at;
-        /// Two points match within the sum of their radii, of which one is usually zero.
-        Real radius;
-        /// Below 2^31.
-        std::uint32_t id;
-    };
+    using Point = RangedPoint<Real>;
 
     /// With two dimensions, every point's third coordinate must be zero.
     void clear(std::size_t dimensions);
-    /// A point with a coordinate that is not finite, or with a negative radius, matches nothing.
+    /// Points that are not valid are left out.
     void add(std::span<const Point> points);
     /// `reach` is the usual radius of the points that will be looked up.
     void build(double reach);
@@ -39,18 +34,8 @@ public:
     };
     Bounds bounds(Real radius) const {
         const Real slack = radius * Real(1.001);
-        return {low_[0] - slack, high_[0] + slack, low_[1] - slack, high_[1] + slack};
-    }
-
-    static bool is_valid(const Point& point) {
-        return std::isfinite(point.at[0]) && std::isfinite(point.at[1]) && std::isfinite(point.at[2]) &&
-               point.radius >= 0;
-    }
-    static bool matches(const Point& a, const Point& b) {
-        const Real dx = a.at[0] - b.at[0];
-        const Real dy = a.at[1] - b.at[1];
-        const Real dz = a.at[2] - b.at[2];
-        return is_within(dx * dx + dy * dy + dz * dz, a.radius + b.radius);
+        return {reached_.low_x - slack, reached_.high_x + slack, reached_.low_y - slack,
+                reached_.high_y + slack};
     }
 
 private:
@@ -60,7 +45,10 @@ private:
         std::uint32_t last;
     };
 
+    void set_wide_points_aside(double reach);
     void choose_cells(double reach);
+    void fill_cells();
+    void give_up_cells();
     /// Cut down to `std::size_t`, which keeps the bits that tell its place once the cells have wrapped
     /// around.
     std::size_t cell(std::size_t axis, double coordinate) const;
@@ -71,11 +59,13 @@ private:
     }
     /// Lists where the candidates of the first few probes are, and returns how many probes that is.
     std::size_t list_stretches(std::span<const Point> probes);
+    /// Joins the first few of those, and returns how many that is.
     template <bool Plain>
-    void join_listed(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids);
+    std::size_t join_listed(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids);
     template <bool Plain>
     std::uint32_t* test(const Point& probe, std::span<const Stretch> stretches, std::uint32_t* out) const;
 
+    /// Those of the cells.
     UnsetVector<Point> given_;
     std::size_t dimensions_ = 2;
     std::array<Real, 3> low_ = {};
@@ -84,6 +74,13 @@ private:
     Real widest_ = 0;
     /// Whether the points lie in a plane and share one radius, so that `z_` and `radii_` are not needed.
     bool plain_ = true;
+
+    /// The points and all that their radii reach.
+    Bounds reached_ = {};
+
+    PointTree<Real> tree_;
+    /// How many more candidates the cells have given than their probes and matches account for.
+    std::int64_t wasted_ = 0;
 
     std::array<std::size_t, 3> size_ = {1, 1, 1};
     std::array<double, 3> cells_per_unit_ = {1, 1, 1};
@@ -98,6 +95,9 @@ private:
     /// For each probe, where its stretches start.
     SlotList first_stretches_;
     SlotList found_;
+    /// What the tree found, and for each probe where its part of that ends.
+    SlotList from_tree_;
+    SlotList tree_ends_;
 };
 
 }  // namespace tabula::detail
