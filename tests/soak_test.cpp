@@ -98,4 +98,33 @@ TEST_CASE("memory stays flat over 100,000 frames of hooks, commands, history and
     CHECK(bytes_in_use < early + 64 * std::size_t{1024});
 }
 
+TEST_CASE("a far key takes no memory for each slot before it, and none in each snapshot") {
+    constexpr std::size_t megabyte = 1 << 20;
+    const std::size_t at_first = bytes_in_use;
+    TestWorld world;
+    const Entity near = world.spawn(Chases{}, Health{});
+    const Entity far(60'000'000, 0);
+    REQUIRE_OK(world.spawn_at(far, Chases{near}));
+    const Entity last = world.spawn(Chases{far});
+    REQUIRE_OK(world.hierarchy(&Chases::target, OnDelete::set_null));
+    std::vector<Entity> in_order;
+    world.query<With<Chases>>().parents_first(&Chases::target).each([&](Entity each) {
+        in_order.push_back(each);
+    });
+    CHECK((in_order == std::vector{near, far, last}));
+    CHECK_OK(world.sql("UPDATE health SET hp = hp + 1 FROM chases WHERE target = health.entity"));
+    const Snapshot first = world.snapshot();
+    CHECK(bytes_in_use - at_first < 10 * megabyte);
+
+    const std::size_t with_one = bytes_in_use;
+    std::vector<Snapshot> snapshots(20, first);
+    for (Snapshot& snapshot : snapshots) snapshot = world.snapshot();
+    CHECK(bytes_in_use - with_one < megabyte / 10);
+
+    world.destroy(far);
+    CHECK(!diff(first, world.snapshot()).empty());
+    REQUIRE_OK(world.restore(first));
+    CHECK((first.alive(far) && world.alive(far) && world.checksum() == first.checksum()));
+}
+
 }  // namespace test

@@ -217,7 +217,6 @@ void ViewRunner::ancestors(const ViewStage& stage, Tuples& tuples) {
 
 void ViewRunner::parents_first(const ViewStage& stage, Tuples& tuples) {
     // `depths_` is zero between runs. Each row is walked once, and a ring ends where it meets itself.
-    depths_.resize(std::size_t{keys_.page_count()} * page_slots);
     order_.clear();
     for (std::uint32_t i = 0; i < tuples.size(); ++i) {
         const std::uint32_t slot = tuples.slots[stage.left.side][i];

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/view_join.hpp"
+#include "storage/slot_map.hpp"
 
 namespace tabula::detail {
 
@@ -51,7 +52,7 @@ private:
     std::vector<Ranked> line_;
     SlotList order_;
     SlotList spare_;
-    std::vector<std::uint32_t> depths_;
+    SlotMap<std::uint32_t> depths_;
     RowBuffer keys_rows_{context_};
 };
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "sql/program.hpp"
 #include "sql/row_writer.hpp"
+#include "storage/slot_map.hpp"
 #include "world/blueprint.hpp"
 #include "world/mutation.hpp"
 #include "world/prefabs.hpp"
@@ -273,7 +274,7 @@ private:
 
     Status change() override {
         const bool may_repeat = query_->steps.size() > 1;
-        seen_.assign(may_repeat ? (std::size_t{core_.keys->page_count()} + 1) * page_slots : 0, false);
+        seen_.clear();
         slots_.clear();
         const std::size_t since = core_.journal.size();
         Status drafted;
@@ -306,15 +307,14 @@ private:
         picked_.clear();
         for (unsigned i = 0; i < batch.size; ++i) {
             const std::uint32_t slot = slot_of((*batch.vectors[0])[i]);
-            if (!seen_[slot]) picked_.push_back(static_cast<std::uint16_t>(i));
-            seen_[slot] = true;
+            if (!std::exchange(seen_[slot], true)) picked_.push_back(static_cast<std::uint16_t>(i));
         }
         return {static_cast<unsigned>(picked_.size()), picked_.data()};
     }
 
     std::vector<const Column*> updated_;
     SlotList slots_;
-    std::vector<bool> seen_;
+    SlotMap<bool> seen_;
     std::vector<std::uint16_t> picked_;
     RowEmitter firsts_;
 };

@@ -264,15 +264,13 @@ void PatchedWorld::note_rules_with_old_name(const Rename& rename) {
 }
 
 Status PatchedWorld::read_keys(Keys& keys) {
-    for (std::uint32_t index = 0; index < core_.keys->page_count(); ++index) {
-        const KeyPage* page = core_.keys->page(index);
-        if (page == nullptr) continue;
+    core_.keys->each_page([&](const KeyPage& page) {
         std::uint32_t states[page_slots];
-        for (unsigned offset = 0; offset < page_slots; ++offset) states[offset] = page->state(offset);
+        for (unsigned offset = 0; offset < page_slots; ++offset) states[offset] = page.state(offset);
         keys.restore_page(
-            index, states,
-            keys.shape(page->shape != nullptr ? page->shape->tables : std::vector<std::string>()));
-    }
+            page.index, states,
+            keys.shape(page.shape != nullptr ? page.shape->tables : std::vector<std::string>()));
+    });
     return {};
 }
 

@@ -164,10 +164,9 @@ private:
 
     /// What a load spends on the keys and the rules, and on tables that its world lacks.
     std::uintmax_t cost_beyond_rows() const {
-        const std::uintmax_t pages = store_.keys.size();
+        const std::uintmax_t pages = store_.page_count();
         std::uintmax_t cost = 0;
-        for (const auto& keys : store_.keys)
-            cost += keys != nullptr ? Allowance::page_cost(keys->page.index) : 0;
+        for (const auto& keys : store_.keys) cost += Allowance::page_cost(keys->page.index);
         for (const PlannedTable& table : plan_.tables) {
             if (!table.rows->pages.empty())
                 cost += Allowance::directory_cost(table.rows->pages.back()->index);
@@ -222,7 +221,7 @@ private:
         Inserter pages = inserter("tabula_pages", 3);
         std::map<std::vector<std::string>, std::size_t> numbers;
         for (const auto& keys : store_.keys) {
-            const std::string_view slots = keys != nullptr ? texts_.copy(encode_slots(keys->page)) : "";
+            const std::string_view slots = texts_.copy(encode_slots(keys->page));
             if (slots.empty()) continue;
             Datum number;
             if (const Shape* shape = keys->page.shape) {

@@ -42,13 +42,11 @@ std::uint64_t hash_page(const KeyPage& keys) {
 
 std::uint64_t checksum(Store& store, bool writing) {
     std::uint64_t sum = 0;
-    for (std::uint32_t index = 0; index < store.keys.page_count(); ++index) {
-        KeyPage* keys = store.keys.page(index);
-        if (keys == nullptr) continue;
-        store.keys.note_writes(*keys);
-        if (keys->hash == 0) keys->hash = hash_page(*keys);
-        sum += keys->hash;
-    }
+    store.keys.each_page([&](KeyPage& keys) {
+        store.keys.note_writes(keys);
+        if (keys.hash == 0) keys.hash = hash_page(keys);
+        sum += keys.hash;
+    });
     for (const auto& entry : store.tables()) {
         Table& table = *entry.second;
         if (!table.schema().is_checksummed()) continue;
@@ -68,7 +66,7 @@ std::uint64_t checksum(const FrozenStore& frozen) {
         return hash;
     };
     std::uint64_t sum = 0;
-    for (const auto& copy : frozen.keys) sum += copy != nullptr ? hash_of(*copy) : 0;
+    for (const auto& copy : frozen.keys) sum += hash_of(*copy);
     for (const FrozenTable& table : frozen.tables) {
         if (!table.schema->is_checksummed()) continue;
         for (const auto& copy : table.pages)

@@ -52,6 +52,14 @@ void FrozenTable::lend_to(Table& table) const {
     for (const auto& copy : pages) table.borrow(copy->index, copy->page);
 }
 
+const std::shared_ptr<const KeyCopy>& FrozenStore::key_page(std::uint32_t index) const {
+    static const std::shared_ptr<const KeyCopy> none;
+    const auto index_of = [](const std::shared_ptr<const KeyCopy>& copy) { return copy->page.index; };
+    if (index < keys.size() && index_of(keys[index]) == index) return keys[index];  // no gap before it
+    const auto found = std::ranges::lower_bound(keys, index, {}, index_of);
+    return found != keys.end() && index_of(*found) == index ? *found : none;
+}
+
 const FrozenTable* FrozenStore::find(std::string_view name) const {
     const auto found = std::ranges::lower_bound(
         tables, lower(name), {}, [](const FrozenTable& table) { return lower(table.schema->name); });
@@ -83,10 +91,8 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
 FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only) {
     FrozenStore frozen;
     frozen.size = store.keys.size();
-    frozen.keys.resize(only == nullptr ? store.keys.page_count() : 0);
-    for (std::uint32_t index = 0; index < frozen.keys.size(); ++index) {
-        if (KeyPage* keys = store.keys.page(index)) frozen.keys[index] = freeze_keys(store, *keys);
-    }
+    if (only == nullptr)
+        store.keys.each_page([&](KeyPage& keys) { frozen.keys.push_back(freeze_keys(store, keys)); });
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
         if (!table->schema().is_transient() && (only == nullptr || only->contains(name)))

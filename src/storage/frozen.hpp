@@ -30,15 +30,16 @@ struct FrozenTable {
 };
 
 struct FrozenStore {
-    /// By page; null where none was used.
+    /// The pages that have been used, in order.
     std::vector<std::shared_ptr<const KeyCopy>> keys;
     /// All but the transient ones, by name in lower case.
     std::vector<FrozenTable> tables;
     std::size_t size = 0;
 
-    const KeyCopy* key_page(std::uint32_t index) const {
-        return index < keys.size() ? keys[index].get() : nullptr;
-    }
+    /// Null if the page was never used.
+    const std::shared_ptr<const KeyCopy>& key_page(std::uint32_t index) const;
+    /// One more than the last page that has been used.
+    std::uint32_t page_count() const { return keys.empty() ? 0 : keys.back()->page.index + 1; }
     /// Null if there is none.
     TABULA_API const FrozenTable* find(std::string_view name) const;
 };

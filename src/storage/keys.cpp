@@ -31,9 +31,7 @@ Keys::Keys(Allocator* allocator, std::uint32_t max_pages)
       generations_(allocator, sizeof(first_generations), 64) {}
 
 Keys::~Keys() {
-    for (KeyPage* keys : pages_) {
-        if (keys != nullptr) keys->~KeyPage();
-    }
+    each_page([](KeyPage& keys) { keys.~KeyPage(); });
 }
 
 Shape& Keys::shape(std::vector<std::string> tables) {
@@ -51,9 +49,7 @@ Shape& Keys::shape(std::vector<std::string> tables) {
 
 void Keys::forget_unused_shapes() {
     std::unordered_set<const Shape*> used;
-    for (const KeyPage* keys : pages_) {
-        if (keys != nullptr) used.insert(keys->shape);
-    }
+    each_page([&](const KeyPage& keys) { used.insert(keys.shape); });
     std::erase_if(shapes_->by_tables, [&](const auto& entry) { return !used.contains(entry.second.get()); });
 }
 
@@ -158,6 +154,7 @@ void Keys::swap(Keys& other) noexcept {
     std::swap(copies_, other.copies_);
     std::swap(page_count_, other.page_count_);
     std::swap(size_, other.size_);
+    std::swap(used_, other.used_);
     std::swap(vacant_, other.vacant_);
     std::swap(shapes_, other.shapes_);
     headers_.swap(other.headers_);
@@ -190,6 +187,7 @@ KeyPage& Keys::make_page(std::uint32_t index) {
         keys->index = index;
         keys->free = every_offset;
         pages_[index] = keys;
+        used_.insert(index);
     }
     return *pages_[index];
 }

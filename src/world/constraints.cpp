@@ -278,11 +278,9 @@ bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
     const Datum id = Datum::integer(keys_.entity(slot).id());
     if (reference.holds_entity() && reference.index->equal({&id, 1}).empty()) return false;
     if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
-    walks_.resize(keys_.page_count());
     ++last_walk_;
     for (std::optional<std::uint32_t> at = slot; at;) {
-        walks_[page_of(*at)].resize(page_slots);
-        std::uint64_t& walk = walks_[page_of(*at)][offset_of(*at)];
+        std::uint64_t& walk = walks_[*at];
         if (walk >= first_walk_) return walk == last_walk_;
         walk = last_walk_;
         const std::byte* row = reference.owner->table.find(*at);

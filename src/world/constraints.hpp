@@ -5,6 +5,7 @@
 #include <span>
 
 #include "expr/context.hpp"
+#include "storage/slot_map.hpp"
 #include "world/rules.hpp"
 
 namespace tabula::detail {
@@ -63,8 +64,8 @@ private:
     Context context_;
     std::vector<std::byte*> addresses_;
     std::vector<std::int64_t> ids_;
-    /// By page and offset, the walk up a hierarchy that last passed it, so that no row is walked twice.
-    std::vector<std::vector<std::uint64_t>> walks_;
+    /// For each slot, the walk up a hierarchy that last passed it, so that no row is walked twice.
+    SlotMap<std::uint64_t> walks_;
     const Reference* walked_ = nullptr;
     std::uint64_t first_walk_ = 0;
     std::uint64_t last_walk_ = 0;

@@ -1,5 +1,6 @@
 #include "world/lineage.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 namespace tabula::detail {
@@ -11,16 +12,23 @@ Lineage::Lineage()
 
 Lineage::Lineage(const FrozenStore& start, const Lineage& parent, const Lineage& left) : Lineage() {
     id_ = mix(id_, left.id_);  // a coarse clock may stand still over many restores
-    pages_.resize(start.keys.size());
-    for (std::size_t index = 0; index < pages_.size(); ++index) {
-        const std::shared_ptr<const KeyCopy>& keys = start.keys[index];
-        if (keys == nullptr) continue;
+    pages_.reserve(start.keys.size());
+    for (const std::shared_ptr<const KeyCopy>& keys : start.keys) {
+        std::shared_ptr<const Inherited>& inherited = pages_.emplace_back();
         for (const Lineage* known : {&left, &parent}) {
-            if (auto shared = known->page(index); shared != nullptr && shared->keys == keys)
-                pages_[index] = std::move(shared);
+            if (const auto* shared = known->page(keys->page.index);
+                shared != nullptr && (*shared)->keys == keys)
+                inherited = *shared;
         }
-        if (pages_[index] == nullptr) pages_[index] = parent.hand_down(keys);
+        if (inherited == nullptr) inherited = parent.hand_down(keys);
     }
+}
+
+const std::shared_ptr<const Lineage::Inherited>* Lineage::page(std::uint32_t index) const {
+    const auto index_of = [](const std::shared_ptr<const Inherited>& each) { return each->keys->page.index; };
+    if (index < pages_.size() && index_of(pages_[index]) == index) return &pages_[index];  // no gap before it
+    const auto found = std::ranges::lower_bound(pages_, index, {}, index_of);
+    return found != pages_.end() && index_of(*found) == index ? &*found : nullptr;
 }
 
 std::shared_ptr<const Lineage::Inherited> Lineage::hand_down(
@@ -36,10 +44,10 @@ std::shared_ptr<const Lineage::Inherited> Lineage::hand_down(
 }
 
 std::uint64_t Lineage::birth(Entity entity) const {
-    const std::uint32_t index = page_of(entity.slot());
-    const Inherited* inherited = index < pages_.size() ? pages_[index].get() : nullptr;
-    if (inherited == nullptr || !inherited->keys->page.holds(entity)) return id_;
-    return inherited->births[inherited->births.size() == 1 ? 0 : offset_of(entity.slot())];
+    const auto* inherited = page(page_of(entity.slot()));
+    if (inherited == nullptr || !(*inherited)->keys->page.holds(entity)) return id_;
+    const std::vector<std::uint64_t>& births = (*inherited)->births;
+    return births[births.size() == 1 ? 0 : offset_of(entity.slot())];
 }
 
 }  // namespace tabula::detail

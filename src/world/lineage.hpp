@@ -31,13 +31,13 @@ private:
         std::vector<std::uint64_t> births;
     };
 
-    std::shared_ptr<const Inherited> page(std::size_t index) const {
-        return index < pages_.size() ? pages_[index] : nullptr;
-    }
+    /// Null if the timeline started without that page.
+    const std::shared_ptr<const Inherited>* page(std::uint32_t index) const;
     std::shared_ptr<const Inherited> hand_down(const std::shared_ptr<const KeyCopy>& keys) const;
 
     /// Differs from that of every other timeline, in any world.
     std::uint64_t id_;
+    /// In order.
     std::vector<std::shared_ptr<const Inherited>> pages_;
 };
 

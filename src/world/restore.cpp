@@ -89,17 +89,16 @@ private:
 
     void list_key_pages() {
         Keys& keys = core_.store.keys;
-        for (std::uint32_t index = 0;
-             index < std::max<std::size_t>(keys.page_count(), state_.store.keys.size()); ++index) {
-            const KeyPage* live = keys.page(index);
-            const bool same = live == nullptr || key_copy(index) == nullptr
-                                  ? live == nullptr && key_copy(index) == nullptr
-                                  : !live->dirty && is_same_copy(keys.copy_of(index), key_copy(index));
-            if (same) continue;
-            key_pages_.push_back(index);
-            if (live != nullptr && key_copy(index) != nullptr && state_.lineage != core_.lineage)
-                list_reused_keys(*live, key_copy(index)->page);
+        keys.each_page([&](const KeyPage& live) {
+            const std::shared_ptr<const KeyCopy>& copy = key_copy(live.index);
+            if (copy != nullptr && !live.dirty && is_same_copy(keys.copy_of(live.index), copy)) return;
+            key_pages_.push_back(live.index);
+            if (copy != nullptr && state_.lineage != core_.lineage) list_reused_keys(live, copy->page);
+        });
+        for (const auto& copy : state_.store.keys) {
+            if (keys.page(copy->page.index) == nullptr) key_pages_.push_back(copy->page.index);
         }
+        std::ranges::sort(key_pages_);
     }
 
     void list_reused_keys(const KeyPage& live, const KeyPage& restored) {
@@ -115,7 +114,7 @@ private:
     bool is_reused(std::uint32_t slot) const { return std::ranges::binary_search(reused_, slot); }
 
     const std::shared_ptr<const KeyCopy>& key_copy(std::uint32_t index) const {
-        return index < state_.store.keys.size() ? state_.store.keys[index] : no_keys_;
+        return state_.store.key_page(index);
     }
 
     void replace_pages() {
@@ -214,7 +213,6 @@ private:
 
     Core& core_;
     const SnapshotState& state_;
-    const std::shared_ptr<const KeyCopy> no_keys_;
     std::vector<FrozenTable> defaults_;
     std::vector<Replacement> pages_;
     SlotList key_pages_;
@@ -225,7 +223,7 @@ private:
 Status check_restorable(Core& core, const SnapshotState& state) {
     if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
     if (state.unfinished != nullptr) return fail(ErrorCode::invalid, "{}", state.unfinished);
-    if (state.store.keys.size() > core.keys->max_pages())
+    if (state.store.page_count() > core.keys->max_pages())
         return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
     if (state.constraints == core.rulebook.constraints()) return {};
     for (const std::string& constraint : *core.rulebook.constraints()) {

@@ -52,7 +52,8 @@ void show_snapshot(Core& core, Snapshot snapshot) {
 std::size_t Snapshot::size() const { return detail::state_of(*this).store.size; }
 
 bool Snapshot::alive(Entity entity) const {
-    const detail::KeyCopy* keys = detail::state_of(*this).store.key_page(detail::page_of(entity.slot()));
+    const detail::KeyCopy* keys =
+        detail::state_of(*this).store.key_page(detail::page_of(entity.slot())).get();
     return keys != nullptr && keys->page.holds(entity);
 }
 

@@ -128,12 +128,11 @@ Status World::clear() {
 std::vector<Entity> World::entities() const {
     std::vector<Entity> all;
     all.reserve(size());
-    for (std::uint32_t index = 0; index < front_->keys->page_count(); ++index) {
-        const detail::KeyPage* keys = front_->keys->page(index);
-        for (unsigned offset = 0; keys != nullptr && offset < detail::page_slots; ++offset) {
-            if (keys->is_alive(offset)) all.push_back(keys->entity(offset));
+    front_->keys->each_page([&](const detail::KeyPage& keys) {
+        for (unsigned offset = 0; offset < detail::page_slots; ++offset) {
+            if (keys.is_alive(offset)) all.push_back(keys.entity(offset));
         }
-    }
+    });
     return all;
 }
 

@@ -35,6 +35,12 @@ public:
     TABULA_INLINE KeyPage* page(std::uint32_t index) const {
         return index < page_count_ ? pages_[index] : nullptr;
     }
+    /// Calls `fn(page)` for each page that has been used, in order.
+    template <class Fn> void each_page(Fn fn) const {
+        for (std::uint32_t index = used_.next(0); index != no_page; index = used_.next(index + 1))
+            fn(*pages_[index]);
+    }
+    /// One more than the last page that has been used.
     std::uint32_t page_count() const { return page_count_; }
     std::uint32_t max_pages() const { return max_pages_; }
     std::size_t size() const { return size_; }
@@ -123,6 +129,7 @@ private:
     std::uint32_t page_count_ = 0;
     std::uint32_t max_pages_;
     std::size_t size_ = 0;
+    PageSet used_;
     /// Pages below `page_count_` that have no shape and a free slot.
     PageSet vacant_;
     std::unique_ptr<Shapes> shapes_;

@@ -1,0 +1,41 @@
+// Scratch values by slot, for work that visits a few of a world's entities or all of them.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include <tabula/detail/page.hpp>
+
+namespace tabula::detail {
+
+/// Every slot starts as zero. Only the pages that are used take memory, so a far key costs one.
+template <class T> class SlotMap {
+public:
+    /// The reference stays valid for as long as the map.
+    T& operator[](std::uint32_t slot) {
+        const std::uint32_t index = page_of(slot);
+        if (index >= pages_.size() || pages_[index] == nullptr) [[unlikely]]
+            add_page(index);
+        return (*pages_[index])[offset_of(slot)];
+    }
+
+    /// Makes every slot zero again, and keeps the memory.
+    void clear() {
+        for (const std::uint32_t index : used_) pages_[index]->fill(T{});
+    }
+
+private:
+    using Values = std::array<T, page_slots>;
+
+    void add_page(std::uint32_t index) {
+        if (index >= pages_.size()) pages_.resize(std::size_t{index} + 1);
+        pages_[index] = std::make_unique<Values>();
+        used_.push_back(index);
+    }
+
+    std::vector<std::unique_ptr<Values>> pages_;
+    std::vector<std::uint32_t> used_;
+};
+
+}  // namespace tabula::detail
