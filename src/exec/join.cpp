@@ -4,6 +4,7 @@
 
 #include "exec/matcher.hpp"
 #include "exec/scan.hpp"
+#include "exec/sort.hpp"
 
 namespace tabula::detail {
 
@@ -87,11 +88,19 @@ bool Join::run(BatchSink sink) {
     if (!query_.guards.empty() && filter(query_.guards, unit, &picked, context_).size == 0)
         return context_.proceed();
     if (context_.analyzes) charge(nullptr);
-    const bool complete = scan_ == nullptr
-                              ? push(0, unit, sink)
-                              : scan_->run([&](const Batch& batch) { return push(0, batch, sink); }, false);
+    const bool complete = scan_ == nullptr ? push(0, unit, sink) : scan(sink);
     if (context_.analyzes && scan_ != nullptr) charge(query_.steps.data());
     return complete;
+}
+
+bool Join::scan(BatchSink sink) {
+    const auto push_on = [&](const Batch& batch) { return push(0, batch, sink); };
+    if (!query_.steps[0].paths.ordered) return scan_->run(push_on, false);
+    given_ = 0;
+    const std::uint64_t wanted = query_.grouped ? 1 : rows_wanted(query_, context_);
+    const auto found = [&] { return given_; };
+    const PageScan::Quota quota{static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX)), found};
+    return scan_->run(push_on, false, &quota);
 }
 
 bool Join::push(std::size_t stage, const Batch& batch, BatchSink sink) {
@@ -101,6 +110,7 @@ bool Join::push(std::size_t stage, const Batch& batch, BatchSink sink) {
         charge(&query_.steps[step - 1]);
     }
     const bool last = stage == stages_.size();
+    if (last) given_ += batch.size;
     const bool more = last ? sink(batch) : stages_[stage]->push(batch, [&](const Batch& joined) {
         return push(stage + 1, joined, sink);
     });

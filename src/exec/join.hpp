@@ -23,6 +23,7 @@ public:
 private:
     class Stage;
 
+    bool scan(BatchSink sink);
     bool push(std::size_t stage, const Batch& batch, BatchSink sink);
 
     /// For EXPLAIN ANALYZE: charges the time since the last call to a step, or to none.
@@ -34,6 +35,8 @@ private:
     /// The first step, if it is a scan.
     std::unique_ptr<Scan> scan_;
     std::vector<std::unique_ptr<Stage>> stages_;
+    /// How many rows the sink has had.
+    std::size_t given_ = 0;
 };
 
 }  // namespace tabula::detail

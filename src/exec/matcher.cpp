@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/scan.hpp"
+#include "exec/search.hpp"
 #include "index/grid.hpp"
 
 namespace tabula::detail {
@@ -55,9 +56,10 @@ private:
     Context& context_;
 };
 
-/// Gives slots of a table as matches, in order.
+/// Gives slots of a table as matches, in order and each once.
 bool add_slots(const Table& table, SlotList& slots, unsigned left, Matches& matches) {
     std::ranges::sort(slots);
+    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
     return std::ranges::all_of(slots, [&](std::uint32_t slot) {
         const Page& page = *table.page(page_of(slot));
         return matches.add(
@@ -65,45 +67,11 @@ bool add_slots(const Table& table, SlotList& slots, unsigned left, Matches& matc
     });
 }
 
-class IndexMatcher final : public Matcher {
-public:
-    IndexMatcher(const Step& step, Context& context) : step_(step), context_(context) {}
-
-    bool match(const Batch& left, Matches& matches) override {
-        const IndexPath& path = step_.path;
-        const Columns probes = projection_(step_.probes, left, {left.size}, context_);
-        // Testing the candidates evaluates these expressions again, perhaps before the batch is done.
-        values_.clear();
-        texts_.reset();
-        for (unsigned i = 0; i < left.size; ++i) {
-            for (const Vector* probe : probes.vectors) values_.push_back(keep((*probe)[i], texts_));
-        }
-        for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
-            const Datum* values = values_.data() + i * probes.vectors.size();
-            const Datum low = path.low != nullptr ? values[path.equal.size()] : Datum{};
-            const Datum high = path.high != nullptr ? values[probes.vectors.size() - 1] : Datum{};
-            slots_.clear();
-            if (!find_candidates(path, {values, path.equal.size()}, low, high, path.table->size(), slots_))
-                list_slots(*path.table, slots_);
-            if (!add_slots(*path.table, slots_, i, matches)) return false;
-        }
-        return true;
-    }
-
-private:
-    const Step& step_;
-    Context& context_;
-    Projection projection_;
-    std::vector<Datum> values_;
-    Arena texts_;
-    SlotList slots_;
-};
-
 class DistanceMatcher final : public Matcher {
 public:
     DistanceMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : step_(step), context_(runtime.context), built_(query.sources[step.source]) {
-        if (!step.path) scan_.emplace(query, step, step.build_filters, runtime);
+        : step_(step), source_(query.sources[step.source]), context_(runtime.context), built_(source_) {
+        if (step.spatial_index == nullptr) scan_.emplace(query, step, step.build_filters, runtime);
     }
 
     bool match(const Batch& left, Matches& matches) override {
@@ -166,15 +134,16 @@ private:
 
     bool from_index(unsigned left, Matches& matches) {
         const Point& probe = probes_[left];
-        const Table& table = *step_.path.table;
+        const Table& table = *source_.table;
         slots_.clear();
-        if (!is_current(table, *step_.path.index) ||
-            !step_.path.index->around(probe.at, probe.radius, table.size(), slots_))
+        if (!is_current(table, *step_.spatial_index) ||
+            !step_.spatial_index->around(probe.at, probe.radius, table.size(), slots_))
             list_slots(table, slots_);
         return add_slots(table, slots_, left, matches);
     }
 
     const Step& step_;
+    const Source& source_;
     Context& context_;
     std::optional<Scan> scan_;
     BuildStamp built_;
@@ -194,13 +163,14 @@ public:
           scan_(query, step, step.build_filters, runtime),
           built_(query.sources[step.source]) {}
 
-    bool match(const Batch& left, Matches& matches) override {
+    bool match(const Batch& left, Matches& matches) override { return match_from(0, left, matches); }
+
+    bool match_from(unsigned first, const Batch& left, Matches& matches) {
         if (built_.renew(context_) && !build()) return false;
         if (entries_.empty()) return true;
-        const Columns probes = projection_(step_.probes, left, {left.size}, context_);
-        const std::span<const std::uint32_t> groups = keys_.find(probes);
-        for (unsigned i = 0; i < left.size; ++i) {
-            if (groups[i] == RowSet::absent || !can_equal(probes, i)) continue;
+        const std::span<const std::uint32_t> groups = groups_of(left);
+        for (unsigned i = first; i < left.size; ++i) {
+            if (groups[i] == RowSet::absent) continue;
             for (std::uint32_t at = chains_[groups[i]].first; at != RowSet::absent; at = entries_[at].next) {
                 if (!matches.add(i, entries_[at].match)) return false;
             }
@@ -218,10 +188,19 @@ private:
         std::uint32_t last;
     };
 
-    static bool can_equal(Columns keys, unsigned row) {
-        return std::ranges::all_of(keys.vectors, [&](const Vector* key) {
-            return key->is(ValueType::integer) || (!(*key)[row].is_null() && !is_nan((*key)[row]));
-        });
+    /// For each row, the number of its key, or `absent` if it matches nothing.
+    std::span<const std::uint32_t> groups_of(const Batch& left) {
+        const Columns probes = projection_(step_.probes, left, {left.size}, context_);
+        const std::span<const std::uint32_t> found = keys_.find(probes);
+        groups_.assign(found.begin(), found.begin() + left.size);
+        for (std::size_t key = 0; key < probes.vectors.size(); ++key) {
+            const Vector& values = *probes.vectors[key];
+            if (step_.nulls_match[key] || values.is(ValueType::integer)) continue;
+            for (unsigned i = 0; i < left.size; ++i) {
+                if (values[i].is_null() || is_nan(values[i])) groups_[i] = RowSet::absent;
+            }
+        }
+        return groups_;
     }
 
     bool build() {
@@ -255,6 +234,87 @@ private:
     std::vector<Entry> entries_;
     /// For each key, its entries in the order of the scan.
     std::vector<Chain> chains_;
+    std::vector<std::uint32_t> groups_;
+};
+
+/// Searches the step's path for each row. An estimate goes by the mean, and a few values may have most of the
+/// rows. So it turns to a hash on all the join's columns once the index has given too many candidates.
+class IndexMatcher final : public Matcher {
+public:
+    IndexMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
+        : query_(query), step_(step), runtime_(runtime) {
+        for (const Lookup& lookup : step.probe_path.lookups) {
+            lookup.each_test([&](const ColumnTest& test) { operands_.push_back(test.value); });
+            ends_.push_back(operands_.size());
+            const auto is_hashed_too = [&](const Expr* key) {
+                return std::ranges::count(lookup.equal, key, &ColumnTest::column) != 0;
+            };
+            hash_is_finer_ = hash_is_finer_ || !std::ranges::all_of(step.build_keys, is_hashed_too);
+        }
+        hash_is_finer_ = hash_is_finer_ && !query.sources[step.source].changing;
+    }
+
+    bool match(const Batch& left, Matches& matches) override {
+        const Table& table = *step_.probe_path.table;
+        if (runtime_.context.renew(began_, {})) excess_ = 0;
+        if (has_cost_too_much()) return by_hash(0, left, matches);
+        read_operands(left);
+        for (unsigned i = 0; i < left.size && runtime_.context.proceed(); ++i) {
+            if (has_cost_too_much() || !search_for(i)) return by_hash(i, left, matches);
+            excess_ += slots_.size() - std::min(slots_.size(), usual_candidates);
+            if (!add_slots(table, slots_, i, matches)) return false;
+        }
+        return true;
+    }
+
+private:
+    static constexpr std::size_t usual_candidates = 2;
+
+    bool has_cost_too_much() const { return hash_is_finer_ && excess_ > step_.probe_path.table->size(); }
+
+    /// Into memory of its own, because testing the candidates evaluates them again before the batch is done.
+    void read_operands(const Batch& left) {
+        const Columns operands = projection_(operands_, left, {left.size}, runtime_.context);
+        values_.clear();
+        texts_.reset();
+        for (unsigned i = 0; i < left.size; ++i) {
+            for (const Vector* operand : operands.vectors) values_.push_back(keep((*operand)[i], texts_));
+        }
+    }
+
+    bool search_for(unsigned row) {
+        const AccessPath& path = step_.probe_path;
+        const Datum* values = values_.data() + row * operands_.size();
+        slots_.clear();
+        for (std::size_t i = 0, first = 0; i < ends_.size(); first = ends_[i++]) {
+            if (!search(*path.table, path.lookups[i], {values + first, values + ends_[i]},
+                        path.table->size() + 1, slots_))
+                return false;
+        }
+        return true;
+    }
+
+    bool by_hash(unsigned first, const Batch& left, Matches& matches) {
+        if (!hash_) hash_.emplace(query_, step_, runtime_);
+        return hash_->match_from(first, left, matches);
+    }
+
+    const BoundQuery& query_;
+    const Step& step_;
+    Runtime runtime_;
+    /// The values of each lookup's tests, and where those of each end.
+    std::vector<Expr*> operands_;
+    std::vector<std::size_t> ends_;
+    bool hash_is_finer_ = false;
+    std::optional<HashMatcher> hash_;
+
+    std::uint64_t began_ = 0;
+    /// How many candidates this run has had beyond the usual.
+    std::size_t excess_ = 0;
+    Projection projection_;
+    std::vector<Datum> values_;
+    Arena texts_;
+    SlotList slots_;
 };
 
 }  // namespace
@@ -264,7 +324,7 @@ std::unique_ptr<Matcher> make_matcher(const BoundQuery& query, const Step& step,
         return std::make_unique<KeyMatcher>(*query.sources[step.source].table, *step.probes[0],
                                             runtime.context);
     }
-    if (step.method == Method::index) return std::make_unique<IndexMatcher>(step, runtime.context);
+    if (step.method == Method::index) return std::make_unique<IndexMatcher>(query, step, runtime);
     if (step.method == Method::distance) return std::make_unique<DistanceMatcher>(query, step, runtime);
     return std::make_unique<HashMatcher>(query, step, runtime);
 }

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "exec/search.hpp"
 #include "expr/evaluate.hpp"
 #include "index/slot_sort.hpp"
 
 namespace tabula::detail {
 
 PageScan::PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
-                   const IndexPath& path)
+                   const ScanPaths& paths)
     : terms_(std::move(terms)),
       sources_(std::move(sources)),
       tests_(tests),
-      path_(path),
+      paths_(paths),
       pages_(terms_.size()) {
     for (const ColumnTest& test : tests) {
         test_terms_.push_back(
@@ -36,36 +37,80 @@ bool PageScan::visit(PageJoin& join, PageSink sink) const {
     return join.mask().words == 0 || sink(join);
 }
 
-/// Lists the candidates, and closes the tests that they are sure to pass.
-bool PageScan::ask_index(Context& context) {
-    const auto answered = [&](std::size_t i) { return answers_exactly(path_, tests_[i], test_values_[i]); };
-    const auto bound = [&](const Expr* expr) {
-        for (std::size_t i = 0; i < tests_.size(); ++i) {
-            if (tests_[i].value != expr || !answered(i)) continue;
-            const int inwards = tests_[i].op == Op::greater ? 1 : tests_[i].op == Op::less ? -1 : 0;
-            return Datum::integer(test_values_[i].as.integer + inwards);
-        }
-        return expr != nullptr ? evaluate_fixed(*expr, context) : Datum{};
-    };
-    IndexValues equal;
-    for (std::size_t i = 0; i < path_.equal.size(); ++i) equal[i] = bound(path_.equal[i].value);
-    candidates_.clear();
-    if (!find_candidates(path_, {equal.data(), path_.equal.size()}, bound(path_.low), bound(path_.high),
-                         worth_an_index(*path_.table), candidates_))
-        return false;
-    std::erase_if(open_tests_, answered);
-    return true;
+void PageScan::choose_search(Context& context, const Index* except) {
+    constexpr std::size_t too_few_to_better = 8;
+    for (const AccessPath& path : paths_.searches) {
+        if (searched_ != nullptr && candidates_.size() <= too_few_to_better) return;
+        if (except != nullptr && path.lookups.size() == 1 && path.lookups[0].index == except) continue;
+        // Halving bounds the work that is thrown away.
+        const std::size_t most = searched_ != nullptr ? candidates_.size() / 2 : worth_an_index(*path.table);
+        if (!search(path, context, most, batch_)) continue;
+        candidates_.swap(batch_);
+        searched_ = &path;
+    }
 }
 
-bool PageScan::run(Context& context, PageSink sink) {
+/// It takes ever larger batches off the index, and gives up before it has cost as much as the other way.
+PageScan::Walk PageScan::walk_in_order(Context& context, PageSink sink, const Quota& quota) {
+    const OrderedPath& path = *paths_.ordered;
+    const OrderedIndex& index = path.lookup.index->ordered();
+    const std::size_t most = searched_ != nullptr ? candidates_.size() / 2 : worth_an_index(*path.table);
+    OrderedIndex::Range left = range_of(path, context);
+    for (std::size_t count = std::clamp<std::size_t>(quota.wanted, 1, most + 1); !left.empty(); count *= 4) {
+        batch_.clear();
+        const OrderedIndex::Range next =
+            index.take(left, count, path.lookup.equal.size() + 1, path.descending);
+        if (!index.collect(next, most - walked_.size(), batch_)) return Walk::given_up;
+        if (!visit_slots(batch_, sink)) return Walk::stopped;
+        if (quota.found() >= quota.wanted) return Walk::done;
+        walked_.insert(walked_.end(), batch_.begin(), batch_.end());
+    }
+    return path.skips_nulls ? Walk::given_up : Walk::done;
+}
+
+bool PageScan::run(Context& context, PageSink sink, const Quota* quota) {
     evaluate_tests(context);
-    used_index_ = path_ && ask_index(context);
-    if (used_index_) return visit_slots(candidates_, sink);
+    searched_ = nullptr;
+    walk_sufficed_ = false;
+    const Index* in_order = quota != nullptr && paths_.ordered ? paths_.ordered->lookup.index : nullptr;
+    if (in_order == nullptr || !is_current(*paths_.ordered->table, *in_order)) {
+        choose_search(context, nullptr);
+        return visit_the_rest(sink);
+    }
+    choose_search(context, in_order);
+    walked_.clear();
+    const Walk walk = walk_in_order(context, sink, *quota);
+    walk_sufficed_ = walk != Walk::given_up;
+    if (walk_sufficed_) return walk == Walk::done;
+
+    choose_search(context, nullptr);
+    sort_slots(walked_, spare_);
+    return visit_the_rest([&](PageJoin& join) {
+        PageMask& mask = join.mask();
+        for (const std::uint32_t slot : std::ranges::equal_range(
+                 walked_, join.index(), {}, [](std::uint32_t each) { return page_of(each); })) {
+            if ((mask.words >> (offset_of(slot) / 64) & 1) != 0) mask.remove(offset_of(slot));
+        }
+        return mask.words == 0 || sink(join);
+    });
+}
+
+bool PageScan::visit_the_rest(PageSink sink) {
+    if (searched_ != nullptr) {
+        std::erase_if(open_tests_,
+                      [&](std::size_t i) { return answers_exactly(*searched_, tests_[i], test_values_[i]); });
+        return visit_slots(candidates_, sink);
+    }
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     while (join.next()) {
         if (!visit(join, sink)) return false;
     }
     return true;
+}
+
+std::string PageScan::describe_way() const {
+    if (walk_sufficed_) return "the order of index " + paths_.ordered->lookup.index->spec.name;
+    return searched_ != nullptr ? describe_path(*searched_) : "";
 }
 
 bool PageScan::run(SlotList& candidates, Context& context, PageSink sink) {

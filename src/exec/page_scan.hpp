@@ -1,3 +1,8 @@
+// Walks a join on the key a page at a time, with column tests applied to its bitmaps.
+//
+// It asks each of its paths how many candidates it has for the values of this run, and visits only the pages
+// of the fewest. If all have many, it reads every page. So an index never makes it much slower, whatever the
+// planner estimated. Either way the rows come in slot order.
 #pragma once
 
 #include <span>
@@ -11,18 +16,25 @@
 
 namespace tabula::detail {
 
-/// Walks a join on the key a page at a time, with column tests applied to its bitmaps. If an index gives
-/// few enough candidates it visits only their pages. Either way the rows come in slot order.
 class PageScan {
 public:
     /// Returns false when it wants no more. It may narrow the mask further.
     using PageSink = FunctionRef<bool(PageJoin&)>;
 
-    /// `sources[i]` is what the tests call `terms[i]`. The tests and the path must outlive the scan.
-    PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
-             const IndexPath& path);
+    /// For a caller that sorts the rows as the ordered path does, and keeps the first few.
+    struct Quota {
+        std::size_t wanted;
+        /// How many it has got so far, after its own conditions.
+        FunctionRef<std::size_t()> found;
+    };
 
-    bool run(Context& context, PageSink sink);
+    /// `sources[i]` is what the tests call `terms[i]`. The tests and the paths must outlive the scan.
+    PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
+             const ScanPaths& paths);
+
+    /// With a quota it may leave out rows that sort behind those wanted. Only rows that tie are then sure to
+    /// come in slot order.
+    bool run(Context& context, PageSink sink, const Quota* quota = nullptr);
     /// Looks only at these slots, which it sorts.
     bool run(SlotList& candidates, Context& context, PageSink sink);
 
@@ -30,26 +42,37 @@ public:
     std::span<const unsigned> sources() const { return sources_; }
     /// The term's page in the current step; null if it has none.
     const Page* page(std::size_t term) const { return pages_[term]; }
-    bool used_index() const { return used_index_; }
+    /// What the last run went through, as in "index health_team". Empty if it read every page.
+    std::string describe_way() const;
 
 private:
+    enum class Walk : std::uint8_t { done, stopped, given_up };
+
     bool visit(PageJoin& join, PageSink sink) const;
     void evaluate_tests(Context& context);
-    bool ask_index(Context& context);
+    /// Lists the candidates of the path that has the fewest, unless all have too many.
+    void choose_search(Context& context, const Index* except);
+    Walk walk_in_order(Context& context, PageSink sink, const Quota& quota);
+    bool visit_the_rest(PageSink sink);
     bool visit_slots(SlotList& candidates, PageSink sink);
 
     std::vector<Term> terms_;
     std::vector<unsigned> sources_;
     std::span<const ColumnTest> tests_;
-    const IndexPath& path_;
+    const ScanPaths& paths_;
     std::vector<Page*> pages_;
     std::vector<std::size_t> test_terms_;
     std::vector<Datum> test_values_;
     /// Which tests are left to apply.
     std::vector<std::size_t> open_tests_;
     SlotList candidates_;
+    /// Whose candidates those are, or null.
+    const AccessPath* searched_ = nullptr;
+    /// What a walk in order has visited.
+    SlotList walked_;
+    bool walk_sufficed_ = false;
+    SlotList batch_;
     SlotList spare_;
-    bool used_index_ = false;
 };
 
 }  // namespace tabula::detail

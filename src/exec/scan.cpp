@@ -36,12 +36,13 @@ Scan::Scan(const BoundQuery& query, const Step& step, std::span<Expr* const> fil
     terms.reserve(sources.size());
     for (const unsigned source : sources)
         terms.push_back({query.sources[source].table, Role::required, true, false, false});
-    pages_.emplace(std::move(terms), std::move(sources), step.tests, step.path);
+    pages_.emplace(std::move(terms), std::move(sources), step.tests, step.paths);
 }
 
-bool Scan::run(BatchSink sink, bool keep_rows) {
+bool Scan::run(BatchSink sink, bool keep_rows, const PageScan::Quota* quota) {
     if (pages_)
-        return pages_->run(runtime_.context, [&](const PageJoin& join) { return emit_page(join, sink); }) &&
+        return pages_->run(
+                   runtime_.context, [&](const PageJoin& join) { return emit_page(join, sink); }, quota) &&
                runtime_.context.proceed();
     rows_.clear();
     return input_->run([&](Columns columns) {

@@ -14,7 +14,7 @@ public:
     Scan(const BoundQuery& query, const Step& step, std::span<Expr* const> filters, Runtime runtime);
 
     /// The rows of a source that is a query last only until the next batch, unless `keep_rows` is set.
-    bool run(BatchSink sink, bool keep_rows);
+    bool run(BatchSink sink, bool keep_rows, const PageScan::Quota* quota = nullptr);
 
 private:
     bool emit_page(const PageJoin& join, BatchSink sink);

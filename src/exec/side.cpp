@@ -16,6 +16,14 @@ std::vector<unsigned> term_numbers(const SidePlan& side) {
     return numbers;
 }
 
+void append_slots(Side::Chunk chunk, SlotList& slots) {
+    const std::size_t size = slots.size();
+    slots.resize(size + chunk.mask.count());
+    chunk.mask.each([out = slots.data() + size, first = chunk.page * page_slots](unsigned offset) mutable {
+        *out++ = first + offset;
+    });
+}
+
 }  // namespace
 
 Area::Area(const Region& region, const Context& context, double reach)
@@ -90,7 +98,7 @@ Side::Side(const ViewPlan& plan, unsigned index, TupleEvaluator& evaluator, Cont
       evaluator_(evaluator),
       context_(context),
       scan_({plan.terms.data() + plan_.first_term, plan.terms.data() + plan_.first_term + plan_.term_count},
-            term_numbers(plan_), plan_.tests, plan_.path) {}
+            term_numbers(plan_), plan_.tests, plan_.paths) {}
 
 void Side::apply_filters(PageJoin& join) {
     slots_.clear();
@@ -102,7 +110,7 @@ void Side::apply_filters(PageJoin& join) {
     for (unsigned i = 0; i < kept.size; ++i) join.mask().add(offset_of(slots_[kept[i]]));
 }
 
-void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
+void Side::scan(FunctionRef<bool(Chunk)> sink, double reach, const PageScan::Quota* quota) {
     const auto visit = [&](PageJoin& join) {
         PageMask& mask = join.mask();
         for (const Region& region : plan_.regions) {
@@ -119,7 +127,8 @@ void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
         const Area area(region, context_, reach);
         if (!area.find_candidates(candidates_)) continue;
         // Sorting and joining a candidate costs a few times more than testing a row of the scan.
-        if (estimated_rows() < static_cast<double>(candidates_.size() * (plan_.path ? 1 : 3)) &&
+        if (estimated_rows() <
+                static_cast<double>(candidates_.size() * (plan_.paths.searches.empty() ? 3 : 1)) &&
             candidates_.size() > 16)
             break;
         spatial_used_ = area.index();
@@ -127,19 +136,27 @@ void Side::scan(FunctionRef<bool(Chunk)> sink, double reach) {
         return;
     }
     reach = std::numeric_limits<double>::infinity();
-    scan_.run(context_, visit);
+    scan_.run(context_, visit, quota);
 }
 
 void Side::collect(SlotList& slots, std::size_t enough, double reach) {
     slots.clear();
     const auto append = [&](Chunk chunk) {
-        const std::size_t size = slots.size();
-        slots.resize(size + chunk.mask.count());
-        chunk.mask.each([out = slots.data() + size, first = chunk.page * page_slots](
-                            unsigned offset) mutable { *out++ = first + offset; });
+        append_slots(chunk, slots);
         return slots.size() < enough;
     };
     scan(append, reach);
+}
+
+void Side::collect_leading(SlotList& slots, std::size_t wanted) {
+    slots.clear();
+    const auto append = [&](Chunk chunk) {
+        append_slots(chunk, slots);
+        return true;
+    };
+    const auto found = [&] { return slots.size(); };
+    const PageScan::Quota quota{wanted, found};
+    scan(append, std::numeric_limits<double>::infinity(), &quota);
 }
 
 Selection Side::filter(const std::uint32_t* slots, unsigned size) {
@@ -157,7 +174,8 @@ Selection Side::filter(const std::uint32_t* slots, unsigned size) {
 }
 
 double Side::estimated_rows() const {
-    double rows = plan_.path ? plan_.path.estimated_rows : std::numeric_limits<double>::infinity();
+    const std::vector<AccessPath>& searches = plan_.paths.searches;
+    double rows = !searches.empty() ? searches[0].estimated_rows : std::numeric_limits<double>::infinity();
     for (const Term& term : scan_.terms()) {
         if (term.role == Role::required) rows = std::min(rows, static_cast<double>(term.table->size()));
     }
@@ -174,10 +192,9 @@ std::string Side::describe(bool scanned) const {
         if (term.role == Role::excluded && term.table->size() != 0)
             text += fmt::format(" without {}", term.table->schema().name);
     }
-    const Index* index = spatial_used_ != nullptr ? spatial_used_
-                         : scan_.used_index()     ? plan_.path.index
-                                                  : nullptr;
-    if (scanned && index != nullptr) text += fmt::format(" using index {}", index->spec.name);
+    const std::string way =
+        spatial_used_ != nullptr ? "index " + spatial_used_->spec.name : scan_.describe_way();
+    if (scanned && !way.empty()) text += " using " + way;
     if (!plan_.conditions.empty()) text += fmt::format(" where {}", to_string(plan_.conditions, " AND "));
     return plan_.regions.empty() ? text : text + " in a region";
 }

@@ -53,8 +53,11 @@ public:
     Side(const ViewPlan& plan, unsigned index, TupleEvaluator& evaluator, Context& context);
 
     /// In slot order, until `sink` returns false. It keeps to `reach` only if it `used_spatial_index`.
-    void scan(FunctionRef<bool(Chunk)> sink, double reach = std::numeric_limits<double>::infinity());
+    void scan(FunctionRef<bool(Chunk)> sink, double reach = std::numeric_limits<double>::infinity(),
+              const PageScan::Quota* quota = nullptr);
     void collect(SlotList& slots, std::size_t enough, double reach = std::numeric_limits<double>::infinity());
+    /// For a view that starts with an order: lists at least the rows that come first in it.
+    void collect_leading(SlotList& slots, std::size_t wanted);
 
     /// Whether a slot has the tables that the query wants and no others.
     bool has_tables(std::uint32_t slot) const {

@@ -162,6 +162,11 @@ void sort_rows(std::span<Datum*> rows, std::span<const SortKey> order) {
     std::ranges::transform(entries, rows.begin(), &Entry::row);
 }
 
+std::uint64_t rows_wanted(const BoundQuery& query, Context& context) {
+    const Window window = window_of(query, context);
+    return window.skip + window.take;
+}
+
 OperatorPtr make_sort(const BoundQuery& query, OperatorPtr input, Context& context) {
     return std::make_unique<Sort>(query, std::move(input), context);
 }

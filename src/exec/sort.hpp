@@ -14,6 +14,9 @@ int compare_rows(const Datum* a, const Datum* b, std::span<const SortKey> order)
 /// Rows that compare equal keep their order.
 void sort_rows(std::span<Datum*> rows, std::span<const SortKey> order);
 
+/// The query's OFFSET and LIMIT together.
+std::uint64_t rows_wanted(const BoundQuery& query, Context& context);
+
 /// Applies the query's ORDER BY, LIMIT and OFFSET to `input`, and drops the columns that only sorting needs.
 OperatorPtr make_sort(const BoundQuery& query, OperatorPtr input, Context& context);
 /// The same without the ORDER BY.

@@ -20,6 +20,11 @@ public:
         }
     }
 
+    std::span<Datum* const> members() override {
+        if (context_.renew(answered_, bound_.query->correlations)) run();
+        return members_.rows().rows();
+    }
+
 private:
     void run() {
         text_.reset();

@@ -154,10 +154,8 @@ template <class Real> void ViewJoin::by_distance(Grid<Real>& grid) {
     const Index* index =
         radius_is_right ? nullptr : spatial_index_on(*stage_.right.table, stage_.right.columns);
     if (index != nullptr && !is_current(*stage_.right.table, *index)) index = nullptr;
-    const double left_rows =
-        stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
     grid.clear(stage_.right.columns.size());
-    switch (choose_distance_method(left_rows, right_.estimated_rows(), index != nullptr)) {
+    switch (choose_distance_method(left_rows(), right_.estimated_rows(), index != nullptr)) {
     case DistanceMethod::index:
         method_ = "distance, using index ";
         index_used_ = index;

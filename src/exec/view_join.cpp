@@ -118,7 +118,13 @@ const Index* ViewJoin::usable_index() const {
     const auto is_text = [](const Column* column) { return column->type == ColumnType::text; };
     const bool like_types = std::ranges::equal(stage_.left.columns, right.columns, {}, is_text, is_text);
     if (!like_types && !stage_.left.columns.empty()) return nullptr;
-    return hash_index_on(*right.table, right.columns);
+    const Index* index = hash_index_on(*right.table, right.columns);
+    return index != nullptr && is_worth_probing(*index, left_rows(), right_.estimated_rows()) ? index
+                                                                                              : nullptr;
+}
+
+double ViewJoin::left_rows() const {
+    return stream_ != nullptr ? stream_->estimated_rows() : static_cast<double>(tuples_->size());
 }
 
 /// The row's values as the other side would hold them. False if one of them can equal nothing.

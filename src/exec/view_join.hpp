@@ -32,6 +32,8 @@ private:
     };
     using RowSink = FunctionRef<void(const Rows&)>;
 
+    /// An estimate, if they are streamed.
+    double left_rows() const;
     void each_left(RowSink sink);
     void each_of(Side& side, unsigned index, RowSink sink);
     std::byte* const* locate(const Rows& rows, const SideColumn& column,

@@ -98,6 +98,7 @@ void ViewRunner::start(Tuples& tuples) {
         }
         return;
     }
+    if (plan_->sides[0].paths.ordered) return side.collect_leading(slots, wanted_after(0));
     if (first.clause == Clause::nearest) {
         // Widen the search until it holds enough, so that a long range costs little in a crowd.
         const Area area(first.region, context_);

@@ -19,6 +19,9 @@ struct ColumnTest {
 
 /// The condition as a test of a column or the key of `source`, if it has that form.
 std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source);
+/// The same for what an index can answer, which also takes in IS, and IN with a subquery. For the latter,
+/// `op` is `subquery` and `value` is the condition itself.
+std::optional<ColumnTest> as_index_test(Expr& condition, unsigned source);
 
 /// Takes the rows that fail the test out of `mask`. `value` is what `test.value` gave.
 void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask);

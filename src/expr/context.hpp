@@ -21,6 +21,8 @@ public:
     Subquery& operator=(const Subquery&) = delete;
     virtual ~Subquery() = default;
     virtual void answer(std::span<const Vector* const> args, unsigned count, Vector& result, Arena& text) = 0;
+    /// For an IN that reads nothing of its own query's row: its different values, each as a row of one.
+    virtual std::span<Datum* const> members() = 0;
 };
 
 inline constexpr SqlLimits unlimited = {1e18, ~std::size_t{0}};

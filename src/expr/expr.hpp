@@ -98,6 +98,8 @@ struct Expr {
     bool raw = false;
     /// Whether it may give different values for the same arguments.
     bool varies = false;
+    /// Whether a subquery is that of IN, whose last argument is the value to look for.
+    bool is_membership = false;
     unsigned source = 0;
     unsigned index = 0;
     /// The sources that it or its arguments read.

@@ -9,7 +9,6 @@ namespace tabula::detail {
 namespace {
 
 constexpr HashIndex::Group no_group;
-constexpr std::uint64_t last_key = ~std::uint64_t{0};
 
 bool is_comparable(Datum value) { return !value.is_null() && !is_nan(value); }
 
@@ -18,22 +17,13 @@ std::uint64_t cell_key(std::int64_t x, std::int64_t y, std::int64_t z) {
                static_cast<std::uint64_t>(z));
 }
 
-/// One column has the whole key, so a text is told apart by its first 15 bytes.
-OrderedIndex::Key key_of_one(Datum value) {
-    constexpr std::size_t in_prefix = 7;
-    if (!value.has_data()) return {order_prefix(value), 0};
-    const std::string_view text = value.view();
-    return {order_prefix(Datum::text(text.substr(0, in_prefix), value.type)),
-            leading_bytes(text.substr(std::min(text.size(), in_prefix)))};
-}
-
 }  // namespace
 
 Index::Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& keys, Allocator* allocator)
     : spec(std::move(definition)),
       shadows_(std::move(shadows)),
       hash_(keys, allocator),
-      ordered_(allocator) {}
+      ordered_(shadows_, allocator) {}
 
 std::span<const Datum> Index::values_in(const std::byte* row, IndexValues& room) const {
     for (std::size_t i = 0; i < spec.columns.size(); ++i) room[i] = read_raw(*spec.columns[i], row);
@@ -53,10 +43,6 @@ bool Index::in_hash(std::span<const Datum> values) const {
     return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::all_of(values, is_comparable);
 }
 
-bool Index::in_order(std::span<const Datum> values) const {
-    return spec.kind == IndexKind::ordered && is_comparable(values[0]);
-}
-
 std::uint64_t Index::hash_key(std::span<const Datum> values) const {
     if (spec.kind == IndexKind::spatial) {
         const auto cell = [&](std::size_t axis) {
@@ -72,23 +58,18 @@ std::uint64_t Index::hash_key(std::span<const Datum> values) const {
     return key;
 }
 
-OrderedIndex::Key Index::order_key(std::span<const Datum> values) const {
-    return values.size() == 1 ? key_of_one(values[0])
-                              : OrderedIndex::Key{order_prefix(values[0]), order_prefix(values[1])};
-}
-
 void Index::insert(std::uint32_t slot, const std::byte* row) {
     IndexValues room;
     const std::span<const Datum> values = values_in(row, room);
     if (in_hash(values)) hash_.insert(hash_key(values), slot);
-    if (in_order(values)) ordered_.insert(order_key(values), slot);
+    if (spec.kind == IndexKind::ordered) ordered_.insert(values, slot);
 }
 
 void Index::erase(std::uint32_t slot) {
     IndexValues room;
     const std::span<const Datum> values = values_at(slot, room);
     if (in_hash(values)) hash_.erase(hash_key(values), slot);
-    if (in_order(values)) ordered_.erase(order_key(values), slot);
+    if (spec.kind == IndexKind::ordered) ordered_.erase(values, slot);
 }
 
 void Index::clear() {
@@ -109,16 +90,9 @@ void Index::each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint
     });
 }
 
-bool Index::range(const Datum* first, Datum low, Datum high, std::size_t most, SlotList& slots) const {
-    if (spec.columns.size() == 1) {
-        return ordered_.collect(key_of_one(low),
-                                high.is_null() ? OrderedIndex::Key{last_key, last_key} : key_of_one(high),
-                                most, slots);
-    }
-    const std::uint64_t top = high.is_null() ? last_key : order_prefix(high);
-    if (first == nullptr) return ordered_.collect({order_prefix(low), 0}, {top, last_key}, most, slots);
-    return ordered_.collect({order_prefix(*first), order_prefix(low)}, {order_prefix(*first), top}, most,
-                            slots);
+std::size_t Index::distinct(std::size_t columns) const {
+    if (spec.kind == IndexKind::ordered) return ordered_.distinct(columns);
+    return spec.kind == IndexKind::hash && columns == spec.columns.size() ? hash_.key_count() : 0;
 }
 
 bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const {
@@ -153,15 +127,13 @@ bool Index::around(const Coordinates& centre, double radius, std::size_t most, S
 bool Index::holds(std::span<const Datum> values, std::uint32_t slot) const {
     // A long group is passed over, or the check would be quadratic. The totals still cover it.
     constexpr std::size_t longest = 64;
-    if (in_hash(values) && hash_.find(hash_key(values)).size() <= longest) {
-        bool found = false;
-        hash_.each(hash_.find(hash_key(values)),
-                   [&](std::uint32_t member) { return found = member == slot, !found; });
-        if (!found) return false;
-    }
-    SlotList slots;
-    return !in_order(values) || !ordered_.collect(order_key(values), order_key(values), longest, slots) ||
-           std::ranges::count(slots, slot) == 1;
+    if (!in_hash(values) || hash_.find(hash_key(values)).size() > longest) return true;
+    bool found = false;
+    hash_.each(hash_.find(hash_key(values)), [&](std::uint32_t member) {
+        found = member == slot;
+        return !found;
+    });
+    return found;
 }
 
 bool Index::is_intact(const Table& table) const {
@@ -170,10 +142,11 @@ bool Index::is_intact(const Table& table) const {
     IndexValues room;
     each_row(table, [&](std::uint32_t slot, const std::byte* row) {
         const std::span<const Datum> values = values_in(row, room);
-        entries += (in_hash(values) ? 1U : 0U) + (in_order(values) ? 1U : 0U);
+        entries += in_hash(values) ? 1U : 0U;
         right = right && holds(values, slot);
     });
-    return right && entries == hash_.size() + ordered_.size();
+    return right && entries == hash_.size() && ordered_.is_intact() &&
+           ordered_.size() == (spec.kind == IndexKind::ordered ? table.size() : 0);
 }
 
 }  // namespace tabula::detail

@@ -13,10 +13,6 @@
 
 namespace tabula::detail {
 
-inline constexpr std::size_t max_index_columns = 16;
-/// Room for a value in each column of an index.
-using IndexValues = std::array<Datum, max_index_columns>;
-
 enum class IndexKind : std::uint8_t { hash, ordered, spatial };
 
 struct IndexSpec {
@@ -44,11 +40,9 @@ inline std::int64_t cell_of(double coordinate, double cells_per_unit) {
     return static_cast<std::int64_t>((scaled < -far ? -far : scaled > far ? far : scaled) + far);
 }
 
-/// Finds rows by value. It keeps only digests of the values, so a look-up gives candidates: every row
-/// that matches and perhaps a few more, in no particular order.
-///
-/// A row with NULL or NaN in one of the columns (for an ordered index, the first) is left out. Such a row
-/// equals nothing, lies in no range, is near nothing, and is never a duplicate.
+/// Finds rows by value. A hash or spatial index keeps only digests of the values, so it gives candidates:
+/// every row that matches and perhaps a few more, in no particular order. It leaves out a row with NULL or
+/// NaN in one of the columns, which equals nothing, is near nothing, and is never a duplicate.
 class Index {
 public:
     /// `shadows` are those of its columns.
@@ -76,14 +70,13 @@ public:
     /// Calls `fn(slot)` for each row that was indexed with exactly these values, until that returns false.
     TABULA_API void each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const;
 
-    /// For an ordered index: the rows from `low` to `high`, either of which may be NULL for no bound. With
-    /// `first` they are bounds of the second column, among rows whose first equals that.
-    bool range(const Datum* first, Datum low, Datum high, std::size_t most, SlotList& slots) const;
+    /// Empty unless the index is of that kind.
+    const OrderedIndex& ordered() const { return ordered_; }
 
-    /// For an ordered index: candidates for the highest value.
-    void highest(SlotList& slots) const { ordered_.collect_last(slots); }
+    /// How many different values its first few columns have together; 0 if it does not know.
+    std::size_t distinct(std::size_t columns) const;
 
-    /// For a spatial index. Like `range`, it returns false if it would look at many more than `most`.
+    /// For a spatial index. It returns false if it would look at more than `most` cells.
     bool box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const;
 
     /// The same for the box that holds a ball, with room for rounding.
@@ -94,12 +87,10 @@ public:
     std::size_t bytes() const { return hash_.bytes() + ordered_.bytes(); }
 
 private:
-    /// Whether a row with these values is in the index under this slot, or rightly left out.
+    /// Whether a row with these values is in the hash under this slot, or rightly left out.
     bool holds(std::span<const Datum> values, std::uint32_t slot) const;
     bool in_hash(std::span<const Datum> values) const;
-    bool in_order(std::span<const Datum> values) const;
     std::uint64_t hash_key(std::span<const Datum> values) const;
-    OrderedIndex::Key order_key(std::span<const Datum> values) const;
 
     std::vector<const Shadow*> shadows_;
     HashIndex hash_;

@@ -4,91 +4,181 @@
 
 #include <algorithm>
 
+#include "plan/costs.hpp"
+
 namespace tabula::detail {
 namespace {
 
-/// An index orders an enum by number, and SQL by name.
-bool reads_name(const ColumnTest& test) { return test.column->column->is_enum() && !test.column->raw; }
+/// What is assumed before the values are known.
+constexpr double members_of_a_subquery = 25;
+constexpr double kept_by_a_bound = 0.3;
 
-IndexPath path_through(const Table& table, const Index& index, unsigned source,
-                       std::span<const ColumnTest> tests) {
-    IndexPath path{&table, &index};
-    const auto tests_of = [&](const Column* column, const ColumnTest& test) {
-        return test.column->source == source && test.column->column == column;
-    };
-    for (const Column* column : index.spec.columns) {
-        const auto found = std::ranges::find_if(
-            tests, [&](const ColumnTest& test) { return tests_of(column, test) && test.op == Op::equal; });
-        if (found == tests.end()) break;
-        path.equal.push_back(*found);
+using Tests = std::vector<ColumnTest>;
+
+bool is_set(const ColumnTest& test) { return test.op == Op::subquery; }
+
+void add_tests(std::span<Expr* const> conditions, unsigned source, SourceSet known, Tests& tests) {
+    for (Expr* condition : conditions) {
+        const std::optional<ColumnTest> test = as_index_test(*condition, source);
+        // A join searches once for each row, and a whole set each time would seldom pay.
+        if (test && (is_set(*test) ? known == 0 : (test->value->sources & ~known) == 0))
+            tests.push_back(*test);
     }
-    const auto rows = static_cast<double>(table.size());
-    if (index.is_hashed() && path.equal.size() == index.spec.columns.size()) {
-        path.estimated_rows = rows / std::max(1.0, static_cast<double>(index.hashed().key_count()));
-        return path;
-    }
-    if (index.spec.kind != IndexKind::ordered) return {};
-    path.equal.resize(std::min<std::size_t>(path.equal.size(), 2));
+}
+
+/// A test that gives the column, or else the key, one value. Failing that, and if `may_be_set`, one that
+/// gives it a set of them.
+std::optional<ColumnTest> equality_on(const Column* column, const Tests& tests, bool may_be_set) {
+    std::optional<ColumnTest> set;
     for (const ColumnTest& test : tests) {
-        if (path.equal.size() >= std::min<std::size_t>(index.spec.columns.size(), 2)) break;
-        if (!tests_of(index.spec.columns[path.equal.size()], test) || reads_name(test)) continue;
-        if (test.op == Op::greater || test.op == Op::greater_equal) path.low = test.value;
-        if (test.op == Op::less || test.op == Op::less_equal) path.high = test.value;
+        if ((test.column->op == Op::key ? nullptr : test.column->column) != column) continue;
+        if (test.op == Op::equal || test.op == Op::is) return test;
+        if (is_set(test) && may_be_set) set = test;
     }
-    if (path.equal.empty() && path.low == nullptr && path.high == nullptr) return {};
-    path.estimated_rows = rows * (path.low != nullptr ? 0.3 : 1) * (path.high != nullptr ? 0.3 : 1);
-    for (std::size_t i = 0; i < path.equal.size(); ++i)
-        path.estimated_rows = std::min(path.estimated_rows / 10, 10.0);
-    return path;
+    return set;
+}
+
+double searches_in(const Lookup& lookup) {
+    return std::ranges::any_of(lookup.equal, is_set) ? members_of_a_subquery : 1;
+}
+
+/// As much of the index as the tests can use, which may be nothing.
+Lookup lookup_in(const Table& table, const Index& index, const Tests& tests) {
+    const std::vector<const Column*>& columns = index.spec.columns;
+    Lookup lookup{&index};
+    for (const Column* column : columns) {
+        const std::optional<ColumnTest> test =
+            equality_on(column, tests, std::ranges::none_of(lookup.equal, is_set));
+        if (!test) break;
+        lookup.equal.push_back(*test);
+    }
+    const std::size_t given = lookup.equal.size();
+    if (given < columns.size() && index.spec.kind != IndexKind::ordered) return {};
+    for (const ColumnTest& test : tests) {
+        if (given == columns.size() || test.column->column != columns[given] || reads_name(*test.column))
+            continue;
+        if (test.op == Op::greater || test.op == Op::greater_equal) lookup.low = test;
+        if (test.op == Op::less || test.op == Op::less_equal) lookup.high = test;
+    }
+    const std::size_t distinct = given == 0 ? 1 : std::max<std::size_t>(index.distinct(given), 1);
+    lookup.estimated_rows = static_cast<double>(table.size()) / static_cast<double>(distinct) *
+                            searches_in(lookup) * (lookup.low ? kept_by_a_bound : 1) *
+                            (lookup.high ? kept_by_a_bound : 1);
+    return lookup;
+}
+
+/// All that leave out some rows.
+std::vector<Lookup> lookups_for(const Table& table, const Tests& tests) {
+    std::vector<Lookup> lookups;
+    if (const std::optional<ColumnTest> key = equality_on(nullptr, tests, true);
+        key && !table.schema().singleton) {
+        Lookup& lookup = lookups.emplace_back(Lookup{nullptr, {*key}});
+        lookup.estimated_rows = searches_in(lookup);
+    }
+    if (table.rules == nullptr) return lookups;
+    for (const auto& index : table.rules->upkeep.indexes()) {
+        if (index->spec.kind == IndexKind::spatial) continue;
+        Lookup lookup = lookup_in(table, *index, tests);
+        if (!lookup.equal.empty() || lookup.low || lookup.high) lookups.push_back(std::move(lookup));
+    }
+    return lookups;
+}
+
+/// Adds a lookup for each alternative of an OR. Returns false if one of them has none.
+bool add_alternatives(Expr* condition, unsigned source, SourceSet known, const Tests& shared,
+                      AccessPath& path) {
+    if (condition->op == Op::any) {
+        return std::ranges::all_of(condition->args, [&](Expr* alternative) {
+            return add_alternatives(alternative, source, known, shared, path);
+        });
+    }
+    std::vector<Expr*> conjuncts;
+    split_conjuncts(condition, conjuncts);
+    Tests tests;
+    add_tests(conjuncts, source, known, tests);
+    if (tests.empty()) return false;
+    tests.insert(tests.end(), shared.begin(), shared.end());
+    std::vector<Lookup> lookups = lookups_for(*path.table, tests);
+    std::erase_if(lookups, [&](const Lookup& lookup) {
+        bool is_its_own = false;
+        lookup.each_test([&](const ColumnTest& test) {
+            is_its_own |= std::ranges::count(conjuncts, test.condition) != 0;
+        });
+        return !is_its_own;
+    });
+    if (lookups.empty()) return false;
+    path.lookups.push_back(std::move(*std::ranges::min_element(lookups, {}, &Lookup::estimated_rows)));
+    path.estimated_rows += path.lookups.back().estimated_rows;
+    return true;
 }
 
 }  // namespace
 
-IndexPath choose_index(const Table& table, unsigned source, std::span<const ColumnTest> tests,
-                       IndexPath best) {
-    if (table.rules == nullptr) return best;
+void add_access_paths(const Table& table, unsigned source, std::span<Expr* const> conditions, SourceSet known,
+                      std::vector<AccessPath>& paths) {
+    // Each alternative of an OR looks through the other tests, so that must not grow with the statement.
+    constexpr std::size_t most_shared = 32;
+    Tests tests;
+    add_tests(conditions, source, known, tests);
+    for (const Lookup& lookup : lookups_for(table, tests))
+        paths.push_back({&table, {lookup}, lookup.estimated_rows});
+    tests.resize(std::min(tests.size(), most_shared));
+    for (Expr* condition : conditions) {
+        AccessPath path{&table};
+        if (condition->op == Op::any && add_alternatives(condition, source, known, tests, path))
+            paths.push_back(std::move(path));
+    }
+    std::ranges::stable_sort(paths, {}, &AccessPath::estimated_rows);
+}
+
+std::optional<OrderedPath> ordered_path(const Table& table, const Expr& key,
+                                        std::span<Expr* const> conditions, bool descending,
+                                        bool skips_nulls) {
+    if (key.op != Op::column || reads_name(key) || table.rules == nullptr) return std::nullopt;
+    Tests tests;
+    add_tests(conditions, key.source, 0, tests);
+    std::erase_if(tests, is_set);
+    std::optional<OrderedPath> best;
     for (const auto& index : table.rules->upkeep.indexes()) {
-        IndexPath path = path_through(table, *index, source, tests);
-        if (path && (!best || path.estimated_rows < best.estimated_rows)) best = std::move(path);
+        if (index->spec.kind != IndexKind::ordered) continue;
+        Lookup lookup = lookup_in(table, *index, tests);
+        if (!lookup.is_ordered() || lookup.equal.size() == index->spec.columns.size() ||
+            index->spec.columns[lookup.equal.size()] != key.column)
+            continue;
+        if (!best || lookup.estimated_rows < best->lookup.estimated_rows)
+            best = OrderedPath{&table, std::move(lookup), descending, skips_nulls};
     }
     return best;
 }
 
-bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
-                     std::size_t most, SlotList& slots) {
-    if (!is_current(*path.table, *path.index)) return false;
-    IndexValues values;
-    for (std::size_t i = 0; i < equal.size(); ++i) {
-        values[i] =
-            reads_name(path.equal[i]) ? enum_number(*path.equal[i].column->column, equal[i]) : equal[i];
-        if (values[i].is_null()) return true;
+double cost_of_search(const AccessPath& path) {
+    double cost = 0;
+    for (const Lookup& lookup : path.lookups) {
+        const double rows = std::max(1.0, lookup.estimated_rows);
+        cost += rows * (lookup.index != nullptr ? candidate_cost : key_cost);
+        if (lookup.is_ordered()) cost += searches_in(lookup) * descent_cost;
     }
-    if ((path.low != nullptr && low.is_null()) || (path.high != nullptr && high.is_null())) return true;
-    const Index& index = *path.index;
-    if (index.is_hashed() && equal.size() == index.spec.columns.size()) {
-        const HashIndex::Group& group = index.equal({values.data(), equal.size()});
-        if (group.size() > most) return false;
-        index.hashed().each(group, [&](std::uint32_t slot) { return slots.push_back(slot), true; });
-        return true;
-    }
-    if (equal.size() == 2) return index.range(values.data(), values[1], values[1], most, slots);
-    if (equal.size() == 1 && index.spec.columns.size() == 1)
-        return index.range(nullptr, values[0], values[0], most, slots);
-    return index.range(equal.empty() ? nullptr : values.data(), low, high, most, slots);
+    return cost;
 }
 
-bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value) {
-    // An index's digest of one such integer is the integer itself, in effect.
-    constexpr std::int64_t largest = std::int64_t{1} << 50;
-    const std::vector<const Column*>& columns = path.index->spec.columns;
-    if (columns.size() != 1 || columns[0] != test.column->column || columns[0]->kind() != TypeKind::whole ||
-        reads_name(test))
-        return false;
-    if (value.type != ValueType::integer || value.as.integer < -largest || value.as.integer > largest)
-        return false;
-    if (!path.equal.empty())
-        return test.value == path.equal[0].value && columns[0]->type != ColumnType::uint64;
-    return test.value == path.low || test.value == path.high;
+bool is_worth_probing(const Index& index, double probes, double wanted_rows) {
+    const HashIndex& hashed = index.hashed();
+    const auto distinct = static_cast<double>(std::max<std::size_t>(hashed.key_count(), 1));
+    const double candidates = static_cast<double>(hashed.size()) / distinct;
+    return candidates <= 2 || probes * candidates * candidate_cost <=
+                                  cost_of_hashing(wanted_rows, probes, wanted_rows / distinct);
+}
+
+std::string describe_path(const AccessPath& path) {
+    std::vector<const Index*> named;
+    std::string text;
+    for (const Lookup& lookup : path.lookups) {
+        if (std::ranges::count(named, lookup.index) != 0) continue;
+        named.push_back(lookup.index);
+        text.append(text.empty() ? "" : " or ");
+        text.append(lookup.index != nullptr ? "index " + lookup.index->spec.name : "the key");
+    }
+    return text;
 }
 
 const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes) {
@@ -102,8 +192,8 @@ const Index* spatial_index_on(const Table& table, std::span<const Column* const>
 
 DistanceMethod choose_distance_method(double left_rows, double right_rows, bool right_has_index) {
     // A probe of the index chases links all over memory, and costs as much as streaming a hundred rows.
-    constexpr double probe_cost = 100;
-    if (right_has_index && left_rows * probe_cost < right_rows) return DistanceMethod::index;
+    constexpr double rows_for_a_probe = 100;
+    if (right_has_index && left_rows * rows_for_a_probe < right_rows) return DistanceMethod::index;
     // A grid over the left rows gives its pairs in the wrong order, and sorting them costs as much again.
     return 2 * left_rows <= right_rows ? DistanceMethod::grid_over_left : DistanceMethod::grid_over_right;
 }

@@ -1,7 +1,11 @@
-// Which index to use, and how to join by distance. Typed queries and SQL both ask here.
+// The ways to reach a table's rows other than by reading them all. Typed queries and SQL both ask here.
+//
+// The planner lists every way that a query's conditions allow, the likeliest first. Which of them a scan
+// takes is decided when it runs (exec/page_scan.hpp), since only then are the values known.
 #pragma once
 
 #include <cstdlib>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,31 +15,73 @@
 
 namespace tabula::detail {
 
-/// A way to find candidates for some tests through an index. Most tests must still be applied to them.
-struct IndexPath {
-    const Table* table = nullptr;
+/// One search of an index, or of the key. It gives candidates, to which most tests must still be applied.
+struct Lookup {
+    /// Null for the key.
     const Index* index = nullptr;
-    /// Tests for equality on the index's first columns, and then bounds on the next.
+    /// Tests of =, IS or IN on the index's first columns, and then bounds on the next.
     std::vector<ColumnTest> equal = {};
-    Expr* low = nullptr;
-    Expr* high = nullptr;
+    std::optional<ColumnTest> low = {};
+    std::optional<ColumnTest> high = {};
     double estimated_rows = 0;
 
-    explicit operator bool() const { return index != nullptr; }
+    /// Whether it goes through the order of the index, and not through its hash.
+    bool is_ordered() const {
+        return index != nullptr && (!index->is_hashed() || equal.size() != index->spec.columns.size());
+    }
+    /// Calls `fn(test)` for each of `equal`, `low` and `high` in turn.
+    template <class Fn> void each_test(Fn fn) const {
+        for (const ColumnTest& test : equal) fn(test);
+        if (low) fn(*low);
+        if (high) fn(*high);
+    }
 };
 
-/// The best path for those of the tests that are on `source`, or `best` if that is better.
-IndexPath choose_index(const Table& table, unsigned source, std::span<const ColumnTest> tests,
-                       IndexPath best = {});
+/// Every row that meets the conditions is among the candidates of its lookups. There are several for an OR.
+struct AccessPath {
+    const Table* table = nullptr;
+    std::vector<Lookup> lookups = {};
+    double estimated_rows = 0;
+};
 
-/// Appends the candidates, given the values of `equal`, `low` and `high` (NULL if absent). Returns false if
-/// the index is behind a running loop or gives more than `most`.
-bool find_candidates(const IndexPath& path, std::span<const Datum> equal, Datum low, Datum high,
-                     std::size_t most, SlotList& slots);
+/// Gives the rows in the order of the column that follows the lookup's `equal`.
+struct OrderedPath {
+    const Table* table;
+    Lookup lookup;
+    bool descending;
+    /// For min() and max().
+    bool skips_nulls;
+};
 
-/// Whether every candidate passes a test with this value, provided that a strict bound is moved inwards by
-/// one.
-bool answers_exactly(const IndexPath& path, const ColumnTest& test, Datum value);
+/// What a scan may use.
+struct ScanPaths {
+    /// The one with the fewest estimated rows first.
+    std::vector<AccessPath> searches;
+    /// Set if only the first rows in some order are wanted.
+    std::optional<OrderedPath> ordered;
+};
+
+/// Adds the paths that the conditions allow to the table `source`, and keeps the list in order. `known` are
+/// the sources that have a row by then.
+void add_access_paths(const Table& table, unsigned source, std::span<Expr* const> conditions, SourceSet known,
+                      std::vector<AccessPath>& paths);
+
+/// The best path that gives the rows of the table in the order of `key`, if that is one of its columns.
+std::optional<OrderedPath> ordered_path(const Table& table, const Expr& key,
+                                        std::span<Expr* const> conditions, bool descending, bool skips_nulls);
+
+/// An index orders an enum by number, and SQL by name.
+inline bool reads_name(const Expr& column) {
+    return column.op == Op::column && column.column->is_enum() && !column.raw;
+}
+
+/// Rough nanoseconds to search a path once and to fetch what it gives.
+double cost_of_search(const AccessPath& path);
+/// Whether a join should probe this hash index, or else hash the `wanted_rows` that it can use of the table.
+bool is_worth_probing(const Index& index, double probes, double wanted_rows);
+
+/// "index health_team", or "the key or index item_id".
+std::string describe_path(const AccessPath& path);
 
 /// How many candidates an index may give before a scan of the table is quicker.
 inline std::size_t worth_an_index(const Table& table) { return table.size() / 16 + 16; }

@@ -35,8 +35,8 @@ enum class Method : std::uint8_t {
     scan,      ///< every row, for each row so far
     key,       ///< the row whose key `probes[0]` gives
     hash,      ///< the rows whose `build_keys` equal `probes`; with none of either, every row
-    index,     ///< the candidates that `path` gives
-    distance,  ///< the candidates for `distance`, from `path.index` or else from a grid over the source
+    index,     ///< the candidates that `probe_path` gives or, if that goes badly, as `hash`
+    distance,  ///< the candidates for `distance`, from `spatial_index` or else from a grid over the source
 };
 
 /// Joins one more source to the rows so far. The first step starts from one empty row.
@@ -47,6 +47,8 @@ struct Step {
     std::vector<unsigned> clustered = {};
     std::vector<Expr*> probes = {};
     std::vector<Expr*> build_keys = {};
+    /// For each of those pairs, whether it is compared by IS.
+    std::vector<bool> nulls_match = {};
     /// Applied to bitmaps as the source is scanned.
     std::vector<ColumnTest> tests = {};
     /// Conditions on the source alone, applied before its rows are hashed.
@@ -55,8 +57,10 @@ struct Step {
     std::vector<Expr*> on = {};
     /// Conditions that can be decided once this source is joined.
     std::vector<Expr*> filters = {};
-    /// A scan may use it too.
-    IndexPath path = {};
+    /// For reading the source by itself: in a scan, or to build a hash or a grid.
+    ScanPaths paths = {};
+    AccessPath probe_path = {};
+    const Index* spatial_index = nullptr;
     DistanceTest distance = {};
     double estimated_rows = 0;
 

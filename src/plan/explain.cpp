@@ -83,10 +83,15 @@ private:
     }
 
     static std::string method(const Step& step) {
-        const std::string index = step.path ? fmt::format(" using index {}", step.path.index->spec.name) : "";
+        const ScanPaths& paths = step.paths;
+        std::string index = paths.searches.empty() ? "" : " using " + describe_path(paths.searches[0]);
+        if (paths.ordered) index = " using the order of index " + paths.ordered->lookup.index->spec.name;
         switch (step.method) {
         case Method::key: return fmt::format(" by key {}", to_string(*step.probes[0]));
-        case Method::distance: return step.path ? " by distance" + index : " by distance with a grid";
+        case Method::index: return " using " + describe_path(step.probe_path);
+        case Method::distance:
+            return step.spatial_index != nullptr ? " by distance using index " + step.spatial_index->spec.name
+                                                 : index + " by distance with a grid";
         case Method::hash:
             if (step.probes.empty()) return index + " with every row";
             return fmt::format("{} by hash of {} = {}", index, to_string(step.build_keys, ", "),

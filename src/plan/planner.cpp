@@ -5,40 +5,40 @@
 #include <optional>
 
 #include "catalog/schema.hpp"
+#include "plan/costs.hpp"
 #include "plan/statistics.hpp"
 
 namespace tabula::detail {
 namespace {
-
-// Rough nanoseconds for a row.
-constexpr double scan_cost = 1;
-constexpr double key_cost = 8;
-constexpr double index_cost = 30;
-constexpr double spatial_cost = 500;
-constexpr double build_cost = 40;
-constexpr double probe_cost = 15;
-constexpr double output_cost = 2;
 
 struct Condition {
     Expr* expr;
     double selectivity;
 };
 
-/// An equality whose one side reads only the source being joined, and whose other side does not read it.
+/// An = or an IS whose one side reads only the source being joined, and whose other side does not read it.
 struct Equality {
     Expr* own;
     Expr* other;
+    bool nulls_match;
 };
 
 std::optional<Equality> as_equality(const Expr& condition, unsigned source) {
-    if (condition.op != Op::equal || condition.varies) return std::nullopt;
+    if ((condition.op != Op::equal && condition.op != Op::is) || condition.varies) return std::nullopt;
     for (const unsigned side : {0U, 1U}) {
         Expr* own = condition.args[side];
         Expr* other = condition.args[1 - side];
         if (own->sources == source_bit(source) && (other->sources & own->sources) == 0)
-            return Equality{own, other};
+            return Equality{own, other, condition.op == Op::is};
     }
     return std::nullopt;
+}
+
+std::vector<Expr*> exprs_of(const std::vector<Condition>& conditions) {
+    std::vector<Expr*> exprs;
+    exprs.reserve(conditions.size());
+    for (const Condition& condition : conditions) exprs.push_back(condition.expr);
+    return exprs;
 }
 
 /// A left-deep join, as far as it has been built.
@@ -144,21 +144,23 @@ private:
             matches = std::min(matches, 1.0);
             candidate.cost = partial.rows * key_cost;
         } else if ((partial.joined != 0 || probes_outer_row(source, usable)) &&
-                   take_index(step, usable, partial.rows)) {
-            matches = std::min(matches, step.path.estimated_rows);
-            candidate.cost = partial.rows * std::max(1.0, step.path.estimated_rows) * index_cost;
+                   take_index(step, usable, partial)) {
+            matches = std::min(matches, step.probe_path.estimated_rows);
+            candidate.cost = partial.rows * cost_of_search(step.probe_path);
         } else if (take_distance(step, usable, partial)) {
-            candidate.cost = step.path ? partial.rows * spatial_cost
-                                       : row_count(joined) * build_cost + partial.rows * probe_cost;
+            candidate.cost = step.spatial_index != nullptr
+                                 ? partial.rows * spatial_cost
+                                 : row_count(joined) * build_cost + partial.rows * probe_cost;
         } else if (partial.joined == 0 && (joined.changing || !probes_outer_row(source, usable))) {
             matches = cluster(candidate, usable);
             take_tests(step, usable, false);
-            if (step.path) candidate.cost = std::min(candidate.cost, step.path.estimated_rows * index_cost);
+            if (!step.paths.searches.empty()) {
+                matches = std::min(matches, step.paths.searches[0].estimated_rows);
+                candidate.cost = std::min(candidate.cost, cost_of_search(step.paths.searches[0]));
+            }
         } else {
             take_hash(step, usable);
-            // A correlated query is taken to run many times over one hash table.
-            const double runs = query_.correlations.empty() ? 1 : 100;
-            candidate.cost = row_count(joined) * build_cost / runs + partial.rows * probe_cost;
+            candidate.cost = cost_of_hashing(row_count(joined) / runs(), partial.rows, 0);
         }
         for (const Condition& condition : usable)
             (joined.left_joined ? step.on : step.filters).push_back(condition.expr);
@@ -190,33 +192,47 @@ private:
         return false;
     }
 
+    /// A correlated query is taken to run many times over one hash table.
+    double runs() const { return query_.correlations.empty() ? 1 : 100; }
+
+    bool depends_on_row(const AccessPath& path) const {
+        bool depends = false;
+        for (const Lookup& lookup : path.lookups) {
+            lookup.each_test([&](const ColumnTest& test) {
+                depends = depends || (test.op != Op::subquery &&
+                                      (test.value->sources != 0 || reads_outer_row(*test.value)));
+            });
+        }
+        return depends;
+    }
+
     /// The conditions stay, because an index gives only candidates.
-    bool take_index(Step& step, const std::vector<Condition>& usable, double probes) const {
-        const Table* table = query_.sources[step.source].table;
-        if (table == nullptr) return false;
-        std::vector<ColumnTest> tests;
+    bool take_index(Step& step, const std::vector<Condition>& usable, const Partial& partial) const {
+        const Source& source = query_.sources[step.source];
+        if (source.table == nullptr) return false;
+        std::vector<AccessPath> paths;
+        add_access_paths(*source.table, step.source, exprs_of(usable), ~source_bit(step.source), paths);
+
+        // The other way is to hash the rows that the conditions on the table alone leave.
+        double hashed_rows = row_count(source);
+        for (const AccessPath& path : paths) {
+            if (!depends_on_row(path)) hashed_rows = std::min(hashed_rows, path.estimated_rows);
+        }
+        double matches = hashed_rows;
         for (const Condition& condition : usable) {
-            const std::optional<ColumnTest> test = as_column_test(*condition.expr, step.source);
-            if (test && (test->value->sources != 0 || reads_outer_row(*test->value) || test->op == Op::equal))
-                tests.push_back(*test);
+            if (as_hash_key(*condition.expr, step.source)) matches *= condition.selectivity;
         }
-        const IndexPath path = choose_index(*table, step.source, tests);
-        if (!path || !is_current(*table, *path.index)) return false;
-        std::vector<Expr*> values;
-        for (const ColumnTest& test : path.equal) values.push_back(test.value);
-        for (Expr* bound : {path.low, path.high}) {
-            if (bound != nullptr) values.push_back(bound);
-        }
-        const bool depends_on_row = std::ranges::any_of(
-            values, [&](const Expr* value) { return value->sources != 0 || reads_outer_row(*value); });
-        const double hashing =
-            static_cast<double>(table->size()) * build_cost + probes * (probe_cost + path.estimated_rows);
-        if (!depends_on_row ||
-            (path.estimated_rows > 20 && probes * path.estimated_rows * index_cost > hashing))
+        std::erase_if(paths, [&](const AccessPath& path) { return !depends_on_row(path); });
+        if (paths.empty()) return false;
+        AccessPath& best = *std::ranges::min_element(paths, {}, cost_of_search);
+        const double probes = partial.rows * runs();
+        // A table that the statement changes would have to be hashed again for each run.
+        if (probes * cost_of_search(best) > cost_of_hashing(hashed_rows, probes, matches) && !source.changing)
             return false;
+
         step.method = Method::index;
-        step.path = path;
-        step.probes = std::move(values);
+        step.probe_path = std::move(best);
+        for (const Condition& condition : usable) take_hash_key(step, *condition.expr);
         return true;
     }
 
@@ -236,13 +252,13 @@ private:
             if (choose_distance_method(partial.rows, row_count(source),
                                        index != nullptr && is_current(*source.table, *index)) ==
                 DistanceMethod::index) {
-                step.path = {source.table, index};
+                step.spatial_index = index;
             } else if (partial.joined == 0 && (source.changing || !reads_outer_row(*condition.expr))) {
                 continue;  // one centre: a scan does that
             }
             step.method = Method::distance;
             step.distance = *test;
-            if (!step.path) take_tests(step, usable, true);
+            if (step.spatial_index == nullptr) take_tests(step, usable, true);
             return true;
         }
         return false;
@@ -298,11 +314,13 @@ private:
 
     /// What is hashed is kept between the runs of a correlated query, so it must not read the outer row.
     void take_tests(Step& step, std::vector<Condition>& usable, bool kept) const {
+        std::vector<Expr*> own;
         std::erase_if(usable, [&](const Condition& condition) {
             const SourceSet reads = condition.expr->sources;
             if (!std::has_single_bit(reads) ||
                 (kept && (reads != source_bit(step.source) || reads_outer_row(*condition.expr))))
                 return false;
+            own.push_back(condition.expr);
             const std::optional<ColumnTest> test = as_column_test(*condition.expr, lowest_bit(reads));
             if (test && test->column->op == Op::column) {
                 step.tests.push_back(*test);
@@ -312,23 +330,33 @@ private:
             step.build_filters.push_back(condition.expr);
             return true;
         });
-        for (const ColumnTest& test : step.tests) {
-            if (step.method == Method::distance) break;
-            step.path = choose_index(*query_.sources[test.column->source].table, test.column->source,
-                                     step.tests, std::move(step.path));
+        std::vector<unsigned> sources = step.clustered;
+        sources.insert(sources.begin(), step.source);
+        for (const unsigned source : sources) {
+            if (const Table* table = query_.sources[source].table)
+                add_access_paths(*table, source, own, 0, step.paths.searches);
         }
+    }
+
+    std::optional<Equality> as_hash_key(const Expr& condition, unsigned source) const {
+        const std::optional<Equality> equality = as_equality(condition, source);
+        return equality && !reads_outer_row(*equality->own) ? equality : std::nullopt;
+    }
+
+    bool take_hash_key(Step& step, const Expr& condition) const {
+        const std::optional<Equality> equality = as_hash_key(condition, step.source);
+        if (!equality) return false;
+        step.build_keys.push_back(equality->own);
+        step.probes.push_back(equality->other);
+        step.nulls_match.push_back(equality->nulls_match);
+        return true;
     }
 
     void take_hash(Step& step, std::vector<Condition>& usable) const {
         step.method = Method::hash;
         take_tests(step, usable, true);
-        std::erase_if(usable, [&](const Condition& condition) {
-            const std::optional<Equality> equality = as_equality(*condition.expr, step.source);
-            if (!equality || reads_outer_row(*equality->own)) return false;
-            step.build_keys.push_back(equality->own);
-            step.probes.push_back(equality->other);
-            return true;
-        });
+        std::erase_if(usable,
+                      [&](const Condition& condition) { return take_hash_key(step, *condition.expr); });
     }
 
     BoundQuery& query_;
@@ -338,6 +366,39 @@ private:
     /// Conditions such as `random() > 0`, which read no source but are decided for each row.
     std::vector<Expr*> last_;
 };
+
+/// If the query wants only the first rows in the order of a column, or its least or greatest value, lets the
+/// scan go through an index in that order.
+void use_index_order(BoundQuery& query) {
+    // A left join gives the rows that match nothing at the end of each batch, so batches would change ties.
+    if (query.steps.empty() || query.steps[0].method != Method::scan || query.distinct ||
+        std::ranges::any_of(query.sources, &Source::left_joined))
+        return;
+    const Expr* key = nullptr;
+    bool descending = false;
+    if (query.grouped) {
+        if (!query.group_by.empty() || query.aggregates.empty()) return;
+        const AggregateKind kind = query.aggregates[0].kind;
+        const auto samples = std::ranges::count(query.aggregates, AggregateKind::sample, &Aggregate::kind);
+        if ((kind != AggregateKind::minimum && kind != AggregateKind::maximum) ||
+            samples + 1 != std::ssize(query.aggregates))
+            return;
+        key = query.aggregates[0].args[0];
+        descending = kind == AggregateKind::maximum;
+    } else {
+        if (query.limit == nullptr || query.order.empty()) return;
+        key = query.outputs[query.order[0].column];
+        descending = query.order[0].descending;
+        if (key->op == Op::column && key->column->nullable && query.order[0].nulls_first == descending)
+            return;
+    }
+    Step& scan = query.steps[0];
+    if (key->op == Op::column &&
+        (key->source == scan.source || std::ranges::count(scan.clustered, key->source) != 0)) {
+        scan.paths.ordered = ordered_path(*query.sources[key->source].table, *key, query.conditions,
+                                          descending, query.grouped);
+    }
+}
 
 /// Marks the lanes that the plan reads. Conditions that became bitmap operations need none.
 void mark_needs(BoundQuery& query) {
@@ -366,6 +427,7 @@ void plan_query(BoundQuery& query) {
     switch (query.kind) {
     case BoundQuery::Kind::select:
         JoinPlanner(query).run();
+        use_index_order(query);
         mark_needs(query);
         if (query.grouped)
             query.estimated_rows = query.group_by.empty() ? 1 : std::sqrt(query.estimated_rows);

@@ -12,8 +12,11 @@ double distinct_values(const Expr& expr, std::span<const Source> sources) {
     const double rows = row_count(sources[lowest_bit(expr.sources)]);
     if (expr.op == Op::key) return rows;
     const Table* table = sources[lowest_bit(expr.sources)].table;
-    if (const Index* index = expr.op == Op::column ? hash_index_on(*table, *expr.column) : nullptr) {
-        return std::max(1.0, static_cast<double>(index->hashed().key_count()));
+    if (expr.op == Op::column && table->rules != nullptr) {
+        for (const auto& index : table->rules->upkeep.indexes()) {
+            if (index->spec.columns[0] == expr.column && index->distinct(1) != 0)
+                return static_cast<double>(index->distinct(1));
+        }
     }
     constexpr double rows_for_a_value = 10;
     return std::max(std::min(rows, rows_for_a_value), rows / rows_for_a_value);

@@ -34,6 +34,7 @@ public:
             start = at + 1;
         }
         for (SidePlan& side : plan_.sides) plan_side(side);
+        plan_order();
         return {};
     }
 
@@ -240,8 +241,21 @@ private:
             test ? side.tests.push_back(*test) : side.filters.push_back(condition);
         }
         for (unsigned term = side.first_term; term < side.first_term + side.term_count; ++term) {
-            side.path = choose_index(*plan_.terms[term].table, term, side.tests, std::move(side.path));
+            if (plan_.terms[term].role == Role::required)
+                add_access_paths(*plan_.terms[term].table, term, side.conditions, 0, side.paths.searches);
         }
+    }
+
+    /// For a view that starts with an order and a limit.
+    void plan_order() const {
+        const std::vector<ViewStage>& stages = plan_.stages;
+        if (stages.size() < 2 || stages[0].clause != Clause::ascending || stages[1].clause != Clause::limit)
+            return;
+        const Expr& key = *stages[0].exprs[0];
+        if (key.op != Op::column || plan_.terms[key.source].role != Role::required) return;
+        SidePlan& side = plan_.sides[0];
+        side.paths.ordered = ordered_path(*plan_.terms[key.source].table, key, side.conditions,
+                                          stages[0].order[0].descending, false);
     }
 
     std::span<const Node> nodes_;

@@ -42,7 +42,7 @@ struct SidePlan {
     /// The same conditions, as a scan applies them.
     std::vector<ColumnTest> tests;
     std::vector<Expr*> filters;
-    IndexPath path;
+    ScanPaths paths;
     std::vector<Region> regions;
 };
 

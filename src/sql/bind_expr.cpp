@@ -315,6 +315,7 @@ Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* 
     Expr* result = pool_.make(Op::subquery, std::move(args));
     result->index = static_cast<unsigned>(index);
     result->label = std::move(label);
+    result->is_membership = sought != nullptr;
     if (bound.kind == BoundSubquery::Kind::scalar) {
         result->affinity = inner;
         result->traits = bound.query->columns[0].traits;

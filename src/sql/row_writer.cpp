@@ -24,11 +24,9 @@ RowWriter::RowWriter(const Table& table, std::vector<const Column*> columns)
 
 Result<Datum> RowWriter::next_number() const {
     const Column& column = *numbered_->spec.columns[0];
-    SlotList slots;
-    numbered_->highest(slots);
-    std::int64_t largest = slots.empty() ? 0 : std::numeric_limits<std::int64_t>::min();
-    for (const std::uint32_t slot : slots)
-        largest = std::max(largest, read_raw(column, table_.find(slot)).as.integer);
+    const std::optional<std::uint32_t> last = numbered_->ordered().last();
+    const Datum highest = last ? read_raw(column, table_.find(*last)) : Datum{};
+    const std::int64_t largest = highest.is_null() ? 0 : highest.as.integer;
     if (largest != std::numeric_limits<std::int64_t>::max()) return Datum::integer(largest + 1);
     return fail(ErrorCode::limit, "{}.{} has no larger number left", table_.schema().name, column.name);
 }

@@ -19,3 +19,10 @@ SELECT count(*) FROM position a, position b WHERE (a.x-b.x)*(a.x-b.x) + (a.y-b.y
 CREATE SPATIAL INDEX by_place ON position (x, y) CELL 2;
 EXPLAIN SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
 SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
+EXPLAIN SELECT hp FROM health WHERE entity IN (5, 7);
+EXPLAIN SELECT hp FROM health WHERE entity IN (SELECT enemy FROM target);
+EXPLAIN SELECT team FROM health WHERE hp IS 3 OR entity = 9;
+EXPLAIN SELECT entity FROM health WHERE team = 2 ORDER BY hp DESC LIMIT 3;
+EXPLAIN SELECT min(hp) FROM health;
+EXPLAIN SELECT hp FROM target t JOIN health h ON h.entity = t.entity OR h.entity = t.enemy;
+EXPLAIN SELECT count(*) FROM health a JOIN health b ON a.hp = b.hp AND a.team IS b.team;

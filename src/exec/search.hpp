@@ -1,0 +1,23 @@
+// Carries out the lookups that the planner has listed, once their values are known.
+#pragma once
+
+#include "expr/context.hpp"
+#include "plan/access.hpp"
+
+namespace tabula::detail {
+
+/// Appends the candidates, given a value for each of the lookup's tests. Returns false if they are more than
+/// `most`, or if the index cannot tell: it is behind a running loop, or is a hash and is asked for NULL.
+bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, std::size_t most,
+            SlotList& slots);
+
+/// The same for a path whose values read no row. `slots` is emptied first, and may hold a slot twice.
+bool search(const AccessPath& path, Context& context, std::size_t most, SlotList& slots);
+
+/// The part of the index that an ordered path goes through. The index must be current.
+OrderedIndex::Range range_of(const OrderedPath& path, Context& context);
+
+/// Whether every candidate of the path is sure to pass this test, whose value is `value`.
+bool answers_exactly(const AccessPath& path, const ColumnTest& test, Datum value);
+
+}  // namespace tabula::detail

@@ -1,0 +1,25 @@
+// What the planner takes each kind of work to cost, in rough nanoseconds.
+#pragma once
+
+namespace tabula::detail {
+
+/// Reading a row in a scan.
+inline constexpr double scan_cost = 1;
+/// Fetching a row by its key, and as a candidate of an index.
+inline constexpr double key_cost = 8;
+inline constexpr double candidate_cost = 30;
+/// Finding a place in an ordered index, and the cells around a point in a spatial one.
+inline constexpr double descent_cost = 200;
+inline constexpr double spatial_cost = 500;
+/// Putting a row in a hash or a grid, and looking in one.
+inline constexpr double build_cost = 40;
+inline constexpr double probe_cost = 15;
+/// Handing on a row of a join.
+inline constexpr double output_cost = 2;
+
+/// Hashing so many rows, and probing them so often with so many matches each time.
+inline double cost_of_hashing(double rows, double probes, double matches) {
+    return rows * build_cost + probes * (probe_cost + matches * output_cost);
+}
+
+}  // namespace tabula::detail
