@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "world/cascade.hpp"
 #include "world/mutation.hpp"
 #include "world/prefabs.hpp"
 
@@ -187,29 +188,6 @@ private:
     std::unordered_map<Entity, Entity> places_;
 };
 
-/// Returns how many rows it acted on.
-Result<std::size_t> abandon_dangling(Core& core, const Reference& reference) {
-    Table& table = reference.owner->table;
-    std::vector<Entity> dangling;
-    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-        if (!is_null_in(reference, row) && !target_of(*core.keys, reference, row))
-            dangling.push_back(core.keys->entity(slot));
-    });
-    for (const Entity entity : dangling) {
-        if (table.page_with(entity) == nullptr) continue;  // a cascade came first
-        if (reference.on_delete != OnDelete::set_null) {
-            TABULA_TRY(reference.on_delete == OnDelete::remove_row ? remove(core, table, entity)
-                                                                   : destroy(core, entity));
-            continue;
-        }
-        core.journal.remember(table, entity.slot());
-        for (const Column* column : reference.columns)
-            TABULA_TRY(write_cell(*column, table.find(entity.slot()), {}));
-        core.journal.written(table, entity.slot());
-    }
-    return dangling.size();
-}
-
 }  // namespace
 
 Status carry_content(const Core& core, Store& staged, ContentKeys& keys, std::vector<std::string>& notes) {
@@ -245,9 +223,9 @@ Status bury_content(Core& core, const ContentKeys& keys, std::vector<std::string
             const Rules* rules = core.store.find(name)->rules;
             for (const Reference* reference :
                  rules != nullptr ? rules->incoming : std::vector<const Reference*>()) {
-                TABULA_LET(count, reference->on_delete != OnDelete::refuse
-                                      ? abandon_dangling(core, *reference)
-                                      : std::size_t{0});
+                if (reference->on_delete == OnDelete::refuse) continue;
+                TABULA_LET(count,
+                           Cascade(core).mend_dangling(*reference, [](std::uint32_t) { return false; }));
                 if (count != 0)
                     notes.push_back(
                         fmt::format("{} rows of {} referred to them, and took their ON DELETE action", count,

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "sql/views.hpp"
+#include "world/cascade.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {

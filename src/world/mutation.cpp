@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "world/cascade.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -18,119 +19,7 @@ Error out_of_keys(const Keys& keys) {
                 std::size_t{keys.max_pages()} * page_slots);
 }
 
-template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Counts counts) {
-    return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
-        return resident.page->has(offset_of(slot)) && counts(*resident.table);
-    });
-}
-
-/// Removes rows and entities, and whatever their references take with them. It works from a list, so
-/// depth is no limit, and a ring ends when it comes back to something that is already gone.
-class Cascade {
-public:
-    explicit Cascade(Core& core) : core_(core), work_(core.cascade_work) { work_.clear(); }
-
-    /// A null table stands for the whole entity.
-    Status run(Table* table, Entity entity) {
-        changes_state_ = table == nullptr || !table->schema().is_transient();
-        work_.push_back({table, entity.slot()});
-        for (std::size_t next = 0; next < work_.size(); ++next) {
-            const RowId item = work_[next];
-            TABULA_TRY(item.table != nullptr ? remove_row(*item.table, item.slot)
-                                             : destroy_entity(item.slot));
-        }
-        return {};
-    }
-
-private:
-    Status destroy_entity(std::uint32_t slot) {
-        KeyPage& page = *core_.keys->page(page_of(slot));
-        if (!page.is_alive(offset_of(slot))) return {};
-        // Backwards, because a table leaves the list when it loses its last row here.
-        for (std::size_t i = page.residents.size(); i-- > 0;)
-            TABULA_TRY(remove_row(*page.residents[i].table, slot));
-        const Entity entity = page.entity(offset_of(slot));
-        core_.journal.release(entity);
-        for (const Reference* reference : core_.rulebook.to_entities())
-            TABULA_TRY(abandon(*reference, entity));
-        return {};
-    }
-
-    Status remove_row(Table& table, std::uint32_t slot) {
-        if (table.find(slot) == nullptr) return {};
-        TABULA_TRY(check_not_read(core_, table));
-        for (const Reference* reference :
-             table.rules != nullptr ? std::span(table.rules->incoming) : std::span<const Reference*>()) {
-            TABULA_TRY(abandon(*reference, core_.keys->entity(slot)));
-        }
-        core_.journal.remove(table, slot);
-        if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
-        return {};
-    }
-
-    /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
-    bool outlives_its_row(const Table& table, std::uint32_t slot) const {
-        return table.schema().is_transient()
-                   ? has_row_in(*core_.keys, slot, [](const Table&) { return true; })
-                   : has_lasting_rows(*core_.keys, slot);
-    }
-
-    /// Whether the entity has rows that last, or was spawned for some, which may still be waiting in a
-    /// command.
-    bool is_of_state(std::uint32_t slot) const {
-        const Shape* shape = core_.keys->page(page_of(slot))->shape;
-        return (shape != nullptr && !shape->tables.empty()) || has_lasting_rows(*core_.keys, slot);
-    }
-
-    /// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
-    OnDelete action_for(const Reference& reference, std::uint32_t referrer) const {
-        const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
-                                       (reference.on_delete == OnDelete::refuse && changes_state_);
-        return would_reach_state && reference.owner->table.schema().is_transient() && is_of_state(referrer)
-                   ? OnDelete::remove_row
-                   : reference.on_delete;
-    }
-
-    /// Deals with the rows that refer to an entity, or to its row in the target table, which is going.
-    Status abandon(const Reference& reference, Entity target) {
-        SlotList& referrers = core_.cascade_referrers;
-        referrers.clear();
-        const auto add = [&](std::uint32_t slot) { referrers.push_back(slot); };
-        if (reference.holds_entity()) {
-            each_referrer(reference, target, add);
-        } else {
-            each_referrer_of_row(reference, target.slot(), add);
-        }
-        Table& table = reference.owner->table;
-        if (!referrers.empty()) TABULA_TRY(check_not_read(core_, table));
-        std::ranges::sort(referrers);
-        for (const std::uint32_t slot : referrers) {
-            switch (action_for(reference, slot)) {
-            case OnDelete::refuse: core_.journal.must_check({&table, slot}); break;
-            case OnDelete::remove_row: work_.push_back({&table, slot}); break;
-            case OnDelete::destroy_entity: work_.push_back({nullptr, slot}); break;
-            case OnDelete::set_null:
-                core_.journal.remember(table, slot);
-                for (const Column* column : reference.columns)
-                    TABULA_TRY(write_cell(*column, table.find(slot), {}));
-                core_.journal.written(table, slot);
-            }
-        }
-        return {};
-    }
-
-    Core& core_;
-    std::vector<RowId>& work_;
-    bool changes_state_ = false;
-};
-
 }  // namespace
-
-bool has_lasting_rows(const Keys& keys, std::uint32_t slot) {
-    return has_row_in(keys, slot, [](const Table& table) {
-        return !table.schema().is_transient() && table.schema().origin != Origin::leftover;
-    });
-}
 
 bool is_read(const Strand& strand, const Table& table) {
     for (const Reading* reading = strand.reading; reading != nullptr; reading = reading->outer()) {
@@ -232,7 +121,7 @@ Status remove(Core& core, Table& table, Entity entity) {
                     quote(table.schema().name));
     }
     TABULA_TRY(slot_for(core, table, entity).status());
-    return core.journal.atomically([&] { return Cascade(core).run(&table, entity); });
+    return core.journal.atomically([&] { return Cascade(core).remove(table, entity); });
 }
 
 Status destroy(Core& core, Entity entity) {
@@ -241,7 +130,7 @@ Status destroy(Core& core, Entity entity) {
     const auto has_rules = [](const KeyPage::Resident& resident) { return resident.table->rules != nullptr; };
     if (!core.unguarded() || !core.rulebook.to_entities().empty() ||
         (!core.rulebook.all().empty() && std::ranges::any_of(page->residents, has_rules))) {
-        return core.journal.atomically([&] { return Cascade(core).run(nullptr, entity); });
+        return core.journal.atomically([&] { return Cascade(core).destroy(entity); });
     }
     // Nothing can fail or follow, so there is nothing to journal.
     const unsigned offset = offset_of(entity.slot());
@@ -259,8 +148,8 @@ Status clear(Core& core, Table& table) {
         TABULA_TRY(check_not_read(core, table));
         while (table.size() != 0) {
             const std::uint32_t page = table.occupied().next(0);
-            TABULA_TRY(
-                Cascade(core).run(&table, core.keys->page(page)->entity(table.page(page)->present.first())));
+            TABULA_TRY(Cascade(core).remove(
+                table, core.keys->page(page)->entity(table.page(page)->present.first())));
         }
         return {};
     };

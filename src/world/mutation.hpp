@@ -7,10 +7,6 @@
 
 namespace tabula::detail {
 
-/// Whether a live slot has a row of state or content. Other rows differ from machine to machine, and so must
-/// not decide whether an entity lives.
-TABULA_API bool has_lasting_rows(const Keys& keys, std::uint32_t slot);
-
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
 bool is_read(const Strand& strand, const Table& table);
 TABULA_API Status check_not_read(const Core& core, const Table& table);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "world/cascade.hpp"
 #include "world/command_queue.hpp"
 #include "world/snapshot.hpp"
 
@@ -22,7 +23,7 @@ public:
         list_key_pages();
         const auto replace = [&] {
             replace_pages();
-            return Status();
+            return mend_transient_references();
         };
         Status status;
         core_.queue->with_state_fixed([&] { status = core_.journal.atomically(replace, true); },
@@ -133,8 +134,6 @@ private:
         core_.lineage = std::make_shared<const Lineage>(state_.store, *state_.lineage, *core_.lineage);
         for (const std::uint32_t index : key_pages_) core_.store.keys.overwrite(index, key_copy(index));
         for (const Replacement& replacement : pages_) overwrite(replacement);
-        while (mend_transient_references()) {
-        }
     }
 
     /// Through the journal, so that indexes and hooks hear of it.
@@ -183,32 +182,17 @@ private:
         upkeep.each_changed([&](std::uint32_t slot) { upkeep.sync(slot); });
     }
 
-    /// A transient row may refer to something that has just gone. Returns whether any row was removed.
-    bool mend_transient_references() {
-        bool removed = false;
+    /// A transient row may refer to something that has just gone.
+    Status mend_transient_references() {
+        Cascade cascade(core_, Cascade::Reach::transient_rows);
         for (const auto& rules : core_.rulebook.all()) {
-            Table& table = rules->table;
-            if (!table.schema().is_transient()) continue;
-            for (const Reference& reference : rules->references) {
-                SlotList dangling;
-                each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-                    if (is_null_in(reference, row)) return;
-                    const std::optional<std::uint32_t> target = target_of(*core_.keys, reference, row);
-                    if (!target || (reference.holds_entity() && is_reused(*target))) dangling.push_back(slot);
-                });
-                for (const std::uint32_t slot : dangling) {
-                    if (reference.on_delete != OnDelete::set_null) {
-                        core_.journal.remove(table, slot);
-                        removed = true;
-                        continue;
-                    }
-                    table.page(page_of(slot))->dirty = true;
-                    for (const Column* column : reference.columns) write_cell(*column, table.find(slot), {});
-                    rules->upkeep.sync(slot);
-                }
-            }
+            if (!rules->table.schema().is_transient()) continue;
+            for (const Reference& reference : rules->references)
+                TABULA_TRY(
+                    cascade.mend_dangling(reference, [&](std::uint32_t slot) { return is_reused(slot); })
+                        .status());
         }
-        return removed;
+        return {};
     }
 
     Core& core_;
