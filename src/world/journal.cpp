@@ -25,6 +25,20 @@ void unwritten(Rules& rules, std::uint32_t slot) {
     rules.upkeep.is_touched() ? rules.upkeep.touch(RowOrPage::row(slot)) : rules.upkeep.sync(slot);
 }
 
+/// Ends the rows that an entry has kept for an undo.
+void destroy_kept_rows(const JournalEntry& entry) {
+    const auto destroy = [](const Table& table, void* first, std::size_t count) {
+        const Schema& schema = table.schema();
+        for (std::size_t i = 0; i < count && !schema.trivial; ++i)
+            schema.destroy(static_cast<std::byte*>(first) + i * schema.size);
+    };
+    if (const auto* replaced = std::get_if<RowReplaced>(&entry))
+        destroy(*replaced->table, replaced->old_row, 1);
+    if (const auto* removed = std::get_if<RowRemoved>(&entry)) destroy(*removed->table, removed->old_row, 1);
+    if (const auto* drafted = std::get_if<RowsDrafted>(&entry))
+        destroy(*drafted->table, drafted->rows, drafted->count);
+}
+
 }  // namespace
 
 Journal::Journal(Core& core, Strand& strand) : core_(core), strand_(strand), checker_(core.store.keys) {}
@@ -60,7 +74,10 @@ Status Journal::commit(const Scope& scope) {
 }
 
 void Journal::roll_back(const Scope& scope) {
-    for (; entries_.size() > scope.entries; entries_.pop_back()) undo(entries_.back());
+    for (; entries_.size() > scope.entries; entries_.pop_back()) {
+        std::visit([this](const auto& entry) { this->undo(entry); }, entries_.back());
+        destroy_kept_rows(entries_.back());
+    }
     core_.queue->truncate(scope.commands);
     unchecked_.resize(scope.unchecked);
     deferring_ -= scope.defers ? 1 : 0;
@@ -88,7 +105,7 @@ Entity Journal::entity_at(const Table& table, std::uint32_t slot) const {
 
 void Journal::insert(Table& table, std::uint32_t slot, void* row, bool lend) {
     table.insert(slot, row);
-    entries_.push_back({Kind::inserted, slot, entity_at(table, slot), &table, nullptr, lend ? row : nullptr});
+    entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), lend ? row : nullptr});
     if (table.rules != nullptr) sync(*table.rules, slot);
 }
 
@@ -96,7 +113,7 @@ void Journal::replace(Table& table, std::uint32_t slot, void* row, bool lend) {
     const Schema& schema = table.schema();
     void* old = stash(schema);
     schema.move(old, table.find(slot));
-    entries_.push_back({Kind::replaced, slot, {}, &table, old, lend ? row : nullptr});
+    entries_.emplace_back(RowReplaced{&table, slot, old, lend ? row : nullptr});
     schema.assign(table.find(slot), row);
     written(table, slot);
 }
@@ -104,7 +121,7 @@ void Journal::replace(Table& table, std::uint32_t slot, void* row, bool lend) {
 void Journal::remove(Table& table, std::uint32_t slot) {
     void* old = stash(table.schema());
     table.schema().move(old, table.find(slot));
-    entries_.push_back({Kind::removed, slot, entity_at(table, slot), &table, old});
+    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old});
     table.erase(*table.page(page_of(slot)), slot);
     if (table.rules != nullptr) table.rules->upkeep.sync(slot);
 }
@@ -114,7 +131,7 @@ void Journal::remember(Table& table, std::uint32_t slot) {
     if (!schema.can_copy()) return;
     void* old = stash(schema);
     schema.copy(old, table.find(slot));
-    entries_.push_back({Kind::replaced, slot, {}, &table, old});
+    entries_.emplace_back(RowReplaced{&table, slot, old, nullptr});
 }
 
 void Journal::written(Table& table, std::uint32_t slot) {
@@ -130,8 +147,9 @@ std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
     std::byte* const drafts = memory_.allocate(slots.size() * schema.size, schema.alignment);
     auto* const kept_slots = memory_.allocate_array<std::uint32_t>(slots.size());
     std::ranges::copy(slots, kept_slots);
+    // Counted as they are made, since a copy may throw.
     std::uint32_t& made =
-        entries_.emplace_back(Entry{Kind::drafted, 0, {}, &table, drafts, kept_slots}).number;
+        std::get<RowsDrafted>(entries_.emplace_back(RowsDrafted{&table, drafts, kept_slots, 0, false})).count;
     each_stretch(table, slots, [&](std::size_t first, const std::byte* rows, std::size_t count) {
         if (schema.trivial) {
             std::memcpy(drafts + first * schema.size, rows, count * schema.size);
@@ -145,22 +163,22 @@ std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
 }
 
 void Journal::install_drafts(std::size_t since) {
-    for (Entry& entry : std::span(entries_).subspan(since)) {
-        if (entry.kind != Kind::drafted) continue;
-        exchange_drafts(entry);
-        entry.kind = Kind::installed;
-        for (std::size_t i = 0; entry.table->rules != nullptr && i < entry.number; ++i)
-            written(*entry.table, static_cast<const std::uint32_t*>(entry.lender)[i]);
+    for (JournalEntry& entry : std::span(entries_).subspan(since)) {
+        auto* const drafted = std::get_if<RowsDrafted>(&entry);
+        if (drafted == nullptr || drafted->is_installed) continue;
+        exchange_drafts(*drafted);
+        drafted->is_installed = true;
+        if (drafted->table->rules == nullptr) continue;
+        for (const std::uint32_t slot : drafted->slots()) written(*drafted->table, slot);
     }
 }
 
-void Journal::exchange_drafts(const Entry& entry) {
-    const Schema& schema = entry.table->schema();
-    const std::span slots(static_cast<const std::uint32_t*>(entry.lender), entry.number);
+void Journal::exchange_drafts(const RowsDrafted& drafted) {
+    const Schema& schema = drafted.table->schema();
     void* const spare = schema.trivial ? nullptr : stash(schema);
-    each_stretch(*entry.table, slots, [&](std::size_t first, std::byte* rows, std::size_t count) {
-        std::byte* drafts = static_cast<std::byte*>(entry.old) + first * schema.size;
-        entry.table->page(page_of(slots[first]))->dirty = true;
+    each_stretch(*drafted.table, drafted.slots(), [&](std::size_t first, std::byte* rows, std::size_t count) {
+        std::byte* drafts = drafted.rows + first * schema.size;
+        drafted.table->page(page_of(drafted.slots()[first]))->dirty = true;
         if (schema.trivial)
             return in_blocks(count * schema.size, [=](std::size_t i) { std::swap(rows[i], drafts[i]); });
         for (; count != 0; --count, rows += schema.size, drafts += schema.size) {
@@ -191,64 +209,63 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
 
 void Journal::appeared(Table& table, std::uint32_t slot) {
     if (!table.rules->on_insert.empty())
-        entries_.push_back({Kind::inserted, slot, entity_at(table, slot), &table});
+        entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), nullptr});
 }
 
 void Journal::spawned(Entity entity, std::uint32_t before) {
-    entries_.push_back({Kind::spawned, before, entity});
+    entries_.emplace_back(KeyTaken{entity, before});
 }
 
 void Journal::release(Entity entity) {
     KeyPage& page = *core_.keys->page(page_of(entity.slot()));
-    entries_.push_back({Kind::released, 0, entity, nullptr, page.shape});
+    entries_.emplace_back(KeyReleased{entity, page.shape});
     core_.keys->release(page, offset_of(entity.slot()), Keys::successor(entity));
 }
 
 void Journal::on_undo(std::function<void()> undo) {
-    entries_.push_back({Kind::custom, static_cast<std::uint32_t>(undos_.size())});
+    entries_.emplace_back(OtherChange{undos_.size()});
     undos_.push_back(std::move(undo));
 }
 
-void Journal::undo(const Entry& entry) {
-    const std::uint32_t slot = entry.table != nullptr ? entry.number : entry.entity.slot();
-    switch (entry.kind) {
-    case Kind::spawned:
-        return core_.keys->release(*core_.keys->page(page_of(slot)), offset_of(slot), entry.number);
-    case Kind::released: return core_.keys->take_at(entry.entity, *static_cast<Shape*>(entry.old));
-    case Kind::custom: return undos_[entry.number]();
-    case Kind::drafted: return destroy_old(entry);
-    case Kind::installed:
-        exchange_drafts(entry);
-        for (std::size_t i = 0; entry.table->rules != nullptr && i < entry.number; ++i)
-            unwritten(*entry.table->rules, static_cast<const std::uint32_t*>(entry.lender)[i]);
-        return destroy_old(entry);
-    default: break;
-    }
-    Table& table = *entry.table;
-    const Schema& schema = table.schema();
-    if (entry.lender != nullptr) schema.assign(entry.lender, table.find(slot));
-    if (entry.kind == Kind::inserted) {
-        table.erase(*table.page(page_of(slot)), slot);
-    } else {
-        entry.kind == Kind::removed ? void(table.insert(slot, entry.old))
-                                    : schema.assign(table.find(slot), entry.old);
-        table.page(page_of(slot))->dirty = true;
-        schema.destroy(entry.old);
-    }
-    if (table.rules == nullptr) return;
-    entry.kind == Kind::replaced ? unwritten(*table.rules, slot) : table.rules->upkeep.sync(slot);
+void Journal::undo(const RowInserted& inserted) {
+    Table& table = *inserted.table;
+    if (inserted.lender != nullptr) table.schema().assign(inserted.lender, table.find(inserted.slot));
+    table.erase(*table.page(page_of(inserted.slot)), inserted.slot);
+    if (table.rules != nullptr) table.rules->upkeep.sync(inserted.slot);
 }
 
-void Journal::destroy_old(const Entry& entry) {
-    if (entry.table == nullptr || entry.old == nullptr || entry.table->schema().trivial) return;
-    const Schema& schema = entry.table->schema();
-    const std::size_t count = entry.kind == Kind::drafted || entry.kind == Kind::installed ? entry.number : 1;
-    for (std::size_t i = 0; i < count; ++i)
-        schema.destroy(static_cast<std::byte*>(entry.old) + i * schema.size);
+void Journal::undo(const RowReplaced& replaced) {
+    Table& table = *replaced.table;
+    if (replaced.lender != nullptr) table.schema().assign(replaced.lender, table.find(replaced.slot));
+    table.schema().assign(table.find(replaced.slot), replaced.old_row);
+    table.page(page_of(replaced.slot))->dirty = true;
+    if (table.rules != nullptr) unwritten(*table.rules, replaced.slot);
 }
+
+void Journal::undo(const RowRemoved& removed) {
+    removed.table->insert(removed.slot, removed.old_row);
+    removed.table->page(page_of(removed.slot))->dirty = true;
+    if (removed.table->rules != nullptr) removed.table->rules->upkeep.sync(removed.slot);
+}
+
+void Journal::undo(const RowsDrafted& drafted) {
+    if (!drafted.is_installed) return;
+    exchange_drafts(drafted);
+    if (drafted.table->rules == nullptr) return;
+    for (const std::uint32_t slot : drafted.slots()) unwritten(*drafted.table->rules, slot);
+}
+
+void Journal::undo(const KeyTaken& taken) {
+    const std::uint32_t slot = taken.entity.slot();
+    core_.keys->release(*core_.keys->page(page_of(slot)), offset_of(slot), taken.state_before);
+}
+
+void Journal::undo(const KeyReleased& released) { core_.keys->take_at(released.entity, *released.shape); }
+
+void Journal::undo(const OtherChange& change) { undos_[change.undo](); }
 
 void Journal::forget() {
-    for (const Entry& entry : entries_) destroy_old(entry);
+    for (const JournalEntry& entry : entries_) destroy_kept_rows(entry);
     entries_.clear();
     undos_.clear();
     memory_.reset();
@@ -261,40 +278,50 @@ template <class Fn> void Journal::as_hook(Fn fn) {
     fn();
 }
 
-void Journal::fire_hooks() {
+void Journal::list_events() {
     events_.clear();
     for (std::size_t i = 0; i < entries_.size(); ++i) {
-        const Entry& entry = entries_[i];
-        if ((entry.kind != Kind::inserted && entry.kind != Kind::removed) || entry.table->rules == nullptr)
-            continue;
-        if (!entry.table->rules->on_insert.empty() || !entry.table->rules->on_remove.empty())
-            events_.push_back(i);
+        const auto add = [&](const auto* row) {
+            const Rules* rules = row != nullptr ? row->table->rules : nullptr;
+            if (rules != nullptr && (!rules->on_insert.empty() || !rules->on_remove.empty()))
+                events_.push_back({row->table, row->slot, i});
+        };
+        add(std::get_if<RowInserted>(&entries_[i]));
+        add(std::get_if<RowRemoved>(&entries_[i]));
     }
-    if (events_.empty()) return;
+    if (events_.size() < 2) return;
 
     // A row that came and went within the scope was never there.
-    constexpr std::size_t cancelled = ~std::size_t{0};
-    const auto row_of = [&](std::size_t i) {
-        return std::pair(reinterpret_cast<std::uintptr_t>(entries_[i].table), entries_[i].number);
+    const auto row_of = [](const Event& event) {
+        return std::pair(reinterpret_cast<std::uintptr_t>(event.table), event.slot);
     };
-    std::ranges::sort(events_, {}, [&](std::size_t i) { return std::pair(row_of(i), i); });
-    for (std::size_t i = 0; i + 1 < events_.size(); ++i) {
-        if (entries_[events_[i]].kind != Kind::inserted || row_of(events_[i]) != row_of(events_[i + 1]))
-            continue;
-        events_[i] = events_[i + 1] = cancelled;
-        ++i;
+    std::ranges::sort(events_, {}, [&](const Event& event) { return std::pair(row_of(event), event.entry); });
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < events_.size(); ++i) {
+        const bool goes_again = i + 1 < events_.size() && row_of(events_[i]) == row_of(events_[i + 1]) &&
+                                std::holds_alternative<RowInserted>(entries_[events_[i].entry]);
+        if (goes_again) {
+            ++i;
+        } else {
+            events_[kept++] = events_[i];
+        }
     }
-    std::erase(events_, cancelled);
-    std::ranges::sort(events_);
+    events_.resize(kept);
+    std::ranges::sort(events_, {}, &Event::entry);
+}
 
+void Journal::fire_hooks() {
+    list_events();
+    if (events_.empty()) return;
     as_hook([&] {
-        for (const std::size_t i : events_) {
-            const Entry& entry = entries_[i];
-            const bool inserted = entry.kind == Kind::inserted;
-            telling_of_removal_ = !inserted;
-            for (const Hook& hook :
-                 inserted ? entry.table->rules->on_insert : entry.table->rules->on_remove) {
-                hook(entry.entity, inserted ? entry.table->find(entry.number) : entry.old);
+        for (const auto& [table, slot, entry] : events_) {
+            const auto* removed = std::get_if<RowRemoved>(&entries_[entry]);
+            telling_of_removal_ = removed != nullptr;
+            if (removed != nullptr) {
+                for (const Hook& hook : table->rules->on_remove) hook(removed->entity, removed->old_row);
+            } else {
+                const Entity entity = std::get<RowInserted>(entries_[entry]).entity;
+                for (const Hook& hook : table->rules->on_insert) hook(entity, table->find(slot));
             }
         }
     });

@@ -6,6 +6,7 @@
 #include <tabula/detail/front.hpp>
 
 #include "world/constraints.hpp"
+#include "world/journal_entry.hpp"
 
 namespace tabula::detail {
 
@@ -75,32 +76,17 @@ public:
     /// all their constrained columns get their old values back.
     Status settle();
 
-    std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(Entry); }
+    std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }
     /// Calls hooks for every row of `rows`, which has the keys `keys`.
     TABULA_API void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
 
 private:
-    enum class Kind : std::uint8_t {
-        inserted,
-        replaced,
-        removed,
-        drafted,
-        installed,
-        spawned,
-        released,
-        custom
-    };
-
-    struct Entry {
-        Kind kind;
-        /// A row's slot, a count of drafts, a spawned key's earlier state, or the index of a custom undo.
-        std::uint32_t number;
-        Entity entity = {};
-        Table* table = nullptr;
-        /// The old row, the drafts or the rows that they replaced, or the shape of a released key's page.
-        void* old = nullptr;
-        /// Where the row came from, or the drafts' slots.
-        void* lender = nullptr;
+    /// A row that came or went, for the hooks.
+    struct Event {
+        Table* table;
+        std::uint32_t slot;
+        /// The place of its entry.
+        std::size_t entry;
     };
     /// What a constrained column held before a loop changed it.
     struct OldCell {
@@ -113,14 +99,22 @@ private:
     Entity entity_at(const Table& table, std::uint32_t slot) const;
     void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
     void sync(Rules& rules, std::uint32_t slot);
-    void exchange_drafts(const Entry& entry);
-    void undo(const Entry& entry);
-    static void destroy_old(const Entry& entry);
+    void exchange_drafts(const RowsDrafted& drafted);
+
+    static void undo(const RowInserted& inserted);
+    static void undo(const RowReplaced& replaced);
+    static void undo(const RowRemoved& removed);
+    void undo(const RowsDrafted& drafted);
+    void undo(const KeyTaken& taken);
+    void undo(const KeyReleased& released);
+    void undo(const OtherChange& change);
+
     std::optional<Violation> check_from(std::size_t first);
     void note_lent(Rules& rules);
     unsigned loop_depth() const;
     void keep_old_cells(Rules& rules, std::uint32_t slot);
     void put_back_old_cells();
+    void list_events();
     void fire_hooks();
     void end_outermost_scope();
     void forget();
@@ -129,7 +123,7 @@ private:
     Core& core_;
     Strand& strand_;
     Checker checker_;
-    std::vector<Entry> entries_;
+    std::vector<JournalEntry> entries_;
     std::vector<std::function<void()>> undos_;
     std::vector<RowId> unchecked_;
     Arena memory_;
@@ -137,7 +131,7 @@ private:
     bool refusing_ = false;
     bool in_hook_ = false;
     bool telling_of_removal_ = false;
-    std::vector<std::size_t> events_;
+    std::vector<Event> events_;
 
     std::vector<Rules*> lent_;
     std::vector<OldCell> old_cells_;
