@@ -93,25 +93,9 @@ std::string printable(std::string_view text, bool keep_lines) {
 }
 
 std::size_t display_width(std::string_view text) {
-    struct Span {
-        char32_t first;
-        char32_t last;
-        std::size_t width;
-    };
-    // Combining marks and joiners, and the wide blocks: East Asian scripts and emoji.
-    constexpr Span spans[] = {{0x300, 0x36F, 0},     {0x1100, 0x115F, 2},   {0x1AB0, 0x1AFF, 0},
-                              {0x200B, 0x200F, 0},   {0x20D0, 0x20FF, 0},   {0x2E80, 0x3098, 2},
-                              {0x3099, 0x309A, 0},   {0x309B, 0xA4CF, 2},   {0xAC00, 0xD7A3, 2},
-                              {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0},   {0xFE30, 0xFE6F, 2},
-                              {0xFF00, 0xFF60, 2},   {0xFFE0, 0xFFE6, 2},   {0x1F300, 0x1F64F, 2},
-                              {0x1F680, 0x1F6FF, 2}, {0x1F900, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2}};
-    std::size_t width = 0;
-    while (!text.empty()) {
-        const char32_t c = take_character(text);
-        const Span* span = std::ranges::lower_bound(spans, c, {}, &Span::last);
-        width += span != std::end(spans) && span->first <= c ? span->width : 1;
-    }
-    return width;
+    // fmt has no call that gives the width, but it pads by it. No character is wider than it has bytes.
+    const std::size_t padding = fmt::formatted_size("{:{}}", text, text.size() + 1) - text.size();
+    return text.size() + 1 - padding;
 }
 
 std::string to_hex(std::string_view bytes) {
