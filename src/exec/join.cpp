@@ -39,6 +39,7 @@ private:
     bool flush() override {
         auto size = static_cast<unsigned>(matches_.size());
         if (size == 0) return context_.proceed();
+        context_.touched_rows += size;
         lanes_.reserve(size);
         lanes_.gather(*left_, {size, lefts_.data()}, earlier_);
         const Lane& lane = lanes_[step_.source];

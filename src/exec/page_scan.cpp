@@ -30,7 +30,8 @@ void PageScan::evaluate_tests(Context& context) {
     }
 }
 
-bool PageScan::visit(PageJoin& join, PageSink sink) const {
+bool PageScan::visit(PageJoin& join, Context& context, PageSink sink) const {
+    if (context.analyzes) context.touched_rows += join.mask().count();
     for (const std::size_t i : open_tests_)
         narrow(tests_[i], test_values_[i], *terms_[test_terms_[i]].table, *pages_[test_terms_[i]],
                join.mask());
@@ -44,7 +45,9 @@ void PageScan::choose_search(Context& context, const Index* except) {
         if (except != nullptr && path.lookups.size() == 1 && path.lookups[0].index == except) continue;
         // Halving bounds the work that is thrown away.
         const std::size_t most = searched_ != nullptr ? candidates_.size() / 2 : worth_an_index(*path.table);
-        if (!search(path, context, most, batch_)) continue;
+        const bool has_few = search(path, context, most, batch_);
+        context.touched_rows += batch_.size();
+        if (!has_few) continue;
         candidates_.swap(batch_);
         searched_ = &path;
     }
@@ -61,7 +64,7 @@ PageScan::Walk PageScan::walk_in_order(Context& context, PageSink sink, const Qu
         const OrderedIndex::Range next =
             index.take(left, count, path.lookup.equal.size() + 1, path.descending);
         if (!index.collect(next, most - walked_.size(), batch_)) return Walk::given_up;
-        if (!visit_slots(batch_, sink)) return Walk::stopped;
+        if (!visit_slots(batch_, context, sink)) return Walk::stopped;
         if (quota.found() >= quota.wanted) return Walk::done;
         walked_.insert(walked_.end(), batch_.begin(), batch_.end());
     }
@@ -75,7 +78,7 @@ bool PageScan::run(Context& context, PageSink sink, const Quota* quota) {
     const Index* in_order = quota != nullptr && paths_.ordered ? paths_.ordered->lookup.index : nullptr;
     if (in_order == nullptr || !is_current(*paths_.ordered->table, *in_order)) {
         choose_search(context, nullptr);
-        return visit_the_rest(sink);
+        return visit_the_rest(context, sink);
     }
     choose_search(context, in_order);
     walked_.clear();
@@ -85,7 +88,7 @@ bool PageScan::run(Context& context, PageSink sink, const Quota* quota) {
 
     choose_search(context, nullptr);
     sort_slots(walked_, spare_);
-    return visit_the_rest([&](PageJoin& join) {
+    return visit_the_rest(context, [&](PageJoin& join) {
         PageMask& mask = join.mask();
         for (const std::uint32_t slot : std::ranges::equal_range(
                  walked_, join.index(), {}, [](std::uint32_t each) { return page_of(each); })) {
@@ -95,15 +98,15 @@ bool PageScan::run(Context& context, PageSink sink, const Quota* quota) {
     });
 }
 
-bool PageScan::visit_the_rest(PageSink sink) {
+bool PageScan::visit_the_rest(Context& context, PageSink sink) {
     if (searched_ != nullptr) {
         std::erase_if(open_tests_,
                       [&](std::size_t i) { return answers_exactly(*searched_, tests_[i], test_values_[i]); });
-        return visit_slots(candidates_, sink);
+        return visit_slots(candidates_, context, sink);
     }
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     while (join.next()) {
-        if (!visit(join, sink)) return false;
+        if (!visit(join, context, sink)) return false;
     }
     return true;
 }
@@ -115,10 +118,10 @@ std::string PageScan::describe_way() const {
 
 bool PageScan::run(SlotList& candidates, Context& context, PageSink sink) {
     evaluate_tests(context);
-    return visit_slots(candidates, sink);
+    return visit_slots(candidates, context, sink);
 }
 
-bool PageScan::visit_slots(SlotList& candidates, PageSink sink) {
+bool PageScan::visit_slots(SlotList& candidates, Context& context, PageSink sink) {
     // Candidates lie all over memory. Asking for all their rows first lets the cache misses overlap.
     constexpr std::size_t most_prefetched = 2048;
     const std::span<const std::uint32_t> wanted_soon(
@@ -142,7 +145,7 @@ bool PageScan::visit_slots(SlotList& candidates, PageSink sink) {
             if ((wanted.words >> (offset / 64) & 1) == 0) wanted.bits[offset / 64] = 0;
             wanted.add(offset);
         }
-        if (join.seek(page, &wanted) && !visit(join, sink)) return false;
+        if (join.seek(page, &wanted) && !visit(join, context, sink)) return false;
     }
     return true;
 }

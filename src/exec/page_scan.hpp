@@ -48,13 +48,13 @@ public:
 private:
     enum class Walk : std::uint8_t { done, stopped, given_up };
 
-    bool visit(PageJoin& join, PageSink sink) const;
+    bool visit(PageJoin& join, Context& context, PageSink sink) const;
     void evaluate_tests(Context& context);
     /// Lists the candidates of the path that has the fewest, unless all have too many.
     void choose_search(Context& context, const Index* except);
     Walk walk_in_order(Context& context, PageSink sink, const Quota& quota);
-    bool visit_the_rest(PageSink sink);
-    bool visit_slots(SlotList& candidates, PageSink sink);
+    bool visit_the_rest(Context& context, PageSink sink);
+    bool visit_slots(SlotList& candidates, Context& context, PageSink sink);
 
     std::vector<Term> terms_;
     std::vector<unsigned> sources_;

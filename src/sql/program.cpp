@@ -76,9 +76,12 @@ Status Program::run_query(Sink sink) {
 /// For a change it runs only the query that finds the rows.
 Status Program::explain(Sink sink) {
     context_.analyzes = parsed_.analyze;
+    context_.touched_rows = 0;
     if (parsed_.analyze) TABULA_TRY(run_query([](Columns) { return true; }));
+    std::vector<std::string> plan = explain_plan(*query_, bound_.subqueries, parsed_.analyze);
+    if (parsed_.analyze) plan.push_back(fmt::format("touched {} rows", context_.touched_rows));
     RowBuffer lines(context_);
-    for (const std::string& line : explain_plan(*query_, bound_.subqueries, parsed_.analyze)) {
+    for (const std::string& line : plan) {
         const Datum text = Datum::text(line);
         lines.append({&text, 1});
     }

@@ -1,4 +1,5 @@
-// Random statements that an index or the key can serve. They must give what they give with no index at all.
+// Random statements that an index or the key can serve. They must give what they give with no index at all,
+// and touch at most three times as many rows.
 #include <fmt/format.h>
 
 #include <array>
@@ -11,6 +12,14 @@ namespace test {
 namespace {
 
 constexpr std::array path_columns = {"n", "team", "path", "mass", "mixed"};
+
+long rows_touched(World& world, const std::string& sql) {
+    const Result<ResultSet> plan = world.sql("EXPLAIN ANALYZE " + sql);
+    REQUIRE_OK(plan);
+    const std::string_view last_line = plan->rows.back()[0].view();
+    REQUIRE(last_line.starts_with("touched "));
+    return std::stol(std::string(last_line.substr(last_line.find(' '))));
+}
 
 /// One table in two worlds, of which the second has indexes.
 class PathTrial {
@@ -120,8 +129,8 @@ private:
 
     void agree(const std::string& sql) {
         INFO(sql);
-        REQUIRE_OK(plain_.sql("EXPLAIN " + sql));
         REQUIRE(rows(indexed_, sql) == rows(plain_, sql));
+        CHECK(rows_touched(indexed_, sql) <= 3 * rows_touched(plain_, sql));
     }
 
     std::mt19937 random_;
@@ -145,24 +154,38 @@ TEST_CASE("IN, IS, OR, ORDER BY, min, max and joins give the same with any index
     }
 }
 
-TEST_CASE("a join through an index tests few rows, though one value has most of them") {
+TEST_CASE("a join through an index touches few rows, though one value has most of them") {
     TestWorld world;
-    std::size_t tested = 0;
-    world.function("tested", 1, [&](std::span<const Value> args) {
-        ++tested;
-        return args[0];
-    });
     REQUIRE_OK(world.sql(
         "CREATE TABLE unit AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) "
         "SELECT i AS id, iif(i <= 1000, 0, i) AS team FROM n"));
     REQUIRE_OK(world.sql("CREATE TABLE wanted AS SELECT * FROM unit WHERE id <= 100"));
     REQUIRE_OK(world.sql("CREATE INDEX by_team ON unit (team)"));
     const std::string sql =
-        "SELECT count(*) FROM wanted w JOIN unit u ON tested(u.id + w.id) AND u.team = w.team AND u.id = "
+        "SELECT count(*) FROM wanted w JOIN unit u ON u.team = w.team AND u.id = "
         "w.id";
     CHECK(rows(world, "EXPLAIN " + sql).find("using index by_team") != std::string::npos);
     CHECK(rows(world, sql) == "100");
-    CHECK(tested < 4000);
+    CHECK(rows_touched(world, sql) < 6000);
+}
+
+TEST_CASE("IN, IS, OR and the ends of an order touch only the rows that they need") {
+    TestWorld world;
+    REQUIRE_OK(world.sql("CREATE TABLE a (entity, id INTEGER UNIQUE, path TEXT)"));
+    REQUIRE_OK(
+        world.sql("INSERT INTO a (id, path) WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
+                  "WHERE i < 2000) "
+                  "SELECT i, iif(i = 9, NULL, 'assets/textures/wall_' || i) FROM n"));
+    REQUIRE_OK(world.sql("CREATE INDEX by_path ON a (path)"));
+    for (const char* sql :
+         {"SELECT * FROM a WHERE entity IN (5, 7)", "SELECT * FROM a WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8, 9)",
+          "SELECT * FROM a WHERE entity IN (SELECT entity FROM a WHERE id = 5)",
+          "SELECT * FROM a WHERE path IS NULL",
+          "SELECT * FROM a WHERE id IS 5 OR path = 'assets/textures/wall_77'", "SELECT min(path) FROM a",
+          "SELECT * FROM a WHERE path < 'assets/textures/wall_5' ORDER BY path DESC LIMIT 5"}) {
+        CAPTURE(std::string(sql));
+        CHECK(rows_touched(world, sql) < 20);
+    }
 }
 
 TEST_CASE("a view's first rows in the order of an index come from that index") {
