@@ -50,7 +50,10 @@ public:
         others_.clear();
         // For EXCEPT the other rows simply count as seen.
         RowSet& others = op_ == SetOp::intersect ? others_ : seen_;
-        if (other_ != nullptr && !other_->run([&](Columns columns) { return others.insert(columns), true; }))
+        if (other_ != nullptr && !other_->run([&](Columns columns) {
+                others.insert(columns);
+                return true;
+            }))
             return false;
         return input_->run([&](Columns columns) {
             Selection fresh = seen_.insert_new({columns.vectors.first(width_), columns.size});

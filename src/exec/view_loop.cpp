@@ -100,14 +100,20 @@ ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
 }
 
 void ViewSpec::add_side(std::span<const Term> terms) {
-    if (terms.size() > max_terms - term_count_) return void(overflowed_ = true);
+    if (terms.size() > max_terms - term_count_) {
+        overflowed_ = true;
+        return;
+    }
     std::ranges::copy(terms, terms_ + term_count_);
     terms_[term_count_].starts_side = true;
     term_count_ += static_cast<unsigned>(terms.size());
 }
 
 void ViewSpec::add(std::span<const Node> operands) {
-    if (operands.size() > max_nodes - node_count_) return void(overflowed_ = true);
+    if (operands.size() > max_nodes - node_count_) {
+        overflowed_ = true;
+        return;
+    }
     std::ranges::copy(operands, nodes_ + node_count_);
     node_count_ += static_cast<unsigned>(operands.size());
 }

@@ -119,12 +119,12 @@ std::string_view ViewRunner::apply(std::size_t index, Tuples& tuples) {
     const ViewStage& stage = plan_->stages[index];
     ranked_.clear();
     switch (stage.clause) {
-    case Clause::where: return where(stage, tuples), "where ";
-    case Clause::ascending: return order(stage, wanted_after(index), tuples), "order by ";
-    case Clause::limit: return tuples.truncate(count_at(stage.parameter)), "limit";
-    case Clause::ancestors: return ancestors(stage, tuples), "ancestors";
-    case Clause::parents_first: return parents_first(stage, tuples), "parents first";
-    default: return region(stage, tuples), stage.clause == Clause::nearest ? "nearest" : "within";
+    case Clause::where: where(stage, tuples); return "where ";
+    case Clause::ascending: order(stage, wanted_after(index), tuples); return "order by ";
+    case Clause::limit: tuples.truncate(count_at(stage.parameter)); return "limit";
+    case Clause::ancestors: ancestors(stage, tuples); return "ancestors";
+    case Clause::parents_first: parents_first(stage, tuples); return "parents first";
+    default: region(stage, tuples); return stage.clause == Clause::nearest ? "nearest" : "within";
     }
 }
 

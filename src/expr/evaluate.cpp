@@ -121,8 +121,10 @@ private:
             });
         }
         Payload* out = expr.result.start(selection.size, ValueType::integer);
-        if (selection.picked == nullptr)
-            return void(std::memcpy(out, lane.keys, selection.size * sizeof(Payload)));
+        if (selection.picked == nullptr) {
+            std::memcpy(out, lane.keys, selection.size * sizeof(Payload));
+            return;
+        }
         for (unsigned i = 0; i < selection.size; ++i) out[i].integer = lane.keys[selection[i]];
     }
 

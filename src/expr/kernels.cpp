@@ -26,7 +26,10 @@ bool integer_arithmetic(Op op, const Payload* a, const Payload* b, unsigned coun
     using Int = std::int64_t;
     const auto loop = [&](auto fn) { return integer_loop(a, b, count, out, fn); };
     const auto total = [&](auto fn) {
-        return loop([&](Int x, Int y, Int& r) { return r = fn(x, y), false; });
+        return loop([&](Int x, Int y, Int& r) {
+            r = fn(x, y);
+            return false;
+        });
     };
     const auto dividing = [&](auto fn) {
         return loop([&](Int x, Int y, Int& r) { return y <= 0 || (r = fn(x, y), false); });

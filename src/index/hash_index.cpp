@@ -33,8 +33,11 @@ void HashIndex::insert(std::uint64_t key, std::uint32_t slot) {
     } else {
         Link first{slot, none};
         Link added{none, group.first()};
-        group.is_single() ? void(links_.insert(group.first(), &first))
-                          : void(link(group.first()).previous = slot);
+        if (group.is_single()) {
+            links_.insert(group.first(), &first);
+        } else {
+            link(group.first()).previous = slot;
+        }
         links_.insert(slot, &added);
     }
     group.key = key;

@@ -110,8 +110,10 @@ bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t mos
     for (std::int64_t z = first[2]; z <= last[2]; ++z) {
         for (std::int64_t y = first[1]; y <= last[1]; ++y) {
             for (std::int64_t x = first[0]; x <= last[0]; ++x) {
-                hash_.each(hash_.find(cell_key(x, y, z)),
-                           [&](std::uint32_t slot) { return slots.push_back(slot), true; });
+                hash_.each(hash_.find(cell_key(x, y, z)), [&](std::uint32_t slot) {
+                    slots.push_back(slot);
+                    return true;
+                });
             }
         }
     }

@@ -63,7 +63,8 @@ private:
         TABULA_TRY(game_.call(
             [&]() -> Status {
                 TABULA_LET(shown, answer(core_, trim(request_.sql), request_.style));
-                return output_ = std::move(shown), Status();
+                output_ = std::move(shown);
+                return Status();
             },
             abandoned_));
         return std::move(output_);
@@ -74,12 +75,16 @@ private:
         const Status parsed_all = each_statement(request_.sql, [&](std::string_view text) -> Status {
             Result<std::unique_ptr<ParsedStatement>> parsed = parse(text);
             if (!parsed) return *(error = parsed.error());
-            return statements_.push_back(std::move(*parsed)), Status();
+            statements_.push_back(std::move(*parsed));
+            return Status();
         });
         if (!parsed_all) return statements_.empty() ? *error : parsed_all.error();
         const auto steps = std::ranges::count_if(
             statements_, [](const auto& parsed) { return step_in(*parsed) != nullptr; });
-        if (steps == 0) return list_names(request_.sql, names_), Status();
+        if (steps == 0) {
+            list_names(request_.sql, names_);
+            return Status();
+        }
         const TransactionStep* first = step_in(*statements_.front());
         const TransactionStep* last = step_in(*statements_.back());
         if (steps != 2 || first == nullptr || last == nullptr || *first != TransactionStep::begin ||
@@ -87,7 +92,8 @@ private:
             return fail(ErrorCode::invalid,
                         "a transaction must be a whole request, from BEGIN to COMMIT or ROLLBACK");
         undoes_ = *last == TransactionStep::roll_back;
-        return list_names(request_.sql, names_), Status();
+        list_names(request_.sql, names_);
+        return Status();
     }
 
     /// On the game's thread. Only the tables that the text names are copied.

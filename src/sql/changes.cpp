@@ -296,7 +296,10 @@ private:
     }
 
     void list_slots(Columns batch, std::uint32_t* slots) const {
-        if (table_->schema().singleton) return void(std::fill_n(slots, batch.size, singleton_slot));
+        if (table_->schema().singleton) {
+            std::fill_n(slots, batch.size, singleton_slot);
+            return;
+        }
         in_blocks(batch.size, [=, keys = batch.vectors[0]->cells()](std::size_t i) {
             slots[i] = static_cast<std::uint32_t>(keys[i].large) - 1;
         });

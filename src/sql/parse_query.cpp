@@ -150,7 +150,11 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
         parsed.table = name("a table name");
     } else {
         is_group = !at_query();
-        is_group ? from(sources) : void(parsed.query = query());
+        if (is_group) {
+            from(sources);
+        } else {
+            parsed.query = query();
+        }
         expect(")");
     }
     if (is_group && sources.size() == first + 1) {

@@ -50,16 +50,37 @@ void Parser::statement() {
     if (statement_.explain && accept("QUERY")) expect("PLAN");
     with_ = with();
     auto& body = statement_.body;
-    if (at_query()) return void(body = query(with_));
-    if (at("INSERT") || at("REPLACE")) return void(body = insert());
-    if (accept("UPDATE")) return void(body = update());
-    if (accept("DELETE")) return void(body = deletion());
-    if (accept("SPAWN")) return void(body = spawn());
-    if (accept("DESTROY")) return void(body = destruction());
-    if (!with_.empty()) return expected("a query or a change");
-    if (accept("CREATE")) return at("PREFAB") || at("OR") ? void(body = prefab()) : void(body = create());
-    if (accept("DROP")) return void(body = drop());
-    if (accept("ALTER")) return void(body = alter());
+    if (at_query()) {
+        body = query(with_);
+    } else if (at("INSERT") || at("REPLACE")) {
+        body = insert();
+    } else if (accept("UPDATE")) {
+        body = update();
+    } else if (accept("DELETE")) {
+        body = deletion();
+    } else if (accept("SPAWN")) {
+        body = spawn();
+    } else if (accept("DESTROY")) {
+        body = destruction();
+    } else if (!with_.empty()) {
+        expected("a query or a change");
+    } else if (accept("CREATE")) {
+        if (at("PREFAB") || at("OR")) {
+            body = prefab();
+        } else {
+            body = create();
+        }
+    } else if (accept("DROP")) {
+        body = drop();
+    } else if (accept("ALTER")) {
+        body = alter();
+    } else {
+        transaction_step();
+    }
+}
+
+void Parser::transaction_step() {
+    auto& body = statement_.body;
     if (accept("BEGIN")) {
         body = TransactionStep::begin;
         if (at("DEFERRED") || at("IMMEDIATE") || at("EXCLUSIVE")) advance();

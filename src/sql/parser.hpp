@@ -52,6 +52,7 @@ private:
     std::vector<Name> name_list(std::string_view what);
     Name type_name();
     void statement();
+    void transaction_step();
 
     // Queries (parse_query.cpp)
     bool at_query() const;

@@ -39,11 +39,15 @@ private:
             return fail(ErrorCode::invalid, "{}",
                         open ? "a transaction is already open" : "no transaction is open");
         }
-        if (!open) return open = core_.journal.begin(), Status();
+        if (!open) {
+            open = core_.journal.begin();
+            return Status();
+        }
         const Journal::Scope scope = *open;
         open.reset();
-        return step == TransactionStep::commit ? core_.journal.commit(scope)
-                                               : (core_.journal.roll_back(scope), Status());
+        if (step == TransactionStep::commit) return core_.journal.commit(scope);
+        core_.journal.roll_back(scope);
+        return {};
     }
 };
 

@@ -32,7 +32,10 @@ Status Program::compile() {
         magnitudes_.push_back(magnitude_of(*table));
     }
     version_ = core_.store.version();
-    if (!parsed_.explain) return close_past_tables(), Status();
+    if (!parsed_.explain) {
+        close_past_tables();
+        return Status();
+    }
     if (query_ == nullptr) return fail(ErrorCode::invalid, "this statement has no plan to explain");
     columns_ = {{"plan"}};
     return {};

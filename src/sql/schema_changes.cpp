@@ -109,7 +109,8 @@ private:
                           fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
                                parsed.column_names.size(), query_->columns.size()));
             }
-            return Views::set(core_, name, statement_), Status();
+            Views::set(core_, name, statement_);
+            return Status();
         }
         TableDefinition definition{{name, {}, parsed.lifetime, parsed.singleton, true}};
         if (parsed.query != nullptr) return create_from_query(definition.table);
@@ -170,9 +171,10 @@ private:
         const bool is_view = Views::of(core_).contains(lower(name));
         if (parsed.if_exists && !is_view && core_.store.find(name) == nullptr) return {};
         if (parsed.object == SchemaObject::view) {
-            return is_view
-                       ? (Views::set(core_, name, nullptr), Status())
-                       : at(parsed.name, fail(ErrorCode::not_found, "no view {}", quote(abbreviate(name))));
+            if (!is_view)
+                return at(parsed.name, fail(ErrorCode::not_found, "no view {}", quote(abbreviate(name))));
+            Views::set(core_, name, nullptr);
+            return {};
         }
         TABULA_LET(table, run_time_table(parsed.name));
         return core_.drop(*table);

@@ -135,11 +135,15 @@ private:
                             "the delimiter, or give the delimiter or the header's line",
                             record.cells().size(), header_line_, width_);
             }
-            if (is_header(record)) return ++repeats, Status();
+            if (is_header(record)) {
+                ++repeats;
+                return Status();
+            }
             columns_.resize(std::max(columns_.size(), record.cells().size()));
             for (std::size_t i = 0; i < record.cells().size(); ++i)
                 columns_[i].see(record.cells()[i], record.line());
-            return ++rows, Status();
+            ++rows;
+            return Status();
         }));
         if (repeats != 0)
             notes_.push_back(fmt::format("the header comes again {} times, and is left out there", repeats));

@@ -100,7 +100,10 @@ Status CsvRecords::read_record() {
         if (rest_.empty()) return {};
         const char end = rest_[0];
         rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
-        if (end == '\n' || end == '\r') return ++next_line_, Status();
+        if (end == '\n' || end == '\r') {
+            ++next_line_;
+            return Status();
+        }
     }
 }
 

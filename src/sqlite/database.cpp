@@ -379,7 +379,10 @@ Status Database::each(std::string_view sql, std::initializer_list<Datum> paramet
 
 Result<std::int64_t> Database::integer(std::string_view sql, std::initializer_list<Datum> parameters) {
     std::int64_t value = 0;
-    TABULA_TRY(each(sql, parameters, [&](SqliteRow row) { return value = to_integer(row[0]), Status(); }));
+    TABULA_TRY(each(sql, parameters, [&](SqliteRow row) {
+        value = to_integer(row[0]);
+        return Status();
+    }));
     return value;
 }
 

@@ -45,7 +45,8 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance
     TABULA_LET(table, core.store.table(create != nullptr ? create->table.text : alter->table.text));
     if (rules.of_save && table->schema().origin != Origin::save) return {};
     const auto keep_dormant = [&] {
-        return rules.dormant.emplace_back(table->schema().name, parsed->text), Status();
+        rules.dormant.emplace_back(table->schema().name, parsed->text);
+        return Status();
     };
     const ParsedConstraint* reference = reference_in(parsed);
     if (reference != nullptr && !same_name(reference->target.place, key_column) &&

@@ -50,9 +50,11 @@ Status list_indexes(Database& database, const std::string& table,
            AND NOT EXISTS (SELECT 1 FROM pragma_index_info(list.name) WHERE cid < 0) ORDER BY name)";
     return database.each(whole_indexes, {Datum::text(table)}, [&](SqliteRow index) -> Status {
         std::string columns;
-        TABULA_TRY(database.each(
-            "SELECT name FROM pragma_index_info(?) ORDER BY seqno", {index[0]},
-            [&](SqliteRow column) { return append_name(columns, imported_name(column.text(0))), Status(); }));
+        TABULA_TRY(database.each("SELECT name FROM pragma_index_info(?) ORDER BY seqno", {index[0]},
+                                 [&](SqliteRow column) {
+                                     append_name(columns, imported_name(column.text(0)));
+                                     return Status();
+                                 }));
         rules.push_back(index.text(2) == "u"
                             ? fmt::format("ALTER TABLE {} ADD UNIQUE ({})", sql_name(table), columns)
                             : fmt::format("CREATE {}INDEX {} ON {} ({})", is_true(index[1]) ? "UNIQUE " : "",
@@ -94,7 +96,10 @@ Result<std::vector<std::string>> list_tables(Database& database, std::vector<std
         R"(SELECT name, type, rootpage FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name)";
     std::vector<std::string> names;
     TABULA_TRY(database.each(listing, {}, [&](SqliteRow row) {
-        if (row.text(1) == "table" && to_integer(row[2]) != 0) return names.push_back(row.text(0)), Status();
+        if (row.text(1) == "table" && to_integer(row[2]) != 0) {
+            names.push_back(row.text(0));
+            return Status();
+        }
         notes.push_back(fmt::format("the {} {} is left out", row.text(1) == "view" ? "view" : "virtual table",
                                     quote(row.text(0))));
         return Status();
@@ -149,9 +154,11 @@ Result<std::vector<std::string>> list_rules(Database& database, const std::strin
                                             FunctionRef<std::string(const std::string&)> imported_name) {
     std::vector<std::string> rules;
     std::string key;
-    TABULA_TRY(database.each(
-        "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", {Datum::text(table)},
-        [&](SqliteRow column) { return append_name(key, imported_name(column.text(0))), Status(); }));
+    TABULA_TRY(database.each("SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk",
+                             {Datum::text(table)}, [&](SqliteRow column) {
+                                 append_name(key, imported_name(column.text(0)));
+                                 return Status();
+                             }));
     if (!key.empty())
         rules.push_back(fmt::format("ALTER TABLE {} ADD {} ({})", sql_name(table),
                                     rowid ? "UNIQUE" : "PRIMARY KEY", key));

@@ -92,8 +92,10 @@ Status SaveReader::read_own_tables() {
         checksum_ = static_cast<std::uint64_t>(to_integer(row[1])) - patch;
         return {};
     }));
-    TABULA_TRY(database_.each("SELECT statement FROM tabula_rules ORDER BY position", {},
-                              [&](SqliteRow row) { return rules.push_back(row.text(0)), Status(); }));
+    TABULA_TRY(database_.each("SELECT statement FROM tabula_rules ORDER BY position", {}, [&](SqliteRow row) {
+        rules.push_back(row.text(0));
+        return Status();
+    }));
     return read_content_keys();
 }
 
@@ -127,7 +129,8 @@ Result<std::optional<ColumnSpec>> SaveReader::read_column(const std::string& tab
         database_.each("SELECT name, value FROM tabula_enumerators WHERE table_name = ? AND column_name = ? "
                        "ORDER BY position",
                        {Datum::text(table), Datum::text(name)}, [&](SqliteRow row) {
-                           return column->enumerators.push_back({row.text(0), to_integer(row[1])}), Status();
+                           column->enumerators.push_back({row.text(0), to_integer(row[1])});
+                           return Status();
                        }));
     return column;
 }
@@ -169,7 +172,8 @@ Status SaveReader::read_table(const std::string& name, std::vector<std::string>&
 Status SaveReader::read_keys(Keys& keys) {
     std::map<std::int64_t, std::vector<std::string>> names;
     TABULA_TRY(database_.each("SELECT shape, table_name FROM tabula_shapes", {}, [&](SqliteRow row) {
-        return names[to_integer(row[0])].push_back(row.text(1)), Status();
+        names[to_integer(row[0])].push_back(row.text(1));
+        return Status();
     }));
     std::map<std::int64_t, Shape*> shapes;
     return database_.each(

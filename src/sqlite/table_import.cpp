@@ -137,7 +137,10 @@ Status TableImport::add(std::span<Datum> values) {
                 return fail(ErrorCode::constraint, "the key {} is empty", quote(column->name));
         }
         std::optional<std::uint32_t> known;
-        key_->each_equal({key.data(), size}, [&](std::uint32_t slot) { return known = slot, false; });
+        key_->each_equal({key.data(), size}, [&](std::uint32_t slot) {
+            known = slot;
+            return false;
+        });
         if (known && !present_.insert(*known).second)
             return fail(ErrorCode::constraint, "an earlier row has {} = {} too, which must be unique",
                         key_->spec.columns[0]->name, describe(key[0]));

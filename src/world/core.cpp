@@ -81,7 +81,10 @@ Status Core::drop(Table& table) {
     TABULA_TRY(check_not_read(*this, table));
     // In a scope of its own, so that the table's hooks still hear of its rows.
     if (!table.schema().singleton) TABULA_TRY(clear(*this, table));
-    return journal.atomically([&] { return withdraw(table), Status(); });
+    return journal.atomically([&] {
+        withdraw(table);
+        return Status();
+    });
 }
 
 void Core::withdraw(Table& table) {

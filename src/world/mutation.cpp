@@ -103,12 +103,15 @@ Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, s
 Status set(Core& core, Table& table, Entity entity, void* row, bool lend) {
     if (core.unguarded() && table.rules == nullptr && !table.dropped() && table.uses(*core.keys) &&
         core.keys->alive(entity) && table.find(entity.slot()) == nullptr) {
-        return table.insert(entity.slot(), row),
-               Status();  // nothing can follow, so there is nothing to journal
+        table.insert(entity.slot(), row);
+        return Status();  // nothing can follow, so there is nothing to journal
     }
     return core.journal.atomically([&]() -> Status {
         TABULA_LET(slot, slot_for(core, table, entity));
-        if (table.find(slot) != nullptr) return core.journal.replace(table, slot, row, lend), Status();
+        if (table.find(slot) != nullptr) {
+            core.journal.replace(table, slot, row, lend);
+            return Status();
+        }
         TABULA_TRY(check_not_read(core, table));
         core.journal.insert(table, slot, row, lend);
         return {};
@@ -143,7 +146,10 @@ Status destroy(Core& core, Entity entity) {
 }
 
 Status clear(Core& core, Table& table) {
-    if (core.unguarded() && table.rules == nullptr) return table.clear(), Status();
+    if (core.unguarded() && table.rules == nullptr) {
+        table.clear();
+        return Status();
+    }
     const auto remove_all = [&]() -> Status {
         TABULA_TRY(check_not_read(core, table));
         while (table.size() != 0) {

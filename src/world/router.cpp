@@ -91,7 +91,11 @@ void Router::run(unsigned count, FunctionRef<Strand&(unsigned)> strand, Function
     } else {
         round.take_jobs();
     }
-    waiting != nullptr ? sit(*waiting) : void(front_.router = nullptr);
+    if (waiting != nullptr) {
+        sit(*waiting);
+    } else {
+        front_.router = nullptr;
+    }
     if (round.thrown != nullptr) std::rethrow_exception(round.thrown);
 }
 
