@@ -68,8 +68,9 @@ def main() -> None:
     licence = "".join(f"// {line}".rstrip() + "\n" for line in read("LICENSE").splitlines())
     notice = f"// Tabula's core and saves. This file is generated, so make changes in the files that it names.\n//\n{licence}\n"
     sources = read("src/sources.txt").split()
-    core = [f"src/{name}" for name in sources if not name.startswith(("sqlite/", "remote/"))]
-    saves = [f"src/{name}" for name in sources if name.startswith("sqlite/")]
+    with_sqlite = ("sqlite/", "save/", "import/")
+    core = [f"src/{name}" for name in sources if not name.startswith((*with_sqlite, "remote/"))]
+    saves = [f"src/{name}" for name in sources if name.startswith(with_sqlite)]
 
     joiner = Joiner()
     header = f"{notice}#pragma once\n{joiner.join(['include/tabula/tabula.hpp', 'include/tabula/sqlite.hpp'])}"

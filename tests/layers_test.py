@@ -4,19 +4,23 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = "base catalog storage index expr world plan exec sql schedule sqlite remote".split()
+LAYERS = """base catalog storage index expr world plan exec sql/parse sql/bind sql/run console schedule
+            sqlite save import remote""".split()
+# These come earlier, but are no part of what the folder may lean on.
+APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"world", "exec"}}
 
 
 def folders_used(path):
-    return set(re.findall(r'#include "(\w+)/', path.read_text()))
+    return set(re.findall(r'#include "([\w/]+)/', path.read_text()))
 
 
 class Layers(unittest.TestCase):
     def test_the_library(self):
-        self.assertEqual({path.name for path in (ROOT / "src").iterdir() if path.is_dir()}, set(LAYERS))
+        source = ROOT / "src"
+        self.assertEqual({path.parent.relative_to(source).as_posix() for path in source.glob("*/**/*pp")}, set(LAYERS))
         for place, layer in enumerate(LAYERS):
-            allowed = set(LAYERS[:place + 1]) - ({"sqlite"} if layer == "remote" else set())
-            for path in (ROOT / "src" / layer).iterdir():
+            allowed = set(LAYERS[:place + 1]) - APART.get(layer, set())
+            for path in (source / layer).iterdir():
                 self.assertLessEqual(folders_used(path), allowed, path)
 
     def test_the_games_and_the_public_headers(self):

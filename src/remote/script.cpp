@@ -6,12 +6,12 @@
 
 #include "base/text.hpp"
 #include "remote/limits.hpp"
-#include "sql/catalog_tables.hpp"
-#include "sql/parser.hpp"
-#include "sql/prepared.hpp"
-#include "sql/session.hpp"
-#include "sql/splitter.hpp"
-#include "sql/views.hpp"
+#include "sql/bind/catalog_tables.hpp"
+#include "sql/bind/session.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/parse/parser.hpp"
+#include "sql/parse/splitter.hpp"
+#include "sql/run/prepared.hpp"
 #include "world/snapshot.hpp"
 
 namespace tabula::detail {

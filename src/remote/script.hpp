@@ -2,8 +2,8 @@
 
 #include <tabula/remote.hpp>
 
+#include "console/answer.hpp"
 #include "remote/game_thread.hpp"
-#include "sql/answer.hpp"
 
 namespace tabula::detail {
 

@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "console/completion.hpp"
 #include "inspector_page.hpp"
 #include "remote/frame_clock.hpp"
 #include "remote/guard.hpp"
 #include "remote/http_server.hpp"
 #include "remote/script.hpp"
-#include "sql/completion.hpp"
 
 namespace tabula {
 namespace detail {

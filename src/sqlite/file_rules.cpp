@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "sql/parser.hpp"
-#include "sql/prepared.hpp"
-#include "sql/views.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/parse/parser.hpp"
+#include "sql/run/prepared.hpp"
 
 namespace tabula::detail {
 namespace {

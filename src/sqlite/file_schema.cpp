@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "catalog/column.hpp"
 #include "expr/vector.hpp"
-#include "sql/definitions.hpp"
-#include "sql/lexer.hpp"
+#include "sql/bind/definitions.hpp"
+#include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {
 namespace {

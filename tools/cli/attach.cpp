@@ -5,10 +5,10 @@
 
 #include "base/text.hpp"
 #include "commands.hpp"
+#include "console/answer.hpp"
 #include "exchange.hpp"
 #include "prompt.hpp"
-#include "sql/answer.hpp"
-#include "sql/parser.hpp"
+#include "sql/parse/parser.hpp"
 
 namespace cli {
 namespace {

@@ -8,10 +8,10 @@
 #include "commands.hpp"
 #include "cpp_header.hpp"
 #include "inputs.hpp"
-#include "sql/definitions.hpp"
-#include "sql/parser.hpp"
-#include "sql/splitter.hpp"
-#include "sql/views.hpp"
+#include "sql/bind/definitions.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/parse/parser.hpp"
+#include "sql/parse/splitter.hpp"
 
 namespace cli {
 namespace {

@@ -1,0 +1,98 @@
+#include "console/answer.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "console/formatter.hpp"
+#include "sql/bind/definitions.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/run/prepared.hpp"
+
+namespace tabula::detail {
+namespace {
+
+constexpr std::string_view format_names[] = {"table", "csv", "jsonl"};
+
+Result<std::string> show_sql(Core& core, std::string_view sql, std::span<const Value> parameters,
+                             Style style) {
+    TABULA_LET(prepared, Prepared::make(core, sql));
+    return show(*prepared, parameters, style, core.sql_limits, core.sql_limits.bytes);
+}
+
+Result<std::string> show_schema(const Core& core, std::string_view name) {
+    std::string text;
+    for (const auto& [key, table] : core.store.tables()) {
+        if (name.empty() || same_name(key, name)) text += definition_of(*table);
+    }
+    for (const auto& [key, view] : Views::of(core)) {
+        if (name.empty() || same_name(key, name)) text += fmt::format("{};\n", view->text);
+    }
+    if (text.empty()) return core.store.table(name).status();
+    return printable(text, true);
+}
+
+Result<std::string> show_entity(Core& core, std::string_view key, Style style) {
+    const std::optional<Datum> number = parse_number(key);
+    if (!number || number->type != ValueType::integer)
+        return fail(ErrorCode::invalid, "usage: .entity KEY, where KEY is a whole number");
+    const Entity entity = Entity::from_id(number->as.integer);
+    if (!core.keys->alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", key);
+    std::string rows;
+    std::vector<Value> cells;
+    const auto add = [&](const Value& table, const Value& column, const Value& value) {
+        rows += rows.empty() ? "VALUES (?, ?, ?)" : ", (?, ?, ?)";
+        cells.insert(cells.end(), {table, column, value});
+    };
+    for (const auto& [name, table] : core.store.tables()) {
+        const Schema& schema = table->schema();
+        if (schema.singleton || table->page_with(entity) == nullptr) continue;
+        if (schema.columns.empty()) add(schema.name, {}, {});
+        for (const Column& column : schema.columns)
+            add(schema.name, column.name, to_value(read_cell(column, table->find(entity.slot()))));
+    }
+    return show_sql(core,
+                    fmt::format(R"(WITH cell("table", "column", value) AS ({}) SELECT * FROM cell)",
+                                rows.empty() ? "SELECT 1, 1, 1 LIMIT 0" : rows),
+                    cells, style);
+}
+
+}  // namespace
+
+std::optional<Format> format_named(std::string_view name) {
+    const auto* found = std::ranges::find(format_names, name);
+    return found != std::end(format_names) ? std::optional(static_cast<Format>(found - format_names))
+                                           : std::nullopt;
+}
+
+std::string_view name_of(Format format) { return format_names[static_cast<unsigned>(format)]; }
+
+std::string_view command_argument(std::string_view line) {
+    std::string_view argument = trim(line.substr(std::min(line.find_first_of(" \t"), line.size())));
+    if (argument.ends_with(';')) argument.remove_suffix(1);
+    const bool quoted =
+        argument.size() > 1 && (argument[0] == '"' || argument[0] == '\'') && argument.back() == argument[0];
+    return quoted ? argument.substr(1, argument.size() - 2) : argument;
+}
+
+Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
+                         const SqlLimits& limits, std::size_t most_bytes) {
+    const auto formatter = make_formatter(style.format, statement.columns(), style.max_rows);
+    const auto fits = [&] { return formatter->bytes() <= most_bytes; };
+    TABULA_TRY(
+        statement.run(parameters, limits, [&](Columns batch) { return formatter->add(batch), fits(); }));
+    if (!fits()) return result_too_large(most_bytes, limits);
+    return formatter->finish();
+}
+
+Result<std::string> answer(Core& core, std::string_view text, Style style) {
+    if (!text.starts_with('.')) return show_sql(core, text, {}, style);
+    TABULA_TRY(core.check_alone());
+    const std::string_view name = text.substr(0, text.find_first_of(" \t\r\n;"));
+    if (name == ".tables")
+        return show_sql(core, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);
+    if (name == ".schema") return show_schema(core, command_argument(text));
+    if (name == ".entity") return show_entity(core, command_argument(text), style);
+    return fail(ErrorCode::not_found, "no command {}", abbreviate(name));
+}
+
+}  // namespace tabula::detail

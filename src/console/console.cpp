@@ -1,0 +1,187 @@
+#include <tabula/console.hpp>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/encoding.hpp"
+#include "base/text.hpp"
+#include "console/answer.hpp"
+#include "console/completion.hpp"
+#include "console/formatter.hpp"
+#include "sql/parse/splitter.hpp"
+
+namespace tabula {
+
+using detail::fail;
+
+namespace {
+
+class LocalBackend final : public detail::Backend {
+public:
+    explicit LocalBackend(World& world) : core_(detail::core_of(world)) {}
+
+    Result<std::string> answer(std::string_view text, detail::Style style) override {
+        return detail::answer(core_, text, style);
+    }
+    Console::Completions complete(std::string_view text) override {
+        return detail::complete_sql(core_, text);
+    }
+    bool is_cancelled() const override {
+        return core_.sql_limits.cancel != nullptr && core_.sql_limits.cancel->load();
+    }
+
+private:
+    detail::Core& core_;
+};
+
+}  // namespace
+
+struct Console::State {
+    struct Command {
+        std::string usage;
+        std::string help;
+        /// Null if the backend answers it.
+        std::function<Status(std::string_view)> run = {};
+
+        std::string_view name() const { return std::string_view(usage).substr(0, usage.find(' ')); }
+    };
+
+    State(std::unique_ptr<detail::Backend> target, ConsoleOptions given)
+        : backend(std::move(target)), options(std::move(given)) {
+        commands = {
+            {".help", "List these commands", [this](std::string_view) { return help(); }},
+            {".tables", "List the tables and views"},
+            {".schema [TABLE]", "Show how tables are defined"},
+            {".entity KEY", "Show all the rows of one entity"},
+            {".timer on|off", "Show how long each statement takes",
+             [this](std::string_view word) { return set_timer(word); }},
+            {".format table|csv|jsonl", "Choose how results look",
+             [this](std::string_view word) { return set_format(word); }},
+        };
+    }
+
+    Status show(std::string_view text) const {
+        TABULA_LET(shown, backend->answer(text, {options.format, options.max_rows}));
+        return print(shown);
+    }
+
+    Status command(std::string_view line) const {
+        const std::string_view name = line.substr(0, line.find_first_of(" \t;"));
+        std::vector<std::string_view> names;
+        for (const Command& known : commands) {
+            if (known.name() == name)
+                return known.run ? known.run(detail::command_argument(line)) : show(line);
+            names.push_back(known.name());
+        }
+        return fail(ErrorCode::not_found, "no command {}{}; see .help", detail::abbreviate(name),
+                    detail::suggest(name, names));
+    }
+
+    void run(std::string_view text, std::size_t line, std::string_view source) {
+        const auto start = std::chrono::steady_clock::now();
+        const Status status = text[0] == '.' ? command(detail::trim(text)) : show(text);
+        if (timed && text[0] != '.') {
+            notify(fmt::format(
+                "{:.3f} ms\n",
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count()));
+        }
+        if (status) return;
+        ++failures;
+        const std::string place = !source.empty() ? fmt::format(" in {}, line {}", source, line)
+                                  : line > 1      ? fmt::format(" in the statement at line {}", line)
+                                                  : "";
+        if (options.format == Format::jsonl && source.empty()) {
+            print(fmt::format("{{\"error\":{}}}\n", detail::json_string(status.error().message)));
+        } else {
+            notify(detail::printable(fmt::format("error{}: {}\n", place, status.error().message), true));
+        }
+    }
+
+    Status help() const {
+        std::string text;
+        for (const Command& known : commands) text += fmt::format("{:<26}{}\n", known.usage, known.help);
+        return print(text + "A SQL statement ends with a semicolon, and may span lines.\n");
+    }
+
+    Status set_timer(std::string_view word) {
+        if (word != "on" && word != "off") return fail(ErrorCode::invalid, "usage: .timer on|off");
+        timed = word == "on";
+        return {};
+    }
+
+    Status set_format(std::string_view word) {
+        const std::optional<Format> format = detail::format_named(word);
+        if (!format) return fail(ErrorCode::invalid, "usage: .format table|csv|jsonl");
+        options.format = *format;
+        return {};
+    }
+
+    Status print(std::string_view text) const {
+        if (options.output && !text.empty()) options.output(text);
+        return {};
+    }
+    void notify(std::string_view text) const { options.errors ? options.errors(text) : void(print(text)); }
+
+    std::unique_ptr<detail::Backend> backend;
+    ConsoleOptions options;
+    std::vector<Command> commands;
+    detail::Splitter splitter;
+    std::size_t failures = 0;
+    bool timed = false;
+};
+
+Console::Console(World& world, ConsoleOptions options)
+    : Console(std::make_unique<LocalBackend>(world), std::move(options)) {}
+
+Console::Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options)
+    : state_(std::make_unique<State>(std::move(backend), std::move(options))) {}
+
+Console::~Console() = default;
+
+void Console::feed(std::string_view text) {
+    state_->splitter.feed(
+        text, [&](std::string_view statement, std::size_t line) { state_->run(statement, line, ""); });
+}
+
+void Console::finish() {
+    state_->splitter.finish(
+        [&](std::string_view statement, std::size_t line) { state_->run(statement, line, ""); });
+}
+
+void Console::discard() { state_->splitter = {}; }
+
+void Console::run_script(std::string_view script, std::string_view source) {
+    bool stopped = false;
+    const auto run = [&](std::string_view statement, std::size_t line) {
+        const std::size_t failures = state_->failures;
+        if (!stopped) state_->run(statement, line, source);
+        stopped = stopped || state_->failures != failures || state_->backend->is_cancelled();
+    };
+    const detail::DecodedText decoded = detail::decode_text(std::string(script));
+    if (!decoded.guess.empty())
+        state_->notify(detail::printable(fmt::format("note: {}: {}\n", source, decoded.guess), true));
+    detail::Splitter splitter;
+    splitter.feed(decoded.text, run);
+    splitter.finish(run);
+}
+
+bool Console::waiting() const { return state_->splitter.waiting(); }
+
+std::size_t Console::failures() const { return state_->failures; }
+
+Console::Completions Console::complete(std::string_view text) const {
+    if (!text.starts_with('.') || text.find(' ') != std::string_view::npos)
+        return state_->backend->complete(text);
+    Completions found;
+    for (const State::Command& command : state_->commands) {
+        if (command.name().starts_with(text)) found.words.emplace_back(command.name());
+    }
+    std::ranges::sort(found.words);
+    return found;
+}
+
+void Console::add_command(std::string usage, std::string help, std::function<Status(std::string_view)> run) {
+    state_->commands.push_back({std::move(usage), std::move(help), std::move(run)});
+}
+
+}  // namespace tabula

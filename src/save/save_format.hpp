@@ -1,0 +1,64 @@
+// What the writer and the reader of saves agree on, beyond schema/save_format.sql.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+
+#include <tabula/sqlite.hpp>
+
+#include "save/content_keys.hpp"
+#include "sqlite/database.hpp"
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+/// "TBLA", which marks a save, and the version of the format.
+inline constexpr std::int64_t application_id = 0x54424C41;
+inline constexpr std::int64_t format_version = 1;
+
+/// No key is so large. SQLite numbers the rows that are added by hand from here, and a load gives them keys.
+inline constexpr std::int64_t first_new_row = std::int64_t{0x7FFFFFFF} << 32;
+
+/// A row's share of the file's checksum, which is their sum. The values are as SQLite holds them.
+inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> values) {
+    for (const Datum& value : values) {
+        table += static_cast<std::uint64_t>(value.type);
+        table = value.has_data() ? mix(table, value.view()) : mix(table, value.as.large);
+    }
+    return table;
+}
+
+/// Keeps a world's earlier save to a path from replacing its later one.
+struct SaveOrder {
+    std::uint64_t begun = 0;
+    /// Held while a file is written.
+    std::mutex mutex;
+    std::uint64_t landed = 0;
+};
+
+/// What saving and loading keep with a world.
+struct Archive final : Attachment {
+    std::map<unsigned, Patch> patches;
+    /// The last loaded save's patch, and those of its content keys that the world had no row for.
+    unsigned loaded_patch = 0;
+    ContentKeys unclaimed;
+    /// Its `FileRules::dormant`.
+    std::vector<std::pair<std::string, std::string>> dormant_rules;
+    std::map<std::filesystem::path, std::shared_ptr<SaveOrder>> orders;
+
+    unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }
+    static Archive& of(Core& core) { return attached<Archive>(core.archive); }
+};
+
+/// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
+template <class Fn>
+auto attempt(const World& world, std::string_view action, const std::string& file, Fn fn) {
+    return checked(core_of(world), [&](Core& core) {
+        auto outcome = fn(core);
+        return outcome ? std::move(outcome)
+                       : within(fmt::format("cannot {} {}", action, file), outcome.error());
+    });
+}
+
+}  // namespace tabula::detail

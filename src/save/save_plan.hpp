@@ -1,0 +1,43 @@
+// Everything that a save needs from its world, so that any thread can write it.
+#pragma once
+
+#include "save/save_format.hpp"
+#include "storage/frozen.hpp"
+
+namespace tabula::detail {
+
+struct PlannedTable {
+    const FrozenTable* rows;
+    /// Saved columns that the game does not know, or null.
+    const FrozenTable* leftovers = nullptr;
+    /// The table's own and then those, each with its default.
+    std::vector<Column> columns = {};
+    std::vector<IndexSpec> indexes = {};
+    /// As SQLite would declare them.
+    std::vector<std::string> foreign_keys = {};
+};
+
+struct PlannedRule {
+    std::string statement;
+    /// Of the table that it is on. A view has none.
+    std::optional<std::size_t> rows = {};
+};
+
+struct SavePlan {
+    static Result<SavePlan> of(Core& core);
+
+    /// The rest points into it.
+    Snapshot snapshot;
+    std::vector<PlannedTable> tables = {};
+    std::vector<PlannedRule> rules = {};
+    std::vector<std::pair<const FrozenTable*, UniqueColumns>> content = {};
+    /// Null if the world has none.
+    const FrozenTable* prefabs = nullptr;
+    ContentKeys unclaimed = {};
+    unsigned patch = 0;
+};
+
+/// Fills an empty database.
+Status write_save(const SavePlan& plan, const SaveOptions& options, Database& database);
+
+}  // namespace tabula::detail

@@ -1,0 +1,270 @@
+#include "save/stager.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "sql/bind/views.hpp"
+#include "world/command_queue.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+bool is_new_row(Datum id) { return id.type == ValueType::integer && id.as.integer >= first_new_row; }
+
+Error in_row(const TableSpec& table, Datum key, const Error& error) {
+    return table.singleton || key.is_null() ? error : within(fmt::format("entity {}", describe(key)), error);
+}
+
+}  // namespace
+
+Status Stager::read(const Progress& progress) {
+    TABULA_TRY(saved_.read_keys(staged_.keys));
+    double done = 0;
+    for (const TableSpec& spec : saved_.tables) {
+        const Status read = read_table(spec, [&](double part) {
+            if (progress) progress((done + part) / static_cast<double>(saved_.tables.size()));
+        });
+        if (!read) return within(fmt::format("table {}", spec.name), read.error());
+        ++done;
+    }
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (live->schema().is_checksummed() && live->schema().origin == Origin::game &&
+            staged_.find(name) == nullptr)
+            notes_.push_back(fmt::format("table {} is not in the save", live->schema().name));
+    }
+    return add_new_rows();
+}
+
+Result<Stager::Target*> Stager::add_target(const TableSpec& spec) {
+    TABULA_LET(saved, make_schema(spec, Origin::save));
+    const Table* live = core_.store.find(spec.name);
+    const SchemaPtr schema =
+        live != nullptr && live->schema().origin == Origin::game ? live->shared_schema() : saved;
+    if (schema->singleton != spec.singleton)
+        return fail(ErrorCode::mismatch, "it is a singleton in only one of the save and the game");
+    TableSpec unknown{spec.name, {}, Lifetime::state, spec.singleton};
+    for (const ColumnSpec& column :
+         schema != saved ? std::span(spec.columns) : std::span<const ColumnSpec>()) {
+        if (schema->find(column.name) != nullptr) continue;
+        unknown.columns.push_back(column);
+        notes_.push_back(fmt::format("{}.{} is unknown to the game, and is kept for the next save", spec.name,
+                                     column.name));
+    }
+    for (const Column& column : schema != saved ? std::span(schema->columns) : std::span<const Column>()) {
+        if (saved->find(column.name) == nullptr)
+            notes_.push_back(
+                fmt::format("{}.{} is not in the save, and takes its default", schema->name, column.name));
+    }
+    if (schema->columns.size() + unknown.columns.size() > max_columns)
+        return fail(ErrorCode::limit, "with the game's it has more than {} columns", max_columns);
+    TABULA_LET(table, staged_.add(schema));
+    Table* leftovers = nullptr;
+    if (!unknown.columns.empty()) {
+        TABULA_LET(leftover_schema, make_schema(unknown, Origin::leftover));
+        TABULA_LET(added, staged_.add(leftover_schema));
+        leftovers = added;
+    }
+    Target& target = targets_.emplace_back(spec, *table, leftovers);
+    for (const ColumnSpec& column : spec.columns) {
+        const Column* own =
+            schema == saved ? &saved->columns[target.columns.size()] : schema->find(column.name);
+        target.columns.emplace_back(own != nullptr ? own : leftovers->schema().find(column.name),
+                                    own == nullptr);
+    }
+    return &target;
+}
+
+Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progress) {
+    if (const Table* live = core_.store.find(spec.name);
+        live != nullptr && live->schema().lifetime != Lifetime::state) {
+        notes_.push_back(
+            fmt::format("{} is not a state table in this game, so its saved rows are left out", spec.name));
+        return saved_.read_rows(spec, [](std::span<Datum>) { return Status(); });
+    }
+    TABULA_LET(target, add_target(spec));
+    std::vector<std::size_t> keys = {0};
+    for (std::size_t i = 0; i < spec.columns.size(); ++i) {
+        if (target->columns[i].first->type == ColumnType::entity) keys.push_back(i + 1);
+    }
+    std::size_t count = 0;
+    std::uint32_t last_page = 0;
+    TABULA_TRY(saved_.read_rows(spec, [&](std::span<Datum> values) -> Status {
+        constexpr std::size_t rows_between_reports = 1 << 14;
+        const auto slot = static_cast<std::uint32_t>(values[0].as.large);
+        if (count++ % rows_between_reports == 0)
+            progress(std::min(1.0, slot / ((staged_.keys.page_count() + 1.0) * page_slots)));
+        if (spec.singleton && count > 1) return fail(ErrorCode::constraint, "a singleton has only one row");
+        if (std::ranges::any_of(keys, [&](std::size_t i) { return is_new_row(values[i]); }) ||
+            (values[0].is_null() && !spec.singleton)) {
+            std::ranges::transform(values, std::back_inserter(new_rows_.emplace_back(target, 0).second),
+                                   to_value);
+            return {};
+        }
+        Status added = add_row(*target, values);
+        if (!failed(added)) last_page = std::max(last_page, page_of(slot));
+        return failed(added) ? in_row(spec, values[0], added.error()) : std::move(added);
+    }));
+    if (target->table.schema().origin == Origin::save || target->leftovers != nullptr)
+        allowance_.spend(Allowance::directory_cost(last_page));
+    return allowance_.check();
+}
+
+Status Stager::start_rows(Target& target) {
+    Table* const table = &target.table;
+    TABULA_TRY(check_constructible(table->schema()));
+    target.shape = &staged_.shape({&table, 1});
+    table->clear();  // a singleton's defaults
+    target.row.emplace(table->schema());
+    if (target.leftovers == nullptr) return {};
+    target.leftovers->clear();
+    target.leftover_row.emplace(target.leftovers->schema());
+    return {};
+}
+
+/// For a row that was added by hand.
+Status Stager::take_new_key(const Target& target, Entity entity) {
+    if (!entity) return fail(ErrorCode::mismatch, "this is not a key");
+    if (staged_.keys.page(page_of(entity.slot())) == nullptr) allowance_.spend(sizeof(first_generations) * 2);
+    const Result<Entity> taken = take_key(staged_, *target.shape, entity);
+    if (taken) return {};
+    return fail(taken.error().code, "{}; a row that is inserted without an entity gets a new key",
+                taken.error().message);
+}
+
+Status Stager::add_row(Target& target, std::span<const Datum> values) {
+    if (!target.row) TABULA_TRY(start_rows(target));
+    std::uint32_t slot = singleton_slot;
+    if (!target.spec.singleton) {
+        const Entity entity =
+            Entity::from_id(values[0].type == ValueType::integer ? values[0].as.integer : 0);
+        if (!staged_.keys.alive(entity)) TABULA_TRY(take_new_key(target, entity));
+        slot = entity.slot();
+    }
+    if (target.table.find(slot) != nullptr) return fail(ErrorCode::constraint, "there is more than one row");
+    const Schema& schema = target.table.schema();
+    const Datum* value = values.data();
+    for (const auto& [column, is_leftover] : target.columns) {
+        std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
+        TABULA_TRY(write_cell(*column, row, *++value));
+    }
+    if (schema.trivial && !schema.boxed) {
+        std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),
+                    schema.size);
+    } else {
+        target.table.insert(slot, target.row->data());
+        // It was moved from. A table that the save brought has all its columns written each time.
+        if (schema.origin == Origin::game) target.row->reset();
+    }
+    if (target.leftovers != nullptr) target.leftovers->insert(slot, target.leftover_row->data());
+    return {};
+}
+
+Status Stager::add_new_rows() {
+    std::map<std::int64_t, Entity> keys;
+    for (auto& [target, row] : new_rows_) {
+        if (target->spec.singleton || !(row[0].is_null() || is_new_row(Datum::of(row[0])))) continue;
+        Entity& key = keys[row[0].as_integer()];
+        if (!key || row[0].is_null()) {
+            Table* const table = &target->table;
+            TABULA_LET(taken, take_key(staged_, staged_.shape({&table, 1}), Entity{}));
+            key = taken;
+        }
+        if (row[0].is_null()) row[0] = key;
+    }
+    std::vector<Datum> values;
+    for (const auto& [target, row] : new_rows_) {
+        values.clear();
+        for (const Value& given : row) {
+            const bool holds_key =
+                values.empty() || target->columns[values.size() - 1].first->type == ColumnType::entity;
+            const auto key =
+                holds_key && is_new_row(Datum::of(given)) ? keys.find(given.as_integer()) : keys.end();
+            values.push_back(key != keys.end() ? Datum::integer(key->second.id()) : Datum::of(given));
+        }
+        if (const Status added = add_row(*target, values); !added)
+            return within(fmt::format("table {}", target->spec.name),
+                          in_row(target->spec, Datum::of(row[0]), added.error()));
+    }
+    return {};
+}
+
+/// The live tables are empty by now.
+Status Stager::replace_catalog() {
+    std::vector<Table*> outdated;
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (live->schema().origin != Origin::game) outdated.push_back(live.get());
+    }
+    for (Table* table : outdated) core_.withdraw(*table);
+    for (const auto& [name, view] : Views(Views::of(core_))) {
+        if (view->from_file) Views::set(core_, name, nullptr);
+    }
+    for (const auto& [name, table] : staged_.tables()) {
+        if (table->schema().origin == Origin::game) continue;
+        if (Views::of(core_).contains(name))
+            return fail(ErrorCode::exists, "its table {} has the name of a view", quote(name));
+        TABULA_TRY(core_.create(table->shared_schema()).status());
+    }
+    return {};
+}
+
+Status Stager::commit(FunctionRef<Status()> finish) {
+    Store old(core_.store.allocator(), core_.store.keys.max_pages());
+    for (const auto& [name, live] : core_.store.tables()) {
+        if (!live->schema().singleton || !live->schema().is_transient())
+            TABULA_TRY(old.add(live->shared_schema()).status());
+    }
+    const auto exchange = [&](Store& other) {
+        const auto swap = [&core = core_, &other] {
+            core.store.adopt(other);
+            core.forget_recipes();
+            for (const auto& rules : core.rulebook.all()) rules->upkeep.sync_all();
+        };
+        swap();
+        core_.journal.on_undo(swap);
+    };
+    const auto replace_world = [&]() -> Status {
+        exchange(old);
+        TABULA_TRY(replace_catalog());
+        exchange(staged_);
+        const std::size_t known = core_.rulebook.all().size();
+        TABULA_TRY(finish());
+        for (std::size_t i = 0; i < known; ++i)
+            TABULA_TRY(core_.rulebook.check_rows(core_.rulebook.all()[i]->table));
+        return {};
+    };
+    {
+        // Hooks hear of the loaded rows below, and so must not hear of those that `finish` removes.
+        std::vector<std::pair<Rules*, std::vector<Hook>>> hooks;
+        for (const auto& rules : core_.rulebook.all()) {
+            if (!rules->on_remove.empty())
+                hooks.emplace_back(rules.get(), std::exchange(rules->on_remove, {}));
+        }
+        const Finally restored([&] {
+            for (auto& [rules, kept] : hooks) rules->on_remove = std::move(kept);
+        });
+        TABULA_TRY(core_.journal.atomically(replace_world));
+    }
+    ++core_.timeline;
+    core_.lineage = std::make_shared<const Lineage>();
+    announce(old);
+    return {};
+}
+
+void Stager::announce(const Store& old) {
+    const auto tell_hooks = [&] {
+        for (const auto& rules : core_.rulebook.all()) {
+            if (const Table* rows = old.find(rules->table.schema().name))
+                core_.journal.announce(rules->on_remove, *rows, old.keys);
+        }
+        core_.queue->truncate(0);  // those commands are for entities that have gone
+        for (const auto& rules : core_.rulebook.all())
+            core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+    };
+    const std::size_t turned_away = core_.queue->with_state_fixed(tell_hooks, [](Entity) { return false; });
+    if (turned_away != 0)
+        notes_.push_back(fmt::format(
+            "hooks queued {} commands that would change what was saved; they are left out", turned_away));
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "save/saved_world.hpp"
+
+namespace tabula::detail {
+
+/// Builds a saved world beside the live one, in the live one's types.
+class Stager {
+public:
+    Stager(Core& core, SavedWorld& saved, Allowance& allowance, std::vector<std::string>& notes)
+        : core_(core), saved_(saved), allowance_(allowance), notes_(notes) {}
+
+    Status read(const Progress& progress);
+    Store& staged() { return staged_; }
+    /// Makes it the live world, unless `finish` fails or a constraint is broken.
+    Status commit(FunctionRef<Status()> finish);
+
+private:
+    /// Where a saved table's values go.
+    struct Target {
+        Target(const TableSpec& saved, Table& own, Table* others)
+            : spec(saved), table(own), leftovers(others) {}
+
+        const TableSpec& spec;
+        Table& table;
+        /// For the columns that the table lacks, or null.
+        Table* leftovers;
+        /// For each saved column, in the one of those two that has it.
+        std::vector<std::pair<const Column*, bool>> columns;
+        Shape* shape = nullptr;
+        std::optional<LooseRow> row;
+        std::optional<LooseRow> leftover_row;
+    };
+
+    Result<Target*> add_target(const TableSpec& spec);
+    Status read_table(const TableSpec& spec, FunctionRef<void(double)> progress);
+    Status start_rows(Target& target);
+    Status take_new_key(const Target& target, Entity entity);
+    Status add_row(Target& target, std::span<const Datum> values);
+    Status add_new_rows();
+    Status replace_catalog();
+    /// Lets hooks hear of the rows that have gone, and of those that have come.
+    void announce(const Store& old);
+
+    Core& core_;
+    SavedWorld& saved_;
+    Allowance& allowance_;
+    std::vector<std::string>& notes_;
+    Store staged_{core_.store.allocator(), core_.store.keys.max_pages()};
+    std::deque<Target> targets_;
+    /// Rows that were added by hand without a key, or refer to one that was.
+    std::vector<std::pair<Target*, std::vector<Value>>> new_rows_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "sql/bind/binder.hpp"
+#include "sql/bind/catalog_tables.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/parse/lexer.hpp"
+
+namespace tabula::detail {
+
+void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
+    BoundQuery& bound = *scope.query;
+    if (parsed.size() > max_sources)
+        fail_at(parsed[max_sources].place,
+                fail(ErrorCode::limit, "a query joins at most {} tables", max_sources));
+    for (const ParsedSource& each : parsed) {
+        const std::string& name = each.alias ? each.alias.text : each.table.text;
+        Range range{.name = name, .needs_qualifier = each.needs_qualifier, .has_alias = bool(each.alias)};
+        Source added = source(each, scope, range);
+        if (error_) return;
+        if (uses_ && !range.table.empty()) uses_->push_back({each.table.place, range.table});
+        added.name = name.empty() ? "subquery" : name;
+        added.left_joined = each.left;
+        bound.sources.push_back(std::move(added));
+        scope.ranges.push_back(std::move(range));
+    }
+    for (unsigned i = 0; i < parsed.size(); ++i) {
+        join_shared(parsed[i], i, scope, parsed[i].left ? bound.sources[i].on : bound.conditions);
+    }
+    for (unsigned i = 0; i < parsed.size(); ++i) {
+        if (parsed[i].on == nullptr) continue;
+        Expr* on = condition_in("ON", *parsed[i].on, scope);
+        if (parsed[i].left && (on->sources >> i) > 1) {
+            fail_at(parsed[i].on->place,
+                    fail(ErrorCode::invalid, "the ON of a left join cannot use tables that come after it"));
+        }
+        split_conjuncts(on, parsed[i].left ? bound.sources[i].on : bound.conditions);
+    }
+}
+
+/// Sets `range.table` too.
+Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
+    Source bound;
+    if (error_) return bound;
+    if (parsed.frame != nullptr && !uses_) {
+        bound.table = past_table(parsed);
+        bound.past = true;
+        return bound;
+    }
+    if (parsed.query != nullptr) {
+        bound.query = query(*parsed.query, scope.outer);
+        return bound;
+    }
+    for (NamedQuery* named = named_; named != nullptr && !parsed.is_target; named = named->next) {
+        if (!same_name(named->parsed->name.text, parsed.table.text)) continue;
+        bound.query = use(*named, parsed.table);
+        return bound;
+    }
+    const auto& views = Views::of(core_);
+    if (const auto view = views.find(lower(parsed.table.text));
+        view != views.end() && core_.store.find(view->first) == nullptr) {
+        bound.query = expand_view(std::get<ParsedCreate>(view->second->body), parsed.table);
+        return bound;
+    }
+    if (const std::optional<ResultSet> rows = read_catalog_table(core_, parsed.table.text)) {
+        bound.query = constant_rows(*rows);
+        return bound;
+    }
+    const Result<Table*> table = core_.store.table(parsed.table.text);
+    range.table = parsed.table.text;
+    if (!table && uses_) {
+        bound.query = constant_rows({.columns = {"?"}, .rows = {}});
+        return bound;
+    }
+    if (!table) {
+        fail_at(parsed.table.place, table.error());
+        return bound;
+    }
+    bound.table = *table;
+    bound.changing = changing_ == nullptr || changing_ == *table;
+    for (BoundQuery* reader : open_) reader->reads_changing = reader->reads_changing || bound.changing;
+    bound_.tables.push_back(*table);
+    return bound;
+}
+
+Table* Binder::past_table(const ParsedSource& parsed) {
+    const Result<Table*> live = core_.store.table(parsed.table.text);
+    if (!live) return fail_at(parsed.table.place, within("AS OF FRAME", live.error())), nullptr;
+    // The frame is chosen once for the statement, so it sees no columns.
+    BoundQuery* empty = open();
+    Scope scope{empty, nullptr, open_.size()};
+    NamedQuery* const before = std::exchange(named_, nullptr);
+    const Expr* frame = expr_in("AS OF FRAME", *parsed.frame, scope);
+    named_ = before;
+    close(empty);
+    return &bound_.past_tables.emplace_back(core_, **live, *frame).table();
+}
+
+/// A view sees only the catalog, and not the query that uses it.
+BoundQuery* Binder::expand_view(const ParsedCreate& view, const Name& reference) {
+    NamedQuery* const before = std::exchange(named_, nullptr);
+    BoundQuery* bound = query(*view.query, nullptr);
+    named_ = before;
+    rename_columns(*bound, view.column_names);
+    if (error_ && !std::exchange(error_names_view_, true)) {
+        error_ =
+            point_at(within(fmt::format("view {}", view.name.text), *error_), parsed_.text, reference.place);
+    }
+    return bound;
+}
+
+BoundQuery* Binder::constant_rows(const ResultSet& rows) {
+    BoundQuery* bound = open();
+    bound->kind = BoundQuery::Kind::values;
+    for (const std::string& name : rows.columns) bound->columns.push_back({name});
+    for (const std::vector<Value>& row : rows.rows) {
+        for (const Value& value : row) bound->outputs.push_back(pool_.constant(Datum::of(value)));
+    }
+    bound_.reads_catalog = true;
+    return close(bound);
+}
+
+Result<Table*> Binder::changeable_table(const Name& name) const {
+    const std::string key = lower(name.text);
+    if (core_.store.find(key) == nullptr &&
+        (Views::of(core_).contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
+        return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
+    }
+    return core_.store.table(name.text);
+}
+
+void Binder::rename_columns(BoundQuery& bound, std::span<const Name> names) {
+    if (names.empty()) return;
+    if (names.size() != bound.columns.size()) {
+        fail_at(names[0].place, fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
+                                     names.size(), bound.columns.size()));
+        return;
+    }
+    for (std::size_t i = 0; i < names.size(); ++i) bound.columns[i].name = names[i].text;
+}
+
+/// The conditions of USING and NATURAL.
+void Binder::join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
+                         std::vector<Expr*>& conditions) {
+    const auto find_earlier = [&](std::string_view name) -> std::optional<Found> {
+        for (unsigned earlier = 0; earlier < source; ++earlier) {
+            if (const std::optional<Found> found = find_in(scope, earlier, name)) return found;
+        }
+        return std::nullopt;
+    };
+    std::vector<Name> shared = parsed.shared;
+    if (parsed.natural) {
+        each_column(scope, source, [&](Found, std::string_view name, bool hidden) {
+            if (!hidden && find_earlier(name)) shared.push_back({std::string(name), parsed.place});
+        });
+    }
+    for (const Name& name : shared) {
+        const std::optional<Found> left = find_earlier(name.text);
+        const std::optional<Found> right = find_in(scope, source, name.text);
+        if (uses_ && (!left || !right)) continue;
+        if (!left || !right) {
+            fail_at(name.place,
+                    fail(ErrorCode::not_found, "no column {} in {}", quote(name.text),
+                         right ? "the tables before this join" : scope.query->sources[source].name));
+            return;
+        }
+        conditions.push_back(compare(Op::equal, column_expr(scope, *left), column_expr(scope, *right)));
+        scope.ranges[source].merged.push_back(name.text);
+    }
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,124 @@
+#include "sql/run/prepared.hpp"
+
+#include "sql/parse/parser.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// A query, or no statement at all.
+class QueryProgram final : public Program {
+public:
+    using Program::Program;
+
+private:
+    Status bind() override {
+        const auto* query = std::get_if<const ParsedQuery*>(&parsed_.body);
+        if (query == nullptr) return {};
+        TABULA_TRY(bind_main(**query));
+        columns_ = query_->columns;
+        return {};
+    }
+    Status execute(Sink sink) override { return query_ != nullptr ? run_query(sink) : Status(); }
+};
+
+class TransactionProgram final : public Program {
+public:
+    using Program::Program;
+
+private:
+    Status bind() override { return {}; }
+    Status execute(Sink /*sink*/) override {
+        const TransactionStep step = std::get<TransactionStep>(parsed_.body);
+        std::optional<Journal::Scope>& open = core_.open_transaction;
+        TABULA_TRY(check_idle(core_, "begin or end a transaction"));
+        if (core_.scopes != (open ? 1 : 0))
+            return fail(ErrorCode::busy,
+                        "BEGIN, COMMIT and ROLLBACK cannot be used inside World::transaction");
+        if (open.has_value() == (step == TransactionStep::begin)) {
+            return fail(ErrorCode::invalid, "{}",
+                        open ? "a transaction is already open" : "no transaction is open");
+        }
+        if (!open) {
+            open = core_.journal.begin();
+            return Status();
+        }
+        const Journal::Scope scope = *open;
+        open.reset();
+        if (step == TransactionStep::commit) return core_.journal.commit(scope);
+        core_.journal.roll_back(scope);
+        return {};
+    }
+};
+
+}  // namespace
+
+Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
+    return fail(ErrorCode::limit, "the result needs more than {} bytes; add a LIMIT{}", most_bytes,
+                most_bytes == limits.bytes ? ", or raise SqlLimits::bytes" : "");
+}
+
+Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {
+    TABULA_TRY(core.check_alone());
+    TABULA_LET(parsed, parse(sql));
+    if (core.shown && !std::holds_alternative<const ParsedQuery*>(parsed->body) &&
+        !std::holds_alternative<std::monostate>(parsed->body))
+        return fail(ErrorCode::invalid, "a snapshot can only be read");
+    auto prepared = std::make_unique<Prepared>(core, std::move(parsed));
+    TABULA_TRY(prepared->refresh());
+    return prepared;
+}
+
+Status Prepared::refresh() {
+    if (running_) return fail(ErrorCode::busy, "a statement cannot run inside its own callback");
+    if (program_ != nullptr && !program_->is_outdated()) return {};
+    ProgramPtr program = make_change_program(core_, *parsed_);
+    if (program == nullptr) program = make_schema_program(core_, parsed_);
+    if (std::holds_alternative<TransactionStep>(parsed_->body))
+        program = std::make_unique<TransactionProgram>(core_, *parsed_);
+    if (program == nullptr) program = std::make_unique<QueryProgram>(core_, *parsed_);
+    TABULA_TRY(program->compile());
+    program_ = std::move(program);
+    return {};
+}
+
+Status Prepared::run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink) {
+    running_ = true;
+    const Finally ended([&] { running_ = false; });
+    return program_->run(parameters, limits, sink);
+}
+
+Columns Prepared::with_own_texts(Columns batch) {
+    texts_.reset();
+    copies_.resize(batch.vectors.size());
+    vectors_.assign(batch.vectors.begin(), batch.vectors.end());
+    for (std::size_t column = 0; column < vectors_.size(); ++column) {
+        const Vector& values = *vectors_[column];
+        if (!values.may_hold(ValueType::text) && !values.may_hold(ValueType::bytes)) continue;
+        Vector& copy = copies_[column];
+        copy.start(batch.size);
+        for (unsigned row = 0; row < batch.size; ++row) copy.set(row, keep(values[row], texts_));
+        vectors_[column] = &copy;
+    }
+    return {vectors_, batch.size};
+}
+
+Result<ResultSet> Prepared::collect(std::span<const Value> parameters) {
+    ResultSet result;
+    for (const OutputColumn& column : columns()) result.columns.push_back(column.name);
+    std::size_t bytes = 0;
+    const auto keep_rows = [&](Columns batch) {
+        for (unsigned i = 0; i < batch.size && bytes <= core_.sql_limits.bytes; ++i) {
+            std::vector<Value>& row = result.rows.emplace_back();
+            row.reserve(batch.vectors.size());
+            for (const Vector* vector : batch.vectors)
+                bytes += sizeof(Value) + row.emplace_back(to_value((*vector)[i])).view().size();
+        }
+        return bytes <= core_.sql_limits.bytes;
+    };
+    TABULA_TRY(run(parameters, core_.sql_limits, keep_rows));
+    if (bytes > core_.sql_limits.bytes) return result_too_large(core_.sql_limits.bytes, core_.sql_limits);
+    return result;
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "sql/run/program.hpp"
+
+namespace tabula::detail {
+
+/// A parsed statement and its program, which is made again whenever it is out of date.
+class Prepared {
+public:
+    static Result<std::unique_ptr<Prepared>> make(Core& core, std::string_view sql);
+    Prepared(Core& core, std::shared_ptr<const ParsedStatement> parsed)
+        : core_(core), parsed_(std::move(parsed)) {}
+
+    /// Makes `columns` right for the next run.
+    TABULA_API Status refresh();
+    std::span<const OutputColumn> columns() const { return program_->columns(); }
+    /// Call `refresh` first, unless it was just made.
+    Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
+    TABULA_API Result<ResultSet> collect(std::span<const Value> parameters);
+    /// The same values, with copies of their texts and blobs. Valid until the next call.
+    Columns with_own_texts(Columns batch);
+
+    Core& core() const { return core_; }
+
+private:
+    Core& core_;
+    std::shared_ptr<const ParsedStatement> parsed_;
+    ProgramPtr program_;
+    bool running_ = false;
+    Arena texts_;
+    std::vector<Vector> copies_;
+    std::vector<const Vector*> vectors_;
+};
+
+/// For a result that is kept whole.
+Error result_too_large(std::size_t most_bytes, const SqlLimits& limits);
+
+}  // namespace tabula::detail

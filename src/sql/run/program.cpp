@@ -1,0 +1,95 @@
+#include "sql/run/program.hpp"
+
+#include <algorithm>
+
+#include "plan/explain.hpp"
+#include "sql/bind/session.hpp"
+#include "sql/parse/lexer.hpp"
+
+namespace tabula::detail {
+
+Error Program::at(const Name& name, const Error& error) const {
+    return point_at(error, parsed_.text, name.place);
+}
+
+Status Program::bind_main(const ParsedQuery& parsed) {
+    TABULA_LET(query, binder_.bind(parsed));
+    query_ = query;
+    return {};
+}
+
+Status Program::compile() {
+    TABULA_TRY(bind());
+    const Runtime runtime{core_.store, context_, shared_};
+    context_.resize(bound_.parameter_count);
+    context_.random = &Session::of(core_).random;
+    for (const BoundSubquery& subquery : bound_.subqueries) {
+        context_.subqueries.push_back(subqueries_.emplace_back(make_subquery(subquery, runtime)).get());
+    }
+    if (query_ != nullptr) root_ = make_operator(*query_, runtime);
+    for (Table* table : bound_.tables) {
+        terms_.push_back({table, Role::required, true, false, false});
+        magnitudes_.push_back(magnitude_of(*table));
+    }
+    version_ = core_.store.version();
+    if (!parsed_.explain) {
+        close_past_tables();
+        return Status();
+    }
+    if (query_ == nullptr) return fail(ErrorCode::invalid, "this statement has no plan to explain");
+    columns_ = {{"plan"}};
+    return {};
+}
+
+void Program::close_past_tables() {
+    for (PastTable& past : bound_.past_tables) past.close();
+}
+
+bool Program::is_outdated() const {
+    return version_ != core_.store.version() || bound_.reads_catalog || parsed_.explain ||
+           !std::ranges::equal(bound_.tables, magnitudes_,
+                               [](const Table* table, int planned) { return is_about(*table, planned); });
+}
+
+Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink) {
+    if (parameters.size() != parsed_.parameter_count && (!parsed_.explain || parsed_.analyze)) {
+        return fail(ErrorCode::invalid, "the statement has {} parameters, and {} values were given",
+                    parsed_.parameter_count, parameters.size());
+    }
+    for (unsigned i = 0; i < std::min<std::size_t>(parameters.size(), parsed_.parameter_count); ++i) {
+        if (parameters[i].view().size() > max_value_size)
+            return fail(ErrorCode::limit, "parameter {} is longer than {} bytes", i + 1, max_value_size);
+        context_.set_parameter(i, Datum::of(parameters[i]));
+    }
+    const Zone zone(core_.profiler, "sql");
+    context_.begin(limits);
+    const Finally closed([&] { close_past_tables(); });
+    for (PastTable& past : bound_.past_tables) {
+        if (!parsed_.explain || parsed_.analyze) TABULA_TRY(past.open(context_));
+    }
+    return parsed_.explain ? explain(sink) : execute(sink);
+}
+
+Status Program::run_query(Sink sink) {
+    Reading reading(core_, terms_.data(), static_cast<unsigned>(terms_.size()));
+    root_->run(sink);
+    return context_.failed() ? context_.status() : reading.end();
+}
+
+/// For a change it runs only the query that finds the rows.
+Status Program::explain(Sink sink) {
+    context_.analyzes = parsed_.analyze;
+    context_.touched_rows = 0;
+    if (parsed_.analyze) TABULA_TRY(run_query([](Columns) { return true; }));
+    std::vector<std::string> plan = explain_plan(*query_, bound_.subqueries, parsed_.analyze);
+    if (parsed_.analyze) plan.push_back(fmt::format("touched {} rows", context_.touched_rows));
+    RowBuffer lines(context_);
+    for (const std::string& line : plan) {
+        const Datum text = Datum::text(line);
+        lines.append({&text, 1});
+    }
+    RowEmitter().emit(lines.rows(), 1, sink);
+    return {};
+}
+
+}  // namespace tabula::detail

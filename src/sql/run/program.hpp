@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "exec/operator.hpp"
+#include "sql/bind/binder.hpp"
+
+namespace tabula::detail {
+
+/// A statement that is bound, planned and ready to run, for as long as the catalog stays as it was.
+class Program {
+public:
+    Program(Core& core, const ParsedStatement& parsed)
+        : core_(core), parsed_(parsed), binder_(core, parsed, bound_) {}
+    Program(const Program&) = delete;
+    Program& operator=(const Program&) = delete;
+    virtual ~Program() = default;
+
+    /// Call it once, before the rest.
+    Status compile();
+    /// Whether the catalog, or the size of a table, has changed too much since.
+    bool is_outdated() const;
+    Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
+
+    std::span<const OutputColumn> columns() const { return columns_; }
+
+protected:
+    /// Binds the statement, and sets `columns_`.
+    virtual Status bind() = 0;
+    virtual Status execute(Sink sink) = 0;
+
+    /// Binds the query that `run_query` runs and EXPLAIN shows.
+    Status bind_main(const ParsedQuery& parsed);
+    /// Holds the tables that the statement reads while it runs.
+    Status run_query(Sink sink);
+    Error at(const Name& name, const Error& error) const;
+
+    Core& core_;
+    const ParsedStatement& parsed_;
+    BoundStatement bound_;
+    Binder binder_;
+    Context context_;
+    const BoundQuery* query_ = nullptr;
+    std::vector<OutputColumn> columns_;
+
+private:
+    Status explain(Sink sink);
+    void close_past_tables();
+
+    SharedOperators shared_;
+    std::vector<std::unique_ptr<Subquery>> subqueries_;
+    OperatorPtr root_;
+    std::vector<Term> terms_;
+    std::vector<int> magnitudes_;
+    std::uint64_t version_ = 0;
+};
+
+using ProgramPtr = std::unique_ptr<Program>;
+
+/// Null if the statement is not of these kinds.
+ProgramPtr make_change_program(Core& core, const ParsedStatement& parsed);
+ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed);
+
+}  // namespace tabula::detail

@@ -1,0 +1,261 @@
+// CREATE, ALTER and DROP. They name things when they run, and happen in one scope of the journal.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "sql/bind/views.hpp"
+#include "sql/run/program.hpp"
+#include "sql/run/row_writer.hpp"
+#include "sql/run/table_definition.hpp"
+#include "world/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// A column for one of a query's, with its affinity. If a value would not fit that, the column takes any.
+ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, std::size_t place) {
+    ColumnSpec column{output.name, ColumnType::any, true};
+    const Column* enumeration = output.traits.enumeration;
+    const auto is_other_text = [&](const Datum* row) {
+        return enum_number(*enumeration, row[place]).type == ValueType::text;
+    };
+    if (output.affinity == Affinity::numeric || output.affinity == Affinity::integer) {
+        column.type = ColumnType::numeric;
+    } else if (output.affinity == Affinity::real) {
+        column.type = ColumnType::float64;
+    } else if (enumeration != nullptr && output.affinity == Affinity::text && !output.traits.several_enums &&
+               !output.traits.unconverted && std::ranges::none_of(rows, is_other_text)) {
+        column.type = enumeration->type;
+        column.enumerators = enumeration->enumerators;
+    } else if (output.affinity == Affinity::text) {
+        column.type = ColumnType::text;
+    }
+    const ColumnTrial trial(column);
+    if (std::ranges::all_of(rows, [&](const Datum* row) { return trial.fits(row[place]); })) return column;
+    return {output.name, ColumnType::any, true};
+}
+
+class SchemaProgram final : public Program {
+public:
+    SchemaProgram(Core& core, std::shared_ptr<const ParsedStatement> parsed)
+        : Program(core, *parsed), statement_(std::move(parsed)) {}
+
+private:
+    Status bind() override {
+        if (parsed_.parameter_count != 0)
+            return fail(ErrorCode::invalid, "CREATE, ALTER and DROP take no parameters");
+        const auto* create = std::get_if<ParsedCreate>(&parsed_.body);
+        if (create != nullptr && create->query != nullptr) TABULA_TRY(bind_main(*create->query));
+        const ParsedColumns* columns = create;
+        if (const auto* alter = std::get_if<ParsedAlter>(&parsed_.body)) columns = alter;
+        for (const ParsedColumn& column :
+             columns != nullptr ? std::span(columns->columns) : std::span<const ParsedColumn>()) {
+            defaults_.push_back(nullptr);
+            if (column.default_value == nullptr) continue;
+            TABULA_LET(value, binder_.bind(*column.default_value));
+            defaults_.back() = value->outputs[0];
+            if (defaults_.back()->varies || !bound_.tables.empty())
+                return at(column.name, fail(ErrorCode::invalid, "a default must be a constant"));
+        }
+        return {};
+    }
+
+    Status execute(Sink /*sink*/) override {
+        TABULA_TRY(check_idle(core_, "change the schema"));
+        const auto change = [&] {
+            if (const auto* create = std::get_if<ParsedCreate>(&parsed_.body)) return run(*create);
+            if (const auto* alter = std::get_if<ParsedAlter>(&parsed_.body)) return run(*alter);
+            return run(std::get<ParsedDrop>(parsed_.body));
+        };
+        return core_.journal.atomically(change, true);
+    }
+
+    Status add_columns(TableDefinition& definition, const ParsedColumns& parsed) {
+        std::vector<Value> values;
+        values.reserve(defaults_.size());
+        for (const Expr* expr : defaults_)
+            values.push_back(expr != nullptr ? to_value(evaluate_fixed(*expr, context_)) : Value());
+        TABULA_TRY(context_.status());
+        return definition.add(parsed, values);
+    }
+
+    Result<Table*> create_table(const TableSpec& spec) {
+        if (Views::of(core_).contains(lower(spec.name)))
+            return fail(ErrorCode::exists, "view {} already exists", quote(spec.name));
+        TABULA_LET(schema, make_schema(spec));
+        return core_.create(schema);
+    }
+
+    Status run(const ParsedCreate& parsed) {
+        const std::string& name = parsed.name.text;
+        const bool is_index = parsed.object == SchemaObject::index;
+        if (is_index ? core_.rulebook.find_index(name).second != nullptr
+                     : core_.store.find(name) != nullptr || Views::of(core_).contains(lower(name))) {
+            return parsed.if_not_exists
+                       ? Status()
+                       : at(parsed.name, fail(ErrorCode::exists, "{} already exists", quote(name)));
+        }
+        if (is_index) {
+            TABULA_LET(table, binder_.changeable_table(parsed.table));
+            TABULA_LET(columns, find_columns(*table, texts_of(parsed.column_names)));
+            IndexSpec spec = parsed.index;
+            spec.name = name;
+            spec.columns = columns;
+            return core_.rulebook.add_index(*table, std::move(spec)).status();
+        }
+        if (parsed.object == SchemaObject::view) {
+            TABULA_TRY(make_schema(TableSpec{name}).status());  // the same names are allowed
+            if (!parsed.column_names.empty() && parsed.column_names.size() != query_->columns.size()) {
+                return at(parsed.name,
+                          fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
+                               parsed.column_names.size(), query_->columns.size()));
+            }
+            Views::set(core_, name, statement_);
+            return Status();
+        }
+        TableDefinition definition{{name, {}, parsed.lifetime, parsed.singleton, true}};
+        if (parsed.query != nullptr) return create_from_query(definition.table);
+        TABULA_TRY(add_columns(definition, parsed));
+        TABULA_LET(table, create_table(definition.table));
+        return definition.apply_rules(core_, *table);
+    }
+
+    /// A column named entity puts each row on that entity.
+    Status create_from_query(TableSpec& spec) {
+        if (spec.singleton) return fail(ErrorCode::invalid, "a singleton cannot be made from a query");
+        RowBuffer rows(context_);
+        TABULA_TRY(run_query([&](Columns batch) {
+            rows.append(batch);
+            return context_.proceed();
+        }));
+        std::optional<std::size_t> key;
+        for (std::size_t i = 0; i < query_->columns.size(); ++i) {
+            if (!key && same_name(query_->columns[i].name, key_column)) {
+                key = i;
+            } else {
+                spec.columns.push_back(column_for(query_->columns[i], rows.rows(), i));
+            }
+        }
+        spec.hidden_key = !key;
+        TABULA_LET(table, create_table(spec));
+        std::vector<const Column*> columns;
+        for (const Column& column : table->schema().columns) columns.push_back(&column);
+        if (key) columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(*key), nullptr);
+        RowWriter writer(*table, columns);
+        Shape& shape = core_.store.shape({&table, 1});
+        for (const Datum* values : rows.rows()) {
+            TABULA_LET(entity, key ? to_entity(values[*key]) : take_key(core_, shape, Entity{}));
+            if (table->page_with(entity) != nullptr)
+                return fail(ErrorCode::constraint,
+                            "entity {} comes twice; rename the column to copy it as a value", entity.id());
+            TABULA_LET(row, writer.make(values));
+            TABULA_TRY(set(core_, *table, entity, row));
+        }
+        return {};
+    }
+
+    Result<Table*> run_time_table(const Name& name) {
+        const Result<Table*> table = binder_.changeable_table(name);
+        if (!table) return at(name, table.error());
+        if ((*table)->schema().cpp == nullptr) return *table;
+        return at(name, fail(ErrorCode::invalid, "{} is declared in C++, so SQL cannot alter or drop it",
+                             quote(name.text)));
+    }
+
+    Status run(const ParsedDrop& parsed) {
+        const std::string& name = parsed.name.text;
+        if (parsed.object == SchemaObject::index) {
+            return parsed.if_exists && core_.rulebook.find_index(name).second == nullptr
+                       ? Status()
+                       : core_.rulebook.drop_index(name);
+        }
+        const bool is_view = Views::of(core_).contains(lower(name));
+        if (parsed.if_exists && !is_view && core_.store.find(name) == nullptr) return {};
+        if (parsed.object == SchemaObject::view) {
+            if (!is_view)
+                return at(parsed.name, fail(ErrorCode::not_found, "no view {}", quote(abbreviate(name))));
+            Views::set(core_, name, nullptr);
+            return {};
+        }
+        TABULA_LET(table, run_time_table(parsed.name));
+        return core_.drop(*table);
+    }
+
+    Status add_constraint(const ParsedAlter& parsed) {
+        const Result<Table*> table = binder_.changeable_table(parsed.table);
+        if (!table) return at(parsed.table, table.error());
+        TableDefinition definition{(*table)->schema().spec()};
+        TABULA_TRY(add_columns(definition, parsed));
+        return definition.apply_rules(core_, **table);
+    }
+
+    /// Makes a new table with the same entities, in place of the old one.
+    Status run(const ParsedAlter& parsed) {
+        if (parsed.columns.empty() && !parsed.constraints.empty()) return add_constraint(parsed);
+        TABULA_LET(old, run_time_table(parsed.table));
+        const Schema& before = old->schema();
+        TableDefinition definition = TableDefinition::of(*old);
+        const Column* changed = nullptr;
+        if (parsed.column) {
+            const Result<const Column*> column = before.column(parsed.column.text);
+            if (!column) return at(parsed.column, column.error());
+            changed = *column;
+        }
+        const std::vector<std::string> views =
+            parsed.columns.empty() ? readable_views(core_) : std::vector<std::string>();
+        if (!parsed.columns.empty()) {
+            TABULA_TRY(add_columns(definition, parsed));
+        } else if (!parsed.new_name) {
+            TABULA_TRY(check_unused_by_views(core_, before.name, parsed.column.text));
+            TABULA_TRY(definition.drop_column(core_, parsed.column.text));
+        } else {
+            const Renaming renaming{before.name, parsed.column.text, parsed.new_name.text};
+            definition.rename(core_, renaming);
+            TABULA_TRY(rename_in_views(core_, renaming));
+            core_.rulebook.retarget(*old, changed, renaming.to);
+        }
+
+        // The old table steps aside with its rows, so that no cascade fires.
+        core_.withdraw(*old);
+        TABULA_LET(table, create_table(definition.table));
+        TABULA_TRY(move_rows(*old, *table, parsed.new_name ? nullptr : changed));
+        TABULA_TRY(definition.apply_rules(core_, *table));
+        return check_readable(core_, views);
+    }
+
+    Status move_rows(Table& old, Table& table, const Column* dropped) {
+        std::vector<const Column*> columns;
+        for (std::size_t i = 0; i < old.schema().columns.size() - (dropped != nullptr ? 1 : 0); ++i)
+            columns.push_back(&table.schema().columns[i]);
+        RowWriter writer(table, columns);
+        SlotList slots;
+        std::vector<Datum> values;
+        list_slots(old, slots);
+        for (const std::uint32_t slot : slots) {
+            values.clear();
+            for (const Column& column : old.schema().columns) {
+                if (&column != dropped) values.push_back(read_raw(column, old.find(slot)));
+            }
+            TABULA_LET(row, writer.make(values.data()));
+            table.schema().singleton ? core_.journal.replace(table, slot, row, false)
+                                     : core_.journal.insert(table, slot, row, false);
+            core_.journal.remove(old, slot);
+        }
+        return {};
+    }
+
+    std::shared_ptr<const ParsedStatement> statement_;
+    /// For each column that is being declared; null if it has none.
+    std::vector<const Expr*> defaults_;
+};
+
+}  // namespace
+
+ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed) {
+    const auto& body = parsed->body;
+    if (!std::holds_alternative<ParsedCreate>(body) && !std::holds_alternative<ParsedAlter>(body) &&
+        !std::holds_alternative<ParsedDrop>(body))
+        return nullptr;
+    return std::make_unique<SchemaProgram>(core, parsed);
+}
+
+}  // namespace tabula::detail
