@@ -136,7 +136,7 @@ private:
         const Point& probe = probes_[left];
         const Table& table = *source_.table;
         slots_.clear();
-        if (!is_current(table, *step_.spatial_index) ||
+        if (!can_use(table, *step_.spatial_index, context_) ||
             !step_.spatial_index->around(probe.at, probe.radius, table.size(), slots_))
             list_slots(table, slots_);
         return add_slots(table, slots_, left, matches);
@@ -287,7 +287,7 @@ private:
         const Datum* values = values_.data() + row * operands_.size();
         slots_.clear();
         for (std::size_t i = 0, first = 0; i < ends_.size(); first = ends_[i++]) {
-            if (!search(*path.table, path.lookups[i], {values + first, values + ends_[i]},
+            if (!search(*path.table, path.lookups[i], {values + first, values + ends_[i]}, runtime_.context,
                         path.table->size() + 1, slots_))
                 return false;
         }

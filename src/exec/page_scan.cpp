@@ -76,7 +76,7 @@ bool PageScan::run(Context& context, PageSink sink, const Quota* quota) {
     searched_ = nullptr;
     walk_sufficed_ = false;
     const Index* in_order = quota != nullptr && paths_.ordered ? paths_.ordered->lookup.index : nullptr;
-    if (in_order == nullptr || !is_current(*paths_.ordered->table, *in_order)) {
+    if (in_order == nullptr || !can_use(*paths_.ordered->table, *in_order, context)) {
         choose_search(context, nullptr);
         return visit_the_rest(context, sink);
     }

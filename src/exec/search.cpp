@@ -73,22 +73,27 @@ bool search_current(const Table& table, const Lookup& lookup, std::span<const Da
     return true;
 }
 
-bool can_search(const Table& table, const Lookup& lookup) {
-    return lookup.index == nullptr || is_current(table, *lookup.index);
-}
-
 }  // namespace
 
-bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, std::size_t most,
-            SlotList& slots) {
-    return can_search(table, lookup) && search_current(table, lookup, values, most, slots);
+bool can_use(const Table& table, const Index& index, Context& context) {
+    IndexUpkeep& upkeep = table.rules->upkeep;
+    if (!upkeep.is_touched()) return true;
+    const bool has_asked = std::ranges::count(context.asked_indexes, &index) != 0;
+    if (!has_asked) context.asked_indexes.push_back(&index);
+    return upkeep.is_current(index, has_asked);
+}
+
+bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, Context& context,
+            std::size_t most, SlotList& slots) {
+    return (lookup.index == nullptr || can_use(table, *lookup.index, context)) &&
+           search_current(table, lookup, values, most, slots);
 }
 
 bool search(const AccessPath& path, Context& context, std::size_t most, SlotList& slots) {
     slots.clear();
     TestValues room;
     return std::ranges::all_of(path.lookups, [&](const Lookup& lookup) {
-        if (!can_search(*path.table, lookup)) return false;
+        if (lookup.index != nullptr && !can_use(*path.table, *lookup.index, context)) return false;
         const std::span<Datum> values = evaluate_values(lookup, context, room);
         const auto search_once = [&] {
             return search_current(*path.table, lookup, values, most - slots.size(), slots);

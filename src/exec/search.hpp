@@ -6,10 +6,13 @@
 
 namespace tabula::detail {
 
+/// Whether the index is current. Inside a writing loop that takes time to tell, but only once in a run.
+bool can_use(const Table& table, const Index& index, Context& context);
+
 /// Appends the candidates, given a value for each of the lookup's tests. Returns false if they are more than
 /// `most`, or if the index cannot tell: it is behind a running loop, or is a hash and is asked for NULL.
-bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, std::size_t most,
-            SlotList& slots);
+bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, Context& context,
+            std::size_t most, SlotList& slots);
 
 /// The same for a path whose values read no row. `slots` is emptied first, and may hold a slot twice.
 bool search(const AccessPath& path, Context& context, std::size_t most, SlotList& slots);

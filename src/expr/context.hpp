@@ -13,6 +13,8 @@
 
 namespace tabula::detail {
 
+class Index;
+
 /// Answers a subquery for `count` rows. `args` holds what the expression's arguments gave.
 class Subquery {
 public:
@@ -47,6 +49,7 @@ public:
         error_.reset();
         limits_ = limits;
         ticks_ = 0;
+        asked_indexes.clear();
     }
 
     /// Says that the statement has changed a table, whose rows may have moved.
@@ -91,6 +94,8 @@ public:
     }
 
     std::vector<Subquery*> subqueries;
+    /// Those that this run has compared with the rows that a loop around it holds.
+    std::vector<const Index*> asked_indexes;
     /// Whether steps count their rows and time.
     bool analyzes = false;
     /// While they do: how many rows scans have read, searches have listed and joins have tried.

@@ -102,7 +102,7 @@ void IndexUpkeep::compare_column(const Column& column, RowOrPage rows) {
     }
 }
 
-bool IndexUpkeep::is_behind(const Index& index) {
+bool IndexUpkeep::is_behind(const Index& index, bool skips_held) {
     const std::lock_guard lock(comparing_);
     unseen_.drain([&](RowOrPage rows) {
         for (const Shadow* shadow : shadows_) compare_column(shadow->column(), rows);
@@ -110,7 +110,7 @@ bool IndexUpkeep::is_behind(const Index& index) {
     });
     return std::ranges::any_of(index.spec.columns, [&](const Column* column) {
         const Watched& watched = watched_[number_of(*column)];
-        for (std::size_t i = 0; i < holds_.size() && !watched.is_behind; ++i)
+        for (std::size_t i = 0; i < holds_.size() && !skips_held && !watched.is_behind; ++i)
             compare_column(*column, holds_[i].rows);
         return watched.is_behind;
     });

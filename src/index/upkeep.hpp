@@ -52,7 +52,10 @@ public:
     void release(unsigned depth);
     bool is_touched() const { return touched_; }
     /// Whether the index has the values that the rows have now. Several threads may ask at once.
-    bool is_current(const Index& index) { return !touched_ || !is_behind(index); }
+    /// A caller can skip the held rows if it has asked before, and their callback has not run since.
+    bool is_current(const Index& index, bool skips_held = false) {
+        return !touched_ || !is_behind(index, skips_held);
+    }
     /// Calls `fn(slot)`, which must sync it, for each touched row that differs from its shadows.
     void each_changed(FunctionRef<void(std::uint32_t)> fn);
 
@@ -78,7 +81,7 @@ private:
     void fill(Index& index) const;
     void set_touched(bool touched);
     bool differs(std::uint32_t slot) const;
-    bool is_behind(const Index& index);
+    bool is_behind(const Index& index, bool skips_held);
     /// Notes whether a watched column is behind in these rows.
     void compare_column(const Column& column, RowOrPage rows);
 
