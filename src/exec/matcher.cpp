@@ -246,12 +246,7 @@ public:
         for (const Lookup& lookup : step.probe_path.lookups) {
             lookup.each_test([&](const ColumnTest& test) { operands_.push_back(test.value); });
             ends_.push_back(operands_.size());
-            const auto is_hashed_too = [&](const Expr* key) {
-                return std::ranges::count(lookup.equal, key, &ColumnTest::column) != 0;
-            };
-            hash_is_finer_ = hash_is_finer_ || !std::ranges::all_of(step.build_keys, is_hashed_too);
         }
-        hash_is_finer_ = hash_is_finer_ && !query.sources[step.source].changing;
     }
 
     bool match(const Batch& left, Matches& matches) override {
@@ -261,16 +256,19 @@ public:
         read_operands(left);
         for (unsigned i = 0; i < left.size && runtime_.context.proceed(); ++i) {
             if (has_cost_too_much() || !search_for(i)) return by_hash(i, left, matches);
-            excess_ += slots_.size() - std::min(slots_.size(), usual_candidates);
+            excess_ =
+                std::max(0.0, excess_ + static_cast<double>(slots_.size()) - step_.affordable_candidates);
             if (!add_slots(table, slots_, i, matches)) return false;
         }
         return true;
     }
 
 private:
-    static constexpr std::size_t usual_candidates = 2;
-
-    bool has_cost_too_much() const { return hash_is_finer_ && excess_ > step_.probe_path.table->size(); }
+    /// A table that the statement changes would have to be hashed again for each run.
+    bool has_cost_too_much() const {
+        return excess_ > static_cast<double>(step_.probe_path.table->size()) &&
+               !query_.sources[step_.source].changing;
+    }
 
     /// Into memory of its own, because testing the candidates evaluates them again before the batch is done.
     void read_operands(const Batch& left) {
@@ -305,12 +303,11 @@ private:
     /// The values of each lookup's tests, and where those of each end.
     std::vector<Expr*> operands_;
     std::vector<std::size_t> ends_;
-    bool hash_is_finer_ = false;
     std::optional<HashMatcher> hash_;
 
     std::uint64_t began_ = 0;
-    /// How many candidates this run has had beyond the usual.
-    std::size_t excess_ = 0;
+    /// How many candidates this run has had beyond those that it can afford.
+    double excess_ = 0;
     Projection projection_;
     std::vector<Datum> values_;
     Arena texts_;

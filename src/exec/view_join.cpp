@@ -32,9 +32,7 @@ void ViewJoin::run(Side* stream, Tuples& tuples) {
         by_distance();
     } else if (stage_.right.column == nullptr) {
         by_key();
-    } else if (const Index* index = usable_index()) {
-        by_index(*index);
-    } else {
+    } else if (const Index* index = usable_index(); index == nullptr || !by_index(*index)) {
         by_hash();
     }
     emit(tuples);
@@ -118,9 +116,7 @@ const Index* ViewJoin::usable_index() const {
     const auto is_text = [](const Column* column) { return column->type == ColumnType::text; };
     const bool like_types = std::ranges::equal(stage_.left.columns, right.columns, {}, is_text, is_text);
     if (!like_types && !stage_.left.columns.empty()) return nullptr;
-    const Index* index = hash_index_on(*right.table, right.columns);
-    return index != nullptr && is_worth_probing(*index, left_rows(), right_.estimated_rows()) ? index
-                                                                                              : nullptr;
+    return hash_index_on(*right.table, right.columns);
 }
 
 double ViewJoin::left_rows() const {
@@ -160,18 +156,29 @@ void ViewJoin::each_left_with_values(FunctionRef<void(std::uint32_t)> fn) {
     });
 }
 
-void ViewJoin::by_index(const Index& index) {
-    method_ = "index ";
-    index_used_ = &index;
+bool ViewJoin::by_index(const Index& index) {
+    // A few values may have most of the rows, of which the right query wants few.
+    constexpr double affordable_candidates = 2;
+    double budget = right_.estimated_rows();
     each_left_with_values([&](std::uint32_t left) {
+        if (budget < 0) return;
         found_.clear();
+        budget += affordable_candidates;
         index.each_equal(left_values_, [&](std::uint32_t slot) {
             if (right_.has_tables(slot)) found_.push_back(slot);
-            return true;
+            return --budget >= 0;
         });
         add_sorted(left);
     });
+    if (budget < 0) {
+        lefts_.clear();
+        rights_.clear();
+        return false;
+    }
+    method_ = "index ";
+    index_used_ = &index;
     filter_rights();
+    return true;
 }
 
 /// The right rows are sorted into buckets by counting, which keeps each bucket in slot order.

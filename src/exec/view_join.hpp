@@ -46,7 +46,8 @@ private:
 
     // By value (view_join.cpp)
     void by_key();
-    void by_index(const Index& index);
+    /// Gives up, and returns false, once it has had more candidates than a hash would have rows.
+    bool by_index(const Index& index);
     void by_hash();
     const Index* usable_index() const;
     bool read_values(bool left, const std::byte* row, std::vector<Datum>& values);

@@ -161,14 +161,6 @@ double cost_of_search(const AccessPath& path) {
     return cost;
 }
 
-bool is_worth_probing(const Index& index, double probes, double wanted_rows) {
-    const HashIndex& hashed = index.hashed();
-    const auto distinct = static_cast<double>(std::max<std::size_t>(hashed.key_count(), 1));
-    const double candidates = static_cast<double>(hashed.size()) / distinct;
-    return candidates <= 2 || probes * candidates * candidate_cost <=
-                                  cost_of_hashing(wanted_rows, probes, wanted_rows / distinct);
-}
-
 std::string describe_path(const AccessPath& path) {
     std::vector<const Index*> named;
     std::string text;

@@ -77,8 +77,6 @@ inline bool reads_name(const Expr& column) {
 
 /// Rough nanoseconds to search a path once and to fetch what it gives.
 double cost_of_search(const AccessPath& path);
-/// Whether a join should probe this hash index, or else hash the `wanted_rows` that it can use of the table.
-bool is_worth_probing(const Index& index, double probes, double wanted_rows);
 
 /// "index health_team", or "the key or index item_id".
 std::string describe_path(const AccessPath& path);

@@ -60,6 +60,8 @@ struct Step {
     /// For reading the source by itself: in a scan, or to build a hash or a grid.
     ScanPaths paths = {};
     AccessPath probe_path = {};
+    /// How many candidates a search of that path can give, and still be quicker than the hash.
+    double affordable_candidates = 0;
     const Index* spatial_index = nullptr;
     DistanceTest distance = {};
     double estimated_rows = 0;

@@ -16,10 +16,12 @@ inline constexpr double build_cost = 40;
 inline constexpr double probe_cost = 15;
 /// Handing on a row of a join.
 inline constexpr double output_cost = 2;
+/// Pairing two rows and testing a condition on them.
+inline constexpr double pair_cost = 10;
 
 /// Hashing so many rows, and probing them so often with so many matches each time.
 inline double cost_of_hashing(double rows, double probes, double matches) {
-    return rows * build_cost + probes * (probe_cost + matches * output_cost);
+    return rows * build_cost + probes * (probe_cost + matches * pair_cost);
 }
 
 }  // namespace tabula::detail

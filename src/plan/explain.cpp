@@ -112,13 +112,18 @@ private:
         for (const unsigned other : step.clustered) line.append(" & ").append(name(bound.sources[other]));
         line += method(step);
         std::string conditions;
-        for (const ColumnTest& test : step.tests)
-            conditions.append(conditions.empty() ? "" : " AND ").append(to_string(*test.condition));
-        for (const auto* exprs : {&step.build_filters, &step.on, &step.filters}) {
-            if (!exprs->empty())
-                conditions.append(conditions.empty() ? "" : " AND ").append(to_string(*exprs, " AND "));
+        const auto add_condition = [&](const Expr& condition) {
+            conditions.append(conditions.empty() ? " where " : " AND ").append(to_string(condition));
+        };
+        // A join through an index has these only for the hash that it may turn to.
+        if (step.method != Method::index) {
+            for (const ColumnTest& test : step.tests) add_condition(*test.condition);
+            for (const Expr* filter : step.build_filters) add_condition(*filter);
         }
-        if (!conditions.empty()) line.append(" where ").append(conditions);
+        for (const auto* exprs : {&step.on, &step.filters}) {
+            for (const Expr* condition : *exprs) add_condition(*condition);
+        }
+        line += conditions;
         if (analyzed_) line += fmt::format(" -> {} rows, {:.3f} ms", step.actual_rows, step.seconds * 1e3);
         add(line);
     }

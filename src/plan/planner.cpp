@@ -160,7 +160,10 @@ private:
             }
         } else {
             take_hash(step, usable);
-            candidate.cost = cost_of_hashing(row_count(joined) / runs(), partial.rows, 0);
+            // The conditions that the hash has left are tested on each pair that it gives.
+            double pairs = usable.empty() ? 0 : matches;
+            for (const Condition& condition : usable) pairs /= std::max(condition.selectivity, 1e-9);
+            candidate.cost = cost_of_hashing(row_count(joined) / runs(), partial.rows, pairs);
         }
         for (const Condition& condition : usable)
             (joined.left_joined ? step.on : step.filters).push_back(condition.expr);
@@ -230,9 +233,14 @@ private:
         if (probes * cost_of_search(best) > cost_of_hashing(hashed_rows, probes, matches) && !source.changing)
             return false;
 
+        std::vector<Condition> left_by_the_hash = usable;
+        take_hash(step, left_by_the_hash);
         step.method = Method::index;
         step.probe_path = std::move(best);
-        for (const Condition& condition : usable) take_hash_key(step, *condition.expr);
+        // A hash on the index's own columns finds no more than the index does.
+        const Lookup& lookup = step.probe_path.lookups[0];
+        const bool is_hashed_too = step.probe_path.lookups.size() == 1 && !lookup.low && !lookup.high;
+        step.affordable_candidates = std::max(2.0, is_hashed_too ? 0 : matches * pair_cost / candidate_cost);
         return true;
     }
 
@@ -343,20 +351,17 @@ private:
         return equality && !reads_outer_row(*equality->own) ? equality : std::nullopt;
     }
 
-    bool take_hash_key(Step& step, const Expr& condition) const {
-        const std::optional<Equality> equality = as_hash_key(condition, step.source);
-        if (!equality) return false;
-        step.build_keys.push_back(equality->own);
-        step.probes.push_back(equality->other);
-        step.nulls_match.push_back(equality->nulls_match);
-        return true;
-    }
-
     void take_hash(Step& step, std::vector<Condition>& usable) const {
         step.method = Method::hash;
         take_tests(step, usable, true);
-        std::erase_if(usable,
-                      [&](const Condition& condition) { return take_hash_key(step, *condition.expr); });
+        std::erase_if(usable, [&](const Condition& condition) {
+            const std::optional<Equality> equality = as_hash_key(*condition.expr, step.source);
+            if (!equality) return false;
+            step.build_keys.push_back(equality->own);
+            step.probes.push_back(equality->other);
+            step.nulls_match.push_back(equality->nulls_match);
+            return true;
+        });
     }
 
     BoundQuery& query_;

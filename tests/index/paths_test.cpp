@@ -167,6 +167,30 @@ TEST_CASE("a join through an index touches few rows, though one value has most o
     CHECK(rows(world, "EXPLAIN " + sql).find("using index by_team") != std::string::npos);
     CHECK(rows(world, sql) == "100");
     CHECK(rows_touched(world, sql) < 6000);
+    CHECK(rows_touched(world,
+                       "SELECT count(*) FROM wanted w LEFT JOIN unit u ON u.team = w.team AND u.id < 3") <
+          6000);
+
+    REQUIRE_OK(world.sql("CREATE INDEX by_id ON unit (id)"));
+    CHECK(rows_touched(world,
+                       "SELECT count(*) FROM wanted w JOIN unit u ON u.id BETWEEN w.id - 1 AND w.id + 1") <
+          1000);
+}
+
+TEST_CASE("a view's join turns from an index to a hash when one value has most of the rows") {
+    TestWorld world;
+    world.index(&Health::team);
+    for (int i = 0; i < 2000; ++i) world.spawn(Health{i, i < 1000 ? 0 : i});
+    const auto comrades = [&](int low, int high) {
+        return world.query<const Health>()
+            .where(col(&Health::hp) >= low && col(&Health::hp) < high)
+            .join(world.query<const Health>().where(col(&Health::hp) % 500 == 7),
+                  on(&Health::team, &Health::team));
+    };
+    CHECK(comrades(0, 100).count() == 200);
+    CHECK(comrades(0, 100).explain().find("by hash") != std::string::npos);
+    CHECK(comrades(1000, 1100).count() == 1);
+    CHECK(comrades(1000, 1100).explain().find("by index") != std::string::npos);
 }
 
 TEST_CASE("IN, IS, OR and the ends of an order touch only the rows that they need") {
