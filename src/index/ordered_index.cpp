@@ -77,6 +77,12 @@ template <class IsBefore> OrderedIndex::Position OrderedIndex::partition(IsBefor
 }
 
 OrderedIndex::Position OrderedIndex::place_after(const Probe& probe, std::uint32_t slot) const {
+    if (probe.is_exact) {
+        return partition([key = probe.key, slot](const Entry& entry) {
+            if (entry.key.high != key.high) return entry.key.high < key.high;
+            return entry.key.low != key.low ? entry.key.low < key.low : entry.slot <= slot;
+        });
+    }
     return partition([&](const Entry& entry) {
         const int order = order_of(entry, probe);
         return order != 0 ? order < 0 : entry.slot <= slot;

@@ -106,6 +106,7 @@ private:
 
     /// The place after the last entry that `is_before`, in that entry's own leaf.
     template <class IsBefore> Position partition(IsBefore is_before) const;
+    /// The place after where a row belongs. The probe has all its columns.
     Position place_after(const Probe& probe, std::uint32_t slot) const;
     /// The first entry that is not below the probe or, with `after`, the first that is above it.
     Position seek(const Probe& probe, bool after) const;
