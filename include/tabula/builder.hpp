@@ -25,6 +25,7 @@ public:
     /// Starts from a copy of an entity, or of the prefab with this name, and of the entities that it owns.
     /// A row that is added replaces the copied one, and a row by names only its named columns.
     TABULA_API Builder& from(Entity original);
+    /// The same for a prefab.
     TABULA_API Builder& from(std::string_view prefab);
 
     /// A second row for the same table replaces the first.
@@ -34,6 +35,7 @@ public:
     }
     /// A row by names. Mistakes in it are reported by the spawn.
     TABULA_API Builder& add(std::string_view table, std::span<const Cell> cells = {});
+    /// The same, for cells in braces.
     Builder& add(std::string_view table, std::initializer_list<Cell> cells) {
         return add(table, std::span(cells));
     }

@@ -37,6 +37,7 @@ template <class Row> class Changes {
                   "Tabula: a transient table has no change feed; use on_insert and on_remove");
 
 public:
+    /// A system can take a `Changes<Row>&` as a parameter instead.
     explicit Changes(World& world) : reader_(world, detail::row_type<Row>) {}
 
     /// Calls `fn(Entity, const Row* before, const Row* after)` in slot order. `before` is null for a row that

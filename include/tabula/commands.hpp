@@ -29,6 +29,7 @@ public:
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
         return push_spawn(detail::recipe_key<Rows...>, {list, sizeof...(Rows)});
     }
+    /// The same for the rows of a builder, which it empties.
     TABULA_API Entity spawn(Builder& builder);
     /// Like `World::clone`. The original is copied as it is now.
     template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
@@ -41,9 +42,11 @@ public:
     /// Does nothing if the entity is dead by then.
     TABULA_API void destroy(Entity entity);
 
+    /// Queues `World::set`.
     template <class Row> void set(Entity entity, Row row) {
         if constexpr (detail::expect_table<Row>()) push_set(entity, detail::typed(row));
     }
+    /// Queues `World::remove`.
     template <class Row> void remove(Entity entity) {
         if constexpr (detail::expect_table<Row>()) push_remove(entity, detail::row_type<Row>);
     }
@@ -78,17 +81,21 @@ public:
     LoopCommands& operator=(const LoopCommands&) = delete;
     TABULA_API ~LoopCommands();
 
+    /// Like `Commands::spawn`, but there is no key yet to return.
     template <class... Rows> void spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
         push(Kind::spawn, {}, {list, sizeof...(Rows)}, detail::recipe_key<Rows...>);
     }
+    /// Like `Commands::destroy`.
     void destroy(Entity entity) { push(Kind::destroy, entity, {}); }
+    /// Like `Commands::set`.
     template <class Row> void set(Entity entity, Row row) {
         static_assert(detail::expect_table<Row>());
         const detail::TypedRow given = detail::typed(row);
         push(Kind::set, entity, {&given, 1});
     }
+    /// Like `Commands::remove`.
     template <class Row> void remove(Entity entity) {
         static_assert(detail::expect_table<Row>());
         const detail::TypedRow given = {&detail::row_type<Row>, nullptr};

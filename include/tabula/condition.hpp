@@ -93,6 +93,7 @@ template <class T> Node value_node(const T& value) {
 /// An expression over columns and values. As in SQL, a comparison with NULL is neither true nor false.
 /// Like a string_view, it only refers to the texts in it.
 template <std::size_t N> struct Expression {
+    /// Its steps. Only Tabula reads them.
     std::array<detail::Node, N> nodes;
 };
 
@@ -197,9 +198,11 @@ TABULA_DETAIL_OPERATOR(&&, all)
 TABULA_DETAIL_OPERATOR(||, any)
 #undef TABULA_DETAIL_OPERATOR
 
+/// The negated number. Expressions and values also combine by + - * / % & == != < <= > >= && and ||.
 template <std::size_t N> auto operator-(const Expression<N>& a) {
     return detail::apply(detail::Node::Kind::negate, a);
 }
+/// SQL's NOT: it is neither true nor false where `a` is NULL.
 template <std::size_t N> auto operator!(const Expression<N>& a) {
     return detail::apply(detail::Node::Kind::logical_not, a);
 }
@@ -211,24 +214,27 @@ template <std::size_t N> auto is_null(const Expression<N>& a) {
 
 /// Two or three number columns of one table that make a position.
 struct Point {
+    /// In a plane.
     Point(detail::ColumnArg x, detail::ColumnArg y) : axes{x.node, y.node, detail::no_column} {}
+    /// In space.
     Point(detail::ColumnArg x, detail::ColumnArg y, detail::ColumnArg z) : axes{x.node, y.node, z.node} {}
+    /// Only Tabula reads them.
     detail::Node axes[3];
 };
 
 /// A place, to go with a `Point`.
 struct Place {
-    double x = 0;
-    double y = 0;
-    double z = 0;
+    double x = 0;  ///< Along the point's first column.
+    double y = 0;  ///< Along its second.
+    double z = 0;  ///< Along its third, if it has one.
 };
 
 /// What happens to a row when the target of its reference goes.
 enum class OnDelete : std::uint8_t {
-    refuse,  ///< The target cannot go.
-    set_null,
-    remove_row,
-    destroy_entity,
+    refuse,          ///< The target cannot go.
+    set_null,        ///< The reference becomes NULL.
+    remove_row,      ///< The row goes, and its entity stays.
+    destroy_entity,  ///< The row's entity goes, with all its rows.
 };
 
 }  // namespace tabula

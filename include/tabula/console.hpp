@@ -16,13 +16,16 @@ namespace detail {
 class Backend;
 }
 
+/// How a console writes results.
 enum class Format : std::uint8_t {
     table,  ///< Aligned, for people.
-    csv,
+    csv,    ///< A header, and then a record for each row.
     jsonl,  ///< One line of JSON for each statement, errors included.
 };
 
+/// Where a console's text goes, and in what form.
 struct ConsoleOptions {
+    /// The first format. A command can change it.
     Format format = Format::table;
     /// Takes results, in whole lines.
     std::function<void(std::string_view)> output = {};
@@ -38,6 +41,7 @@ class Console {
 public:
     /// The world must outlive the console.
     TABULA_API Console(World& world, ConsoleOptions options);
+    /// For Tabula's own programs.
     TABULA_API Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options);
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
@@ -57,9 +61,11 @@ public:
     /// How many statements have failed.
     TABULA_API std::size_t failures() const;
 
+    /// The words that could end a piece of text.
     struct Completions {
         /// Where the word that they replace starts.
         std::size_t start = 0;
+        /// Whole words, and not only their endings.
         std::vector<std::string> words;
     };
     /// For the last word of `text`: keywords, functions, tables, columns and commands, sorted.

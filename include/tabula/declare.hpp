@@ -1,4 +1,5 @@
-// Macros that describe C++ types to Tabula. Write them after the type, in its namespace or the global one.
+/// @file
+/// Macros that describe C++ types to Tabula. Write them after the type, in its namespace or the global one.
 #pragma once
 
 #include <cstddef>
@@ -25,12 +26,16 @@
 
 namespace tabula {
 
-/// In place of a table's name, these choose its `Lifetime`: `TABULA_TABLE(Body, transient("body"))`.
+/// In place of a table's name, this gives it `Lifetime::content`: `TABULA_TABLE(Kind, content("kind"),
+/// cost)`.
 constexpr detail::TableName content(const char* name) { return {name, Lifetime::content}; }
+/// The same for `Lifetime::transient`.
 constexpr detail::TableName transient(const char* name) { return {name, Lifetime::transient}; }
 
 /// The built-in tag. Typed queries skip its entities unless they name it or `IncludeInactive`.
 struct Inactive {};
+/// @cond
 TABULA_TABLE(Inactive, "inactive");
+/// @endcond
 
 }  // namespace tabula

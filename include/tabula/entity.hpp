@@ -29,12 +29,15 @@ public:
 
     /// The positive number that stands for this key in SQL and in saves; 0 for null.
     TABULA_INLINE constexpr std::int64_t id() const { return static_cast<std::int64_t>(id_); }
+    /// Its place in every table. Queries give their rows in this order.
     TABULA_INLINE constexpr std::uint32_t slot() const { return static_cast<std::uint32_t>(id_) - 1; }
+    /// Tells apart the entities that have had its slot. It starts at 0, and goes up with each.
     TABULA_INLINE constexpr std::uint32_t generation() const { return static_cast<std::uint32_t>(id_ >> 32); }
 
     /// True unless null. Only `World::alive` knows whether the entity still exists.
     constexpr explicit operator bool() const { return id_ != 0; }
 
+    /// By `id`, which is not the order of the slots.
     friend constexpr auto operator<=>(Entity, Entity) = default;
 
 private:
@@ -43,7 +46,9 @@ private:
 
 }  // namespace tabula
 
+/// Lets an entity be the key of an unordered container.
 template <> struct std::hash<tabula::Entity> {
+    /// From its id alone.
     std::size_t operator()(tabula::Entity entity) const noexcept {
         return static_cast<std::size_t>(entity.id());
     }

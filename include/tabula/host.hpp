@@ -12,6 +12,7 @@ class Allocator {
 public:
     /// Null means that memory has run out, which ends the program.
     virtual void* allocate(std::size_t size, std::size_t alignment) noexcept = 0;
+    /// Gets the size and the alignment with which the block was allocated.
     virtual void deallocate(void* block, std::size_t size, std::size_t alignment) noexcept = 0;
 
 protected:
@@ -21,6 +22,7 @@ protected:
 /// Threads for systems and parallel loops.
 class JobSystem {
 public:
+    /// It is given the `context` that `run` was.
     using Job = void (*)(void* context, unsigned index) noexcept;
 
     /// Calls `job(context, i)` once for each i below `count`, on any threads, and returns when all have
@@ -37,6 +39,7 @@ class Profiler {
 public:
     /// `zone` is valid until the matching `end`.
     virtual void begin(std::string_view zone) noexcept = 0;
+    /// Ends this thread's innermost zone.
     virtual void end() noexcept = 0;
 
 protected:

@@ -132,8 +132,10 @@ public:
         }
     }
 
+    /// How many entities match. It reads no row.
     std::size_t count() const { return detail::Loop(*front_, terms_, term_count, nullptr).count(); }
 
+    /// Whether the entity is alive and matches.
     bool contains(Entity entity) const { return detail::matches(terms_, term_count, entity); }
 
     /// The entity's rows if it matches. They are valid as long as those of `World::find`.

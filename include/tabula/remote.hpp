@@ -11,6 +11,7 @@
 
 namespace tabula {
 
+/// Where a server listens, and what its clients may do.
 struct ServerOptions {
     /// 0 takes any that is free.
     std::uint16_t port = 0;
@@ -18,17 +19,22 @@ struct ServerOptions {
     std::string address = "127.0.0.1";
     /// Names, beyond localhost and its own address, by which a client may call this machine.
     std::vector<std::string> hosts = {};
+    /// Whether clients may change the world.
     bool allow_writes = false;
     /// How long a write may hold a frame before it is undone.
     double write_seconds = 0.25;
+    /// How long a query on a snapshot may run.
     double read_seconds = 30;
 };
 
 /// Serves one world, which must outlive it. Ending it cancels the queries that are running.
 class Server {
 public:
+    /// Listens at once, on a thread of its own. Fails if the address or the port cannot be had.
     TABULA_API static Result<Server> start(World& world, ServerOptions options = {});
+    /// `other` may then only be assigned to or destroyed.
     TABULA_API Server(Server&& other) noexcept;
+    /// Ends this server first.
     TABULA_API Server& operator=(Server&& other) noexcept;
     TABULA_API ~Server();
 

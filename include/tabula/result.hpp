@@ -10,6 +10,7 @@
 
 namespace tabula {
 
+/// The kind of an error. Test this, and not the message.
 enum class ErrorCode : std::uint8_t {
     invalid,     ///< The request makes no sense as given.
     not_found,   ///< No such table, column, row or file.
@@ -25,9 +26,10 @@ enum class ErrorCode : std::uint8_t {
     corrupt,     ///< A file, or the world itself, is damaged.
 };
 
+/// Why a call failed.
 struct Error {
-    ErrorCode code;
-    std::string message;
+    ErrorCode code;       ///< For programs.
+    std::string message;  ///< For people. Its wording may change in any release.
 };
 
 class Status;
@@ -46,8 +48,11 @@ template <class T> bool failed(const Result<T>& result) { return !result.value_;
 class Status {
 public:
     Status() = default;
+    /// A failure. A status that is made without an error is a success.
     TABULA_COLD TABULA_API Status(Error error);
+    /// `other` is left a success, so the error is reported only once.
     Status(Status&& other) noexcept : failure_(std::exchange(other.failure_, nullptr)) {}
+    /// An unread error that this status had is reported first.
     Status& operator=(Status&& other) noexcept {
         const Status old(std::move(*this));
         failure_ = std::exchange(other.failure_, nullptr);
@@ -57,11 +62,13 @@ public:
         if (failure_ != nullptr) release(failure_);
     }
 
+    /// Whether it succeeded. Asking counts as reading the error.
     bool ok() const {
         if (failure_ == nullptr) return true;
         read(failure_);
         return false;
     }
+    /// The same as `ok`.
     explicit operator bool() const { return ok(); }
 
     /// The status must have failed.
@@ -81,23 +88,30 @@ inline bool detail::failed(const Status& status) { return status.failure_ != nul
 /// A value, or the error that prevented it. Errors behave as in `Status`.
 template <class T> class [[nodiscard]] Result {
 public:
+    /// A success.
     Result(T value) : value_(std::move(value)) {}
+    /// A failure.
     Result(Error error) : status_(std::move(error)) {}
     /// `failed` must hold an error.
     Result(Status failed) : status_(std::move(failed)) {}
 
+    /// Whether it has a value. Asking counts as reading the error.
     bool ok() const { return status_.ok(); }
+    /// The same as `ok`.
     explicit operator bool() const { return ok(); }
+    /// The result must have failed.
     const Error& error() const { return status_.error(); }
     /// The outcome without the value.
     Status status() && { return std::move(status_); }
 
+    /// @{
     /// The value. On a failed result these end the program with the error's message.
     T& operator*() & { return checked(*this); }
     const T& operator*() const& { return checked(*this); }
     T operator*() && { return std::move(checked(*this)); }
     T* operator->() { return &checked(*this); }
     const T* operator->() const { return &checked(*this); }
+    /// @}
 
 private:
     friend bool detail::failed<>(const Result& result);

@@ -12,13 +12,14 @@ namespace tabula {
 
 /// How long a system has taken, with the commands that it queued.
 struct SystemTiming {
-    std::string name;
-    std::string phase;
-    std::uint64_t runs = 0;
-    double last_seconds = 0;
-    double total_seconds = 0;
+    std::string name;          ///< As it was given to `Schedule::add`.
+    std::string phase;         ///< The name of its phase.
+    std::uint64_t runs = 0;    ///< How often it has run.
+    double last_seconds = 0;   ///< Of its latest run.
+    double total_seconds = 0;  ///< Of all its runs.
 };
 
+/// When a phase runs.
 struct PhaseOptions {
     /// Above zero, `advance` runs the phase once for each so many seconds that have passed.
     double step = 0;
@@ -33,6 +34,7 @@ struct PhaseOptions {
 /// threads, systems whose parameters do not conflict overlap. It must not outlive its world.
 class Schedule {
 public:
+    /// It starts with no systems.
     TABULA_API explicit Schedule(World& world);
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
@@ -77,9 +79,11 @@ public:
 
     /// While it is paused, `run()` and `advance` skip the phases that are not `while_paused`.
     TABULA_API void pause();
+    /// Ends a pause.
     TABULA_API void resume();
     /// Pauses, and lets the next `run()` or `advance` run each phase once.
     TABULA_API void step();
+    /// Whether `pause` or `step` has been called since the last `resume`.
     TABULA_API bool paused() const;
 
     /// A line for each system: what it reads and writes, and what it overlaps.

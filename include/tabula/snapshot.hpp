@@ -31,7 +31,9 @@ public:
     /// It holds nothing, and cannot be restored.
     Snapshot() = default;
 
+    /// How many entities were alive.
     TABULA_API std::size_t size() const;
+    /// Whether the entity was alive at that moment.
     TABULA_API bool alive(Entity entity) const;
     /// What `World::checksum` gave at that moment.
     TABULA_API std::uint64_t checksum() const;
@@ -40,6 +42,7 @@ public:
     template <detail::TableRow Row> const Row* find(Entity entity) const {
         return static_cast<const Row*>(find_row(detail::fingerprint<Row>, entity));
     }
+    /// The singleton's row, or null.
     template <detail::SingletonRow Row> const Row* find() const {
         return static_cast<const Row*>(find_row(detail::fingerprint<Row>, Entity{}));
     }
@@ -52,6 +55,7 @@ public:
     /// Runs one query. It has the world's views, but not its indexes or its registered functions.
     TABULA_API Result<ResultSet> sql(std::string_view query, std::span<const Value> parameters = {},
                                      const SqlLimits& limits = {}) const;
+    /// The same, for parameters in braces.
     Result<ResultSet> sql(std::string_view query, std::initializer_list<Value> parameters,
                           const SqlLimits& limits = {}) const {
         return sql(query, std::span(parameters), limits);
@@ -71,11 +75,11 @@ private:
 /// One cell that differs. A row that only one side has gives the column "entity" and then its other columns,
 /// with NULL on the other side. Keys are in the table "tabula_keys".
 struct Difference {
-    std::string table;
-    Entity entity;
-    std::string column;
-    Value before;
-    Value after;
+    std::string table;   ///< Its name.
+    Entity entity;       ///< Null for a singleton.
+    std::string column;  ///< Its name.
+    Value before;        ///< In the first snapshot.
+    Value after;         ///< In the second.
 };
 
 /// The first `most` differences: keys first, and then by table, slot and column. Tables and columns match by
@@ -86,9 +90,10 @@ TABULA_API std::vector<Difference> diff(const Snapshot& before, const Snapshot& 
 /// A world's snapshots of its last few frames, which SQL reads with `AS OF FRAME`.
 class History {
 public:
+    /// One moment that is kept.
     struct Frame {
-        std::uint64_t number;
-        Snapshot snapshot;
+        std::uint64_t number;  ///< As it was given to `record`.
+        Snapshot snapshot;     ///< The world as it was then.
     };
 
     History(const History&) = delete;

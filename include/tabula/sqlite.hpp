@@ -23,16 +23,21 @@ using Progress = std::function<void(double)>;
 
 /// What a load or an import did that its user may want to know.
 struct Report {
+    /// Sentences for people, such as what was left out and why.
     std::vector<std::string> notes;
     /// Whether a save's content differs from its checksum, because it was edited or damaged.
     bool edited = false;
+    /// What the save was given. Empty for an import.
     Metadata metadata;
 };
 
 // Saving
 
+/// What may be given to a save.
 struct SaveOptions {
+    /// It can be read back without a load, by `read_metadata`.
     Metadata metadata = {};
+    /// May be empty.
     Progress progress = {};
 };
 
@@ -47,9 +52,12 @@ TABULA_API Result<Bytes> save_to_bytes(const World& world, const SaveOptions& op
 /// If SQLite is built or set for one thread, the constructor does the whole save.
 class BackgroundSave {
 public:
+    /// Call it between frames. A save that is refused says so through `wait`.
     TABULA_API BackgroundSave(const World& world, const std::filesystem::path& path,
                               SaveOptions options = {});
+    /// `other` may then only be assigned to or destroyed.
     TABULA_API BackgroundSave(BackgroundSave&& other) noexcept;
+    /// Waits for this save first.
     TABULA_API BackgroundSave& operator=(BackgroundSave&& other) noexcept;
     /// Waits. An error that was not collected goes to `WorldOptions::on_error`.
     TABULA_API ~BackgroundSave();
@@ -68,9 +76,11 @@ private:
 
 // Loading
 
+/// What may be given to a load.
 struct LoadOptions {
     /// Fails where the report would say `edited`.
     bool refuse_edited = false;
+    /// May be empty.
     Progress progress = {};
 };
 
@@ -78,11 +88,13 @@ struct LoadOptions {
 /// lacks become run-time tables, so define the game's own first. If it fails, the world is unchanged.
 TABULA_API Result<Report> load(World& world, const std::filesystem::path& path,
                                const LoadOptions& options = {});
+/// The same for the bytes of a save.
 TABULA_API Result<Report> load(World& world, std::span<const std::byte> bytes,
                                const LoadOptions& options = {});
 
-/// These read nothing else, and so do not test the checksum.
+/// A save's metadata. It reads nothing else, and so does not test the checksum.
 TABULA_API Result<Metadata> read_metadata(const std::filesystem::path& path);
+/// The same for the bytes of a save.
 TABULA_API Result<Metadata> read_metadata(std::span<const std::byte> bytes);
 
 /// Whether a file was written by `save`.
@@ -90,9 +102,13 @@ TABULA_API Result<bool> is_save(const std::filesystem::path& path);
 
 /// Gives a new name to the last of these that is set. `column` may be a member that has several columns.
 struct Rename {
+    /// The table's old name.
     std::string table;
+    /// The column's old name.
     std::string column = {};
+    /// The enumerator's old name.
     std::string enumerator = {};
+    /// The new name.
     std::string to;
 };
 
@@ -111,15 +127,19 @@ TABULA_API Status add_patch(World& world, Patch patch);
 
 // Importing
 
+/// What may be given to an import.
 struct ImportOptions {
     /// The table that a CSV file goes to. By default it is named after the file.
     std::string table = {};
     /// The column for each header that does not name its own. An empty name leaves the header out.
     std::map<std::string, std::string> columns = {};
-    /// These three are for CSV, and are found from the file where they are 0.
+    /// What parts the cells. This and the next two are for CSV, and are found from the file where they are 0.
     char delimiter = 0;
+    /// A point or a comma.
     char decimal_mark = 0;
+    /// The line with the columns' names, counted from 1.
     std::size_t header_line = 0;
+    /// May be empty.
     Progress progress = {};
 };
 

@@ -15,6 +15,7 @@ namespace tabula {
 
 /// What one SQL statement may use. Past a limit it fails, and the world is unchanged.
 struct SqlLimits {
+    /// By the clock on the wall.
     double seconds = 60;
     /// For sorting, grouping, hashing, the undo log and a result that is kept whole.
     std::size_t bytes = std::size_t{2} << 30;
@@ -75,11 +76,15 @@ template <class Fn> auto arguments_of(const Fn&) -> decltype(arguments_of(&Fn::o
 /// change. It must not outlive its world.
 class Statement {
 public:
+    /// `other` may then only be assigned to or destroyed.
     TABULA_API Statement(Statement&& other) noexcept;
+    /// The same.
     TABULA_API Statement& operator=(Statement&& other) noexcept;
     TABULA_API ~Statement();
 
+    /// Runs it, and keeps all its rows. Each `?` in it takes the next of `parameters`.
     TABULA_API Result<ResultSet> run(std::span<const Value> parameters = {});
+    /// The same, for parameters in braces.
     Result<ResultSet> run(std::initializer_list<Value> parameters) { return run(std::span(parameters)); }
 
     /// Calls `fn` for each row, with one parameter for each column. A NULL needs an optional, an Entity or
@@ -88,6 +93,7 @@ public:
         using Arguments = decltype(detail::arguments_of(fn));
         return each_row<Arguments>(parameters, fn, std::make_index_sequence<std::tuple_size_v<Arguments>>{});
     }
+    /// The same, for parameters in braces.
     template <class Fn> Status each(std::initializer_list<Value> parameters, Fn fn) {
         return each(std::span(parameters), std::move(fn));
     }

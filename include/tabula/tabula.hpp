@@ -6,3 +6,6 @@
 #include <tabula/detail/x11.hpp>
 #include <tabula/schedule.hpp>
 #include <tabula/world.hpp>
+
+/// All of Tabula. Start from `World`.
+namespace tabula {}

@@ -51,25 +51,32 @@ template <class Self, class ArgList, unsigned Sides> class Refinable {
     template <class Theirs> using Joined = View<decltype(ArgList{} + Theirs{}), Sides + 1>;
 
 public:
+    /// The rows for which the condition is true.
     template <std::size_t N> Same where(const Expression<N>& condition) const {
         return with(condition.nodes, Clause::where);
     }
 
-    /// A second order breaks the ties of the first, and slot order breaks the rest. NULL is the lowest.
+    /// From the lowest key up. A second order breaks the ties of the first, and slot order breaks the rest.
+    /// NULL is the lowest.
     template <std::size_t N> Same order_by(const Expression<N>& key) const {
         return with(key.nodes, Clause::ascending);
     }
+    /// The same from the highest down.
     template <std::size_t N> Same order_by_descending(const Expression<N>& key) const {
         return with(key.nodes, Clause::descending);
     }
+    /// The same for a plain column.
     Same order_by(ColumnArg key) const { return with({&key.node, 1}, Clause::ascending); }
+    /// The same for a plain column, from the highest down.
     Same order_by_descending(ColumnArg key) const { return with({&key.node, 1}, Clause::descending); }
+    /// The first `count` rows.
     Same limit(std::size_t count) const { return with(operand(count).nodes, Clause::limit); }
 
-    /// The edge counts as inside.
+    /// The rows that are at most `radius` from the centre.
     Same within(const Point& point, Place centre, double radius) const {
         return around(point, centre, {radius}, Clause::within);
     }
+    /// The rows from `low` to `high` along every axis, edges included.
     Same within_box(const Point& point, Place low, Place high) const {
         return around(point, low, {high.x, high.y, high.z}, Clause::box);
     }
@@ -78,11 +85,11 @@ public:
         return around(point, centre, {range, static_cast<double>(count)}, Clause::nearest);
     }
 
-    /// For a column that holds each entity's parent:
+    /// The rows that have this entity in `parent`, a column that holds each entity's parent.
     Same children_of(ColumnArg parent, Entity entity) const {
         return where(Expression<1>{{parent.node}} == entity);
     }
-    /// From the parent up.
+    /// The entity's ancestors, from its parent up.
     Same ancestors_of(ColumnArg parent, Entity entity) const {
         const Node operands[] = {parent.node, value_node(entity)};
         return with(operands, Clause::ancestors);
@@ -104,6 +111,7 @@ public:
 
     /// The first match's key (of a join, the first query's), or null.
     Entity first() const { return first_match(spec()); }
+    /// Whether anything matches.
     bool exists() const { return static_cast<bool>(first()); }
 
     /// Finds the matches, and says how: a line for each step.
@@ -190,6 +198,7 @@ public:
         }
     }
 
+    /// How many matches there are.
     std::size_t count() const { return detail::ViewLoop(spec_, nullptr).count(); }
 
 private:

@@ -29,6 +29,7 @@ namespace detail {
 TABULA_API Core& core_of(const World& world);
 }
 
+/// What is fixed when a world is made.
 struct WorldOptions {
     /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
     std::size_t max_entities = std::size_t{1} << 26;
@@ -42,6 +43,7 @@ struct WorldOptions {
     unsigned threads = 1;
     /// Where those threads come from. By default the world starts its own.
     JobSystem* jobs = nullptr;
+    /// Hears of each system, statement and snapshot. By default there is none.
     Profiler* profiler = nullptr;
 };
 
@@ -49,6 +51,7 @@ struct WorldOptions {
 /// systems and parallel loops, one thread at a time may use a world.
 class World {
 public:
+    /// It starts with no entities, and with no table but that of `Inactive`.
     TABULA_API explicit World(WorldOptions options = {});
     World(const World&) = delete;
     World& operator=(const World&) = delete;
@@ -64,6 +67,7 @@ public:
         const detail::RowType* types[] = {&detail::row_type<Rows>...};
         return detail::define_types(*front_, types);
     }
+    /// Adds a table that has no C++ type. Its rows are reached by name, and through SQL.
     TABULA_API Status define(const TableSpec& spec);
     /// Removes a table and its rows. Queries made before then fail from now on.
     TABULA_API Status drop(std::string_view table);
@@ -79,6 +83,7 @@ public:
             return entity;
         return spawn_or_null(std::move(rows)...);
     }
+    /// The same for the rows of a builder, which it empties.
     Entity spawn(Builder& builder) { return detail::or_null(try_spawn(builder)); }
 
     /// The same, for callers that handle the error themselves.
@@ -86,6 +91,7 @@ public:
         if (const Entity entity = spawn_inline(rows...)) return entity;
         return spawn_checked(Entity{}, rows...);
     }
+    /// The same for the rows of a builder, which it empties.
     TABULA_API Result<Entity> try_spawn(Builder& builder);
 
     /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
@@ -132,6 +138,7 @@ public:
     /// Destroys every entity. Singletons stay.
     TABULA_API Status clear();
 
+    /// False for null, and for a key that was destroyed or never given out.
     TABULA_INLINE bool alive(Entity entity) const { return front_->keys->alive(entity); }
     /// The number of live entities.
     std::size_t size() const { return front_->keys->size(); }
@@ -151,6 +158,7 @@ public:
         std::byte* cell = table != nullptr ? table->cell_of(entity, detail::row_stride<Row>) : nullptr;
         return cell != nullptr ? detail::row_in<Row>(cell) : nullptr;
     }
+    /// Whether the entity is alive and has a row in this table.
     template <class Row> bool has(Entity entity) const { return find<Row>(entity) != nullptr; }
 
     /// Adds the row, or replaces the one that the entity has.
@@ -207,7 +215,9 @@ public:
         const detail::Page* page = singleton_page<Row>();
         return page != nullptr ? detail::row_in<Row>(*page, 0) : nullptr;
     }
+    /// Replaces the singleton's row.
     template <detail::SingletonRow Row> Status set(Row row) { return set_checked(Entity{}, std::move(row)); }
+    /// Calls `fn(Row&)` on the singleton's row.
     template <detail::SingletonRow Row, class Fn> Status update(Fn fn) {
         if (Status defined = define<Row>(); detail::failed(defined)) return defined;
         return update_row<Row>(singleton_page<Row>(), Entity{}, 0, fn);
@@ -219,9 +229,11 @@ public:
     TABULA_API Result<std::vector<Value>> find(Entity entity, std::string_view table) const;
     /// Changes the named columns, after adding a row of defaults if the entity has none.
     TABULA_API Status set(Entity entity, std::string_view table, std::span<const Cell> cells = {});
+    /// The same, for cells in braces.
     Status set(Entity entity, std::string_view table, std::initializer_list<Cell> cells) {
         return set(entity, table, std::span(cells));
     }
+    /// Removes the entity's row from the table with this name.
     TABULA_API Status remove(Entity entity, std::string_view table);
 
     // Indexes and constraints. Each can be added to a full table, and a constraint that its rows break is
@@ -232,7 +244,8 @@ public:
     template <class... Columns> Status index(detail::ColumnArg first, Columns... more) {
         return add_index(detail::IndexRequest::hash, first, more...);
     }
-    /// For ranges of its first column, or of its second where the first is given. "health_hp_ordered".
+    /// For ranges and the order of its first column, or of a later one where those before it are given.
+    /// "health_hp_ordered".
     template <class... Columns> Status ordered_index(detail::ColumnArg first, Columns... more) {
         return add_index(detail::IndexRequest::ordered, first, more...);
     }
@@ -244,6 +257,7 @@ public:
     Status spatial_index(const Point& point, double cell_size) {
         return detail::declare_index(*front_, detail::IndexRequest::spatial, point.axes, cell_size);
     }
+    /// Fails if a constraint needs the index.
     TABULA_API Status drop_index(std::string_view name);
 
     /// No row may make the condition false. For NOT NULL, write `!is_null(col(...))`.
@@ -275,9 +289,10 @@ public:
         return detail::look_up(*front_, column.node, detail::value_node(value));
     }
 
-    /// Calls `hook(Entity, const Row&)` for each row that has been added, or removed, by any path. A hook
+    /// Calls `hook(Entity, const Row&)` for each row that has been added, by any path. A hook
     /// runs when the change is final. It may read the world and queue commands, but not change it.
     template <class Row, class Fn> Status on_insert(Fn hook) { return add_hook<Row>(true, std::move(hook)); }
+    /// The same for a row that has been removed.
     template <class Row, class Fn> Status on_remove(Fn hook) { return add_hook<Row>(false, std::move(hook)); }
 
     /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
@@ -294,11 +309,14 @@ public:
 
     // Queries
 
+    /// A join of these tables on the key. Making one reads no row.
     template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*front_); }
+    /// The world's one queue of changes.
     TABULA_API Commands& commands();
 
     /// Runs one SQL statement. Each `?` in it takes the next of `parameters`.
     TABULA_API Result<ResultSet> sql(std::string_view statement, std::span<const Value> parameters = {});
+    /// The same, for parameters in braces.
     Result<ResultSet> sql(std::string_view statement, std::initializer_list<Value> parameters) {
         return sql(statement, std::span(parameters));
     }
@@ -309,6 +327,7 @@ public:
     /// Lets SQL call `body` with so many arguments. It may read the world, and must not change it.
     TABULA_API Status function(std::string_view name, unsigned arguments,
                                std::function<Value(std::span<const Value>)> body);
+    /// For every later statement of `sql` and `prepare`.
     TABULA_API void set_sql_limits(const SqlLimits& limits);
 
     // The whole world
@@ -321,6 +340,7 @@ public:
     /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Fails
     /// inside a loop or transaction, and if a table or a constraint has changed since.
     TABULA_API Status restore(const Snapshot& snapshot);
+    /// The world's last few frames. It keeps none until `History::record` is called.
     TABULA_API History& history();
     /// Goes up by one with each load and restore. Keys from an earlier timeline may come alive again.
     TABULA_API std::uint64_t timeline() const;
