@@ -1,4 +1,6 @@
 // Distance joins over points and radii that do not suit a grid, against a loop over all pairs.
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <random>

@@ -14,7 +14,7 @@ namespace tabula::detail {
 namespace {
 
 /// The rest of the stated 512 KiB is for the caller, and for the calls that do not recurse.
-constexpr std::size_t most_bytes = std::size_t{416} << 10;
+constexpr std::size_t stack_allowance = std::size_t{416} << 10;
 
 #if defined(__EMSCRIPTEN__)
 /// This stack holds only the variables whose address is taken.
@@ -26,7 +26,7 @@ std::uintptr_t stack_position() { return emscripten_stack_get_current(); }
 /// A web game has 64 KiB unless it asks for more.
 std::size_t usable_bytes() {
     constexpr std::size_t spare = std::size_t{16} << 10;
-    return std::min(std::max(emscripten_stack_get_free(), spare) - spare, most_bytes);
+    return std::min(std::max(emscripten_stack_get_free(), spare) - spare, stack_allowance);
 }
 #else
 /// As measured in builds without optimisation, whose frames are the largest.
@@ -41,7 +41,7 @@ std::uintptr_t stack_position() {
 #endif
 }
 
-std::size_t usable_bytes() { return most_bytes; }
+std::size_t usable_bytes() { return stack_allowance; }
 #endif
 
 }  // namespace
