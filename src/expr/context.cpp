@@ -10,6 +10,11 @@ bool Context::admit_text(std::uint64_t size) {
     return admit(size);
 }
 
+void Context::add_memory(unsigned node) {
+    if (node >= nodes_.size()) nodes_.resize(std::size_t{node} + 1);
+    nodes_[node] = std::make_unique<NodeMemory>();
+}
+
 void Context::look() {
     const auto now = std::chrono::steady_clock::now();
     if (ticks_ == ticks_per_look) started_ = now;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -27,9 +28,19 @@ public:
     virtual std::span<Datum* const> members() = 0;
 };
 
+/// Where one node of an expression works on the current batch.
+struct NodeMemory {
+    Vector result;
+    /// What a `let` holds.
+    Vector held;
+    Arena text;
+    /// The rows that an AND, OR, CASE or coalesce has yet to decide.
+    std::vector<std::uint16_t> pending;
+};
+
 inline constexpr SqlLimits unlimited = {1e18, ~std::size_t{0}};
 
-/// What one run of a statement shares: its parameters, and its first error.
+/// What one run of a statement shares: its parameters, the results of its expressions, and its first error.
 class Context {
 public:
     /// The caller's parameters come first. The rest carry an outer query's values into a subquery.
@@ -41,6 +52,13 @@ public:
     void set_parameter(unsigned index, Datum value) {
         parameters_[index] = value;
         stamps_[index] = ++clock_;
+    }
+
+    /// For the node with this `Expr::number`. It lasts as long as the context.
+    NodeMemory& memory(unsigned node) {
+        if (node >= nodes_.size() || nodes_[node] == nullptr) [[unlikely]]
+            add_memory(node);
+        return *nodes_[node];
     }
 
     /// Outdates everything that earlier runs computed.
@@ -103,6 +121,7 @@ public:
 
 private:
     static constexpr unsigned ticks_per_look = 64;
+    void add_memory(unsigned node);
     void look();
     void out_of_memory();
 
@@ -110,6 +129,7 @@ private:
     std::uint64_t ticks_ = 0;
     /// Set at the first look, so that a short run never reads the clock.
     std::chrono::steady_clock::time_point started_;
+    std::vector<std::unique_ptr<NodeMemory>> nodes_;
     std::vector<Datum> parameters_;
     std::vector<std::uint64_t> stamps_;
     std::uint64_t clock_ = 0;

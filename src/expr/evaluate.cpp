@@ -13,9 +13,9 @@ namespace {
 /// The rows that an AND, OR, CASE or coalesce has not yet decided. Later operands see only those.
 class Undecided {
 public:
-    Undecided(const Expr& expr, Selection selection) : size_(selection.size) {
-        expr.pending.resize(std::size_t{size_} * 4);
-        rows_ = expr.pending.data();
+    Undecided(std::vector<std::uint16_t>& room, Selection selection) : size_(selection.size) {
+        room.resize(std::size_t{size_} * 4);
+        rows_ = room.data();
         places_ = rows_ + size_;
         chosen_rows_ = places_ + size_;
         chosen_places_ = chosen_rows_ + size_;
@@ -57,70 +57,74 @@ bool true_at(const Vector& values, unsigned i) {
     return !values[i].is_null() && is_true(values[i]);
 }
 
+/// Computes one node, and through `argument` those below it.
 class Evaluator {
 public:
-    Evaluator(const Batch& batch, Context& context) : batch_(batch), context_(context) {}
+    Evaluator(const Expr& expr, const Batch& batch, Context& context)
+        : expr_(expr), memory_(context.memory(expr.number)), batch_(batch), context_(context) {}
 
-    const Vector& operator()(const Expr& expr, Selection selection) const {
-        if (selection.size > 1 && expr.is_fixed() && !expr.is_leaf()) {
-            expr.result.fill(selection.size, compute(expr, {1})[0]);
-            return expr.result;
+    const Vector& run(Selection selection) const {
+        if (selection.size > 1 && expr_.is_fixed() && !expr_.is_leaf()) {
+            memory_.result.fill(selection.size, compute({1})[0]);
+            return memory_.result;
         }
-        return compute(expr, selection);
+        return compute(selection);
     }
 
 private:
-    const Vector& compute(const Expr& expr, Selection selection) const {
-        switch (expr.op) {
-        case Op::constant: expr.result.fill(selection.size, expr.value); break;
-        case Op::parameter: expr.result.fill(selection.size, context_.parameter(expr.index)); break;
-        case Op::column: column(expr, selection); break;
-        case Op::key: key(expr, selection); break;
-        case Op::field: field(expr, selection); break;
-        case Op::held:
-            each(expr, selection, [&](unsigned i) { return expr.holder->scratch[selection[i]]; });
-            break;
+    const Vector& argument(std::size_t index, Selection selection) const {
+        return Evaluator(*expr_.args[index], batch_, context_).run(selection);
+    }
+
+    const Vector& compute(Selection selection) const {
+        switch (expr_.op) {
+        case Op::constant: memory_.result.fill(selection.size, expr_.value); break;
+        case Op::parameter: memory_.result.fill(selection.size, context_.parameter(expr_.index)); break;
+        case Op::column: column(selection); break;
+        case Op::key: key(selection); break;
+        case Op::field: field(selection); break;
+        case Op::held: held(selection); break;
         case Op::enum_number:
-        case Op::enumerator: return number_of_name(expr, selection);
-        case Op::let: return let(expr, selection);
+        case Op::enumerator: return number_of_name(selection);
+        case Op::let: return let(selection);
         case Op::all:
-        case Op::any: logic(expr, selection); break;
-        case Op::choose: choose(expr, selection); break;
-        case Op::coalesce: coalesce(expr, selection); break;
+        case Op::any: logic(selection); break;
+        case Op::choose: choose(selection); break;
+        case Op::coalesce: coalesce(selection); break;
         case Op::call:
-        case Op::subquery: call(expr, selection); break;
-        default: return expr.args.size() == 1 ? unary(expr, selection) : binary(expr, selection);
+        case Op::subquery: call(selection); break;
+        default: return expr_.args.size() == 1 ? unary(selection) : binary(selection);
         }
-        return expr.result;
+        return memory_.result;
     }
 
-    template <class Fn> static void each(const Expr& expr, Selection selection, Fn value_at) {
-        expr.result.start(selection.size);
-        for (unsigned i = 0; i < selection.size; ++i) expr.result.set(i, value_at(i));
+    template <class Fn> void each(Selection selection, Fn value_at) const {
+        memory_.result.start(selection.size);
+        for (unsigned i = 0; i < selection.size; ++i) memory_.result.set(i, value_at(i));
     }
 
-    void column(const Expr& expr, Selection selection) const {
-        const Lane& lane = batch_.lanes[expr.source];
-        const Column& column = *expr.column;
-        const bool named = column.is_enum() && !expr.raw;
+    void column(Selection selection) const {
+        const Lane& lane = batch_.lanes[expr_.source];
+        const Column& column = *expr_.column;
+        const bool named = column.is_enum() && !expr_.raw;
         if (!lane.gaps && !named &&
-            try_gather(column, lane.rows, selection.picked, selection.size, expr.result))
+            try_gather(column, lane.rows, selection.picked, selection.size, memory_.result))
             return;
-        each(expr, selection, [&](unsigned i) {
+        each(selection, [&](unsigned i) {
             const std::byte* row = lane.rows[selection[i]];
             if (row == nullptr) return Datum{};
             return named ? read_cell(column, row) : read_raw(column, row);
         });
     }
 
-    void key(const Expr& expr, Selection selection) const {
-        const Lane& lane = batch_.lanes[expr.source];
+    void key(Selection selection) const {
+        const Lane& lane = batch_.lanes[expr_.source];
         if (lane.gaps) {
-            return each(expr, selection, [&](unsigned i) {
+            return each(selection, [&](unsigned i) {
                 return lane.keys[selection[i]] != 0 ? Datum::integer(lane.keys[selection[i]]) : Datum{};
             });
         }
-        Payload* out = expr.result.start(selection.size, ValueType::integer);
+        Payload* out = memory_.result.start(selection.size, ValueType::integer);
         if (selection.picked == nullptr) {
             std::memcpy(out, lane.keys, selection.size * sizeof(Payload));
             return;
@@ -128,124 +132,133 @@ private:
         for (unsigned i = 0; i < selection.size; ++i) out[i].integer = lane.keys[selection[i]];
     }
 
-    void field(const Expr& expr, Selection selection) const {
-        each(expr, selection, [&, rows = batch_.lanes[expr.source].rows](unsigned i) {
+    void field(Selection selection) const {
+        each(selection, [&, rows = batch_.lanes[expr_.source].rows](unsigned i) {
             const auto* row = reinterpret_cast<const Datum*>(rows[selection[i]]);
-            return row != nullptr ? row[expr.index] : Datum{};
+            return row != nullptr ? row[expr_.index] : Datum{};
         });
     }
 
-    const Vector& let(const Expr& expr, Selection selection) const {
-        const Vector& values = (*this)(*expr.args[0], selection);
-        expr.scratch.start(batch_.size);
-        for (unsigned i = 0; i < selection.size; ++i) expr.scratch.set(selection[i], values[i]);
-        return (*this)(*expr.args[1], selection);
+    void held(Selection selection) const {
+        const Vector& values = context_.memory(expr_.holder->number).held;
+        each(selection, [&](unsigned i) { return values[selection[i]]; });
     }
 
-    const Vector& number_of_name(const Expr& expr, Selection selection) const {
-        const Vector& values = (*this)(*expr.args[0], selection);
+    const Vector& let(Selection selection) const {
+        const Vector& values = argument(0, selection);
+        memory_.held.start(batch_.size);
+        for (unsigned i = 0; i < selection.size; ++i) memory_.held.set(selection[i], values[i]);
+        return argument(1, selection);
+    }
+
+    const Vector& number_of_name(Selection selection) const {
+        const Vector& values = argument(0, selection);
         if (!values.may_hold(ValueType::text)) return values;
-        each(expr, selection, [&](unsigned i) {
-            if (expr.op == Op::enum_number) return enum_number(*expr.column, values[i]);
-            const Result<Datum> number = enum_value(*expr.column, values[i]);
+        each(selection, [&](unsigned i) {
+            if (expr_.op == Op::enum_number) return enum_number(*expr_.column, values[i]);
+            const Result<Datum> number = enum_value(*expr_.column, values[i]);
             if (!number) context_.fail(number.error());
             return number ? *number : Datum{};
         });
-        return expr.result;
+        return memory_.result;
     }
 
     /// Whether a conversion leaves these values as they are, or as good as that for comparing.
-    static bool needs_no_conversion(const Expr& expr, const Vector& values) {
-        if (expr.op == Op::convert && expr.affinity != Affinity::text)
+    bool needs_no_conversion(const Vector& values) const {
+        if (expr_.op == Op::convert && expr_.affinity != Affinity::text)
             return !values.may_hold(ValueType::text);
-        if (expr.op != Op::convert && expr.op != Op::cast) return false;
-        return (expr.affinity == Affinity::text && values.is_or_null(ValueType::text)) ||
-               (expr.affinity == Affinity::integer && values.is_or_null(ValueType::integer)) ||
-               (expr.affinity == Affinity::real && values.is_or_null(ValueType::real));
+        if (expr_.op != Op::convert && expr_.op != Op::cast) return false;
+        return (expr_.affinity == Affinity::text && values.is_or_null(ValueType::text)) ||
+               (expr_.affinity == Affinity::integer && values.is_or_null(ValueType::integer)) ||
+               (expr_.affinity == Affinity::real && values.is_or_null(ValueType::real));
     }
 
-    const Vector& unary(const Expr& expr, Selection selection) const {
-        const Vector& values = (*this)(*expr.args[0], selection);
-        if (needs_no_conversion(expr, values)) return values;
-        expr.text.reset();
-        each(expr, selection,
-             [&](unsigned i) { return apply_unary(expr.op, expr.affinity, values[i], expr.text); });
-        return expr.result;
+    const Vector& unary(Selection selection) const {
+        const Vector& values = argument(0, selection);
+        if (needs_no_conversion(values)) return values;
+        memory_.text.reset();
+        each(selection,
+             [&](unsigned i) { return apply_unary(expr_.op, expr_.affinity, values[i], memory_.text); });
+        return memory_.result;
     }
 
-    const Vector& binary(const Expr& expr, Selection selection) const {
-        const Vector& a = (*this)(*expr.args[0], selection);
-        const bool twice = expr.args[0]->op == Op::column && same(*expr.args[0], *expr.args[1]);
-        const Vector& b = twice ? a : (*this)(*expr.args[1], selection);
-        if (expr.op < Op::is && try_binary(expr.op, a, b, selection.size, expr.result)) return expr.result;
-        expr.text.reset();
-        each(expr, selection,
-             [&](unsigned i) { return apply_binary(expr.op, a[i], b[i], expr.text, context_); });
-        return expr.result;
+    const Vector& binary(Selection selection) const {
+        const Vector& a = argument(0, selection);
+        const bool twice = expr_.args[0]->op == Op::column && same(*expr_.args[0], *expr_.args[1]);
+        const Vector& b = twice ? a : argument(1, selection);
+        if (expr_.op < Op::is && try_binary(expr_.op, a, b, selection.size, memory_.result))
+            return memory_.result;
+        memory_.text.reset();
+        each(selection,
+             [&](unsigned i) { return apply_binary(expr_.op, a[i], b[i], memory_.text, context_); });
+        return memory_.result;
     }
 
-    void logic(const Expr& expr, Selection selection) const {
-        const bool decisive = expr.op == Op::any;
-        each(expr, selection, [&](unsigned) { return Datum::boolean(!decisive); });
-        Undecided undecided(expr, selection);
-        for (const Expr* arg : expr.args) {
-            if (undecided.empty()) break;
-            const Vector& values = (*this)(*arg, undecided.rows());
+    void logic(Selection selection) const {
+        const bool decisive = expr_.op == Op::any;
+        each(selection, [&](unsigned) { return Datum::boolean(!decisive); });
+        Undecided undecided(memory_.pending, selection);
+        for (std::size_t at = 0; at < expr_.args.size() && !undecided.empty(); ++at) {
+            const Vector& values = argument(at, undecided.rows());
             for (unsigned i = 0; i < undecided.rows().size && values.may_hold(ValueType::null); ++i) {
-                if (values[i].is_null()) expr.result.set(undecided.place(i), {});
+                if (values[i].is_null()) memory_.result.set(undecided.place(i), {});
             }
             const Selection decided = undecided.take([&](unsigned i) {
                 return values.type_at(i) != ValueType::null && true_at(values, i) == decisive;
             });
             for (unsigned i = 0; i < decided.size; ++i)
-                expr.result.set(undecided.taken_place(i), Datum::boolean(decisive));
+                memory_.result.set(undecided.taken_place(i), Datum::boolean(decisive));
         }
     }
 
-    void choose(const Expr& expr, Selection selection) const {
-        expr.result.start(selection.size);
-        Undecided undecided(expr, selection);
+    void choose(Selection selection) const {
+        memory_.result.start(selection.size);
+        Undecided undecided(memory_.pending, selection);
         for (std::size_t at = 0; !undecided.empty(); at += 2) {
-            const bool is_else = at + 1 == expr.args.size();
-            const Vector* condition = is_else ? nullptr : &(*this)(*expr.args[at], undecided.rows());
+            const bool is_else = at + 1 == expr_.args.size();
+            const Vector* condition = is_else ? nullptr : &argument(at, undecided.rows());
             const Selection chosen =
                 undecided.take([&](unsigned i) { return is_else || true_at(*condition, i); });
             if (chosen.size == 0) continue;
-            const Vector& values = (*this)(*expr.args[is_else ? at : at + 1], chosen);
-            for (unsigned i = 0; i < chosen.size; ++i) expr.result.set(undecided.taken_place(i), values[i]);
+            const Vector& values = argument(is_else ? at : at + 1, chosen);
+            for (unsigned i = 0; i < chosen.size; ++i)
+                memory_.result.set(undecided.taken_place(i), values[i]);
         }
     }
 
-    void coalesce(const Expr& expr, Selection selection) const {
-        expr.result.start(selection.size);
-        Undecided undecided(expr, selection);
+    void coalesce(Selection selection) const {
+        memory_.result.start(selection.size);
+        Undecided undecided(memory_.pending, selection);
         for (std::size_t at = 0; !undecided.empty(); ++at) {
-            const Vector& values = (*this)(*expr.args[at], undecided.rows());
-            undecided.take([&, last = at + 1 == expr.args.size()](unsigned i) {
+            const Vector& values = argument(at, undecided.rows());
+            undecided.take([&, last = at + 1 == expr_.args.size()](unsigned i) {
                 if (values[i].is_null() && !last) return false;
-                expr.result.set(undecided.place(i), values[i]);
+                memory_.result.set(undecided.place(i), values[i]);
                 return true;
             });
         }
     }
 
-    void call(const Expr& expr, Selection selection) const {
-        expr.text.reset();
-        const std::size_t count = expr.args.size();
-        const std::span vectors(expr.text.allocate_array<const Vector*>(count), count);
-        for (std::size_t i = 0; i < count; ++i) vectors[i] = &(*this)(*expr.args[i], selection);
-        if (expr.op == Op::subquery) {
-            return context_.subqueries[expr.index]->answer(vectors, selection.size, expr.result, expr.text);
+    void call(Selection selection) const {
+        memory_.text.reset();
+        const std::size_t count = expr_.args.size();
+        const std::span vectors(memory_.text.allocate_array<const Vector*>(count), count);
+        for (std::size_t i = 0; i < count; ++i) vectors[i] = &argument(i, selection);
+        if (expr_.op == Op::subquery) {
+            return context_.subqueries[expr_.index]->answer(vectors, selection.size, memory_.result,
+                                                            memory_.text);
         }
-        const std::span args(expr.text.allocate_array<Datum>(count), count);
-        each(expr, selection, [&](unsigned row) {
+        const std::span args(memory_.text.allocate_array<Datum>(count), count);
+        each(selection, [&](unsigned row) {
             for (std::size_t i = 0; i < count; ++i) args[i] = (*vectors[i])[row];
-            if (expr.function->strict && std::ranges::any_of(args, &Datum::is_null)) return Datum{};
-            return context_.proceed() ? expr.function->call({args, expr.text, context_, *expr.function})
+            if (expr_.function->strict && std::ranges::any_of(args, &Datum::is_null)) return Datum{};
+            return context_.proceed() ? expr_.function->call({args, memory_.text, context_, *expr_.function})
                                       : Datum{};
         });
     }
 
+    const Expr& expr_;
+    NodeMemory& memory_;
     const Batch& batch_;
     Context& context_;
 };
@@ -253,7 +266,7 @@ private:
 }  // namespace
 
 const Vector& evaluate(const Expr& expr, const Batch& batch, Selection selection, Context& context) {
-    return Evaluator(batch, context)(expr, selection);
+    return Evaluator(expr, batch, context).run(selection);
 }
 
 Selection filter(std::span<Expr* const> conditions, const Batch& batch, std::uint16_t* picked,

@@ -36,7 +36,8 @@ struct Selection {
     unsigned operator[](unsigned i) const { return picked != nullptr ? picked[i] : i; }
 };
 
-/// One value for each selected row (at least one), valid until the expression is next evaluated.
+/// One value for each selected row (at least one), valid until the expression is next evaluated in this
+/// context.
 const Vector& evaluate(const Expr& expr, const Batch& batch, Selection selection, Context& context);
 
 inline const Vector& evaluate(const Expr& expr, const Batch& batch, Context& context) {

@@ -124,6 +124,7 @@ void inherit(Expr& expr) {
 
 Expr* ExprPool::make(Op op, std::vector<Expr*> args) {
     Expr& expr = nodes_.emplace_back();
+    expr.number = static_cast<unsigned>(nodes_.size()) - 1;
     expr.op = op;
     expr.args = std::move(args);
     inherit(expr);

@@ -91,6 +91,8 @@ struct ValueTraits {
 ValueTraits either(const ValueTraits& a, const ValueTraits& b);
 
 struct Expr {
+    /// Its place in its pool. A run keeps the node's results under this number.
+    unsigned number = 0;
     Op op = Op::constant;
     Affinity affinity = Affinity::none;
     ValueTraits traits;
@@ -112,12 +114,6 @@ struct Expr {
     /// What EXPLAIN shows for a leaf.
     std::string label;
 
-    // The results for the current batch. So a bound query is run by one caller at a time.
-    mutable Vector result;
-    mutable Vector scratch;
-    mutable Arena text;
-    mutable std::vector<std::uint16_t> pending;
-
     /// Whether it has one value for all the rows of a run.
     bool is_fixed() const { return sources == 0 && !varies; }
     bool is_leaf() const { return op <= Op::held; }
@@ -136,7 +132,7 @@ public:
     Expr* comparable(Expr* value, const Expr& other);
     /// `op` is `enum_number` or `enumerator`.
     Expr* number_of_name(Op op, Expr* value, const Column& enumeration);
-    /// A node holds its own results, so a leaf that is used twice is needed twice.
+    /// A node has one place for its results, so a leaf that is used twice is needed twice.
     Expr* clone(const Expr& leaf);
 
     std::size_t size() const { return nodes_.size(); }
