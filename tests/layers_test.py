@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = """base catalog storage index expr world plan exec sql/parse sql/bind sql/run console schedule
+LAYERS = """base catalog storage index expr world query plan exec sql/parse sql/bind sql/run console schedule
             sqlite save import remote""".split()
 # These come earlier, but are no part of what the folder may lean on.
 APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"world", "exec"}}

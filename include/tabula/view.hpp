@@ -114,8 +114,11 @@ public:
     /// Whether anything matches.
     bool exists() const { return static_cast<bool>(first()); }
 
-    /// Finds the matches, and says how: a line for each step.
-    std::string explain() const { return detail::explain(spec()); }
+    /// The plan, with a line for each step, as SQL's EXPLAIN gives it. For a view that cannot run, the error.
+    std::string explain() const { return detail::explain(spec(), false); }
+    /// The same as EXPLAIN ANALYZE: it finds the matches, and adds the way, the rows and the time of each
+    /// step.
+    std::string explain_analyze() const { return detail::explain(spec(), true); }
 
 private:
     template <class, class, unsigned> friend class Refinable;

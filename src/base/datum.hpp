@@ -90,9 +90,16 @@ int compare(Datum a, Datum b);
 std::uint64_t hash(Datum datum);
 /// A number that never orders two values against `compare`, and is equal for few that differ. NULL is 0.
 std::uint64_t order_prefix(Datum datum);
+/// Whether the prefix loses nothing. Of such values, only equal ones share a prefix.
+inline bool fits_order_prefix(Datum datum) {
+    constexpr std::int64_t most = std::int64_t{1} << 50;
+    if (datum.type == ValueType::integer) return datum.as.integer < most && datum.as.integer > -most;
+    return datum.is_null() || (datum.type == ValueType::real && (datum.as.large & 3) == 0);
+}
 /// The first eight bytes, as a number that orders as they do.
 std::uint64_t leading_bytes(std::string_view text);
 inline bool is_nan(Datum datum) { return datum.type == ValueType::real && datum.as.real != datum.as.real; }
+inline bool equals_nothing(Datum datum) { return datum.is_null() || is_nan(datum); }
 inline double number_or_nan(Datum datum) {
     return datum.is_null() ? std::numeric_limits<double>::quiet_NaN() : to_real(datum);
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -44,6 +46,11 @@ template <class T> struct UnsetAllocator : std::allocator<T> {
 template <class T> using UnsetVector = std::vector<T, UnsetAllocator<T>>;
 /// Slots, or places in another list.
 using SlotList = UnsetVector<std::uint32_t>;
+
+inline void append(SlotList& list, std::span<const std::uint32_t> more) {
+    list.resize(list.size() + more.size());
+    std::ranges::copy(more, list.data() + list.size() - more.size());
+}
 
 constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);

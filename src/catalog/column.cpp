@@ -82,4 +82,13 @@ Status write_null_or_name(const Column& column, std::byte* row, Datum value) {
                 type_name(column.type), quote(column.name));
 }
 
+Datum as_referred(Datum value, const Column* target, Arena& text) {
+    if (target == nullptr || (target->type != ColumnType::text && target->affinity() != Affinity::blob))
+        return value.type == ValueType::integer ? value : prefer_number(value);
+    if (target->type != ColumnType::text || !value.is_number()) return value;
+    // A real that its text does not give back could not be found from the target's side.
+    const Datum spelt = apply_affinity(value, Affinity::text, text);
+    return compare(prefer_number(spelt), value) == 0 ? spelt : value;
+}
+
 }  // namespace tabula::detail

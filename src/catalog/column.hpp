@@ -42,6 +42,8 @@ bool same_enumerators(const Column& a, const Column& b);
 Datum enum_number(const Column& column, Datum value);
 /// The same, but a text that is neither an enumerator nor a number is an error.
 Result<Datum> enum_value(const Column& column, Datum value);
+/// A referring value as the target column, or else a key, would hold it. New text goes in `text`.
+Datum as_referred(Datum value, const Column* target, Arena& text);
 
 /// The rest of `write_cell`, for NULL and for a value that the column's type does not take as it is.
 TABULA_API Status write_null_or_name(const Column& column, std::byte* row, Datum value);

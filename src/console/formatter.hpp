@@ -7,7 +7,7 @@
 #include <tabula/console.hpp>
 
 #include "exec/row_buffer.hpp"
-#include "plan/bound_query.hpp"
+#include "query/bound_query.hpp"
 
 namespace tabula::detail {
 

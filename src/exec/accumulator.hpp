@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "exec/row_buffer.hpp"
-#include "plan/bound_query.hpp"
+#include "query/bound_query.hpp"
 
 namespace tabula::detail {
 

@@ -1,127 +1,99 @@
 #include "exec/join.hpp"
 
-#include <bitset>
-
-#include "exec/matcher.hpp"
-#include "exec/scan.hpp"
 #include "exec/sort.hpp"
 
 namespace tabula::detail {
 
-/// Joins one source to each batch that it is given.
-class Join::Stage final : Matches {
-public:
-    Stage(const BoundQuery& query, const Step& step, SourceSet earlier, Runtime runtime)
-        : step_(step),
-          earlier_(earlier),
-          keeps_unmatched_(query.sources[step.source].left_joined),
-          context_(runtime.context),
-          matcher_(make_matcher(query, step, runtime)),
-          lanes_(query, earlier | source_bit(step.source)) {}
-
-    bool push(const Batch& left, BatchSink sink) {
-        left_ = &left;
-        sink_ = &sink;
-        lefts_.clear();
-        matches_.clear();
-        padding_ = false;
-        if (keeps_unmatched_) matched_.reset();
-        if (!matcher_->match(left, *this) || !flush()) return false;
-        if (!keeps_unmatched_) return true;
-        padding_ = true;
-        for (unsigned i = 0; i < left.size; ++i) {
-            if (!matched_[i] && !add(i, {nullptr, 0})) return false;
-        }
-        return flush();
-    }
-
-private:
-    bool flush() override {
-        auto size = static_cast<unsigned>(matches_.size());
-        if (size == 0) return context_.proceed();
-        context_.touched_rows += size;
-        lanes_.reserve(size);
-        lanes_.gather(*left_, {size, lefts_.data()}, earlier_);
-        const Lane& lane = lanes_[step_.source];
-        for (unsigned i = 0; lane.rows != nullptr && i < size; ++i) lane.rows[i] = matches_[i].row;
-        for (unsigned i = 0; lane.keys != nullptr && i < size; ++i) lane.keys[i] = matches_[i].key;
-        if (keeps_unmatched_ && !padding_) {
-            size = lanes_.keep(step_.on, size, context_);
-            for (unsigned i = 0; i < size; ++i) matched_.set(lefts_[lanes_.kept()[i]]);
-        }
-        lefts_.clear();
-        matches_.clear();
-        if (!step_.filters.empty()) size = lanes_.keep(step_.filters, size, context_);
-        return context_.proceed() && (size == 0 || (*sink_)(lanes_.batch(size)));
-    }
-
-    const Step& step_;
-    SourceSet earlier_;
-    bool keeps_unmatched_;
-    Context& context_;
-    std::unique_ptr<Matcher> matcher_;
-    Lanes lanes_;
-
-    const Batch* left_ = nullptr;
-    const BatchSink* sink_ = nullptr;
-    /// Whether the rows being flushed are those that matched nothing.
-    bool padding_ = false;
-    std::bitset<max_batch> matched_;
-};
-
-Join::Join(const BoundQuery& query, Runtime runtime) : query_(query), context_(runtime.context) {
-    SourceSet joined = 0;
-    for (const Step& step : query.steps) {
-        if (step.method == Method::scan) {
-            scan_ = std::make_unique<Scan>(query, step, step.filters, runtime);
-        } else {
-            stages_.push_back(std::make_unique<Stage>(query, step, joined, runtime));
-        }
-        joined |= sources_of(step);
-    }
+Join::Join(const BoundQuery& query, Runtime& runtime, const Tuples* input)
+    : plan_(runtime.plans[query.number]),
+      runtime_(runtime),
+      input_(input),
+      planned_(plan_, plan_.steps, runtime, input) {
+    if (plan_.resequences) resequencer_.emplace(planned_.sources(), runtime.context);
 }
 
-Join::~Join() = default;
-
-bool Join::run(BatchSink sink) {
-    const Batch unit{1};
+bool Join::run(RowSink sink) {
     std::uint16_t picked = 0;
-    if (!query_.guards.empty() && filter(query_.guards, unit, &picked, context_).size == 0)
-        return context_.proceed();
-    if (context_.analyzes) charge(nullptr);
-    const bool complete = scan_ == nullptr ? push(0, unit, sink) : scan(sink);
-    if (context_.analyzes && scan_ != nullptr) charge(query_.steps.data());
+    if (!plan_.guards.empty() && filter(plan_.guards, {1}, &picked, runtime_.context).size == 0)
+        return runtime_.context.proceed();
+    if (starts_with_few_rows()) return as_written_->run(sink, false);
+    if (!resequencer_) return planned_.run(sink, false);
+    resequencer_->clear();
+    return planned_.run([&](JoinedRows& rows) { return resequencer_->add(rows); }, true) &&
+           resequencer_->replay(sink);
+}
+
+bool Join::starts_with_few_rows() {
+    if (plan_.few_rows == 0) return false;
+    if (as_written_ == nullptr)
+        as_written_ = std::make_unique<Pipeline>(plan_, plan_.steps_as_written, runtime_, input_);
+    return as_written_->first_step_gives_at_most(plan_.few_rows);
+}
+
+Join::Pipeline::Pipeline(const Plan& plan, std::span<const Step> steps, Runtime& runtime, const Tuples* input)
+    : sources_{plan, input, std::vector<const RowBuffer*>(plan.clusters.size())},
+      steps_(steps),
+      runtime_(runtime),
+      stages_(steps.size()) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        if (steps[i].method == Method::scan) {
+            scan_.emplace(sources_, steps[i], runtime);
+        } else {
+            stages_[i] = std::make_unique<JoinStage>(sources_, steps[i], runtime);
+        }
+    }
+    if (!scan_) unit_.emplace(sources_);
+}
+
+bool Join::Pipeline::first_step_gives_at_most(std::size_t most) {
+    std::size_t count = 0;
+    const auto add = [&](JoinedRows& rows) {
+        count += rows.size();
+        return count <= most;
+    };
+    return !scan_ || scan_->run(add, false);
+}
+
+bool Join::Pipeline::run(RowSink sink, bool keeps_rows) {
+    charge(steps_.size());
+    const bool complete = scan_ ? scan(sink, keeps_rows) : push(0, *unit_, sink);
+    charge(0);
+    if (runtime_.analysis && scan_)
+        runtime_.analysis->steps[steps_.data()].scanned_through = scan_->describe_way();
     return complete;
 }
 
-bool Join::scan(BatchSink sink) {
-    const auto push_on = [&](const Batch& batch) { return push(0, batch, sink); };
-    if (!query_.steps[0].paths.ordered) return scan_->run(push_on, false);
+bool Join::Pipeline::scan(RowSink sink, bool keeps_rows) {
+    const auto push_on = [&](JoinedRows& rows) { return push(1, rows, sink); };
+    if (!steps_[0].scan.paths.ordered) return scan_->run(push_on, keeps_rows);
     given_ = 0;
-    const std::uint64_t wanted = query_.grouped ? 1 : rows_wanted(query_, context_);
+    const BoundQuery& query = sources_.plan.query;
+    const std::uint64_t wanted = query.grouped ? 1 : window_of(query, runtime_.context).end();
     const auto found = [&] { return given_; };
     const PageScan::Quota quota{static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX)), found};
-    return scan_->run(push_on, false, &quota);
+    return scan_->run(push_on, keeps_rows, &quota);
 }
 
-bool Join::push(std::size_t stage, const Batch& batch, BatchSink sink) {
-    const std::size_t step = stage + (scan_ != nullptr ? 1 : 0);
-    if (context_.analyzes && step > 0) {
-        query_.steps[step - 1].actual_rows += batch.size;
-        charge(&query_.steps[step - 1]);
+/// Gives a step the rows of those before it. After the last step comes the sink.
+bool Join::Pipeline::push(std::size_t step, JoinedRows& rows, RowSink sink) {
+    if (runtime_.analysis && step > 0) {
+        runtime_.analysis->steps[&steps_[step - 1]].rows += rows.size();
+        charge(step - 1);
     }
-    const bool last = stage == stages_.size();
-    if (last) given_ += batch.size;
-    const bool more = last ? sink(batch) : stages_[stage]->push(batch, [&](const Batch& joined) {
-        return push(stage + 1, joined, sink);
-    });
-    if (context_.analyzes) charge(last ? nullptr : &query_.steps[step]);
-    return more;
+    const bool is_sink = step == steps_.size();
+    if (is_sink) given_ += rows.size();
+    const auto push_on = [&](JoinedRows& joined) { return push(step + 1, joined, sink); };
+    const bool wants_more = is_sink ? sink(rows) : stages_[step]->push(rows, push_on);
+    charge(step);
+    return wants_more;
 }
 
-void Join::charge(const Step* step) {
+void Join::Pipeline::charge(std::size_t step) {
+    if (!runtime_.analysis) return;
     const auto now = std::chrono::steady_clock::now();
-    if (step != nullptr) step->seconds += std::chrono::duration<double>(now - charged_).count();
+    if (step < steps_.size())
+        runtime_.analysis->steps[&steps_[step]].seconds +=
+            std::chrono::duration<double>(now - charged_).count();
     charged_ = now;
 }
 

@@ -1,329 +1,270 @@
+// The joins by key, by index and by hash. That by distance is in distance_matcher.cpp.
 #include "exec/matcher.hpp"
 
 #include <algorithm>
+#include <numeric>
 
-#include "exec/scan.hpp"
 #include "exec/search.hpp"
-#include "index/grid.hpp"
 
 namespace tabula::detail {
 namespace {
 
-Matches::Match match_at(const Lane& lane, unsigned i) {
-    return {lane.rows != nullptr ? lane.rows[i] : nullptr, lane.keys != nullptr ? lane.keys[i] : 0};
-}
-
-/// Knows when what a matcher has built from its source, row addresses included, no longer holds.
-class BuildStamp {
+/// Checks that a slot which one table of a cluster has offered is in the cluster.
+class OtherMembers {
 public:
-    explicit BuildStamp(const Source& source) : source_(source) {}
-
-    /// Whether it must be built again. If so, it counts as built now.
-    bool renew(Context& context) {
-        if (const BoundQuery* query = source_.query)
-            return context.renew(stamp_, query->correlations, query->reads_changing && !query->runs_once);
-        return context.renew(stamp_, {}, source_.changing);
+    OtherMembers(const Plan& plan, const Step& step, const Table& offering)
+        : terms_(terms_of(plan, plan.clusters[step.cluster])) {
+        std::erase_if(terms_, [&](const Term& term) {
+            return term.role == Role::optional || (term.role == Role::required && term.table == &offering);
+        });
     }
 
-private:
-    const Source& source_;
-    std::uint64_t stamp_ = 0;
-};
-
-class KeyMatcher final : public Matcher {
-public:
-    KeyMatcher(const Table& table, const Expr& probe, Context& context)
-        : table_(table), probe_(probe), context_(context) {}
-
-    bool match(const Batch& left, Matches& matches) override {
-        const Vector& keys = evaluate(probe_, left, context_);
-        for (unsigned i = 0; i < left.size; ++i) {
-            Datum key = keys[i];
-            if (key.type == ValueType::real) key = prefer_number(key);
-            if (key.type != ValueType::integer) continue;
-            const Entity entity = Entity::from_id(key.as.integer);
-            const Page* page = table_.page_with(entity);
-            if (page != nullptr &&
-                !matches.add(i, {table_.row(*page, offset_of(entity.slot())), entity.id()}))
+    bool allow(std::uint32_t slot) const {
+        for (const Term& term : terms_) {
+            const Page* page = term.table->page(page_of(slot));
+            if ((page != nullptr && page->has(offset_of(slot))) != (term.role == Role::required))
                 return false;
         }
         return true;
     }
 
 private:
-    const Table& table_;
-    const Expr& probe_;
-    Context& context_;
+    std::vector<Term> terms_;
 };
 
-/// Gives slots of a table as matches, in order and each once.
-bool add_slots(const Table& table, SlotList& slots, unsigned left, Matches& matches) {
-    std::ranges::sort(slots);
-    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
-    return std::ranges::all_of(slots, [&](std::uint32_t slot) {
-        const Page& page = *table.page(page_of(slot));
-        return matches.add(
-            left, {table.row(page, offset_of(slot)), Entity(slot, page.generations[offset_of(slot)]).id()});
-    });
+const Table& first_required_table(const Plan& plan, const Step& step) {
+    const std::vector<Cluster::Member>& members = plan.clusters[step.cluster].members;
+    return *plan.query.sources[std::ranges::find(members, Role::required, &Cluster::Member::role)->source]
+                .table;
 }
 
-class DistanceMatcher final : public Matcher {
+/// It needs only one `next` for a batch, and so can read the probes where they are.
+class KeyMatcher final : public Matcher {
 public:
-    DistanceMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : step_(step), source_(query.sources[step.source]), context_(runtime.context), built_(source_) {
-        if (step.spatial_index == nullptr) scan_.emplace(query, step, step.build_filters, runtime);
-    }
+    KeyMatcher(const Plan& plan, const Step& step, Context& context)
+        : table_(first_required_table(plan, step)),
+          others_(plan, step, table_),
+          probe_(*step.probes[0]),
+          context_(context) {}
 
-    bool match(const Batch& left, Matches& matches) override {
-        read_points(left, false);
-        probes_.swap(points_);
-        if (scan_ && built_.renew(context_) && !build()) return false;
-        for (unsigned i = 0; i < left.size && context_.proceed(); ++i) {
-            if (!(scan_ ? from_grid(i, matches) : from_index(i, matches))) return false;
+    void start(JoinedRows& left, unsigned /*first*/) override { left_ = &left; }
+
+    unsigned next(Matches& matches) override {
+        const Vector& keys = evaluate(probe_, left_->batch(), context_);
+        if (keys.is(ValueType::integer)) {
+            match(matches, [cells = keys.cells()](unsigned i) { return Entity::from_id(cells[i].integer); });
+        } else {
+            match(matches, [&](unsigned i) { return entity_named_by(keys[i]); });
         }
-        return true;
+        return left_->size();
     }
 
 private:
-    using Point = Grid<double>::Point;
-
-    void read_points(const Batch& batch, bool own) {
-        const DistanceTest& test = step_.distance;
-        points_.assign(batch.size, {});
-        for (std::size_t axis = 0; axis < test.own.size(); ++axis) {
-            const Vector& values = evaluate(*(own ? test.own : test.other)[axis], batch, context_);
-            for (unsigned i = 0; i < batch.size; ++i) points_[i].at[axis] = number_or_nan(values[i]);
+    template <class EntityAt> void match(Matches& matches, EntityAt entity_at) const {
+        const unsigned size = left_->size();
+        matches.resize(size);
+        std::uint32_t* const lefts = matches.lefts.data();
+        std::uint32_t* const rights = matches.rights.data();
+        std::size_t found = 0;
+        for (unsigned i = 0; i < size; ++i) {
+            const Entity entity = entity_at(i);
+            if (table_.page_with(entity) == nullptr || !others_.allow(entity.slot())) continue;
+            lefts[found] = i;
+            rights[found++] = entity.slot();
         }
-        if (test.radius_is_own != own) return;
-        const Vector& radii = evaluate(*test.radius, batch, context_);
-        for (unsigned i = 0; i < batch.size; ++i) {
-            // Every number is less than a text. The slack covers the rounding of the condition itself.
-            const double radius = radii[i].has_data() ? HUGE_VAL : number_or_nan(radii[i]);
-            points_[i].radius = with_slack(test.squared ? std::sqrt(radius) : radius);
-        }
+        matches.resize(found);
     }
 
-    bool build() {
-        grid_.clear(step_.distance.own.size());
-        rows_.clear();
-        const auto add = [&](const Batch& batch) {
-            const Lane& lane = batch.lanes[step_.source];
-            read_points(batch, true);
-            for (unsigned i = 0; i < batch.size; ++i) {
-                points_[i].id = static_cast<std::uint32_t>(rows_.size());
-                rows_.push_back(match_at(lane, i));
-            }
-            grid_.add(points_);
-            return true;
-        };
-        if (!scan_->run(add, true)) return false;
-        double reach = 0;
-        for (const Point& probe : probes_) reach += std::isfinite(probe.radius) ? std::abs(probe.radius) : 0;
-        grid_.build(reach / static_cast<double>(probes_.size()));
-        return true;
-    }
-
-    bool from_grid(unsigned left, Matches& matches) {
-        const Point& probe = probes_[left];
-        if (!grid_.bounds(probe.radius).hold(probe.at[0], probe.at[1])) return true;
-        slots_.clear();
-        spare_.clear();
-        grid_.join({&probe, 1}, spare_, slots_);
-        return std::ranges::all_of(slots_, [&](std::uint32_t id) { return matches.add(left, rows_[id]); });
-    }
-
-    bool from_index(unsigned left, Matches& matches) {
-        const Point& probe = probes_[left];
-        const Table& table = *source_.table;
-        slots_.clear();
-        if (!can_use(table, *step_.spatial_index, context_) ||
-            !step_.spatial_index->around(probe.at, probe.radius, table.size(), slots_))
-            list_slots(table, slots_);
-        return add_slots(table, slots_, left, matches);
-    }
-
-    const Step& step_;
-    const Source& source_;
+    const Table& table_;
+    OtherMembers others_;
+    const Expr& probe_;
     Context& context_;
-    std::optional<Scan> scan_;
-    BuildStamp built_;
-    Grid<double> grid_;
-    std::vector<Matches::Match> rows_;
-    std::vector<Point> points_;
-    std::vector<Point> probes_;
-    SlotList slots_;
-    SlotList spare_;
+    JoinedRows* left_ = nullptr;
 };
 
-class HashMatcher final : public Matcher {
+class SearchingMatcher final : public IndexMatcher {
 public:
-    HashMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : step_(step),
-          context_(runtime.context),
-          scan_(query, step, step.build_filters, runtime),
-          built_(query.sources[step.source]) {}
-
-    bool match(const Batch& left, Matches& matches) override { return match_from(0, left, matches); }
-
-    bool match_from(unsigned first, const Batch& left, Matches& matches) {
-        if (built_.renew(context_) && !build()) return false;
-        if (entries_.empty()) return true;
-        const std::span<const std::uint32_t> groups = groups_of(left);
-        for (unsigned i = first; i < left.size; ++i) {
-            if (groups[i] == RowSet::absent) continue;
-            for (std::uint32_t at = chains_[groups[i]].first; at != RowSet::absent; at = entries_[at].next) {
-                if (!matches.add(i, entries_[at].match)) return false;
-            }
-        }
-        return true;
-    }
-
-private:
-    struct Entry {
-        Matches::Match match;
-        std::uint32_t next;
-    };
-    struct Chain {
-        std::uint32_t first;
-        std::uint32_t last;
-    };
-
-    /// For each row, the number of its key, or `absent` if it matches nothing.
-    std::span<const std::uint32_t> groups_of(const Batch& left) {
-        const Columns probes = projection_(step_.probes, left, {left.size}, context_);
-        const std::span<const std::uint32_t> found = keys_.find(probes);
-        groups_.assign(found.begin(), found.begin() + left.size);
-        for (std::size_t key = 0; key < probes.vectors.size(); ++key) {
-            const Vector& values = *probes.vectors[key];
-            if (step_.nulls_match[key] || values.is(ValueType::integer)) continue;
-            for (unsigned i = 0; i < left.size; ++i) {
-                if (values[i].is_null() || is_nan(values[i])) groups_[i] = RowSet::absent;
-            }
-        }
-        return groups_;
-    }
-
-    bool build() {
-        keys_.clear();
-        entries_.clear();
-        chains_.clear();
-        const auto add = [&](const Batch& batch) {
-            const Lane& lane = batch.lanes[step_.source];
-            const std::span<const std::uint32_t> groups =
-                keys_.insert(projection_(step_.build_keys, batch, {batch.size}, context_));
-            for (unsigned i = 0; i < batch.size; ++i) {
-                const auto entry = static_cast<std::uint32_t>(entries_.size());
-                entries_.push_back({match_at(lane, i), RowSet::absent});
-                if (groups[i] == chains_.size()) {
-                    chains_.push_back({entry, entry});
-                } else {
-                    entries_[std::exchange(chains_[groups[i]].last, entry)].next = entry;
-                }
-            }
-            return true;
-        };
-        return scan_.run(add, true);
-    }
-
-    const Step& step_;
-    Context& context_;
-    Scan scan_;
-    BuildStamp built_;
-    Projection projection_;
-    RowSet keys_{context_};
-    std::vector<Entry> entries_;
-    /// For each key, its entries in the order of the scan.
-    std::vector<Chain> chains_;
-    std::vector<std::uint32_t> groups_;
-};
-
-/// Searches the step's path for each row. An estimate goes by the mean, and a few values may have most of the
-/// rows. So it turns to a hash on all the join's columns once the index has given too many candidates.
-class IndexMatcher final : public Matcher {
-public:
-    IndexMatcher(const BoundQuery& query, const Step& step, Runtime runtime)
-        : query_(query), step_(step), runtime_(runtime) {
-        for (const Lookup& lookup : step.probe_path.lookups) {
-            lookup.each_test([&](const ColumnTest& test) { operands_.push_back(test.value); });
+    SearchingMatcher(const Plan& plan, const Step& step, Context& context)
+        : search_(*step.search), others_(plan, step, *search_.path.table), context_(context) {
+        for (const Lookup& lookup : search_.path.lookups) {
+            lookup.each_operand([&](Expr* operand) { operands_.push_back(operand); });
             ends_.push_back(operands_.size());
         }
     }
 
-    bool match(const Batch& left, Matches& matches) override {
-        const Table& table = *step_.probe_path.table;
-        if (runtime_.context.renew(began_, {})) excess_ = 0;
-        if (has_cost_too_much()) return by_hash(0, left, matches);
-        read_operands(left);
-        for (unsigned i = 0; i < left.size && runtime_.context.proceed(); ++i) {
-            if (has_cost_too_much() || !search_for(i)) return by_hash(i, left, matches);
-            excess_ =
-                std::max(0.0, excess_ + static_cast<double>(slots_.size()) - step_.affordable_candidates);
-            if (!add_slots(table, slots_, i, matches)) return false;
-        }
-        return true;
+    bool is_affordable() override {
+        if (context_.renew(began_, {})) excess_ = 0;
+        return excess_ <= search_.patience;
     }
+    bool is_stuck() const override { return is_stuck_; }
 
-private:
-    /// A table that the statement changes would have to be hashed again for each run.
-    bool has_cost_too_much() const {
-        return excess_ > static_cast<double>(step_.probe_path.table->size()) &&
-               !query_.sources[step_.source].changing;
-    }
-
-    /// Into memory of its own, because testing the candidates evaluates them again before the batch is done.
-    void read_operands(const Batch& left) {
-        const Columns operands = projection_(operands_, left, {left.size}, runtime_.context);
+    void start(JoinedRows& left, unsigned first) override {
+        row_ = first;
+        size_ = left.size();
+        is_stuck_ = false;
+        const Columns operands = projection_(operands_, left.batch(), {size_}, context_);
         values_.clear();
         texts_.reset();
-        for (unsigned i = 0; i < left.size; ++i) {
+        for (unsigned i = 0; i < size_; ++i) {
             for (const Vector* operand : operands.vectors) values_.push_back(keep((*operand)[i], texts_));
         }
     }
 
+    unsigned next(Matches& matches) override {
+        for (; row_ < size_ && matches.size() < max_batch && excess_ <= search_.patience; ++row_) {
+            is_stuck_ = !search_for(row_);
+            if (is_stuck_) break;
+            excess_ =
+                std::max(0.0, excess_ + static_cast<double>(slots_.size()) - search_.affordable_candidates);
+            std::ranges::sort(slots_);
+            slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
+            for (const std::uint32_t slot : slots_) {
+                if (others_.allow(slot)) matches.add(row_, slot);
+            }
+        }
+        return row_;
+    }
+
+private:
     bool search_for(unsigned row) {
-        const AccessPath& path = step_.probe_path;
+        const AccessPath& path = search_.path;
         const Datum* values = values_.data() + row * operands_.size();
         slots_.clear();
         for (std::size_t i = 0, first = 0; i < ends_.size(); first = ends_[i++]) {
-            if (!search(*path.table, path.lookups[i], {values + first, values + ends_[i]}, runtime_.context,
-                        path.table->size() + 1, slots_))
+            const std::size_t most = path.table->size() + fewest_worth_an_index;
+            if (!search(*path.table, path.lookups[i], {values + first, values + ends_[i]}, context_, most,
+                        slots_))
                 return false;
         }
         return true;
     }
 
-    bool by_hash(unsigned first, const Batch& left, Matches& matches) {
-        if (!hash_) hash_.emplace(query_, step_, runtime_);
-        return hash_->match_from(first, left, matches);
-    }
-
-    const BoundQuery& query_;
-    const Step& step_;
-    Runtime runtime_;
-    /// The values of each lookup's tests, and where those of each end.
+    const IndexSearch& search_;
+    OtherMembers others_;
+    Context& context_;
+    /// What each lookup needs, and where that of each ends.
     std::vector<Expr*> operands_;
     std::vector<std::size_t> ends_;
-    std::optional<HashMatcher> hash_;
 
     std::uint64_t began_ = 0;
     /// How many candidates this run has had beyond those that it can afford.
     double excess_ = 0;
+
+    unsigned row_ = 0;
+    unsigned size_ = 0;
+    bool is_stuck_ = false;
     Projection projection_;
     std::vector<Datum> values_;
     Arena texts_;
     SlotList slots_;
 };
 
+class HashMatcher final : public BuildingMatcher {
+public:
+    HashMatcher(JoinSources& sources, const Step& step, Runtime& runtime)
+        : BuildingMatcher(sources, step, runtime) {}
+
+    void start(JoinedRows& left, unsigned first) override {
+        if (renew()) build();
+        row_ = first;
+        given_ = 0;
+        groups_.assign(left.size(), RowSet::absent);
+        if (members_.empty()) return;
+        const Columns probes = projection_(step_.probes, left.batch(), {left.size()}, context_);
+        std::ranges::copy(keys_.find(probes), groups_.begin());
+        for (std::size_t key = 0; key < probes.vectors.size(); ++key) {
+            const Vector& values = *probes.vectors[key];
+            if (step_.nulls_match[key] || values.is(ValueType::integer)) continue;
+            for (unsigned i = 0; i < left.size(); ++i) {
+                if (equals_nothing(values[i])) groups_[i] = RowSet::absent;
+            }
+        }
+    }
+
+    unsigned next(Matches& matches) override {
+        matches.resize(max_batch);
+        std::size_t size = 0;
+        for (; row_ < groups_.size(); ++row_, given_ = 0) {
+            const std::uint32_t group = groups_[row_];
+            if (group == RowSet::absent) continue;
+            const std::uint32_t end = starts_[group + 1];
+            std::uint32_t at = starts_[group] + given_;
+            for (; at < end && size < max_batch; ++at, ++size) {
+                matches.lefts[size] = row_;
+                matches.rights[size] = members_[at];
+            }
+            given_ = at - starts_[group];
+            if (at < end) break;
+        }
+        matches.resize(size);
+        return row_;
+    }
+
+private:
+    /// Counting sorts the rows by their keys, and leaves those of each key in order.
+    void build() {
+        keys_.clear();
+        scanned_.resize(0);
+        scan([&](JoinedRows& rows) {
+            const Columns keys = projection_(step_.build_keys, rows.batch(), {rows.size()}, context_);
+            append(scanned_.lefts, keys_.insert(keys));
+            append(scanned_.rights, rows.ids(step_.cluster));
+            return true;
+        });
+        if (context_.failed()) scanned_.resize(0);
+        starts_.assign(keys_.size() + 2, 0);
+        for (const std::uint32_t group : scanned_.lefts) ++starts_[group + 2];
+        std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+        members_.resize(scanned_.size());
+        for (std::size_t i = 0; i < scanned_.size(); ++i)
+            members_[starts_[scanned_.lefts[i] + 1]++] = scanned_.rights[i];
+    }
+
+    Projection projection_;
+    /// The different keys. Its number for one is called a group.
+    RowSet keys_{context_};
+    /// The group and the id of each row.
+    Matches scanned_;
+    /// The ids, group by group, and where those of each group start.
+    SlotList members_;
+    SlotList starts_;
+
+    /// For each left row.
+    SlotList groups_;
+    unsigned row_ = 0;
+    /// How many matches that row has had.
+    std::uint32_t given_ = 0;
+};
+
 }  // namespace
 
-std::unique_ptr<Matcher> make_matcher(const BoundQuery& query, const Step& step, Runtime runtime) {
-    if (step.method == Method::key) {
-        return std::make_unique<KeyMatcher>(*query.sources[step.source].table, *step.probes[0],
-                                            runtime.context);
-    }
-    if (step.method == Method::index) return std::make_unique<IndexMatcher>(query, step, runtime);
-    if (step.method == Method::distance) return std::make_unique<DistanceMatcher>(query, step, runtime);
-    return std::make_unique<HashMatcher>(query, step, runtime);
+bool BuildingMatcher::renew() {
+    const std::vector<Cluster::Member>& members = plan_.clusters[step_.cluster].members;
+    const std::vector<Source>& sources = plan_.query.sources;
+    if (const BoundQuery* query = sources[members[0].source].query)
+        return context_.renew(built_, query->correlations, query->reads_changing && !query->runs_once);
+    const auto is_changing = [&](Cluster::Member member) { return sources[member.source].changing; };
+    return context_.renew(built_, {}, std::ranges::any_of(members, is_changing));
+}
+
+void BuildingMatcher::scan(RowSink add) {
+    scan_.run(add, true);
+    if (!runtime_.analysis) return;
+    StepReport& report = runtime_.analysis->steps[&step_];
+    report.has_built = true;
+    report.scanned_through = scan_.describe_way();
+}
+
+std::unique_ptr<Matcher> make_key_matcher(const Plan& plan, const Step& step, Context& context) {
+    return std::make_unique<KeyMatcher>(plan, step, context);
+}
+
+std::unique_ptr<IndexMatcher> make_index_matcher(const Plan& plan, const Step& step, Context& context) {
+    return std::make_unique<SearchingMatcher>(plan, step, context);
+}
+
+std::unique_ptr<Matcher> make_hash_matcher(JoinSources& sources, const Step& step, Runtime& runtime) {
+    return std::make_unique<HashMatcher>(sources, step, runtime);
 }
 
 }  // namespace tabula::detail

@@ -1,33 +1,26 @@
-// The join methods. Each finds the rows of one source that match the rows joined so far.
+// The join methods. Each finds the rows of one cluster that match the rows joined so far.
 #pragma once
 
 #include <memory>
 
-#include "exec/lanes.hpp"
+#include "exec/scan.hpp"
 
 namespace tabula::detail {
 
-/// Collects matches, and hands them on whenever there are enough for a batch.
-class Matches {
-public:
-    struct Match {
-        std::byte* row;
-        std::int64_t key;
-    };
+/// Pairs of a row of the left batch and an id in the cluster, in the order of the one and then of the other.
+struct Matches {
+    SlotList lefts;
+    SlotList rights;
 
-    /// Says that row `left` of the batch matches. Returns false when no more are wanted.
-    bool add(unsigned left, Match match) {
-        lefts_.push_back(static_cast<std::uint16_t>(left));
-        matches_.push_back(match);
-        return matches_.size() < max_batch || flush();
+    std::size_t size() const { return lefts.size(); }
+    void resize(std::size_t size) {
+        lefts.resize(size);
+        rights.resize(size);
     }
-
-protected:
-    ~Matches() = default;
-    virtual bool flush() = 0;
-
-    std::vector<std::uint16_t> lefts_;
-    std::vector<Match> matches_;
+    void add(std::uint32_t left, std::uint32_t right) {
+        lefts.push_back(left);
+        rights.push_back(right);
+    }
 };
 
 class Matcher {
@@ -37,10 +30,51 @@ public:
     Matcher& operator=(const Matcher&) = delete;
     virtual ~Matcher() = default;
 
-    /// Returns false as soon as `matches` does.
-    virtual bool match(const Batch& left, Matches& matches) = 0;
+    /// Gets ready to match the rows from `first` on. It copies what it needs of them, because testing the
+    /// first matches may evaluate the same expressions again.
+    virtual void start(JoinedRows& left, unsigned first) = 0;
+    /// Fills the empty `matches` with about a batch. Returns how many of the left rows have now had all
+    /// theirs.
+    virtual unsigned next(Matches& matches) = 0;
 };
 
-std::unique_ptr<Matcher> make_matcher(const BoundQuery& query, const Step& step, Runtime runtime);
+/// Searches an index for each row. An estimate goes by the mean, and a few values may have most of the rows.
+/// So it gives up, in favour of the step's hash or grid, once the index has given too many candidates.
+class IndexMatcher : public Matcher {
+public:
+    /// Ask it before each batch, and before each `next`.
+    virtual bool is_affordable() = 0;
+    /// Whether the index could not answer for the next row of this batch.
+    virtual bool is_stuck() const = 0;
+};
+
+/// Builds a hash or a grid from the rows of its cluster, and keeps it for as long as it holds.
+class BuildingMatcher : public Matcher {
+protected:
+    BuildingMatcher(JoinSources& sources, const Step& step, Runtime& runtime)
+        : step_(step),
+          context_(runtime.context),
+          plan_(sources.plan),
+          runtime_(runtime),
+          scan_(sources, step, runtime) {}
+
+    /// Whether it must be built again. If so, it counts as built now.
+    bool renew();
+    void scan(RowSink add);
+
+    const Step& step_;
+    Context& context_;
+
+private:
+    const Plan& plan_;
+    Runtime& runtime_;
+    Scan scan_;
+    std::uint64_t built_ = 0;
+};
+
+std::unique_ptr<Matcher> make_key_matcher(const Plan& plan, const Step& step, Context& context);
+std::unique_ptr<IndexMatcher> make_index_matcher(const Plan& plan, const Step& step, Context& context);
+std::unique_ptr<Matcher> make_hash_matcher(JoinSources& sources, const Step& step, Runtime& runtime);
+std::unique_ptr<Matcher> make_distance_matcher(JoinSources& sources, const Step& step, Runtime& runtime);
 
 }  // namespace tabula::detail

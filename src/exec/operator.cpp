@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "exec/select.hpp"
 #include "exec/sort.hpp"
+#include "exec/sorter.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -93,7 +94,7 @@ private:
 /// WITH RECURSIVE, a row at a time from a queue, which the query's ORDER BY makes a priority queue.
 class Recursion final : public Operator {
 public:
-    Recursion(const BoundQuery& query, Runtime runtime) : query_(query), context_(runtime.context) {
+    Recursion(const BoundQuery& query, Runtime& runtime) : query_(query), context_(runtime.context) {
         for (const BoundQuery* part : query.parts) parts_.push_back(make_operator(*part, runtime));
     }
 
@@ -196,7 +197,7 @@ private:
     Operator& shared_;
 };
 
-OperatorPtr make_compound(const BoundQuery& query, Runtime runtime) {
+OperatorPtr make_compound(const BoundQuery& query, Runtime& runtime) {
     const std::size_t width = query.columns.size();
     OperatorPtr result = make_operator(*query.parts[0], runtime);
     for (std::size_t i = 0; i < query.set_ops.size(); ++i) {
@@ -216,7 +217,7 @@ OperatorPtr make_compound(const BoundQuery& query, Runtime runtime) {
     return result;
 }
 
-OperatorPtr make_streaming(const BoundQuery& query, Runtime runtime) {
+OperatorPtr make_streaming(const BoundQuery& query, Runtime& runtime) {
     using Kind = BoundQuery::Kind;
     OperatorPtr result;
     switch (query.kind) {
@@ -236,7 +237,7 @@ OperatorPtr make_streaming(const BoundQuery& query, Runtime runtime) {
 
 }  // namespace
 
-OperatorPtr make_operator(const BoundQuery& query, Runtime runtime) {
+OperatorPtr make_operator(const BoundQuery& query, Runtime& runtime) {
     if (!query.runs_once) return make_streaming(query, runtime);
     OperatorPtr& shared = runtime.shared[&query];
     if (shared == nullptr)

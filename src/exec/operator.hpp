@@ -3,10 +3,10 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "exec/row_buffer.hpp"
-#include "plan/bound_query.hpp"
-#include "storage/store.hpp"
+#include "plan/explain.hpp"
 
 namespace tabula::detail {
 
@@ -26,15 +26,21 @@ using OperatorPtr = std::unique_ptr<Operator>;
 /// For each query that `runs_once`, the operator that all its readers share.
 using SharedOperators = std::map<const BoundQuery*, OperatorPtr>;
 
-/// What operators work on. It outlives them.
+/// What the operators of one statement or view share. It outlives them.
 struct Runtime {
-    const Store& store;
-    Context& context;
-    SharedOperators& shared;
+    Plans plans;
+    Context context;
+    SharedOperators shared;
+    /// Set for a run whose steps should count their rows and their time.
+    std::optional<Analysis> analysis;
+
+    void touch(std::size_t rows) {
+        if (analysis) analysis->touched_rows += rows;
+    }
 };
 
 /// The query must outlive the operator.
-OperatorPtr make_operator(const BoundQuery& query, Runtime runtime);
-std::unique_ptr<Subquery> make_subquery(const BoundSubquery& subquery, Runtime runtime);
+OperatorPtr make_operator(const BoundQuery& query, Runtime& runtime);
+std::unique_ptr<Subquery> make_subquery(const BoundSubquery& subquery, Runtime& runtime);
 
 }  // namespace tabula::detail

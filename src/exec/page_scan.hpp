@@ -11,8 +11,7 @@
 #include <tabula/detail/function_ref.hpp>
 #include <tabula/detail/page_join.hpp>
 
-#include "expr/context.hpp"
-#include "plan/access.hpp"
+#include "exec/operator.hpp"
 
 namespace tabula::detail {
 
@@ -28,36 +27,30 @@ public:
         FunctionRef<std::size_t()> found;
     };
 
-    /// `sources[i]` is what the tests call `terms[i]`. The tests and the paths must outlive the scan.
-    PageScan(std::vector<Term> terms, std::vector<unsigned> sources, std::span<const ColumnTest> tests,
-             const ScanPaths& paths);
+    /// There is a term for each member of the cluster. The plan must outlive the scan.
+    PageScan(std::vector<Term> terms, const Cluster& cluster, const ScanPlan& plan, Runtime& runtime);
 
     /// With a quota it may leave out rows that sort behind those wanted. Only rows that tie are then sure to
     /// come in slot order.
-    bool run(Context& context, PageSink sink, const Quota* quota = nullptr);
-    /// Looks only at these slots, which it sorts.
-    bool run(SlotList& candidates, Context& context, PageSink sink);
-
-    std::span<const Term> terms() const { return terms_; }
-    std::span<const unsigned> sources() const { return sources_; }
-    /// The term's page in the current step; null if it has none.
-    const Page* page(std::size_t term) const { return pages_[term]; }
+    bool run(PageSink sink, const Quota* quota = nullptr);
     /// What the last run went through, as in "index health_team". Empty if it read every page.
     std::string describe_way() const;
 
 private:
     enum class Walk : std::uint8_t { done, stopped, given_up };
 
-    bool visit(PageJoin& join, Context& context, PageSink sink) const;
-    void evaluate_tests(Context& context);
+    bool visit(PageJoin& join, PageSink sink) const;
+    void evaluate_tests();
+    /// How many candidates a lookup may give and still be the quickest way.
+    std::size_t most_for(const Lookup& lookup) const;
     /// Lists the candidates of the path that has the fewest, unless all have too many.
-    void choose_search(Context& context, const Index* except);
-    Walk walk_in_order(Context& context, PageSink sink, const Quota& quota);
-    bool visit_the_rest(Context& context, PageSink sink);
-    bool visit_slots(SlotList& candidates, Context& context, PageSink sink);
+    void choose_search(const Index* except);
+    Walk walk_in_order(PageSink sink, const Quota& quota);
+    bool visit_the_rest(PageSink sink);
+    bool visit_slots(SlotList& candidates, PageSink sink);
 
     std::vector<Term> terms_;
-    std::vector<unsigned> sources_;
+    Runtime& runtime_;
     std::span<const ColumnTest> tests_;
     const ScanPaths& paths_;
     std::vector<Page*> pages_;

@@ -142,14 +142,14 @@ void RowSet::clear() {
 }
 
 void RowSet::grow() {
-    std::vector<Slot> larger(slots_.size() * 2);
-    for (const Slot& slot : slots_) {
+    spare_ = slots_;
+    slots_.assign(spare_.size() * 2, {});
+    for (const Slot& slot : spare_) {
         if (slot.row == absent) continue;
-        std::size_t at = slot.hash & (larger.size() - 1);
-        while (larger[at].row != absent) at = (at + 1) & (larger.size() - 1);
-        larger[at] = slot;
+        std::size_t at = slot.hash & (slots_.size() - 1);
+        while (slots_[at].row != absent) at = (at + 1) & (slots_.size() - 1);
+        slots_[at] = slot;
     }
-    slots_ = std::move(larger);
 }
 
 }  // namespace tabula::detail

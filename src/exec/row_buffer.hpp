@@ -94,6 +94,7 @@ private:
 
     RowBuffer rows_;
     std::vector<Slot> slots_;
+    std::vector<Slot> spare_;
     std::vector<std::uint32_t> numbers_;
     std::vector<std::uint16_t> fresh_;
 };

@@ -1,77 +1,61 @@
 #include "exec/scan.hpp"
 
+#include <numeric>
+
 namespace tabula::detail {
 
-namespace {
-
-void list_keys(const Page& page, std::uint32_t index, const PageMask& mask, std::int64_t* keys) {
-    const auto key_at = [generations = page.generations, first = index * page_slots](std::size_t offset) {
-        return Entity(first + static_cast<std::uint32_t>(offset), generations[offset]).id();
-    };
-    if (mask.count() == page_slots) return in_blocks(page_slots, [=](std::size_t i) { keys[i] = key_at(i); });
-    mask.each([&](unsigned offset) { *keys++ = key_at(offset); });
-}
-
-}  // namespace
-
-SourceSet sources_of(const Step& step) {
-    SourceSet sources = source_bit(step.source);
-    for (const unsigned source : step.clustered) sources |= source_bit(source);
-    return sources;
-}
-
-Scan::Scan(const BoundQuery& query, const Step& step, std::span<Expr* const> filters, Runtime runtime)
-    : step_(step),
-      filters_(filters),
-      runtime_(runtime),
-
-      lanes_(query, sources_of(step)) {
-    if (const BoundQuery* input = query.sources[step.source].query) {
-        input_ = make_operator(*input, runtime);
-        return;
-    }
-    std::vector<unsigned> sources = step.clustered;
-    sources.push_back(step.source);
+std::vector<Term> terms_of(const Plan& plan, const Cluster& cluster) {
     std::vector<Term> terms;
-    terms.reserve(sources.size());
-    for (const unsigned source : sources)
-        terms.push_back({query.sources[source].table, Role::required, true, false, false});
-    pages_.emplace(std::move(terms), std::move(sources), step.tests, step.paths);
+    terms.reserve(cluster.members.size());
+    for (const auto [source, role] : cluster.members)
+        terms.push_back({plan.query.sources[source].table, role, role != Role::excluded, false, false});
+    return terms;
 }
 
-bool Scan::run(BatchSink sink, bool keep_rows, const PageScan::Quota* quota) {
-    if (pages_)
-        return pages_->run(
-                   runtime_.context, [&](const PageJoin& join) { return emit_page(join, sink); }, quota) &&
-               runtime_.context.proceed();
-    rows_.clear();
-    return input_->run([&](Columns columns) {
-        if (!keep_rows) rows_.clear();
-        lanes_.reserve(columns.size);
-        std::byte** rows = lanes_[step_.source].rows;
-        for (unsigned i = 0; rows != nullptr && i < columns.size; ++i)
-            rows[i] = reinterpret_cast<std::byte*>(rows_.append(columns, i));
-        return emit(columns.size, sink);
+Scan::Scan(JoinSources& sources, const Step& step, Runtime& runtime)
+    : sources_(sources), step_(step), runtime_(runtime), rows_(sources) {
+    const Plan& plan = sources.plan;
+    const Cluster& cluster = plan.clusters[step.cluster];
+    if (cluster.kind == Cluster::Kind::tables)
+        pages_.emplace(terms_of(plan, cluster), cluster, step.scan, runtime);
+    if (cluster.kind != Cluster::Kind::query) return;
+    query_ = make_operator(*plan.query.sources[cluster.members[0].source].query, runtime);
+    sources.query_rows[step.cluster] = &query_rows_;
+}
+
+bool Scan::run(RowSink sink, bool keeps_rows, const PageScan::Quota* quota) {
+    if (query_ != nullptr) return run_query(sink, keeps_rows);
+    if (!pages_) {
+        return in_batches(sources_.input->size(),
+                          [&](std::size_t first, unsigned size) { return emit_numbers(first, size, sink); });
+    }
+    const auto emit_page = [&](const PageJoin& join) {
+        rows_.show_page(step_.cluster, join.index(), join.mask());
+        return emit(sink);
+    };
+    return pages_->run(emit_page, quota) && runtime_.context.proceed();
+}
+
+bool Scan::run_query(RowSink sink, bool keeps_rows) {
+    query_rows_.clear();
+    return query_->run([&](Columns columns) {
+        if (!keeps_rows) query_rows_.clear();
+        const std::size_t first = query_rows_.size();
+        query_rows_.append(columns);
+        return !runtime_.context.failed() && emit_numbers(first, columns.size, sink);
     });
 }
 
-bool Scan::emit_page(const PageJoin& join, BatchSink sink) {
-    const unsigned size = join.mask().count();
-    lanes_.reserve(size);
-    for (std::size_t term = 0; term < pages_->terms().size(); ++term) {
-        const Table& table = *pages_->terms()[term].table;
-        const Lane& lane = lanes_[pages_->sources()[term]];
-        if (lane.rows != nullptr) table.locate(pages_->page(term), join.mask(), lane.rows);
-        if (lane.keys == nullptr) continue;
-        list_keys(*pages_->page(term), join.index(), join.mask(), lane.keys);
-        if (table.schema().singleton) lane.keys[0] = 0;
-    }
-    return emit(size, sink);
+bool Scan::emit_numbers(std::size_t first, unsigned size, RowSink sink) {
+    numbers_.resize(size);
+    std::iota(numbers_.begin(), numbers_.end(), static_cast<std::uint32_t>(first));
+    rows_.show(step_.cluster, numbers_);
+    return emit(sink);
 }
 
-bool Scan::emit(unsigned size, BatchSink sink) {
-    if (size != 0 && !filters_.empty()) size = lanes_.keep(filters_, size, runtime_.context);
-    return runtime_.context.proceed() && (size == 0 || sink(lanes_.batch(size)));
+bool Scan::emit(RowSink sink) {
+    rows_.keep(step_.scan.filters, runtime_.context);
+    return runtime_.context.proceed() && (rows_.size() == 0 || sink(rows_));
 }
 
 }  // namespace tabula::detail

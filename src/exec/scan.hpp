@@ -2,36 +2,41 @@
 
 #include <optional>
 
-#include "exec/lanes.hpp"
+#include "exec/joined_rows.hpp"
+#include "exec/operator.hpp"
 #include "exec/page_scan.hpp"
 
 namespace tabula::detail {
 
-/// Reads a step's source from end to end, with the tables that are clustered with it and the step's tests.
+/// Reads the rows of a step's cluster that meet the conditions of its `ScanPlan`, in the order of their ids.
 class Scan {
 public:
-    /// Gives only the rows that meet `filters`.
-    Scan(const BoundQuery& query, const Step& step, std::span<Expr* const> filters, Runtime runtime);
+    Scan(JoinSources& sources, const Step& step, Runtime& runtime);
 
-    /// The rows of a source that is a query last only until the next batch, unless `keep_rows` is set.
-    bool run(BatchSink sink, bool keep_rows, const PageScan::Quota* quota = nullptr);
+    /// The ids of a cluster that is a query hold only until the next batch, unless `keeps_rows` is set.
+    bool run(RowSink sink, bool keeps_rows, const PageScan::Quota* quota = nullptr);
+    /// What the last run went through, as in "index health_team". Empty if it read every row.
+    std::string describe_way() const { return pages_ ? pages_->describe_way() : ""; }
 
 private:
-    bool emit_page(const PageJoin& join, BatchSink sink);
-    bool emit(unsigned size, BatchSink sink);
+    bool run_query(RowSink sink, bool keeps_rows);
+    bool emit_numbers(std::size_t first, unsigned size, RowSink sink);
+    bool emit(RowSink sink);
 
+    const JoinSources& sources_;
     const Step& step_;
-    std::span<Expr* const> filters_;
-    Runtime runtime_;
-    Lanes lanes_;
+    Runtime& runtime_;
+    JoinedRows rows_;
 
+    /// For tables.
     std::optional<PageScan> pages_;
-
-    OperatorPtr input_;
-    RowBuffer rows_{runtime_.context};
+    /// For a query.
+    OperatorPtr query_;
+    RowBuffer query_rows_{runtime_.context};
+    SlotList numbers_;
 };
 
-/// The step's source and those that are clustered with it.
-SourceSet sources_of(const Step& step);
+/// A term for each member of a cluster of tables.
+std::vector<Term> terms_of(const Plan& plan, const Cluster& cluster);
 
 }  // namespace tabula::detail

@@ -7,16 +7,14 @@
 namespace tabula::detail {
 namespace {
 
-/// Room for the value of each test of a lookup.
+/// Room for each operand of a lookup.
 using TestValues = std::array<Datum, max_index_columns + 1>;
-
-bool equals_nothing(Datum value) { return value.is_null() || is_nan(value); }
 
 /// A set's place is left for the caller to fill.
 std::span<Datum> evaluate_values(const Lookup& lookup, Context& context, TestValues& room) {
     std::size_t count = 0;
-    lookup.each_test([&](const ColumnTest& test) {
-        room[count++] = test.op != Op::subquery ? evaluate_fixed(*test.value, context) : Datum{};
+    lookup.each_operand([&](const Expr* operand) {
+        room[count++] = operand->sources == 0 ? evaluate_fixed(*operand, context) : Datum{};
     });
     return {room.data(), count};
 }
@@ -44,10 +42,25 @@ OrderedIndex::Range range_in(const Lookup& lookup, std::span<const Datum> equal,
 }
 
 void search_key(const Table& table, Datum key, SlotList& slots) {
-    if (key.type == ValueType::real) key = prefer_number(key);
-    if (key.type != ValueType::integer) return;
-    const Entity entity = Entity::from_id(key.as.integer);
+    const Entity entity = entity_named_by(key);
     if (table.page_with(entity) != nullptr) slots.push_back(entity.slot());
+}
+
+bool search_space(const Lookup& lookup, std::span<const Datum> values, std::size_t most, SlotList& slots) {
+    const std::size_t axes = lookup.index->spec.columns.size();
+    if (lookup.ball) {
+        Coordinates centre = {};
+        for (std::size_t axis = 0; axis < axes; ++axis) centre[axis] = number_or_nan(values[axis]);
+        return lookup.index->around(centre, lookup.ball->reach(values.back()), most, slots);
+    }
+    if (std::ranges::any_of(values, &Datum::has_data)) return false;
+    Coordinates low = {};
+    Coordinates high = {};
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+        low[axis] = number_or_nan(values[2 * axis]);
+        high[axis] = number_or_nan(values[2 * axis + 1]);
+    }
+    return lookup.index->box(low, high, most, slots);
 }
 
 bool search_current(const Table& table, const Lookup& lookup, std::span<const Datum> values, std::size_t most,
@@ -55,6 +68,10 @@ bool search_current(const Table& table, const Lookup& lookup, std::span<const Da
     if (lookup.index == nullptr) {
         if (most != 0) search_key(table, values[0], slots);
         return most != 0;
+    }
+    if (lookup.is_spatial()) {
+        const std::size_t before = slots.size();
+        return search_space(lookup, values, most, slots) && slots.size() - before <= most;
     }
     IndexValues room;
     const std::optional<std::span<const Datum>> equal = indexed_values(lookup, values, room);
@@ -75,9 +92,11 @@ bool search_current(const Table& table, const Lookup& lookup, std::span<const Da
 
 }  // namespace
 
-bool can_use(const Table& table, const Index& index, Context& context) {
+bool can_use(const Table& table, const Lookup& lookup, Context& context) {
+    if (lookup.index == nullptr) return true;
+    const Index& index = *lookup.index;
     IndexUpkeep& upkeep = table.rules->upkeep;
-    if (!upkeep.is_touched()) return true;
+    if (!upkeep.is_touched() || lookup.reads_as_indexed()) return true;
     const bool has_asked = std::ranges::count(context.asked_indexes, &index) != 0;
     if (!has_asked) context.asked_indexes.push_back(&index);
     return upkeep.is_current(index, has_asked);
@@ -85,15 +104,14 @@ bool can_use(const Table& table, const Index& index, Context& context) {
 
 bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, Context& context,
             std::size_t most, SlotList& slots) {
-    return (lookup.index == nullptr || can_use(table, *lookup.index, context)) &&
-           search_current(table, lookup, values, most, slots);
+    return can_use(table, lookup, context) && search_current(table, lookup, values, most, slots);
 }
 
 bool search(const AccessPath& path, Context& context, std::size_t most, SlotList& slots) {
     slots.clear();
     TestValues room;
     return std::ranges::all_of(path.lookups, [&](const Lookup& lookup) {
-        if (lookup.index != nullptr && !can_use(*path.table, *lookup.index, context)) return false;
+        if (!can_use(*path.table, lookup, context)) return false;
         const std::span<Datum> values = evaluate_values(lookup, context, room);
         const auto search_once = [&] {
             return search_current(*path.table, lookup, values, most - slots.size(), slots);
@@ -118,7 +136,9 @@ OrderedIndex::Range range_of(const OrderedPath& path, Context& context) {
 
 bool answers_exactly(const AccessPath& path, const ColumnTest& test, Datum value) {
     const Lookup& lookup = path.lookups[0];
-    if (path.lookups.size() != 1 || lookup.index == nullptr || reads_name(*test.column)) return false;
+    if (path.lookups.size() != 1 || lookup.index == nullptr || lookup.is_spatial() ||
+        reads_name(*test.column))
+        return false;
     bool is_used = false;
     lookup.each_test([&](const ColumnTest& used) { is_used = is_used || used.condition == test.condition; });
     if (!is_used) return false;

@@ -6,11 +6,18 @@
 
 namespace tabula::detail {
 
-/// Whether the index is current. Inside a writing loop that takes time to tell, but only once in a run.
-bool can_use(const Table& table, const Index& index, Context& context);
+/// The entity that has this value as its key, or else the null one.
+inline Entity entity_named_by(Datum key) {
+    if (key.type == ValueType::real) key = prefer_number(key);
+    return key.type == ValueType::integer ? Entity::from_id(key.as.integer) : Entity{};
+}
 
-/// Appends the candidates, given a value for each of the lookup's tests. Returns false if they are more than
-/// `most`, or if the index cannot tell: it is behind a running loop, or is a hash and is asked for NULL.
+/// Whether the index has the values that the lookup's conditions read. Inside a writing loop that takes time
+/// to tell, but only once in a run.
+bool can_use(const Table& table, const Lookup& lookup, Context& context);
+
+/// Appends the candidates, given a value for each of the lookup's operands. Returns false if they are more
+/// than `most`, or if the index cannot tell: it is behind a running loop, or is a hash and is asked for NULL.
 bool search(const Table& table, const Lookup& lookup, std::span<const Datum> values, Context& context,
             std::size_t most, SlotList& slots);
 

@@ -5,19 +5,19 @@
 
 #include "exec/accumulator.hpp"
 #include "exec/join.hpp"
-#include "exec/sort.hpp"
+#include "exec/sorter.hpp"
 
 namespace tabula::detail {
 namespace {
 
 class PlainSelect final : public Operator {
 public:
-    PlainSelect(const BoundQuery& query, Runtime runtime)
+    PlainSelect(const BoundQuery& query, Runtime& runtime)
         : query_(query), context_(runtime.context), join_(query, runtime) {}
 
     bool run(Sink sink) override {
-        return join_.run([&](const Batch& batch) {
-            const Columns columns = projection_(query_.outputs, batch, {batch.size}, context_);
+        return join_.run([&](JoinedRows& rows) {
+            const Columns columns = projection_(query_.outputs, rows.batch(), {rows.size()}, context_);
             return context_.proceed() && sink(columns);
         });
     }
@@ -29,10 +29,16 @@ private:
     Projection projection_;
 };
 
+std::vector<SortKey> order_of_keys(const BoundQuery& query) {
+    std::vector<SortKey> order(query.group_by.size());
+    for (unsigned i = 0; i < order.size(); ++i) order[i] = {i, false, true};
+    return order;
+}
+
 class GroupedSelect final : public Operator {
 public:
-    GroupedSelect(const BoundQuery& query, Runtime runtime)
-        : query_(query), context_(runtime.context), join_(query, runtime) {
+    GroupedSelect(const BoundQuery& query, Runtime& runtime)
+        : query_(query), context_(runtime.context), join_(query, runtime), key_order_(order_of_keys(query)) {
         bool extremes = false;
         for (const Aggregate& aggregate : query.aggregates) {
             accumulators_.emplace_back(aggregate, context_);
@@ -42,7 +48,6 @@ public:
         // As in SQLite, a bare column beside min() or max() comes from the row that holds the extreme.
         if (extremes && query.aggregates.back().kind == AggregateKind::sample)
             leads_ = std::make_unique<bool[]>(max_batch);
-        for (unsigned i = 0; i < query.group_by.size(); ++i) key_order_.push_back({i, false, true});
     }
 
     bool run(Sink sink) override {
@@ -51,14 +56,13 @@ public:
             accumulator.clear();
             accumulator.resize(group_count());
         }
-        if (!join_.run([&](const Batch& batch) { return add(batch); })) return false;
+        if (!join_.run([&](JoinedRows& rows) { return add(rows.batch()); })) return false;
         collect();
-        sort_rows(results_.rows(), key_order_);
-        for (std::span<Datum*> rows = results_.rows(); !rows.empty();) {
-            const auto size = static_cast<unsigned>(std::min<std::size_t>(rows.size(), max_batch));
-            if (!emit(rows.first(size), sink)) return false;
-            rows = rows.subspan(size);
-        }
+        const std::span<Datum*> rows = results_.rows();
+        const auto emit_batch = [&](std::size_t first, unsigned size) {
+            return emit(rows.subspan(first, size), sink);
+        };
+        if (!in_batches(rows.size(), emit_batch)) return false;
         return context_.proceed();
     }
 
@@ -78,13 +82,14 @@ private:
     }
 
     void collect() {
-        results_.clear();
+        results_.start();
         for (std::size_t group = 0; group < group_count(); ++group) {
             row_.clear();
             for (std::size_t i = 0; i < query_.group_by.size(); ++i) row_.push_back(groups_.rows()[group][i]);
             for (const Accumulator& accumulator : accumulators_) row_.push_back(accumulator.result(group));
-            results_.append(row_);
+            results_.add(row_);
         }
+        results_.finish();
     }
 
     bool emit(std::span<Datum*> rows, Sink sink) {
@@ -108,7 +113,7 @@ private:
     std::unique_ptr<bool[]> leads_;
     std::vector<SortKey> key_order_;
 
-    RowBuffer results_{context_};
+    Sorter results_{key_order_, context_};
     std::vector<Datum> row_;
     std::vector<std::byte*> addresses_;
     std::vector<std::uint16_t> picked_;
@@ -116,7 +121,7 @@ private:
 
 }  // namespace
 
-OperatorPtr make_select(const BoundQuery& query, Runtime runtime) {
+OperatorPtr make_select(const BoundQuery& query, Runtime& runtime) {
     if (query.grouped) return std::make_unique<GroupedSelect>(query, runtime);
     return std::make_unique<PlainSelect>(query, runtime);
 }

@@ -6,7 +6,7 @@ namespace {
 
 class SubqueryRunner final : public Subquery {
 public:
-    SubqueryRunner(const BoundSubquery& bound, Runtime runtime)
+    SubqueryRunner(const BoundSubquery& bound, Runtime& runtime)
         : bound_(bound), context_(runtime.context), query_(make_operator(*bound.query, runtime)) {}
 
     void answer(std::span<const Vector* const> args, unsigned count, Vector& result, Arena& text) override {
@@ -75,7 +75,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Subquery> make_subquery(const BoundSubquery& subquery, Runtime runtime) {
+std::unique_ptr<Subquery> make_subquery(const BoundSubquery& subquery, Runtime& runtime) {
     return std::make_unique<SubqueryRunner>(subquery, runtime);
 }
 

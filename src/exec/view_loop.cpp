@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "exec/view_runner.hpp"
+#include "exec/view_program.hpp"
 #include "world/mutation.hpp"
 
 namespace tabula::detail {
@@ -11,7 +11,7 @@ namespace {
 /// A world's plans, by what a view is apart from its values.
 class ViewPlans final : public Attachment {
 public:
-    Result<ViewRunner*> runner_for(const ViewSpec& spec, const Store& store) {
+    Result<ViewProgram*> program_for(const ViewSpec& spec, const Store& store) {
         // Views are written in source code, so there are few; this bounds what a generated flood can take.
         constexpr std::size_t most_plans = 4096;
         if (std::exchange(version_, store.version()) != store.version() || plans_.size() > most_plans)
@@ -20,15 +20,11 @@ public:
         std::uint64_t digest = 0;
         for (const std::uint64_t word : form_) digest = digest * 0x9E3779B97F4A7C15U + word;
         Entry& entry = plans_[digest];
-        const auto still_fits = [](const Term& term, int planned) { return is_about(*term.table, planned); };
-        if (entry.runner != nullptr && entry.form == form_ &&
-            std::ranges::equal(spec.terms(), entry.magnitudes, still_fits))
-            return entry.runner.get();
-
-        TABULA_LET(plan, plan_view(spec));
-        entry = {form_, {}, std::make_unique<ViewRunner>(std::move(plan), store.keys)};
-        for (const Term& term : spec.terms()) entry.magnitudes.push_back(magnitude_of(*term.table));
-        return entry.runner.get();
+        if (entry.program == nullptr || entry.form != form_ || entry.program->is_outdated()) {
+            TABULA_LET(program, ViewProgram::compile(spec, store.keys));
+            entry = {form_, std::move(program)};
+        }
+        return entry.program.get();
     }
 
     /// Loops nest, so their lists of matches are a stack.
@@ -41,9 +37,7 @@ public:
 private:
     struct Entry {
         std::vector<std::uint64_t> form;
-        /// How large each table was, as a power of two.
-        std::vector<int> magnitudes;
-        std::unique_ptr<ViewRunner> runner;
+        std::unique_ptr<ViewProgram> program;
     };
 
     void describe_form(const ViewSpec& spec) {
@@ -70,9 +64,8 @@ private:
 
 ViewPlans& plans_of(Strand& strand) { return attached<ViewPlans>(strand.workspace->view_plans); }
 
-Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanation) {
+Result<ViewProgram*> program_for(const ViewSpec& spec) {
     Core& core = core_of(spec.front());
-    tuples.slots[0].clear();
     if (spec.overflowed()) {
         return fail(ErrorCode::limit,
                     "a view has at most {} tables and {} columns, values, operators and clauses", max_terms,
@@ -84,8 +77,13 @@ Status find_matches(const ViewSpec& spec, Tuples& tuples, std::string* explanati
             return fail(ErrorCode::invalid, "the joined queries belong to different worlds");
     }
     TABULA_TRY(admit(core, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
-    TABULA_LET(runner, plans_of(strand_of(core)).runner_for(spec, core.store));
-    return runner->run(spec.nodes(), tuples, explanation);
+    return plans_of(strand_of(core)).program_for(spec, core.store);
+}
+
+Status find_matches(const ViewSpec& spec, Tuples& tuples) {
+    tuples.clear();
+    TABULA_LET(program, program_for(spec));
+    return program->run(spec.nodes(), tuples);
 }
 
 }  // namespace
@@ -131,11 +129,11 @@ void ViewSpec::join(const ViewSpec& right, bool left_join) {
     add(right.nodes());
 }
 
-ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation)
+ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists)
     : Reading(spec.front(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
       lists_(lists),
       tuples_(&plans_of(strand_).push()),
-      status_(core_of(front_).issue(find_matches(spec, *tuples_, explanation))) {}
+      status_(core_of(front_).issue(find_matches(spec, *tuples_))) {}
 
 ViewLoop::~ViewLoop() { plans_of(strand_).pop(); }
 
@@ -177,15 +175,18 @@ Entity first_match(ViewSpec spec) {
     spec.add(operand(1).nodes, Clause::limit);
     ViewPlans& plans = plans_of(strand_of(spec.front()));
     Tuples& tuples = plans.push();
-    const Status reported = core_of(spec.front()).issue(find_matches(spec, tuples, nullptr));
+    const Status reported = core_of(spec.front()).issue(find_matches(spec, tuples));
     plans.pop();
     return tuples.size() != 0 ? spec.front().keys->entity(tuples.slots[0][0]) : Entity{};
 }
 
-std::string explain(const ViewSpec& spec) {
-    std::string text;
-    const Status status = ViewLoop(spec, nullptr, &text).finish();
-    return status ? text : status.error().message;
+std::string explain(const ViewSpec& spec, bool analyzes) {
+    const auto describe_plan = [&]() -> Result<std::string> {
+        TABULA_LET(program, program_for(spec));
+        return program->explain(spec.nodes(), analyzes);
+    };
+    Result<std::string> text = describe_plan();
+    return text ? std::move(*text) : core_of(spec.front()).issue(Status(text.error())).error().message;
 }
 
 }  // namespace tabula::detail

@@ -114,10 +114,6 @@ public:
     std::vector<Subquery*> subqueries;
     /// Those that this run has compared with the rows that a loop around it holds.
     std::vector<const Index*> asked_indexes;
-    /// Whether steps count their rows and time.
-    bool analyzes = false;
-    /// While they do: how many rows scans have read, searches have listed and joins have tried.
-    std::uint64_t touched_rows = 0;
 
 private:
     static constexpr unsigned ticks_per_look = 64;

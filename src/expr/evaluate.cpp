@@ -5,7 +5,9 @@
 
 #include "expr/function.hpp"
 #include "expr/kernels.hpp"
+#include "expr/points.hpp"
 #include "expr/scalar.hpp"
+#include "index/upkeep.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -91,6 +93,9 @@ private:
         case Op::any: logic(selection); break;
         case Op::choose: choose(selection); break;
         case Op::coalesce: coalesce(selection); break;
+        case Op::referred: referred(selection); break;
+        case Op::in_range:
+        case Op::square_distance:
         case Op::call:
         case Op::subquery: call(selection); break;
         default: return expr_.args.size() == 1 ? unary(selection) : binary(selection);
@@ -104,39 +109,54 @@ private:
     }
 
     void column(Selection selection) const {
-        const Lane& lane = batch_.lanes[expr_.source];
+        if (expr_.as_indexed != nullptr && expr_.as_indexed->is_touched()) return shadow(selection);
+        std::byte* const* rows = batch_.rows(expr_.source);
         const Column& column = *expr_.column;
         const bool named = column.is_enum() && !expr_.raw;
-        if (!lane.gaps && !named &&
-            try_gather(column, lane.rows, selection.picked, selection.size, memory_.result))
+        if (!batch_.lanes[expr_.source].gaps && !named &&
+            try_gather(column, rows, selection.picked, selection.size, memory_.result))
             return;
         each(selection, [&](unsigned i) {
-            const std::byte* row = lane.rows[selection[i]];
+            const std::byte* row = rows[selection[i]];
             if (row == nullptr) return Datum{};
             return named ? read_cell(column, row) : read_raw(column, row);
         });
     }
 
+    void shadow(Selection selection) const {
+        const Shadow& shadow = expr_.as_indexed->shadow_of(*expr_.column);
+        each(selection, [&, keys = batch_.keys(expr_.source)](unsigned i) {
+            const Entity entity = Entity::from_id(keys[selection[i]]);
+            return entity ? shadow.value(entity.slot()) : Datum{};
+        });
+    }
+
     void key(Selection selection) const {
-        const Lane& lane = batch_.lanes[expr_.source];
-        if (lane.gaps) {
+        const std::int64_t* keys = batch_.keys(expr_.source);
+        if (batch_.lanes[expr_.source].gaps) {
             return each(selection, [&](unsigned i) {
-                return lane.keys[selection[i]] != 0 ? Datum::integer(lane.keys[selection[i]]) : Datum{};
+                return keys[selection[i]] != 0 ? Datum::integer(keys[selection[i]]) : Datum{};
             });
         }
         Payload* out = memory_.result.start(selection.size, ValueType::integer);
         if (selection.picked == nullptr) {
-            std::memcpy(out, lane.keys, selection.size * sizeof(Payload));
+            std::memcpy(out, keys, selection.size * sizeof(Payload));
             return;
         }
-        for (unsigned i = 0; i < selection.size; ++i) out[i].integer = lane.keys[selection[i]];
+        for (unsigned i = 0; i < selection.size; ++i) out[i].integer = keys[selection[i]];
     }
 
     void field(Selection selection) const {
-        each(selection, [&, rows = batch_.lanes[expr_.source].rows](unsigned i) {
+        each(selection, [&, rows = batch_.rows(expr_.source)](unsigned i) {
             const auto* row = reinterpret_cast<const Datum*>(rows[selection[i]]);
             return row != nullptr ? row[expr_.index] : Datum{};
         });
+    }
+
+    void referred(Selection selection) const {
+        const Vector& values = argument(0, selection);
+        memory_.text.reset();
+        each(selection, [&](unsigned i) { return as_referred(values[i], expr_.column, memory_.text); });
     }
 
     void held(Selection selection) const {
@@ -244,6 +264,9 @@ private:
         const std::size_t count = expr_.args.size();
         const std::span vectors(memory_.text.allocate_array<const Vector*>(count), count);
         for (std::size_t i = 0; i < count; ++i) vectors[i] = &argument(i, selection);
+        if (expr_.op == Op::in_range)
+            return test_range(vectors, expr_.in_float, selection.size, memory_.result);
+        if (expr_.op == Op::square_distance) return measure_squares(vectors, selection.size, memory_.result);
         if (expr_.op == Op::subquery) {
             return context_.subqueries[expr_.index]->answer(vectors, selection.size, memory_.result,
                                                             memory_.text);

@@ -12,19 +12,40 @@ namespace tabula::detail {
 
 inline constexpr unsigned max_batch = page_slots;
 
-/// One source's part of a batch. An array is null if nothing reads it.
+/// One source's part of a batch. An array is null until something reads it.
 struct Lane {
-    std::byte** rows = nullptr;
+    std::byte* const* rows = nullptr;
     /// Entity ids; 0 where a left join found nothing, and in a singleton.
-    std::int64_t* keys = nullptr;
+    const std::int64_t* keys = nullptr;
     /// Whether some rows may be null, or some keys 0.
     bool gaps = false;
 };
 
-/// Rows of a join. Joins move only addresses; a value is read when an expression asks for it.
+/// Fills in the lanes of a batch when they are first read. So a join pays only for what its query uses.
+class LaneFiller {
+public:
+    virtual void fill_rows(unsigned source) = 0;
+    virtual void fill_keys(unsigned source) = 0;
+
+protected:
+    ~LaneFiller() = default;
+};
+
+/// Rows of a join. A value is read when an expression asks for it.
 struct Batch {
     unsigned size = 0;
     const Lane* lanes = nullptr;
+    /// Null if the lanes already have all that will be read.
+    LaneFiller* filler = nullptr;
+
+    std::byte* const* rows(unsigned source) const {
+        if (lanes[source].rows == nullptr) filler->fill_rows(source);
+        return lanes[source].rows;
+    }
+    const std::int64_t* keys(unsigned source) const {
+        if (lanes[source].keys == nullptr) filler->fill_keys(source);
+        return lanes[source].keys;
+    }
 };
 
 /// Some of a batch's rows, in order.

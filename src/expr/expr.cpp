@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/function.hpp"
+#include "expr/builtins.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -20,7 +20,7 @@ std::string_view affinity_name(Affinity affinity) {
 }
 
 bool is_infix(Op op) { return op >= Op::add && op <= Op::any; }
-bool is_implicit(Op op) { return op >= Op::convert && op <= Op::enumerator; }
+bool is_implicit(Op op) { return op >= Op::convert && op <= Op::referred; }
 
 /// It recurses as deep as the expression, so it appends to one text and keeps its frames small.
 class ExprWriter {
@@ -42,8 +42,12 @@ public:
             return;
         case Op::choose: return choice(expr);
         case Op::coalesce:
-            return expr.args.size() == 1 ? operand("+", *expr.args[0]) : call("coalesce", expr);
-        case Op::call: return call(expr.function->name, expr);
+            return expr.args.size() == 1 ? operand("+", *expr.args[0]) : call("coalesce", expr.args);
+        case Op::call: return written_call(expr);
+        case Op::square_distance: return call("distance", expr.args);
+        case Op::in_range:
+            call("distance", std::span(expr.args).first(expr.args.size() - 1));
+            return operand(" <= ", *expr.args.back());
         default: break;
         }
         if (!is_infix(expr.op)) {
@@ -77,10 +81,16 @@ private:
         text += ')';
     }
 
-    void call(std::string_view name, const Expr& expr) {
+    void call(std::string_view name, std::span<Expr* const> args) {
         text.append(name).append("(");
-        list(expr.args, ", ");
+        list(args, ", ");
         text += ')';
+    }
+
+    /// Without the radii that the binder adds to a distance().
+    void written_call(const Expr& expr) {
+        const std::size_t axes = axes_of_distance(*expr.function, expr.args.size());
+        call(expr.function->name, std::span(expr.args).first(axes != 0 ? 2 * axes : expr.args.size()));
     }
 
     void choice(const Expr& expr) {

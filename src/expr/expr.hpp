@@ -13,6 +13,7 @@
 namespace tabula::detail {
 
 struct Function;
+class IndexUpkeep;
 
 enum class Op : std::uint8_t {
     constant,
@@ -33,6 +34,7 @@ enum class Op : std::uint8_t {
     widen,        ///< makes an integer a real
     enum_number,  ///< turns the name of one of `column`'s enumerators into its number
     enumerator,   ///< the same, but any other word is an error
+    referred,     ///< a referring value as its target, `column`, would hold it
 
     add,
     subtract,
@@ -60,6 +62,9 @@ enum class Op : std::uint8_t {
     coalesce,
     call,      ///< `function`
     subquery,  ///< `index` in `Context::subqueries`
+
+    in_range,         ///< whether two points are within a radius: the axes of each, and then the radius
+    square_distance,  ///< between two points, in double
 };
 
 constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::greater_equal; }
@@ -102,11 +107,16 @@ struct Expr {
     bool varies = false;
     /// Whether a subquery is that of IN, whose last argument is the value to look for.
     bool is_membership = false;
+    /// Whether `in_range` is judged in float.
+    bool in_float = false;
     unsigned source = 0;
     unsigned index = 0;
     /// The sources that it or its arguments read.
     SourceSet sources = 0;
     const Column* column = nullptr;
+    /// If it is set, a column gives the value with which its row was last indexed, whatever a loop has
+    /// written.
+    const IndexUpkeep* as_indexed = nullptr;
     const Function* function = nullptr;
     const Expr* holder = nullptr;
     Datum value;

@@ -300,13 +300,12 @@ std::size_t Grid<Real>::join_listed(std::span<const Point> probes, SlotList& pro
 }
 
 template <class Real>
-void Grid<Real>::join(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids) {
-    while (!probes.empty()) {
-        const std::span<const Point> listed = probes.first(list_stretches(probes));
-        probes = probes.subspan(plain_ ? join_listed<true>(listed, probe_ids, point_ids)
-                                       : join_listed<false>(listed, probe_ids, point_ids));
-        if (!given_.empty() && wasted_ > candidates_for_a_tree_point * std::ssize(given_)) give_up_cells();
-    }
+std::size_t Grid<Real>::join(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids) {
+    const std::span<const Point> listed = probes.first(list_stretches(probes));
+    const std::size_t joined = plain_ ? join_listed<true>(listed, probe_ids, point_ids)
+                                      : join_listed<false>(listed, probe_ids, point_ids);
+    if (!given_.empty() && wasted_ > candidates_for_a_tree_point * std::ssize(given_)) give_up_cells();
+    return joined;
 }
 
 template class Grid<float>;

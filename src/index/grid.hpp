@@ -24,8 +24,9 @@ public:
     /// `reach` is the usual radius of the points that will be looked up.
     void build(double reach);
 
-    /// Appends a pair of ids for each match: in the order of the probes, and then of the points' ids.
-    void join(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids);
+    /// Joins the first few probes, and returns how many that is. It appends a pair of ids for each match: in
+    /// the order of the probes, and then of the points' ids.
+    std::size_t join(std::span<const Point> probes, SlotList& probe_ids, SlotList& point_ids);
 
     /// No probe outside it matches anything.
     struct Bounds {

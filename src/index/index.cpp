@@ -10,8 +10,6 @@ namespace {
 
 constexpr HashIndex::Group no_group;
 
-bool is_comparable(Datum value) { return !value.is_null() && !is_nan(value); }
-
 std::uint64_t cell_key(std::int64_t x, std::int64_t y, std::int64_t z) {
     return mix(mix(mix(0, static_cast<std::uint64_t>(x)), static_cast<std::uint64_t>(y)),
                static_cast<std::uint64_t>(z));
@@ -40,7 +38,7 @@ bool Index::differs(std::uint32_t slot, const std::byte* row) const {
 }
 
 bool Index::in_hash(std::span<const Datum> values) const {
-    return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::all_of(values, is_comparable);
+    return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::none_of(values, equals_nothing);
 }
 
 std::uint64_t Index::hash_key(std::span<const Datum> values) const {

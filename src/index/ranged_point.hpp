@@ -21,7 +21,7 @@ template <class Real> struct RangedPoint {
     bool is_valid() const {
         return std::isfinite(at[0]) && std::isfinite(at[1]) && std::isfinite(at[2]) && radius >= 0;
     }
-    /// Both must be valid.
+    /// The answer means nothing unless both are valid.
     bool matches(const RangedPoint& other) const {
         const Real dx = at[0] - other.at[0];
         const Real dy = at[1] - other.at[1];

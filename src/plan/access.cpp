@@ -16,6 +16,8 @@ constexpr double kept_by_a_bound = 0.3;
 using Tests = std::vector<ColumnTest>;
 
 bool is_set(const ColumnTest& test) { return test.op == Op::subquery; }
+bool is_low_bound(const ColumnTest& test) { return test.op == Op::greater || test.op == Op::greater_equal; }
+bool is_high_bound(const ColumnTest& test) { return test.op == Op::less || test.op == Op::less_equal; }
 
 void add_tests(std::span<Expr* const> conditions, unsigned source, SourceSet known, Tests& tests) {
     for (Expr* condition : conditions) {
@@ -57,14 +59,67 @@ Lookup lookup_in(const Table& table, const Index& index, const Tests& tests) {
     for (const ColumnTest& test : tests) {
         if (given == columns.size() || test.column->column != columns[given] || reads_name(*test.column))
             continue;
-        if (test.op == Op::greater || test.op == Op::greater_equal) lookup.low = test;
-        if (test.op == Op::less || test.op == Op::less_equal) lookup.high = test;
+        if (is_low_bound(test)) lookup.low = test;
+        if (is_high_bound(test)) lookup.high = test;
     }
     const std::size_t distinct = given == 0 ? 1 : std::max<std::size_t>(index.distinct(given), 1);
     lookup.estimated_rows = static_cast<double>(table.size()) / static_cast<double>(distinct) *
                             searches_in(lookup) * (lookup.low ? kept_by_a_bound : 1) *
                             (lookup.high ? kept_by_a_bound : 1);
     return lookup;
+}
+
+Lookup spatial_lookup(const Table& table, const Index& index) {
+    // A cell or two of neighbours, however large the table.
+    constexpr double most_candidates = 30;
+    const double rows = std::min(static_cast<double>(table.size()) * kept_by_a_distance, most_candidates);
+    return {.index = &index, .estimated_rows = rows};
+}
+
+std::optional<Lookup> box_in(const Table& table, const Index& index, const Tests& tests) {
+    Lookup lookup = spatial_lookup(table, index);
+    for (const Column* axis : index.spec.columns) {
+        for (const auto is_bound : {is_low_bound, is_high_bound}) {
+            const auto found = std::ranges::find_if(tests, [&](const ColumnTest& test) {
+                return test.column->column == axis && is_bound(test) && !reads_name(*test.column);
+            });
+            if (found == tests.end()) return std::nullopt;
+            lookup.box.push_back(*found);
+        }
+    }
+    return lookup;
+}
+
+/// The lookup for a ball around the other point, if a spatial index has the axes of the own one.
+std::optional<Lookup> ball_in(const Table& table, const DistanceTest& test) {
+    std::vector<const Column*> axes;
+    for (const Expr* axis : test.own)
+        axes.push_back(axis->op == Op::column && !reads_name(*axis) ? axis->column : nullptr);
+    const Index* index = spatial_index_on(table, axes);
+    if (index == nullptr || test.radius_is_own) return std::nullopt;
+    Lookup lookup = spatial_lookup(table, *index);
+    lookup.ball = test;
+    return lookup;
+}
+
+/// Takes the radius from a condition that keeps the same point near the same centre.
+std::optional<Lookup> outward_lookup(const Table& table, const Expr& key, std::span<Expr* const> conditions) {
+    const auto same_value = [](const Expr* a, const Expr* b) {
+        return same(a->op == Op::narrow ? *a->args[0] : *a, *b);
+    };
+    const std::optional<DistanceTest> measured = as_distance(key, key.sources);
+    for (const Expr* condition : conditions) {
+        const std::optional<DistanceTest> test =
+            measured ? as_distance_test(*condition, key.sources) : std::nullopt;
+        if (!test || condition->sources != key.sources ||
+            !std::ranges::equal(test->own, measured->own, same_value) ||
+            !std::ranges::equal(test->other, measured->other, same_value))
+            continue;
+        DistanceTest ball = *test;
+        ball.other = measured->other;
+        return ball_in(table, ball);
+    }
+    return std::nullopt;
 }
 
 /// All that leave out some rows.
@@ -75,9 +130,11 @@ std::vector<Lookup> lookups_for(const Table& table, const Tests& tests) {
         Lookup& lookup = lookups.emplace_back(Lookup{nullptr, {*key}});
         lookup.estimated_rows = searches_in(lookup);
     }
-    if (table.rules == nullptr) return lookups;
-    for (const auto& index : table.rules->upkeep.indexes()) {
-        if (index->spec.kind == IndexKind::spatial) continue;
+    for (const auto& index : indexes_of(table)) {
+        if (index->spec.kind == IndexKind::spatial) {
+            if (std::optional<Lookup> box = box_in(table, *index, tests)) lookups.push_back(std::move(*box));
+            continue;
+        }
         Lookup lookup = lookup_in(table, *index, tests);
         if (!lookup.equal.empty() || lookup.low || lookup.high) lookups.push_back(std::move(lookup));
     }
@@ -127,6 +184,11 @@ void add_access_paths(const Table& table, unsigned source, std::span<Expr* const
         AccessPath path{&table};
         if (condition->op == Op::any && add_alternatives(condition, source, known, tests, path))
             paths.push_back(std::move(path));
+        const bool is_known = (condition->sources & ~(known | source_bit(source))) == 0;
+        const std::optional<DistanceTest> test =
+            is_known ? as_distance_test(*condition, source_bit(source)) : std::nullopt;
+        if (const std::optional<Lookup> ball = test ? ball_in(table, *test) : std::nullopt)
+            paths.push_back({&table, {*ball}, ball->estimated_rows});
     }
     std::ranges::stable_sort(paths, {}, &AccessPath::estimated_rows);
 }
@@ -134,12 +196,14 @@ void add_access_paths(const Table& table, unsigned source, std::span<Expr* const
 std::optional<OrderedPath> ordered_path(const Table& table, const Expr& key,
                                         std::span<Expr* const> conditions, bool descending,
                                         bool skips_nulls) {
-    if (key.op != Op::column || reads_name(key) || table.rules == nullptr) return std::nullopt;
+    if (const std::optional<Lookup> outward = outward_lookup(table, key, conditions); outward && !descending)
+        return OrderedPath{&table, *outward, false, skips_nulls};
+    if (key.op != Op::column || reads_name(key)) return std::nullopt;
     Tests tests;
     add_tests(conditions, key.source, 0, tests);
     std::erase_if(tests, is_set);
     std::optional<OrderedPath> best;
-    for (const auto& index : table.rules->upkeep.indexes()) {
+    for (const auto& index : indexes_of(table)) {
         if (index->spec.kind != IndexKind::ordered) continue;
         Lookup lookup = lookup_in(table, *index, tests);
         if (!lookup.is_ordered() || lookup.equal.size() == index->spec.columns.size() ||
@@ -157,6 +221,7 @@ double cost_of_search(const AccessPath& path) {
         const double rows = std::max(1.0, lookup.estimated_rows);
         cost += rows * (lookup.index != nullptr ? candidate_cost : key_cost);
         if (lookup.is_ordered()) cost += searches_in(lookup) * descent_cost;
+        if (lookup.is_spatial()) cost += spatial_cost;
     }
     return cost;
 }
@@ -171,23 +236,6 @@ std::string describe_path(const AccessPath& path) {
         text.append(lookup.index != nullptr ? "index " + lookup.index->spec.name : "the key");
     }
     return text;
-}
-
-const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes) {
-    if (table.rules == nullptr) return nullptr;
-    for (const auto& index : table.rules->upkeep.indexes()) {
-        if (index->spec.kind == IndexKind::spatial && std::ranges::equal(index->spec.columns, axes))
-            return index.get();
-    }
-    return nullptr;
-}
-
-DistanceMethod choose_distance_method(double left_rows, double right_rows, bool right_has_index) {
-    // A probe of the index chases links all over memory, and costs as much as streaming a hundred rows.
-    constexpr double rows_for_a_probe = 100;
-    if (right_has_index && left_rows * rows_for_a_probe < right_rows) return DistanceMethod::index;
-    // A grid over the left rows gives its pairs in the wrong order, and sorting them costs as much again.
-    return 2 * left_rows <= right_rows ? DistanceMethod::grid_over_left : DistanceMethod::grid_over_right;
 }
 
 std::string describe_table(const Table& table) {

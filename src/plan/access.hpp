@@ -4,13 +4,13 @@
 // takes is decided when it runs (exec/page_scan.hpp), since only then are the values known.
 #pragma once
 
-#include <cstdlib>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "expr/column_test.hpp"
+#include "plan/distance_test.hpp"
 #include "world/rules.hpp"
 
 namespace tabula::detail {
@@ -23,17 +23,37 @@ struct Lookup {
     std::vector<ColumnTest> equal = {};
     std::optional<ColumnTest> low = {};
     std::optional<ColumnTest> high = {};
+    /// For a spatial index: a low and a high bound for each axis in turn, or else a ball.
+    std::vector<ColumnTest> box = {};
+    std::optional<DistanceTest> ball = {};
     double estimated_rows = 0;
 
+    bool is_spatial() const { return index != nullptr && index->spec.kind == IndexKind::spatial; }
     /// Whether it goes through the order of the index, and not through its hash.
     bool is_ordered() const {
-        return index != nullptr && (!index->is_hashed() || equal.size() != index->spec.columns.size());
+        return index != nullptr && !is_spatial() &&
+               (!index->is_hashed() || equal.size() != index->spec.columns.size());
     }
-    /// Calls `fn(test)` for each of `equal`, `low` and `high` in turn.
+    /// Whether its conditions read the values that the index has, even while a loop is changing them.
+    bool reads_as_indexed() const {
+        const auto is_as_indexed = [](const ColumnTest& test) { return test.column->as_indexed != nullptr; };
+        return ball ? ball->own[0]->as_indexed != nullptr
+                    : !box.empty() && std::ranges::all_of(box, is_as_indexed);
+    }
+    /// Calls `fn(test)` for each of `equal`, `low`, `high` and `box` in turn.
     template <class Fn> void each_test(Fn fn) const {
         for (const ColumnTest& test : equal) fn(test);
         if (low) fn(*low);
         if (high) fn(*high);
+        for (const ColumnTest& test : box) fn(test);
+    }
+    /// Calls `fn(expr)` for each value that a search needs: those of the tests, or the ball's centre and
+    /// radius.
+    template <class Fn> void each_operand(Fn fn) const {
+        each_test([&](const ColumnTest& test) { fn(test.value); });
+        if (!ball) return;
+        for (Expr* axis : ball->other) fn(axis);
+        fn(ball->radius);
     }
 };
 
@@ -44,7 +64,8 @@ struct AccessPath {
     double estimated_rows = 0;
 };
 
-/// Gives the rows in the order of the column that follows the lookup's `equal`.
+/// Gives the rows in the order of the column that follows the lookup's `equal` or, if the lookup has a ball,
+/// in that of their distance from its centre.
 struct OrderedPath {
     const Table* table;
     Lookup lookup;
@@ -66,7 +87,8 @@ struct ScanPaths {
 void add_access_paths(const Table& table, unsigned source, std::span<Expr* const> conditions, SourceSet known,
                       std::vector<AccessPath>& paths);
 
-/// The best path that gives the rows of the table in the order of `key`, if that is one of its columns.
+/// The best path that gives the rows of the table in the order of `key`, if that is one of its columns, or
+/// their distance from a point near which the conditions look.
 std::optional<OrderedPath> ordered_path(const Table& table, const Expr& key,
                                         std::span<Expr* const> conditions, bool descending, bool skips_nulls);
 
@@ -80,21 +102,20 @@ double cost_of_search(const AccessPath& path);
 
 /// "index health_team", or "the key or index item_id".
 std::string describe_path(const AccessPath& path);
-
-/// How many candidates an index may give before a scan of the table is quicker.
-inline std::size_t worth_an_index(const Table& table) { return table.size() / 16 + 16; }
-
-/// The spatial index on exactly these columns, or null. It may be behind a running loop.
-const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes);
-
-enum class DistanceMethod : std::uint8_t { index, grid_over_left, grid_over_right };
-DistanceMethod choose_distance_method(double left_rows, double right_rows, bool right_has_index);
-
-/// A plan is made again when a table is no longer about the size that it was planned for.
-inline int magnitude_of(const Table& table) { return static_cast<int>(std::bit_width(table.size())); }
-inline bool is_about(const Table& table, int magnitude) {
-    return std::abs(magnitude_of(table) - magnitude) < 3;
+inline std::string describe_order(const OrderedPath& path) {
+    return "the order of index " + path.lookup.index->spec.name;
 }
+
+inline constexpr std::size_t fewest_worth_an_index = 16;
+
+/// How many candidates an index may give before a scan of so many rows is quicker. A scan takes longer over a
+/// distance than over a comparison.
+inline std::size_t worth_an_index(std::size_t rows, const Lookup& lookup) {
+    return rows / (lookup.is_spatial() ? 4 : 16) + fewest_worth_an_index;
+}
+
+/// What is assumed of a distance test before its radius is known.
+inline constexpr double kept_by_a_distance = 0.001;
 
 /// "health (1200 rows, pages 59% full)"
 std::string describe_table(const Table& table);

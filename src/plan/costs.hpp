@@ -11,17 +11,15 @@ inline constexpr double candidate_cost = 30;
 /// Finding a place in an ordered index, and the cells around a point in a spatial one.
 inline constexpr double descent_cost = 200;
 inline constexpr double spatial_cost = 500;
-/// Putting a row in a hash or a grid, and looking in one.
+/// Putting a row in a hash or a grid, and looking in each.
 inline constexpr double build_cost = 40;
 inline constexpr double probe_cost = 15;
+inline constexpr double grid_probe_cost = 5;
 /// Handing on a row of a join.
 inline constexpr double output_cost = 2;
 /// Pairing two rows and testing a condition on them.
 inline constexpr double pair_cost = 10;
-
-/// Hashing so many rows, and probing them so often with so many matches each time.
-inline double cost_of_hashing(double rows, double probes, double matches) {
-    return rows * build_cost + probes * (probe_cost + matches * pair_cost);
-}
+/// Listing a row of a join, and sorting it into the query's order.
+inline constexpr double resequence_cost = 10;
 
 }  // namespace tabula::detail

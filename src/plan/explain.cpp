@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 namespace tabula::detail {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 /// It recurses as deep as the query, so the functions that format text are kept out of those that recurse.
 class Explainer {
 public:
-    explicit Explainer(bool analyzed) : analyzed_(analyzed) {}
+    Explainer(const Plans& plans, const Analysis* analysis) : plans_(plans), analysis_(analysis) {}
 
     std::vector<std::string> lines;
 
@@ -43,12 +44,17 @@ public:
 
 private:
     void select(const BoundQuery& bound) {
-        if (!bound.guards.empty()) add_exprs("only if", bound.guards, " AND ");
-        if (bound.steps.empty()) add("one row");
-        for (const Step& step : bound.steps) {
-            add_step(bound, step);
-            if (const BoundQuery* inner = bound.sources[step.source].query) nested(*inner);
+        const Plan& plan = plans_[bound.number];
+        if (!plan.guards.empty()) add_exprs("only if", plan.guards, " AND ");
+        if (plan.steps.empty()) add("one row");
+        const bool ran_as_written = plan.few_rows != 0 && report_of(plan.steps_as_written[0]) != nullptr;
+        for (const Step& step : ran_as_written ? plan.steps_as_written : plan.steps) {
+            const Cluster& cluster = plan.clusters[step.cluster];
+            add_step(plan, step, &step == plan.steps.data() || &step == plan.steps_as_written.data());
+            if (cluster.kind == Cluster::Kind::input) nested(*bound.input);
+            if (cluster.kind == Cluster::Kind::query) nested(*bound.sources[cluster.members[0].source].query);
         }
+        if (plan.resequences && !ran_as_written) add("sort into the written order");
         if (bound.grouped)
             bound.group_by.empty() ? add("aggregate") : add_exprs("group by", bound.group_by, ", ");
         if (!bound.having.empty()) add_exprs("having", bound.having, " AND ");
@@ -65,9 +71,9 @@ private:
         if (bound.distinct) add("distinct");
         std::string keys;
         for (const SortKey& key : bound.order) {
-            const std::string name = key.column < bound.columns.size()
-                                         ? bound.columns[key.column].name
-                                         : to_string(*bound.outputs[key.column]);
+            const std::string name = bound.kind == BoundQuery::Kind::select
+                                         ? to_string(*bound.outputs[key.column])
+                                         : bound.columns[key.column].name;
             keys += fmt::format("{}{}{}", keys.empty() ? "" : ", ", name, key.descending ? " DESC" : "");
         }
         if (!keys.empty()) add(fmt::format("order by {}", keys));
@@ -82,53 +88,71 @@ private:
                (source.name != source.table->schema().name ? " as " + source.name : "");
     }
 
-    static std::string method(const Step& step) {
-        const ScanPaths& paths = step.paths;
-        std::string index = paths.searches.empty() ? "" : " using " + describe_path(paths.searches[0]);
-        if (paths.ordered) index = " using the order of index " + paths.ordered->lookup.index->spec.name;
+    static std::string name(const Cluster& cluster, const BoundQuery& bound) {
+        if (cluster.kind == Cluster::Kind::input) return "subquery";
+        std::string required;
+        std::string others;
+        for (const auto [number, role] : cluster.members) {
+            const Source& source = bound.sources[number];
+            if (role == Role::required) required.append(required.empty() ? "" : " & ").append(name(source));
+            if (role == Role::optional) others += " with optional " + source.name;
+            if (role == Role::excluded && source.table->size() != 0) others += " without " + source.name;
+        }
+        return required + others;
+    }
+
+    const StepReport* report_of(const Step& step) const {
+        if (analysis_ == nullptr) return nullptr;
+        const auto found = analysis_->steps.find(&step);
+        return found != analysis_->steps.end() ? &found->second : nullptr;
+    }
+
+    static std::string planned_way(const ScanPaths& paths) {
+        if (paths.ordered) return describe_order(*paths.ordered);
+        return paths.searches.empty() ? "" : describe_path(paths.searches[0]);
+    }
+
+    static std::string method(const Step& step, const StepReport* report) {
+        const std::string way = report != nullptr ? report->scanned_through : planned_way(step.scan.paths);
+        const std::string scan = way.empty() ? "" : " using " + way;
         switch (step.method) {
         case Method::key: return fmt::format(" by key {}", to_string(*step.probes[0]));
-        case Method::index: return " using " + describe_path(step.probe_path);
-        case Method::distance:
-            return step.spatial_index != nullptr ? " by distance using index " + step.spatial_index->spec.name
-                                                 : index + " by distance with a grid";
+        case Method::distance: return scan + " by distance with a grid";
         case Method::hash:
-            if (step.probes.empty()) return index + " with every row";
-            return fmt::format("{} by hash of {} = {}", index, to_string(step.build_keys, ", "),
+            if (step.probes.empty()) return scan + " with every row";
+            return fmt::format("{} by hash of {} = {}", scan, to_string(step.build_keys, ", "),
                                to_string(step.probes, ", "));
-        default: return index;
+        default: return scan;
         }
     }
 
-    TABULA_COLD void add_step(const BoundQuery& bound, const Step& step) {
-        const Source& source = bound.sources[step.source];
-        const bool first = &step == bound.steps.data();
-        std::string line = fmt::format("{} {}",
-                                       step.method == Method::scan ? "scan"
-                                       : first                     ? "find"
-                                       : source.left_joined        ? "left join"
-                                                                   : "join",
-                                       name(source));
-        for (const unsigned other : step.clustered) line.append(" & ").append(name(bound.sources[other]));
-        line += method(step);
-        std::string conditions;
-        const auto add_condition = [&](const Expr& condition) {
-            conditions.append(conditions.empty() ? " where " : " AND ").append(to_string(condition));
-        };
-        // A join through an index has these only for the hash that it may turn to.
-        if (step.method != Method::index) {
-            for (const ColumnTest& test : step.tests) add_condition(*test.condition);
-            for (const Expr* filter : step.build_filters) add_condition(*filter);
+    TABULA_COLD void add_step(const Plan& plan, const Step& step, bool is_first) {
+        const Cluster& cluster = plan.clusters[step.cluster];
+        const StepReport* report = report_of(step);
+        const bool searches =
+            step.search && (report != nullptr ? !report->has_built : step.search->should_suffice);
+        const char* verb = cluster.left_joined ? "left join" : "join";
+        if (is_first) verb = step.method == Method::scan ? "scan" : "find";
+        std::string line =
+            fmt::format("{} {}{}", verb, name(cluster, plan.query),
+                        searches ? " using " + describe_path(step.search->path) : method(step, report));
+
+        std::vector<Expr*> conditions =
+            searches || step.method == Method::distance ? step.rechecks : step.scan.conditions;
+        conditions.insert(conditions.end(), step.on.begin(), step.on.end());
+        if (cluster.left_joined && !conditions.empty())
+            line += " on " + to_string(std::exchange(conditions, {}), " AND ");
+        conditions.insert(conditions.end(), step.filters.begin(), step.filters.end());
+        if (!conditions.empty()) line += " where " + to_string(conditions, " AND ");
+        if (analysis_ != nullptr) {
+            const StepReport done = report != nullptr ? *report : StepReport();
+            line += fmt::format(" -> {} rows, {:.3f} ms", done.rows, done.seconds * 1e3);
         }
-        for (const auto* exprs : {&step.on, &step.filters}) {
-            for (const Expr* condition : *exprs) add_condition(*condition);
-        }
-        line += conditions;
-        if (analyzed_) line += fmt::format(" -> {} rows, {:.3f} ms", step.actual_rows, step.seconds * 1e3);
         add(line);
     }
 
-    bool analyzed_;
+    const Plans& plans_;
+    const Analysis* analysis_;
     std::set<const BoundQuery*> shown_;
     std::size_t depth_ = 0;
 };
@@ -136,14 +160,15 @@ private:
 }  // namespace
 
 std::vector<std::string> explain_plan(const BoundQuery& query, const std::deque<BoundSubquery>& subqueries,
-                                      bool analyzed) {
-    Explainer explainer(analyzed);
+                                      const Plans& plans, const std::optional<Analysis>& analysis) {
+    Explainer explainer(plans, analysis ? &*analysis : nullptr);
     explainer.query(query);
     for (std::size_t i = 0; i < subqueries.size(); ++i) {
         explainer.add(fmt::format("subquery {}{}", i + 1,
                                   subqueries[i].query->correlations.empty() ? "" : ", for each row"));
         explainer.nested(*subqueries[i].query);
     }
+    if (analysis) explainer.add(fmt::format("touched {} rows", analysis->touched_rows));
     return std::move(explainer.lines);
 }
 

@@ -1,11 +1,28 @@
 #pragma once
 
-#include "plan/bound_query.hpp"
+#include "plan/plan.hpp"
 
 namespace tabula::detail {
 
-/// Orders the query's joins and picks a method for each, from the tables' present sizes. The queries in
-/// its FROM must have been planned.
-void plan_query(BoundQuery& query);
+/// Appends the query's plan, made for the tables' present sizes. `plans` must hold those of all the queries
+/// with lower numbers.
+void plan_query(const BoundQuery& query, Plans& plans);
+
+/// The sizes for which plans were made.
+class PlannedSizes {
+public:
+    void add(const Table& table) { magnitudes_.emplace_back(&table, magnitude_of(table)); }
+    /// Whether no table has since grown or shrunk about eightfold.
+    bool still_hold() const {
+        return std::ranges::all_of(magnitudes_, [](const auto& planned) {
+            return std::abs(magnitude_of(*planned.first) - planned.second) < 3;
+        });
+    }
+
+private:
+    static int magnitude_of(const Table& table) { return static_cast<int>(std::bit_width(table.size())); }
+
+    std::vector<std::pair<const Table*, int>> magnitudes_;
+};
 
 }  // namespace tabula::detail

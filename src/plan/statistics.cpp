@@ -6,14 +6,13 @@ namespace tabula::detail {
 namespace {
 
 /// How many different values an operand may have.
-double distinct_values(const Expr& expr, std::span<const Source> sources) {
-    if (expr.op == Op::convert) return distinct_values(*expr.args[0], sources);
+double distinct_values(const Expr& expr, const Plan& plan) {
+    if (expr.op == Op::convert || expr.op == Op::referred) return distinct_values(*expr.args[0], plan);
     if (expr.sources == 0) return 1;
-    const double rows = row_count(sources[lowest_bit(expr.sources)]);
+    const double rows = plan.source_rows[lowest_bit(expr.sources)];
     if (expr.op == Op::key) return rows;
-    const Table* table = sources[lowest_bit(expr.sources)].table;
-    if (expr.op == Op::column && table->rules != nullptr) {
-        for (const auto& index : table->rules->upkeep.indexes()) {
+    if (expr.op == Op::column) {
+        for (const auto& index : indexes_of(*plan.query.sources[expr.source].table)) {
             if (index->spec.columns[0] == expr.column && index->distinct(1) != 0)
                 return static_cast<double>(index->distinct(1));
         }
@@ -24,27 +23,22 @@ double distinct_values(const Expr& expr, std::span<const Source> sources) {
 
 }  // namespace
 
-double row_count(const Source& source) {
-    return std::max(1.0, source.table != nullptr ? static_cast<double>(source.table->size())
-                                                 : source.query->estimated_rows);
-}
-
-double selectivity(const Expr& condition, std::span<const Source> sources) {
+double selectivity(const Expr& condition, const Plan& plan) {
     double fraction = condition.op == Op::all ? 1 : 0;
     switch (condition.op) {
     case Op::equal:
     case Op::is:
-        return 1 / std::max(distinct_values(*condition.args[0], sources),
-                            distinct_values(*condition.args[1], sources));
+        return 1 /
+               std::max(distinct_values(*condition.args[0], plan), distinct_values(*condition.args[1], plan));
     case Op::not_equal:
     case Op::is_not: return 0.9;
     case Op::all:
-        for (const Expr* arg : condition.args) fraction *= selectivity(*arg, sources);
+        for (const Expr* arg : condition.args) fraction *= selectivity(*arg, plan);
         return fraction;
     case Op::any:
-        for (const Expr* arg : condition.args) fraction += (1 - fraction) * selectivity(*arg, sources);
+        for (const Expr* arg : condition.args) fraction += (1 - fraction) * selectivity(*arg, plan);
         return fraction;
-    default: return is_distance_test(condition) ? 0.001 : 0.3;
+    default: return is_distance_test(condition) ? kept_by_a_distance : 0.3;
     }
 }
 

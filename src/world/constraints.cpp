@@ -59,7 +59,8 @@ std::vector<const Column*> Check::columns() const {
 
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value) {
     std::optional<std::uint32_t> first;
-    if (const Index* index = hash_index_on(table, column)) {
+    const Index* index = table.rules != nullptr ? table.rules->hash_index_on(std::array{&column}) : nullptr;
+    if (index != nullptr && table.rules->upkeep.is_current(*index)) {
         index->each_equal({&value, 1}, [&](std::uint32_t slot) {
             first = std::min(slot, first.value_or(slot));
             return true;
@@ -75,15 +76,6 @@ std::optional<std::uint32_t> first_equal(const Table& table, const Column& colum
 bool is_null_in(const Reference& reference, const std::byte* row) {
     return std::ranges::any_of(reference.columns,
                                [&](const Column* column) { return read_raw(*column, row).is_null(); });
-}
-
-Datum as_referred(Datum value, const Column* target, Arena& text) {
-    if (target == nullptr || (target->type != ColumnType::text && target->affinity() != Affinity::blob))
-        return value.type == ValueType::integer ? value : prefer_number(value);
-    if (target->type != ColumnType::text || !value.is_number()) return value;
-    // A real that its text does not give back could not be found from the target's side.
-    const Datum spelt = apply_affinity(value, Affinity::text, text);
-    return compare(prefer_number(spelt), value) == 0 ? spelt : value;
 }
 
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn) {

@@ -82,8 +82,6 @@ void each_referrer(const Reference& reference, Entity target, FunctionRef<void(s
 /// The same for the values with which a row of the target table was last indexed.
 void each_referrer_of_row(const Reference& reference, std::uint32_t target,
                           FunctionRef<void(std::uint32_t)> fn);
-/// A referring value as the target column, or else a key, would hold it. New text goes in `text`.
-Datum as_referred(Datum value, const Column* target, Arena& text);
 
 /// The first row whose column equals the value now, found through an index if one can be used.
 std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);

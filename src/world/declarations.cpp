@@ -1,6 +1,6 @@
 // The public functions that declare indexes, constraints and hooks from C++.
+#include "expr/typed_expr.hpp"
 #include "world/mutation.hpp"
-#include "world/typed_expr.hpp"
 
 namespace tabula {
 namespace detail {

@@ -96,19 +96,18 @@ struct Rules {
     }
 };
 
-/// Whether one of the table's indexes has the values that its rows have now. A running loop may have
-/// changed them.
-inline bool is_current(const Table& table, const Index& index) {
-    return table.rules->upkeep.is_current(index);
+/// All of a table's indexes.
+inline std::span<const std::unique_ptr<Index>> indexes_of(const Table& table) {
+    return table.rules != nullptr ? table.rules->upkeep.indexes() : std::span<const std::unique_ptr<Index>>();
 }
 
-/// The current index that finds rows by just these columns, or null.
-inline const Index* hash_index_on(const Table& table, std::span<const Column* const> columns) {
-    const Index* index = table.rules != nullptr ? table.rules->hash_index_on(columns) : nullptr;
-    return index != nullptr && is_current(table, *index) ? index : nullptr;
-}
-inline const Index* hash_index_on(const Table& table, const Column& column) {
-    return hash_index_on(table, std::array{&column});
+/// The spatial index on exactly these columns, or null. It may be behind a running loop.
+inline const Index* spatial_index_on(const Table& table, std::span<const Column* const> axes) {
+    for (const auto& index : indexes_of(table)) {
+        if (index->spec.kind == IndexKind::spatial && std::ranges::equal(index->spec.columns, axes))
+            return index.get();
+    }
+    return nullptr;
 }
 
 }  // namespace tabula::detail

@@ -49,8 +49,9 @@ TEST_CASE("an index has a loop's writes however the loop is left") {
     CHECK(world.lookup(&Health::team, 2) == entities[0]);
     CHECK(!units.where(col(&Health::team) == 1).exists());
     CHECK(units.where(col(&Health::team) == 2).explain() ==
-          "scan health (2000 rows, pages 98% full) using index health_team where health.team = ? -> 1 row\n");
-    CHECK(units.where(col(&Health::team) == 0).explain().find("index") == std::string::npos);
+          "scan health (2000 rows, pages 98% full) using index health_team where team = ?\n");
+    CHECK(units.where(col(&Health::team) == 2).explain_analyze().find("using index") != std::string::npos);
+    CHECK(units.where(col(&Health::team) == 0).explain_analyze().find("index") == std::string::npos);
 }
 
 TEST_CASE("a join that filters on what it writes fixes its matches first") {
@@ -125,19 +126,18 @@ TEST_CASE("the planner changes its mind as the tables change") {
     const auto plan = [&] {
         return world.query<Position, Health>()
             .join(world.query<Position>(), in_range(position, position, 2))
-            .explain();
+            .explain_analyze();
     };
     const std::string sql =
         "SELECT count(*) FROM health JOIN position a USING (entity) JOIN position b ON distance(a.x, a.y, "
         "b.x, b.y) <= 2";
     world.spawn(Position{5, 5}, Health{});
     CHECK(plan().find("using index position_x_y_spatial") != std::string::npos);
-    CHECK(rows(world, "EXPLAIN " + sql).find("by distance using index position_x_y_spatial") !=
-          std::string::npos);
+    CHECK(rows(world, "EXPLAIN " + sql).find("using index position_x_y_spatial") != std::string::npos);
     const std::string few = rows(world, sql);
     CHECK(few == std::to_string(world.query<Position>().within(position, {5, 5}, 2).count()));
     world.spawn_many(99, Position{500, 500}, Health{}).ok();
-    CHECK(plan().find("grid over the left") != std::string::npos);
+    CHECK(plan().find("by distance with a grid") != std::string::npos);
     CHECK(rows(world, "EXPLAIN ANALYZE " + sql).find("by distance with a grid") != std::string::npos);
     CHECK(std::stoi(rows(world, sql)) == std::stoi(few) + 99 * 99);
 }

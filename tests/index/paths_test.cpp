@@ -188,9 +188,9 @@ TEST_CASE("a view's join turns from an index to a hash when one value has most o
                   on(&Health::team, &Health::team));
     };
     CHECK(comrades(0, 100).count() == 200);
-    CHECK(comrades(0, 100).explain().find("by hash") != std::string::npos);
+    CHECK(comrades(0, 100).explain_analyze().find("by hash") != std::string::npos);
     CHECK(comrades(1000, 1100).count() == 1);
-    CHECK(comrades(1000, 1100).explain().find("by index") != std::string::npos);
+    CHECK(comrades(1000, 1100).explain_analyze().find("using index") != std::string::npos);
 }
 
 TEST_CASE("IN, IS, OR and the ends of an order touch only the rows that they need") {
@@ -221,7 +221,8 @@ TEST_CASE("a view's first rows in the order of an index come from that index") {
     std::vector<int> found;
     strongest.each([&](const Health& health) { found.push_back(health.hp); });
     CHECK((found == std::vector{999, 998, 997}));
-    CHECK(strongest.explain().find("using the order of index health_team_hp_ordered") != std::string::npos);
+    CHECK(strongest.explain_analyze().find("using the order of index health_team_hp_ordered") !=
+          std::string::npos);
 }
 
 TEST_SUITE_END();

@@ -39,7 +39,7 @@ TEST_CASE("a loop that writes other columns leaves an index in use") {
     const auto count_children = [&](Entity entity, Branch& branch) {
         const auto children = world.query<const Branch>().children_of(&Branch::parent, entity);
         branch.total = static_cast<float>(children.count());
-        if (branch.id % 100 == 0 && uses_an_index(children.explain())) ++planned_with_index;
+        if (branch.id % 100 == 0 && uses_an_index(children.explain_analyze())) ++planned_with_index;
     };
     SUBCASE("a plain loop") { world.query<Branch>().each(count_children); }
     SUBCASE("a view") { world.query<Branch>().parents_first(&Branch::parent).each(count_children); }
@@ -52,10 +52,11 @@ TEST_CASE("a write to one indexed column leaves the index of another in use") {
     const std::vector<Entity> all = grow_tree(world);
     world.update<Branch>(all[5], [&](Branch& branch) {
         branch.id = -1;
-        CHECK(!uses_an_index(with_id(world, -1).explain()));
-        CHECK(uses_an_index(world.query<const Branch>().children_of(&Branch::parent, all[0]).explain()));
+        CHECK(!uses_an_index(with_id(world, -1).explain_analyze()));
+        CHECK(uses_an_index(
+            world.query<const Branch>().children_of(&Branch::parent, all[0]).explain_analyze()));
     });
-    CHECK(uses_an_index(with_id(world, -1).explain()));
+    CHECK(uses_an_index(with_id(world, -1).explain_analyze()));
 }
 
 TEST_CASE("a query inside a loop sees a write to an indexed column, whenever it was made") {

@@ -62,13 +62,13 @@ private:
     Node nodes_[max_nodes];
 };
 
-class Tuples;
+struct Tuples;
 
 /// Finds all of a view's matches, and then hands out their rows a list at a time. So nothing that a
 /// callback writes can change which rows it gets.
 class ViewLoop : Reading {
 public:
-    TABULA_API ViewLoop(const ViewSpec& spec, RowList* lists, std::string* explanation = nullptr);
+    TABULA_API ViewLoop(const ViewSpec& spec, RowList* lists);
     TABULA_API ~ViewLoop();
 
     TABULA_API std::size_t count() const;
@@ -87,7 +87,7 @@ private:
 };
 
 TABULA_API Entity first_match(ViewSpec spec);
-TABULA_API std::string explain(const ViewSpec& spec);
+TABULA_API std::string explain(const ViewSpec& spec, bool analyzes);
 
 /// How two queries are joined.
 struct JoinOn {

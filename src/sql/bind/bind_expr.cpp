@@ -294,6 +294,7 @@ Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
     BoundSubquery bound{BoundSubquery::Kind::scalar, inner, {}};
     if (parsed.kind != ParsedExpr::Kind::scalar_query)
         bound.kind = sought != nullptr ? BoundSubquery::Kind::in : BoundSubquery::Kind::exists;
+    inner->any_order = bound.kind != BoundSubquery::Kind::scalar && inner->limit == nullptr;
     std::vector<Expr*> args;
     for (const Capture& captured : captures) {
         bound.captures.push_back(captured.parameter);

@@ -21,6 +21,7 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
         if (error_) return;
         if (uses_ && !range.table.empty()) uses_->push_back({each.table.place, range.table});
         added.name = name.empty() ? "subquery" : name;
+        added.side = static_cast<unsigned>(bound.sources.size());
         added.left_joined = each.left;
         bound.sources.push_back(std::move(added));
         scope.ranges.push_back(std::move(range));

@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "plan/planner.hpp"
 #include "sql/bind/binder.hpp"
 #include "sql/parse/limits.hpp"
 
@@ -58,7 +57,8 @@ BoundQuery* Binder::open() { return open_.emplace_back(&bound_.queries.emplace_b
 
 BoundQuery* Binder::close(BoundQuery* query) {
     open_.pop_back();
-    if (!error_ && !uses_) plan_query(*query);
+    query->number = static_cast<unsigned>(bound_.in_order.size());
+    bound_.in_order.push_back(query);
     return query;
 }
 

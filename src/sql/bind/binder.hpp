@@ -10,6 +10,7 @@
 
 #include <tabula/detail/function_ref.hpp>
 
+#include "query/bound_query.hpp"
 #include "sql/bind/past_table.hpp"
 #include "sql/parse/stack_budget.hpp"
 #include "sql/parse/statement_ast.hpp"
@@ -21,6 +22,8 @@ namespace tabula::detail {
 struct BoundStatement {
     ExprPool exprs;
     std::deque<BoundQuery> queries;
+    /// The same by their numbers.
+    std::vector<const BoundQuery*> in_order;
     std::deque<BoundSubquery> subqueries;
     /// The caller's, and then those that carry values into subqueries.
     unsigned parameter_count = 0;
@@ -47,7 +50,6 @@ class Binder {
 public:
     Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound);
 
-    /// The query comes back planned.
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
     /// Lists the tables and columns that a query names, with those of its views. It lets pass what the world
     /// lacks: a name that is found nowhere counts as a column of each missing table that is in sight.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/bound_query.hpp"
+#include "query/bound_query.hpp"
 
 namespace tabula::detail {
 

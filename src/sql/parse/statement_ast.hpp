@@ -3,6 +3,9 @@
 
 #include <variant>
 
+#include <tabula/condition.hpp>
+
+#include "index/index.hpp"
 #include "sql/parse/ast.hpp"
 
 namespace tabula::detail {

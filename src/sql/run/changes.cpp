@@ -273,7 +273,7 @@ private:
     }
 
     Status change() override {
-        const bool may_repeat = query_->steps.size() > 1;
+        const bool may_repeat = query_->sources.size() > 1;
         seen_.clear();
         slots_.clear();
         const std::size_t since = core_.journal.size();

@@ -20,16 +20,16 @@ Status Program::bind_main(const ParsedQuery& parsed) {
 
 Status Program::compile() {
     TABULA_TRY(bind());
-    const Runtime runtime{core_.store, context_, shared_};
+    for (const BoundQuery* query : bound_.in_order) plan_query(*query, runtime_.plans);
     context_.resize(bound_.parameter_count);
     context_.random = &Session::of(core_).random;
     for (const BoundSubquery& subquery : bound_.subqueries) {
-        context_.subqueries.push_back(subqueries_.emplace_back(make_subquery(subquery, runtime)).get());
+        context_.subqueries.push_back(subqueries_.emplace_back(make_subquery(subquery, runtime_)).get());
     }
-    if (query_ != nullptr) root_ = make_operator(*query_, runtime);
+    if (query_ != nullptr) root_ = make_operator(*query_, runtime_);
     for (Table* table : bound_.tables) {
         terms_.push_back({table, Role::required, true, false, false});
-        magnitudes_.push_back(magnitude_of(*table));
+        sizes_.add(*table);
     }
     version_ = core_.store.version();
     if (!parsed_.explain) {
@@ -47,8 +47,7 @@ void Program::close_past_tables() {
 
 bool Program::is_outdated() const {
     return version_ != core_.store.version() || bound_.reads_catalog || parsed_.explain ||
-           !std::ranges::equal(bound_.tables, magnitudes_,
-                               [](const Table* table, int planned) { return is_about(*table, planned); });
+           !sizes_.still_hold();
 }
 
 Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink) {
@@ -78,11 +77,12 @@ Status Program::run_query(Sink sink) {
 
 /// For a change it runs only the query that finds the rows.
 Status Program::explain(Sink sink) {
-    context_.analyzes = parsed_.analyze;
-    context_.touched_rows = 0;
-    if (parsed_.analyze) TABULA_TRY(run_query([](Columns) { return true; }));
-    std::vector<std::string> plan = explain_plan(*query_, bound_.subqueries, parsed_.analyze);
-    if (parsed_.analyze) plan.push_back(fmt::format("touched {} rows", context_.touched_rows));
+    if (parsed_.analyze) {
+        runtime_.analysis.emplace();
+        TABULA_TRY(run_query([](Columns) { return true; }));
+    }
+    const std::vector<std::string> plan =
+        explain_plan(*query_, bound_.subqueries, runtime_.plans, runtime_.analysis);
     RowBuffer lines(context_);
     for (const std::string& line : plan) {
         const Datum text = Datum::text(line);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exec/operator.hpp"
+#include "plan/planner.hpp"
 #include "sql/bind/binder.hpp"
 
 namespace tabula::detail {
@@ -40,7 +41,8 @@ protected:
     const ParsedStatement& parsed_;
     BoundStatement bound_;
     Binder binder_;
-    Context context_;
+    Runtime runtime_;
+    Context& context_ = runtime_.context;
     const BoundQuery* query_ = nullptr;
     std::vector<OutputColumn> columns_;
 
@@ -48,11 +50,10 @@ private:
     Status explain(Sink sink);
     void close_past_tables();
 
-    SharedOperators shared_;
     std::vector<std::unique_ptr<Subquery>> subqueries_;
     OperatorPtr root_;
     std::vector<Term> terms_;
-    std::vector<int> magnitudes_;
+    PlannedSizes sizes_;
     std::uint64_t version_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "world/typed_expr.hpp"
+#include "expr/typed_expr.hpp"
 
 #include <algorithm>
 

@@ -1,74 +1,45 @@
-// A query whose names are all resolved, and the plan for its joins.
+// A query whose names are all resolved. SQL's binder makes one from a parse tree, and `bind_view` from a
+// typed view. It says which rows are wanted and not how to find them: that is the planner's part, which reads
+// it and never changes it.
+//
+// Unless a query has an order of its own, its rows come in the order of its first source, then of its second,
+// and so on. A table's order is that of its slots.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include <tabula/detail/table.hpp>
+#include <tabula/detail/page_join.hpp>
 
-#include "plan/access.hpp"
-#include "plan/distance_test.hpp"
+#include "catalog/schema.hpp"
+#include "expr/expr.hpp"
 
 namespace tabula::detail {
 
 struct BoundQuery;
 
-/// One entry of FROM: a table, or a query.
+/// One entry of FROM, which is a table or a query, or one term of a view.
 struct Source {
     Table* table = nullptr;
-    BoundQuery* query = nullptr;
+    const BoundQuery* query = nullptr;
     std::string name;
+    /// Sources with the same number, which are neighbours, hold rows of one entity. In a view they are the
+    /// terms of one joined query, and at least one of them is required. In SQL each source has its own.
+    unsigned side = 0;
+    Role role = Role::required;
+    /// The same for a whole side.
     bool left_joined = false;
     /// Whether the table shows an earlier frame, in which a slot may hold another entity.
     bool past = false;
     /// Whether the statement changes the table between two runs of this query.
     bool changing = false;
-    /// The conditions of a left join. Those of an inner join are among the query's own.
+    /// The conditions of a left join, kept with the side's first source. Those of an inner join are among the
+    /// query's own.
     std::vector<Expr*> on;
-    /// Whether anything reads its columns, and its key.
-    bool needs_rows = false;
-    bool needs_keys = false;
-};
 
-enum class Method : std::uint8_t {
-    scan,      ///< every row, for each row so far
-    key,       ///< the row whose key `probes[0]` gives
-    hash,      ///< the rows whose `build_keys` equal `probes`; with none of either, every row
-    index,     ///< the candidates that `probe_path` gives or, if that goes badly, as `hash`
-    distance,  ///< the candidates for `distance`, from `spatial_index` or else from a grid over the source
-};
-
-/// Joins one more source to the rows so far. The first step starts from one empty row.
-struct Step {
-    unsigned source = 0;
-    Method method = Method::scan;
-    /// Further sources that a scan joins on the key, by ANDing their bitmaps.
-    std::vector<unsigned> clustered = {};
-    std::vector<Expr*> probes = {};
-    std::vector<Expr*> build_keys = {};
-    /// For each of those pairs, whether it is compared by IS.
-    std::vector<bool> nulls_match = {};
-    /// Applied to bitmaps as the source is scanned.
-    std::vector<ColumnTest> tests = {};
-    /// Conditions on the source alone, applied before its rows are hashed.
-    std::vector<Expr*> build_filters = {};
-    /// In a left join, what else a row must meet to count as a match.
-    std::vector<Expr*> on = {};
-    /// Conditions that can be decided once this source is joined.
-    std::vector<Expr*> filters = {};
-    /// For reading the source by itself: in a scan, or to build a hash or a grid.
-    ScanPaths paths = {};
-    AccessPath probe_path = {};
-    /// How many candidates a search of that path can give, and still be quicker than the hash.
-    double affordable_candidates = 0;
-    const Index* spatial_index = nullptr;
-    DistanceTest distance = {};
-    double estimated_rows = 0;
-
-    // For EXPLAIN ANALYZE.
-    mutable std::uint64_t actual_rows = 0;
-    mutable double seconds = 0;
+    /// Whether its rows belong to entities.
+    bool has_keys() const { return table != nullptr && !table->schema().singleton; }
 };
 
 enum class AggregateKind : std::uint8_t {
@@ -115,8 +86,13 @@ struct BoundQuery {
     };
 
     Kind kind = Kind::select;
+    /// Its place among the queries of its statement, after all those that it reads.
+    unsigned number = 0;
     std::vector<OutputColumn> columns;
 
+    /// For a view that goes on after an order or a limit: the view up to there. That one's sources are the
+    /// first of this one's too, and they take their rows, in order, from its matches.
+    const BoundQuery* input = nullptr;
     std::vector<Source> sources;
     std::vector<Expr*> conditions;
     /// When it is grouped, `having` and `outputs` read one source: the group's keys and then its aggregates.
@@ -142,12 +118,8 @@ struct BoundQuery {
     bool reads_changing = false;
     /// Whether its rows are kept, for all the sources that name it, until one of those parameters changes.
     bool runs_once = false;
-
-    // The planner's part.
-    /// Conditions that read no source, and so decide the whole join.
-    std::vector<Expr*> guards;
-    std::vector<Step> steps;
-    double estimated_rows = 0;
+    /// Whether its reader only asks which rows there are, as IN and EXISTS do.
+    bool any_order = false;
 };
 
 /// A query within an expression. The expression's arguments are the values of `captures` and then,
@@ -156,10 +128,26 @@ struct BoundSubquery {
     enum class Kind : std::uint8_t { scalar, exists, in };
 
     Kind kind;
-    BoundQuery* query;
+    const BoundQuery* query;
     std::vector<unsigned> captures;
     /// For IN, what to apply to the query's values.
     Affinity affinity = Affinity::none;
+};
+
+/// What a view asks about an entity's place in a hierarchy. Its expression is a subquery of that entity's
+/// key.
+struct HierarchyStep {
+    enum class Kind : std::uint8_t {
+        is_ancestor,  ///< of the entity in the parameter `start`
+        steps_up,     ///< how far above that entity it is
+        depth,
+    };
+
+    Kind kind;
+    const Table* table;
+    /// It holds each entity's parent.
+    const Column* parent;
+    unsigned start = 0;
 };
 
 }  // namespace tabula::detail

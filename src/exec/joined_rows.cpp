@@ -1,0 +1,162 @@
+#include "exec/joined_rows.hpp"
+
+namespace tabula::detail {
+namespace {
+
+void list_slots(std::uint32_t page, const PageMask& mask, std::uint32_t* slots) {
+    for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
+        const std::uint32_t first = page * page_slots + lowest_bit(words) * 64;
+        std::uint64_t bits = mask.bits[lowest_bit(words)];
+        if (bits == ~std::uint64_t{0}) {
+            for (std::uint32_t i = 0; i < 64; ++i) slots[i] = first + i;
+            slots += 64;
+            continue;
+        }
+        for (; bits != 0; bits &= bits - 1) *slots++ = first + lowest_bit(bits);
+    }
+}
+
+/// The page must have a row at each offset.
+void list_keys(const Page& page, std::uint32_t index, const PageMask& mask, unsigned size,
+               std::int64_t* keys) {
+    const auto key_at = [generations = page.generations, first = index * page_slots](std::size_t offset) {
+        return Entity(first + static_cast<std::uint32_t>(offset), generations[offset]).id();
+    };
+    if (size == page_slots) return in_blocks(page_slots, [=](std::size_t i) { keys[i] = key_at(i); });
+    mask.each([&](unsigned offset) { *keys++ = key_at(offset); });
+}
+
+std::int64_t key_of(const Table& table, std::uint32_t slot) {
+    const Page* page = table.page(page_of(slot));
+    const bool has_row = page != nullptr && page->has(offset_of(slot));
+    return has_row ? Entity(slot, page->generations[offset_of(slot)]).id() : 0;
+}
+
+template <class T> void compact(T* values, Selection kept) {
+    for (unsigned i = 0; values != nullptr && i < kept.size; ++i) values[i] = values[kept.picked[i]];
+}
+
+}  // namespace
+
+JoinedRows::JoinedRows(const JoinSources& sources)
+    : sources_(sources), lanes_(sources.plan.query.sources.size()), rooms_(lanes_.size()) {
+    for (const Cluster& cluster : sources.plan.clusters) {
+        for (const auto [number, role] : cluster.members) {
+            const Source& source = sources.plan.query.sources[number];
+            const bool is_singleton = source.table != nullptr && !source.has_keys();
+            lanes_[number].gaps = role != Role::required || source.left_joined || is_singleton;
+        }
+    }
+}
+
+void JoinedRows::start(unsigned cluster, unsigned size) {
+    own_cluster_ = cluster;
+    size_ = size;
+    mask_ = nullptr;
+    earlier_ = nullptr;
+    origins_ = nullptr;
+    for (std::size_t i = 0; i < lanes_.size(); ++i) {
+        lanes_[i].rows = nullptr;
+        lanes_[i].keys = nullptr;
+        rooms_[i].known_ids = nullptr;
+    }
+}
+
+void JoinedRows::show_page(unsigned cluster, std::uint32_t page, const PageMask& mask) {
+    start(cluster, mask.count());
+    page_ = page;
+    mask_ = &mask;
+}
+
+void JoinedRows::show(unsigned cluster, std::span<std::uint32_t> ids, JoinedRows* earlier,
+                      std::uint32_t* origins) {
+    start(cluster, static_cast<unsigned>(ids.size()));
+    rooms_[cluster].known_ids = ids.data();
+    earlier_ = earlier;
+    origins_ = origins;
+}
+
+void JoinedRows::show_lists(std::span<SlotList> lists, std::size_t first, unsigned size) {
+    start(0, size);
+    for (std::size_t cluster = 0; cluster < lists.size(); ++cluster)
+        rooms_[cluster].known_ids = lists[cluster].data() + first;
+}
+
+std::span<const std::uint32_t> JoinedRows::ids(unsigned cluster) {
+    Room& room = rooms_[cluster];
+    if (room.known_ids != nullptr) return {room.known_ids, size_};
+    room.ids.resize(size_);
+    std::uint32_t* const ids = room.known_ids = room.ids.data();
+    if (mask_ != nullptr) {
+        list_slots(page_, *mask_, ids);
+    } else {
+        in_blocks(size_, [=, from = earlier_->ids(cluster).data(), origins = origins_](std::size_t i) {
+            ids[i] = from[origins[i]];
+        });
+    }
+    return room.ids;
+}
+
+std::span<const std::uint32_t> JoinedRows::slots(unsigned source) {
+    const Plan& plan = sources_.plan;
+    const unsigned cluster = plan.cluster_of_source[source];
+    const std::span<const std::uint32_t> found = ids(cluster);
+    if (plan.clusters[cluster].kind == Cluster::Kind::tables) return found;
+    const SlotList& side = sources_.input->slots[plan.query.sources[source].side];
+    SlotList& slots = rooms_[source].slots;
+    slots.resize(size_);
+    for (std::size_t i = 0; i < found.size(); ++i) slots[i] = side[found[i]];
+    return slots;
+}
+
+void JoinedRows::fill_rows(unsigned source) {
+    rooms_[source].rows.resize(size_);
+    std::byte** const rows = rooms_[source].rows.data();
+    lanes_[source].rows = rows;
+    if (Table* table = sources_.plan.query.sources[source].table) {
+        if (mask_ != nullptr) {
+            table->locate(table->page(page_), *mask_, rows);
+        } else {
+            table->locate(slots(source), rows, !lanes_[source].gaps, false);
+        }
+        return;
+    }
+    const unsigned cluster = sources_.plan.cluster_of_source[source];
+    const RowBuffer& kept = *sources_.query_rows[cluster];
+    std::ranges::transform(ids(cluster), rows, [&](std::uint32_t id) {
+        return id != no_slot ? reinterpret_cast<std::byte*>(kept[id]) : nullptr;
+    });
+}
+
+void JoinedRows::fill_keys(unsigned source) {
+    rooms_[source].keys.resize(size_);
+    std::int64_t* const keys = rooms_[source].keys.data();
+    lanes_[source].keys = keys;
+    const Source& read = sources_.plan.query.sources[source];
+    if (!read.has_keys()) {
+        std::fill_n(keys, size_, 0);
+    } else if (mask_ != nullptr && !lanes_[source].gaps) {
+        list_keys(*read.table->page(page_), page_, *mask_, size_, keys);
+    } else {
+        std::ranges::transform(slots(source), keys,
+                               [&](std::uint32_t slot) { return key_of(*read.table, slot); });
+    }
+}
+
+void JoinedRows::drop_failing(std::span<Expr* const> conditions, Context& context) {
+    picked_.resize(size_);
+    const Selection kept = filter(conditions, batch(), picked_.data(), context);
+    if (kept.size == size_) return;
+    if (kept.size != 0) ids(own_cluster_);
+    mask_ = nullptr;
+    size_ = kept.size;
+    compact(origins_, kept);
+    for (std::size_t i = 0; i < lanes_.size(); ++i) {
+        Room& room = rooms_[i];
+        compact(room.known_ids, kept);
+        if (lanes_[i].rows != nullptr) compact(room.rows.data(), kept);
+        if (lanes_[i].keys != nullptr) compact(room.keys.data(), kept);
+    }
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "exec/joined_rows.hpp"
+
+namespace tabula::detail {
+
+/// Puts the rows of a join that was reordered back into the query's order: that of the ids of its first
+/// cluster, then of its second, and so on. So a plan never shows in a result.
+class Resequencer {
+public:
+    Resequencer(const JoinSources& sources, Context& context);
+
+    void clear();
+    /// Returns false if the run has failed.
+    bool add(JoinedRows& rows);
+    bool replay(RowSink sink);
+
+private:
+    /// Both keep the order of rows that tie.
+    void sort_by(unsigned cluster);
+    void sort_by_digit(unsigned cluster, std::uint32_t lowest, unsigned shift, unsigned bits);
+
+    Context& context_;
+    /// The clusters from this one on were joined in their order, and so need no sorting.
+    unsigned first_in_order_;
+    /// For each cluster, its ids.
+    std::vector<SlotList> lists_;
+    JoinedRows rows_;
+    SlotList starts_;
+    SlotList places_;
+    SlotList spare_;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,42 @@
+#include "expr/points.hpp"
+
+namespace tabula::detail {
+namespace {
+
+double number_at(const Vector& values, unsigned i) {
+    return values.is(ValueType::real) ? values.cells()[i].real : number_or_nan(values[i]);
+}
+
+template <class Real> void test_range_in(std::span<const Vector* const> args, unsigned count, Payload* out) {
+    const std::size_t axes = args.size() / 2;
+    for (unsigned i = 0; i < count; ++i) {
+        RangedPoint<Real> first{{}, static_cast<Real>(number_at(*args.back(), i)), 0};
+        RangedPoint<Real> second{};
+        for (std::size_t axis = 0; axis < axes; ++axis) {
+            first.at[axis] = static_cast<Real>(number_at(*args[axis], i));
+            second.at[axis] = static_cast<Real>(number_at(*args[axes + axis], i));
+        }
+        out[i].integer = first.matches(second) && first.is_valid() && second.is_valid() ? 1 : 0;
+    }
+}
+
+}  // namespace
+
+void test_range(std::span<const Vector* const> args, bool in_float, unsigned count, Vector& result) {
+    Payload* out = result.start(count, ValueType::integer);
+    in_float ? test_range_in<float>(args, count, out) : test_range_in<double>(args, count, out);
+}
+
+void measure_squares(std::span<const Vector* const> args, unsigned count, Vector& result) {
+    const std::size_t axes = args.size() / 2;
+    Payload* out = result.start(count, ValueType::real);
+    for (unsigned i = 0; i < count; ++i) {
+        out[i].real = 0;
+        for (std::size_t axis = 0; axis < axes; ++axis) {
+            const double difference = number_at(*args[axis], i) - number_at(*args[axes + axis], i);
+            out[i].real += difference * difference;
+        }
+    }
+}
+
+}  // namespace tabula::detail
