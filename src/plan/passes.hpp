@@ -1,4 +1,4 @@
-// The planner's passes, in the order in which they run. Each has a golden script in tests/sql/golden.
+// The planner's passes, in the order in which they run. Each has a golden script in tests/sql/golden/passes.
 #pragma once
 
 #include "plan/plan.hpp"

@@ -1,0 +1,11 @@
+EXPLAIN SELECT hp FROM health WHERE entity = 5;
+EXPLAIN SELECT hp FROM health WHERE entity IN (5, 7);
+EXPLAIN SELECT hp FROM health WHERE entity IN (SELECT enemy FROM target);
+CREATE INDEX by_hp ON health (hp);
+EXPLAIN UPDATE health SET hp = 0 WHERE hp BETWEEN 3 AND 4;
+EXPLAIN SELECT team FROM health WHERE hp IS 3 OR entity = 9;
+CREATE SPATIAL INDEX by_place ON position (x, y) CELL 2;
+EXPLAIN SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
+SELECT count(*) FROM position WHERE distance(x, y, 10, 10) < 1.5;
+EXPLAIN SELECT count(*) FROM position WHERE x BETWEEN 3 AND 4 AND y BETWEEN 5 AND 7;
+SELECT count(*) FROM position WHERE x BETWEEN 3 AND 4 AND y BETWEEN 5 AND 7;

@@ -1,0 +1,10 @@
+EXPLAIN SELECT hp FROM target t JOIN health h ON h.entity = t.enemy;
+EXPLAIN SELECT name, hp FROM health LEFT JOIN team ON team.id = health.team;
+EXPLAIN SELECT name FROM team t WHERE EXISTS (SELECT 1 FROM health WHERE team = t.id);
+EXPLAIN SELECT count(*) FROM position a, position b WHERE (a.x-b.x)*(a.x-b.x) + (a.y-b.y)*(a.y-b.y) <= 1;
+SELECT count(*) FROM position a, position b WHERE (a.x-b.x)*(a.x-b.x) + (a.y-b.y)*(a.y-b.y) <= 1;
+EXPLAIN SELECT hp FROM target t JOIN health h ON h.entity = t.entity OR h.entity = t.enemy;
+CREATE INDEX by_hp ON health (hp);
+EXPLAIN SELECT team FROM target t JOIN health h ON h.hp = t.enemy;
+EXPLAIN SELECT count(*) FROM health a JOIN health b ON a.hp = b.hp AND a.team IS b.team;
+EXPLAIN SELECT count(*) FROM team a, team b WHERE a.name <> b.name;
