@@ -56,7 +56,7 @@ bool Join::Pipeline::first_step_gives_at_most(std::size_t most) {
 
 bool Join::Pipeline::run(RowSink sink, bool keeps_rows) {
     charge(steps_.size());
-    const bool complete = scan_ ? scan(sink, keeps_rows) : push(0, *unit_, sink);
+    const bool complete = scan_ ? scan(sink, keeps_rows) : push(*unit_, sink);
     charge(0);
     if (runtime_.analysis && scan_)
         runtime_.analysis->steps[steps_.data()].scanned_through = scan_->describe_way();
@@ -64,7 +64,7 @@ bool Join::Pipeline::run(RowSink sink, bool keeps_rows) {
 }
 
 bool Join::Pipeline::scan(RowSink sink, bool keeps_rows) {
-    const auto push_on = [&](JoinedRows& rows) { return push(1, rows, sink); };
+    const auto push_on = [&](JoinedRows& rows) { return push(rows, sink); };
     if (!steps_[0].scan.paths.ordered) return scan_->run(push_on, keeps_rows);
     given_ = 0;
     const BoundQuery& query = sources_.plan.query;
@@ -74,26 +74,37 @@ bool Join::Pipeline::scan(RowSink sink, bool keeps_rows) {
     return scan_->run(push_on, keeps_rows, &quota);
 }
 
-/// Gives a step the rows of those before it. After the last step comes the sink.
-bool Join::Pipeline::push(std::size_t step, JoinedRows& rows, RowSink sink) {
-    if (runtime_.analysis && step > 0) {
-        runtime_.analysis->steps[&steps_[step - 1]].rows += rows.size();
-        charge(step - 1);
+/// A loop and not a recursion, so that a wide join takes no more stack than a narrow one.
+bool Join::Pipeline::push(JoinedRows& start, RowSink sink) {
+    const std::size_t first = scan_ ? 1 : 0;
+    if (scan_) charge(0, &start);
+    // The stages from `first` up to `end` are part of the way through a batch.
+    std::size_t end = first;
+    for (JoinedRows* rows = &start;;) {
+        if (rows == nullptr) {
+            --end;
+        } else if (end < steps_.size()) {
+            stages_[end++]->start(*rows);
+        } else {
+            given_ += rows->size();
+            const bool wants_more = sink(*rows);
+            charge(steps_.size());
+            if (!wants_more) return false;
+        }
+        if (end == first) return !runtime_.context.failed();
+        rows = stages_[end - 1]->next();
+        charge(end - 1, rows);
     }
-    const bool is_sink = step == steps_.size();
-    if (is_sink) given_ += rows.size();
-    const auto push_on = [&](JoinedRows& joined) { return push(step + 1, joined, sink); };
-    const bool wants_more = is_sink ? sink(rows) : stages_[step]->push(rows, push_on);
-    charge(step);
-    return wants_more;
 }
 
-void Join::Pipeline::charge(std::size_t step) {
+void Join::Pipeline::charge(std::size_t step, const JoinedRows* given) {
     if (!runtime_.analysis) return;
     const auto now = std::chrono::steady_clock::now();
-    if (step < steps_.size())
-        runtime_.analysis->steps[&steps_[step]].seconds +=
-            std::chrono::duration<double>(now - charged_).count();
+    if (step < steps_.size()) {
+        StepReport& report = runtime_.analysis->steps[&steps_[step]];
+        report.seconds += std::chrono::duration<double>(now - charged_).count();
+        report.rows += given != nullptr ? given->size() : 0;
+    }
     charged_ = now;
 }
 

@@ -33,9 +33,11 @@ private:
 
     private:
         bool scan(RowSink sink, bool keeps_rows);
-        bool push(std::size_t step, JoinedRows& rows, RowSink sink);
-        /// For an analysis: charges the time since the last call to a step, if there is one of that number.
-        void charge(std::size_t step);
+        /// Takes a batch of the scan, or the one empty row, through all the stages.
+        bool push(JoinedRows& start, RowSink sink);
+        /// For an analysis: charges the time since the last call, and the rows that it has given, to a step
+        /// if there is one of that number.
+        void charge(std::size_t step, const JoinedRows* given = nullptr);
 
         JoinSources sources_;
         std::span<const Step> steps_;

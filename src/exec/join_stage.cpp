@@ -25,49 +25,58 @@ Matcher& JoinStage::matcher() {
     return *matcher_;
 }
 
-bool JoinStage::push(JoinedRows& left, RowSink sink) {
+void JoinStage::start(JoinedRows& left) {
+    left_ = &left;
     done_ = 0;
     answered_ = 0;
-    if (searcher_ != nullptr && searcher_->is_affordable()) {
-        searcher_->start(left, 0);
-        while (done_ < left.size() && !searcher_->is_stuck() && searcher_->is_affordable()) {
-            if (!advance(*searcher_, step_.rechecks, left, sink)) return false;
-        }
-        if (done_ == left.size()) return true;
-    }
-    const std::span<Expr* const> rechecks =
-        step_.method == Method::key ? step_.rechecks : std::span<Expr* const>();
-    matcher().start(left, done_);
-    while (done_ < left.size()) {
-        if (!advance(*matcher_, rechecks, left, sink)) return false;
-    }
-    return true;
+    shown_ = matches_.size();
+    is_searching_ = searcher_ != nullptr && searcher_->is_affordable();
+    (is_searching_ ? *searcher_ : matcher()).start(left, 0);
 }
 
-bool JoinStage::advance(Matcher& matcher, std::span<Expr* const> rechecks, JoinedRows& left, RowSink sink) {
+JoinedRows* JoinStage::next() {
     Context& context = runtime_.context;
-    if (!context.proceed()) return false;
-    matches_.resize(0);
-    done_ = matcher.next(matches_);
-    runtime_.touch(matches_.size());
-    if (is_left_join_) keep_and_pad(rechecks, left);
-    return in_batches(matches_.size(), [&](std::size_t first, unsigned size) {
-        show(left, first, size);
-        if (!is_left_join_) rows_.keep(rechecks, context);
+    while (context.proceed()) {
+        if (shown_ == matches_.size()) {
+            if (done_ == left_->size()) return nullptr;
+            fetch_matches();
+            continue;
+        }
+        const auto size = static_cast<unsigned>(std::min<std::size_t>(max_batch, matches_.size() - shown_));
+        show(shown_, size);
+        shown_ += size;
+        if (!is_left_join_) rows_.keep(rechecks(), context);
         rows_.keep(step_.filters, context);
-        return context.proceed() && (rows_.size() == 0 || sink(rows_));
-    });
+        if (rows_.size() != 0 && !context.failed()) return &rows_;
+    }
+    return nullptr;
 }
 
-void JoinStage::show(JoinedRows& left, std::size_t first, unsigned size) {
-    rows_.show(step_.cluster, {&matches_.rights[first], size}, &left, &matches_.lefts[first]);
+void JoinStage::fetch_matches() {
+    if (is_searching_ && (searcher_->is_stuck() || !searcher_->is_affordable())) {
+        is_searching_ = false;
+        matcher().start(*left_, done_);
+    }
+    matches_.resize(0);
+    shown_ = 0;
+    done_ = (is_searching_ ? *searcher_ : *matcher_).next(matches_);
+    runtime_.touch(matches_.size());
+    if (is_left_join_) keep_and_pad();
 }
 
-void JoinStage::keep_and_pad(std::span<Expr* const> rechecks, JoinedRows& left) {
+std::span<Expr* const> JoinStage::rechecks() const {
+    return is_searching_ || step_.method == Method::key ? step_.rechecks : std::span<Expr* const>();
+}
+
+void JoinStage::show(std::size_t first, unsigned size) {
+    rows_.show(step_.cluster, {&matches_.rights[first], size}, left_, &matches_.lefts[first]);
+}
+
+void JoinStage::keep_and_pad() {
     padded_.resize(0);
     in_batches(matches_.size(), [&](std::size_t first, unsigned size) {
-        show(left, first, size);
-        rows_.keep(rechecks, runtime_.context);
+        show(first, size);
+        rows_.keep(rechecks(), runtime_.context);
         rows_.keep(step_.on, runtime_.context);
         for (std::size_t at = first; at < first + rows_.size(); ++at) {
             pad_up_to(matches_.lefts[at]);

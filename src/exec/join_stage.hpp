@@ -10,15 +10,18 @@ class JoinStage {
 public:
     JoinStage(JoinSources& sources, const Step& step, Runtime& runtime);
 
-    /// Returns false if the sink did, or if the run has failed.
-    bool push(JoinedRows& left, RowSink sink);
+    /// The batch must last until `next` is done with it.
+    void start(JoinedRows& left);
+    /// The next batch of joined rows. Null if there are no more, or if the run has failed.
+    JoinedRows* next();
 
 private:
     Matcher& matcher();
-    /// Takes the matcher's next pairs through to the sink. `rechecks` is what they are not yet known to meet.
-    bool advance(Matcher& matcher, std::span<Expr* const> rechecks, JoinedRows& left, RowSink sink);
-    void show(JoinedRows& left, std::size_t first, unsigned size);
-    void keep_and_pad(std::span<Expr* const> rechecks, JoinedRows& left);
+    void fetch_matches();
+    /// What the matches are not yet known to meet.
+    std::span<Expr* const> rechecks() const;
+    void show(std::size_t first, unsigned size);
+    void keep_and_pad();
     void pad_up_to(unsigned left);
 
     JoinSources& sources_;
@@ -29,7 +32,11 @@ private:
     /// Beside a searcher, it is made only when it is needed.
     std::unique_ptr<Matcher> matcher_;
 
+    JoinedRows* left_ = nullptr;
+    bool is_searching_ = false;
     Matches matches_;
+    /// How many of those have been handed on.
+    std::size_t shown_ = 0;
     Matches padded_;
     JoinedRows rows_;
     /// How many rows of the left batch the matcher is done with, and how many have been given a row.
