@@ -34,6 +34,17 @@ std::string rows(World& world, std::string_view sql) {
     return text;
 }
 
+long rows_touched(World& world, const std::string& sql) {
+    return rows_touched(rows(world, "EXPLAIN ANALYZE " + sql));
+}
+
+long rows_touched(std::string_view analysis) {
+    constexpr std::string_view words = "touched ";
+    const std::size_t last_line = analysis.rfind(words);
+    REQUIRE_MESSAGE(last_line != std::string_view::npos, analysis);
+    return std::stol(std::string(analysis.substr(last_line + words.size())));
+}
+
 unsigned seed_count(unsigned usual) {
     const char* effort = std::getenv("TABULA_EFFORT");
     return effort != nullptr ? usual * static_cast<unsigned>(std::stoul(effort)) : usual;

@@ -69,6 +69,10 @@ template <class Outcome> bool fails(const Outcome& result, ErrorCode code, std::
 /// A statement's rows as "a|b;c|d", or its error.
 std::string rows(World& world, std::string_view sql);
 
+/// How many rows a query touched, by its EXPLAIN ANALYZE or by what a view's `explain_analyze` gave.
+long rows_touched(World& world, const std::string& sql);
+long rows_touched(std::string_view analysis);
+
 /// How many seeds a random test tries: `usual`, times the environment's TABULA_EFFORT if that is set.
 unsigned seed_count(unsigned usual);
 

@@ -48,16 +48,30 @@ bool PageScan::visit(PageJoin& join, PageSink sink) const {
     return join.mask().words == 0 || sink(join);
 }
 
+bool PageScan::try_search(const AccessPath& path, std::size_t most) {
+    const bool has_few = search(path, runtime_.context, most, batch_);
+    runtime_.touch(batch_.size());
+    if (!has_few) return false;
+    candidates_.swap(batch_);
+    searched_ = &path;
+    return true;
+}
+
+/// The paths race: each is asked for a few candidates, and then for more. So the work follows the best of
+/// them, whatever the estimates say.
 void PageScan::choose_search(const Index* except) {
     constexpr std::size_t too_few_to_better = 8;
-    for (const AccessPath& path : paths_.searches) {
-        if (searched_ != nullptr && candidates_.size() <= too_few_to_better) return;
-        if (except != nullptr && path.lookups.size() == 1 && path.lookups[0].index == except) continue;
-        const bool has_few = search(path, runtime_.context, most_for(path.lookups[0]), batch_);
-        runtime_.touch(batch_.size());
-        if (!has_few) continue;
-        candidates_.swap(batch_);
-        searched_ = &path;
+    std::size_t allowance = paths_.searches.size() > 1 ? too_few_to_better : SIZE_MAX;
+    for (bool has_open_path = true; has_open_path; allowance *= 4) {
+        has_open_path = false;
+        for (const AccessPath& path : paths_.searches) {
+            if (searched_ != nullptr && candidates_.size() <= too_few_to_better) return;
+            if (&path == searched_ ||
+                (except != nullptr && path.lookups.size() == 1 && path.lookups[0].index == except))
+                continue;
+            const std::size_t most = most_for(path.lookups[0]);
+            if (!try_search(path, std::min(most, allowance)) && allowance < most) has_open_path = true;
+        }
     }
 }
 

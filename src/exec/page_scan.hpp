@@ -43,6 +43,7 @@ private:
     void evaluate_tests();
     /// How many candidates a lookup may give and still be the quickest way.
     std::size_t most_for(const Lookup& lookup) const;
+    bool try_search(const AccessPath& path, std::size_t most);
     /// Lists the candidates of the path that has the fewest, unless all have too many.
     void choose_search(const Index* except);
     Walk walk_in_order(PageSink sink, const Quota& quota);

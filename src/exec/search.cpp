@@ -69,10 +69,7 @@ bool search_current(const Table& table, const Lookup& lookup, std::span<const Da
         if (most != 0) search_key(table, values[0], slots);
         return most != 0;
     }
-    if (lookup.is_spatial()) {
-        const std::size_t before = slots.size();
-        return search_space(lookup, values, most, slots) && slots.size() - before <= most;
-    }
+    if (lookup.is_spatial()) return search_space(lookup, values, most, slots);
     IndexValues room;
     const std::optional<std::span<const Datum>> equal = indexed_values(lookup, values, room);
     if (!equal) return true;

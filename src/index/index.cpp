@@ -105,10 +105,14 @@ bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t mos
         cells *= static_cast<double>(last[axis] - first[axis] + 1);
     }
     if (cells > static_cast<double>(most)) return false;
+    std::size_t room = most;
     for (std::int64_t z = first[2]; z <= last[2]; ++z) {
         for (std::int64_t y = first[1]; y <= last[1]; ++y) {
             for (std::int64_t x = first[0]; x <= last[0]; ++x) {
-                hash_.each(hash_.find(cell_key(x, y, z)), [&](std::uint32_t slot) {
+                const HashIndex::Group& group = hash_.find(cell_key(x, y, z));
+                if (group.size() > room) return false;
+                room -= group.size();
+                hash_.each(group, [&](std::uint32_t slot) {
                     slots.push_back(slot);
                     return true;
                 });

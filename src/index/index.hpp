@@ -76,7 +76,8 @@ public:
     /// How many different values its first few columns have together; 0 if it does not know.
     std::size_t distinct(std::size_t columns) const;
 
-    /// For a spatial index. It returns false if it would look at more than `most` cells.
+    /// For a spatial index. It returns false if it would look at more than `most` cells, or give more than
+    /// `most` slots.
     bool box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const;
 
     /// The same for the box that holds a ball, with room for rounding.

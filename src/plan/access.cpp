@@ -190,7 +190,11 @@ void add_access_paths(const Table& table, unsigned source, std::span<Expr* const
         if (const std::optional<Lookup> ball = test ? ball_in(table, *test) : std::nullopt)
             paths.push_back({&table, {*ball}, ball->estimated_rows});
     }
-    std::ranges::stable_sort(paths, {}, &AccessPath::estimated_rows);
+    // The key needs no index, so trying it first keeps an added index from ever costing more.
+    std::ranges::stable_sort(paths, {}, [](const AccessPath& path) {
+        const auto is_index = [](const Lookup& lookup) { return lookup.index != nullptr; };
+        return std::pair(std::ranges::any_of(path.lookups, is_index), path.estimated_rows);
+    });
 }
 
 std::optional<OrderedPath> ordered_path(const Table& table, const Expr& key,

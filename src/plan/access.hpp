@@ -76,7 +76,7 @@ struct OrderedPath {
 
 /// What a scan may use.
 struct ScanPaths {
-    /// The one with the fewest estimated rows first.
+    /// Those by key first, and then the one with the fewest estimated rows.
     std::vector<AccessPath> searches;
     /// Set if only the first rows in some order are wanted.
     std::optional<OrderedPath> ordered;

@@ -179,7 +179,8 @@ ScanPlan plan_scan(const Plan& plan, const Cluster& cluster, std::vector<Expr*> 
     }
     scan.cost = scan.rows_read * scan_cost;
     if (!scan.paths.searches.empty()) {
-        const AccessPath& best = scan.paths.searches[0];
+        const AccessPath& best =
+            *std::ranges::min_element(scan.paths.searches, {}, &AccessPath::estimated_rows);
         scan.rows_read = std::min(scan.rows_read, best.estimated_rows);
         scan.rows_given = std::min(scan.rows_given, best.estimated_rows);
         scan.cost = std::min(scan.cost, cost_of_search(best));

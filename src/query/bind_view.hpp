@@ -9,7 +9,7 @@
 
 namespace tabula::detail {
 
-/// A source has the number of its term, and a value is the parameter with the number of its node.
+/// A value is the parameter with the number of its node.
 struct BoundView {
     ExprPool exprs;
     /// Each is the `input` of the next, and the last is the whole view.

@@ -9,11 +9,14 @@
 namespace tabula::detail {
 
 ViewNames::ViewNames(std::span<const Term> terms) {
+    unsigned side = 0;
     for (const Term& term : terms) {
+        if (term.starts_side && &term != terms.data()) ++side;
+        if (term.role == Role::optional && !term.reads) continue;
         Source source;
         source.table = term.table;
         source.role = term.role;
-        source.side = sources_.empty() ? 0 : sources_.back().side + (term.starts_side ? 1 : 0);
+        source.side = side;
         source.name = term.table->schema().name;
         if (std::ranges::count(sources_, term.table, &Source::table) != 0)
             source.name += std::to_string(source.side + 1);

@@ -23,7 +23,8 @@ class ViewNames {
 public:
     explicit ViewNames(std::span<const Term> terms);
 
-    /// One for each term. A table that an earlier side has too is named by its side, as in "health2".
+    /// One for each term but those of `IncludeInactive`, which change nothing. A table that an earlier side
+    /// has too is named by its side, as in "health2".
     const std::vector<Source>& sources() const { return sources_; }
     /// The source that gives the key of a side.
     unsigned key_source(unsigned side) const;

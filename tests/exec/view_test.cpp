@@ -49,7 +49,7 @@ TEST_CASE("an index has a loop's writes however the loop is left") {
     CHECK(world.lookup(&Health::team, 2) == entities[0]);
     CHECK(!units.where(col(&Health::team) == 1).exists());
     CHECK(units.where(col(&Health::team) == 2).explain() ==
-          "scan health (2000 rows, pages 98% full) using index health_team where team = ?\n");
+          "scan health (2000 rows, pages 98% full) using index health_team where health.team = ?\n");
     CHECK(units.where(col(&Health::team) == 2).explain_analyze().find("using index") != std::string::npos);
     CHECK(units.where(col(&Health::team) == 0).explain_analyze().find("index") == std::string::npos);
 }

@@ -1,5 +1,5 @@
 // Random queries, each stated as a typed view and as SQL, in a world with indexes and in one without.
-// All four must give the same rows in the same order.
+// All four must give the same rows in the same order, and the indexes must not make a view touch many more.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -96,6 +96,8 @@ public:
 
     /// Returns the rows on which both forms agree.
     std::string run();
+    /// What the view's `explain_analyze` then gave.
+    const std::string& analysis() const { return analysis_; }
 
 private:
     using Single = Twin<decltype(std::declval<World&>().query<With<Soldier>>().limit(0))>;
@@ -263,7 +265,8 @@ private:
         const std::array columns = {fmt::format("ifnull(s{}.entity, 0)", Queries)...};
         const std::string sql = twin.select(fmt::to_string(fmt::join(columns, ", ")));
         std::string typed = fmt::to_string(fmt::join(matches, ";"));
-        INFO(sql, "\n", twin.view.explain());
+        analysis_ = twin.view.explain_analyze();
+        INFO(sql, "\n", analysis_);
         REQUIRE(typed == rows(world_, sql));
         return typed;
     }
@@ -271,6 +274,7 @@ private:
     World& world_;
     std::span<const Entity> army_;
     Dice dice_;
+    std::string analysis_;
 };
 
 std::string TwinMaker::run() {
@@ -317,8 +321,12 @@ TEST_CASE("a typed view and its SQL give the same rows, with indexes and without
         for (unsigned seed = 0; seed < queries; ++seed) {
             CAPTURE(size);
             CAPTURE(seed);
-            const std::string found = TwinMaker(plain, army, seed).run();
-            REQUIRE(TwinMaker(indexed, army, seed).run() == found);
+            TwinMaker without(plain, army, seed);
+            TwinMaker with(indexed, army, seed);
+            const std::string found = without.run();
+            REQUIRE(with.run() == found);
+            INFO(without.analysis(), with.analysis());
+            CHECK(rows_touched(with.analysis()) <= 3 * rows_touched(without.analysis()));
             with_rows += found.empty() ? 0U : 1U;
         }
     }

@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::array path_columns = {"n", "team", "path", "mass", "mixed"};
 
-long rows_touched(World& world, const std::string& sql) {
-    const Result<ResultSet> plan = world.sql("EXPLAIN ANALYZE " + sql);
-    REQUIRE_OK(plan);
-    const std::string_view last_line = plan->rows.back()[0].view();
-    REQUIRE(last_line.starts_with("touched "));
-    return std::stol(std::string(last_line.substr(last_line.find(' '))));
-}
-
 /// One table in two worlds, of which the second has indexes.
 class PathTrial {
 public:
@@ -184,12 +176,12 @@ TEST_CASE("a view's join turns from an index to a hash when one value has most o
     const auto comrades = [&](int low, int high) {
         return world.query<const Health>()
             .where(col(&Health::hp) >= low && col(&Health::hp) < high)
-            .join(world.query<const Health>().where(col(&Health::hp) % 500 == 7),
-                  on(&Health::team, &Health::team));
+            .left_join(world.query<const Health>().where(col(&Health::hp) % 500 == 7),
+                       on(&Health::team, &Health::team));
     };
     CHECK(comrades(0, 100).count() == 200);
     CHECK(comrades(0, 100).explain_analyze().find("by hash") != std::string::npos);
-    CHECK(comrades(1000, 1100).count() == 1);
+    CHECK(comrades(1000, 1100).count() == 100);
     CHECK(comrades(1000, 1100).explain_analyze().find("using index") != std::string::npos);
 }
 
