@@ -43,13 +43,14 @@ private:
     void enter(const Datum* row);
     Selection not_behind_cutoff(Columns columns);
     void prune(std::size_t width);
+    void sort_by_prefix();
 
     std::span<const SortKey> order_;
     Context& context_;
     std::uint64_t wanted_ = every_row;
     RowBuffer rows_{context_};
     RowBuffer spare_{context_};
-    std::vector<Entry> entries_;
+    UnsetVector<Entry> entries_;
     std::uint32_t arrived_ = 0;
     /// Whether rows with one prefix are sure to tie.
     bool prefixes_decide_ = false;
@@ -57,6 +58,8 @@ private:
     const Datum* cutoff_ = nullptr;
 
     UnsetVector<std::uint16_t> picked_;
+    UnsetVector<Entry> spare_entries_;
+    SlotList starts_;
     std::vector<Datum*> sorted_rows_;
     SlotList sorted_arrivals_;
 };
