@@ -49,7 +49,7 @@ using SlotList = UnsetVector<std::uint32_t>;
 
 inline void append(SlotList& list, std::span<const std::uint32_t> more) {
     list.resize(list.size() + more.size());
-    std::ranges::copy(more, list.data() + list.size() - more.size());
+    std::copy_n(more.data(), more.size(), list.data() + list.size() - more.size());
 }
 
 constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {

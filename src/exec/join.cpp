@@ -70,7 +70,7 @@ bool Join::Pipeline::scan(RowSink sink, bool keeps_rows) {
     const BoundQuery& query = sources_.plan.query;
     const std::uint64_t wanted = query.grouped ? 1 : window_of(query, runtime_.context).end();
     const auto found = [&] { return given_; };
-    const PageScan::Quota quota{static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX)), found};
+    const TableScan::Quota quota{static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX)), found};
     return scan_->run(push_on, keeps_rows, &quota);
 }
 

@@ -4,33 +4,26 @@
 #include <algorithm>
 #include <numeric>
 
+#include "exec/membership.hpp"
 #include "exec/search.hpp"
+#include "index/slot_sort.hpp"
 
 namespace tabula::detail {
 namespace {
 
-/// Checks that a slot which one table of a cluster has offered is in the cluster.
-class OtherMembers {
-public:
-    OtherMembers(const Plan& plan, const Step& step, const Table& offering)
-        : terms_(terms_of(plan, plan.clusters[step.cluster])) {
-        std::erase_if(terms_, [&](const Term& term) {
-            return term.role == Role::optional || (term.role == Role::required && term.table == &offering);
-        });
-    }
-
-    bool allow(std::uint32_t slot) const {
-        for (const Term& term : terms_) {
-            const Page* page = term.table->page(page_of(slot));
-            if ((page != nullptr && page->has(offset_of(slot))) != (term.role == Role::required))
-                return false;
+/// Drops the matches, which one table of a cluster has offered, that its other tables rule out.
+void keep_members(std::span<const Term> terms, const Table& offering, Matches& matches) {
+    for (const Term& term : terms) {
+        if (!has_a_say(term, offering)) continue;
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < matches.size(); ++i) {
+            matches.lefts[kept] = matches.lefts[i];
+            matches.rights[kept] = matches.rights[i];
+            kept += allows(term, matches.rights[i]) ? 1U : 0U;
         }
-        return true;
+        matches.resize(kept);
     }
-
-private:
-    std::vector<Term> terms_;
-};
+}
 
 const Table& first_required_table(const Plan& plan, const Step& step) {
     const std::vector<Cluster::Member>& members = plan.clusters[step.cluster].members;
@@ -43,13 +36,20 @@ class KeyMatcher final : public Matcher {
 public:
     KeyMatcher(const Plan& plan, const Step& step, Context& context)
         : table_(first_required_table(plan, step)),
-          others_(plan, step, table_),
+          terms_(terms_of(plan, plan.clusters[step.cluster])),
           probe_(*step.probes[0]),
           context_(context) {}
 
     void start(JoinedRows& left, unsigned /*first*/) override { left_ = &left; }
 
     unsigned next(Matches& matches) override {
+        if (probe_.op == Op::column && probe_.column->type == ColumnType::entity) {
+            match(matches,
+                  [rows = left_->batch().rows(probe_.source), offset = probe_.column->offset](unsigned i) {
+                      return rows[i] != nullptr ? load<Entity>(rows[i] + offset) : Entity{};
+                  });
+            return left_->size();
+        }
         const Vector& keys = evaluate(probe_, left_->batch(), context_);
         if (keys.is(ValueType::integer)) {
             match(matches, [cells = keys.cells()](unsigned i) { return Entity::from_id(cells[i].integer); });
@@ -68,15 +68,16 @@ private:
         std::size_t found = 0;
         for (unsigned i = 0; i < size; ++i) {
             const Entity entity = entity_at(i);
-            if (table_.page_with(entity) == nullptr || !others_.allow(entity.slot())) continue;
+            if (table_.page_with(entity) == nullptr) continue;
             lefts[found] = i;
             rights[found++] = entity.slot();
         }
         matches.resize(found);
+        keep_members(terms_, table_, matches);
     }
 
     const Table& table_;
-    OtherMembers others_;
+    std::vector<Term> terms_;
     const Expr& probe_;
     Context& context_;
     JoinedRows* left_ = nullptr;
@@ -85,7 +86,7 @@ private:
 class SearchingMatcher final : public IndexMatcher {
 public:
     SearchingMatcher(const Plan& plan, const Step& step, Context& context)
-        : search_(*step.search), others_(plan, step, *search_.path.table), context_(context) {
+        : search_(*step.search), terms_(terms_of(plan, plan.clusters[step.cluster])), context_(context) {
         for (const Lookup& lookup : search_.path.lookups) {
             lookup.each_operand([&](Expr* operand) { operands_.push_back(operand); });
             ends_.push_back(operands_.size());
@@ -116,12 +117,11 @@ public:
             if (is_stuck_) break;
             excess_ =
                 std::max(0.0, excess_ + static_cast<double>(slots_.size()) - search_.affordable_candidates);
-            std::ranges::sort(slots_);
+            sort_slots(slots_, spare_);
             slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
-            for (const std::uint32_t slot : slots_) {
-                if (others_.allow(slot)) matches.add(row_, slot);
-            }
+            for (const std::uint32_t slot : slots_) matches.add(row_, slot);
         }
+        keep_members(terms_, *search_.path.table, matches);
         return row_;
     }
 
@@ -140,7 +140,7 @@ private:
     }
 
     const IndexSearch& search_;
-    OtherMembers others_;
+    std::vector<Term> terms_;
     Context& context_;
     /// What each lookup needs, and where that of each ends.
     std::vector<Expr*> operands_;
@@ -157,6 +157,7 @@ private:
     std::vector<Datum> values_;
     Arena texts_;
     SlotList slots_;
+    SlotList spare_;
 };
 
 class HashMatcher final : public BuildingMatcher {
@@ -171,7 +172,7 @@ public:
         groups_.assign(left.size(), RowSet::absent);
         if (members_.empty()) return;
         const Columns probes = projection_(step_.probes, left.batch(), {left.size()}, context_);
-        std::ranges::copy(keys_.find(probes), groups_.begin());
+        std::copy_n(keys_.find(probes).data(), left.size(), groups_.data());
         for (std::size_t key = 0; key < probes.vectors.size(); ++key) {
             const Vector& values = *probes.vectors[key];
             if (step_.nulls_match[key] || values.is(ValueType::integer)) continue;

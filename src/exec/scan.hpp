@@ -4,7 +4,7 @@
 
 #include "exec/joined_rows.hpp"
 #include "exec/operator.hpp"
-#include "exec/page_scan.hpp"
+#include "exec/table_scan.hpp"
 
 namespace tabula::detail {
 
@@ -14,14 +14,13 @@ public:
     Scan(JoinSources& sources, const Step& step, Runtime& runtime);
 
     /// The ids of a cluster that is a query hold only until the next batch, unless `keeps_rows` is set.
-    bool run(RowSink sink, bool keeps_rows, const PageScan::Quota* quota = nullptr);
+    bool run(RowSink sink, bool keeps_rows, const TableScan::Quota* quota = nullptr);
     /// What the last run went through, as in "index health_team". Empty if it read every row.
-    std::string describe_way() const { return pages_ ? pages_->describe_way() : ""; }
+    std::string describe_way() const { return tables_ ? tables_->describe_way() : ""; }
 
 private:
     bool run_query(RowSink sink, bool keeps_rows);
     bool emit_numbers(std::size_t first, unsigned size, RowSink sink);
-    bool emit(RowSink sink);
 
     const JoinSources& sources_;
     const Step& step_;
@@ -29,14 +28,11 @@ private:
     JoinedRows rows_;
 
     /// For tables.
-    std::optional<PageScan> pages_;
+    std::optional<TableScan> tables_;
     /// For a query.
     OperatorPtr query_;
     RowBuffer query_rows_{runtime_.context};
     SlotList numbers_;
 };
-
-/// A term for each member of a cluster of tables.
-std::vector<Term> terms_of(const Plan& plan, const Cluster& cluster);
 
 }  // namespace tabula::detail

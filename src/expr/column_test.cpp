@@ -71,7 +71,7 @@ bool is_column_or_key(const Expr& expr, unsigned source) {
     return (expr.op == Op::column || expr.op == Op::key) && expr.source == source;
 }
 
-std::optional<ColumnTest> with_column_first(const Expr& condition, unsigned source) {
+std::optional<ColumnTest> with_column_first(Expr& condition, unsigned source) {
     for (const unsigned side : {0U, 1U}) {
         const Expr* column = condition.args[side];
         Expr* value = condition.args[1 - side];
@@ -84,7 +84,7 @@ std::optional<ColumnTest> with_column_first(const Expr& condition, unsigned sour
 
 }  // namespace
 
-std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source) {
+std::optional<ColumnTest> as_column_test(Expr& condition, unsigned source) {
     return is_comparison(condition.op) ? with_column_first(condition, source) : std::nullopt;
 }
 

@@ -14,11 +14,11 @@ struct ColumnTest {
     const Expr* column;
     Op op;
     Expr* value;
-    const Expr* condition;
+    Expr* condition;
 };
 
 /// The condition as a test of a column or the key of `source`, if it has that form.
-std::optional<ColumnTest> as_column_test(const Expr& condition, unsigned source);
+std::optional<ColumnTest> as_column_test(Expr& condition, unsigned source);
 /// The same for what an index can answer, which also takes in IS, and IN with a subquery. For the latter,
 /// `op` is `subquery` and `value` is the condition itself.
 std::optional<ColumnTest> as_index_test(Expr& condition, unsigned source);

@@ -9,13 +9,10 @@ double number_at(const Vector& values, unsigned i) {
 
 template <class Real> void test_range_in(std::span<const Vector* const> args, unsigned count, Payload* out) {
     const std::size_t axes = args.size() / 2;
+    const auto at = [&](std::size_t arg, unsigned i) { return static_cast<Real>(number_at(*args[arg], i)); };
     for (unsigned i = 0; i < count; ++i) {
-        RangedPoint<Real> first{{}, static_cast<Real>(number_at(*args.back(), i)), 0};
-        RangedPoint<Real> second{};
-        for (std::size_t axis = 0; axis < axes; ++axis) {
-            first.at[axis] = static_cast<Real>(number_at(*args[axis], i));
-            second.at[axis] = static_cast<Real>(number_at(*args[axes + axis], i));
-        }
+        const RangedPoint<Real> first{{at(0, i), at(1, i), axes == 3 ? at(2, i) : 0}, at(2 * axes, i), 0};
+        const RangedPoint<Real> second{{at(axes, i), at(axes + 1, i), axes == 3 ? at(5, i) : 0}, 0, 0};
         out[i].integer = first.matches(second) && first.is_valid() && second.is_valid() ? 1 : 0;
     }
 }

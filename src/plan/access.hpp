@@ -1,7 +1,7 @@
 // The ways to reach a table's rows other than by reading them all. Typed queries and SQL both ask here.
 //
 // The planner lists every way that a query's conditions allow, the likeliest first. Which of them a scan
-// takes is decided when it runs (exec/page_scan.hpp), since only then are the values known.
+// takes is decided when it runs (exec/table_scan.hpp), since only then are the values known.
 #pragma once
 
 #include <optional>

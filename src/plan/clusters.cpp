@@ -94,7 +94,7 @@ bool is_own_condition(const Expr& condition, const Cluster& cluster, const Bound
            !gives_key && !reads_outer_row(condition, query);
 }
 
-std::optional<ColumnTest> as_bitmap_test(const Expr& condition, const Cluster& cluster) {
+std::optional<ColumnTest> as_bitmap_test(Expr& condition, const Cluster& cluster) {
     for (const auto [source, role] : cluster.members) {
         if (role != Role::required || condition.sources != source_bit(source)) continue;
         const std::optional<ColumnTest> test = as_column_test(condition, source);

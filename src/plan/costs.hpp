@@ -15,6 +15,8 @@ inline constexpr double spatial_cost = 500;
 inline constexpr double build_cost = 40;
 inline constexpr double probe_cost = 15;
 inline constexpr double grid_probe_cost = 5;
+/// The least that a row of a grid costs, which is when the grid fits the cache.
+inline constexpr double grid_build_cost = 8;
 /// Handing on a row of a join.
 inline constexpr double output_cost = 2;
 /// Pairing two rows and testing a condition on them.

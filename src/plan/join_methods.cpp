@@ -189,8 +189,10 @@ private:
         matches_ = std::min(matches_, best.estimated_rows);
         if (should_suffice) step_.cost = cost;
         const double affordable = affordable_candidates(best);
-        step_.search = {std::move(best), should_suffice, affordable,
-                        is_changing() ? HUGE_VAL : cluster_.scan.rows_read};
+        const double building = step_.method == Method::distance ? grid_build_cost : candidate_cost;
+        const double patience =
+            is_changing() ? HUGE_VAL : cluster_.scan.rows_read * building / candidate_cost;
+        step_.search = {std::move(best), should_suffice, affordable, patience};
     }
 
     double affordable_candidates(const AccessPath& path) const {

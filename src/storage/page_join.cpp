@@ -31,11 +31,11 @@ bool PageJoin::next() {
     }
 }
 
-bool PageJoin::seek(std::uint32_t index, const PageMask* among) {
+bool PageJoin::seek(std::uint32_t index) {
     constexpr std::uint32_t all_words = (1U << page_words) - 1;
     index_ = index;
-    std::uint32_t words = among != nullptr ? among->words : all_words;
-    bool full = among == nullptr;
+    std::uint32_t words = all_words;
+    bool full = true;
     for (unsigned i = 0; i < count_; ++i) {
         const Page* page = pages_[i] = terms_[i].table->page(index);
         if (terms_[i].role == Role::required) {
@@ -53,7 +53,7 @@ bool PageJoin::seek(std::uint32_t index, const PageMask* among) {
     }
     for (std::uint32_t left = words; left != 0; left &= left - 1) {
         const unsigned word = lowest_bit(left);
-        std::uint64_t bits = among != nullptr ? among->bits[word] : ~std::uint64_t{0};
+        std::uint64_t bits = ~std::uint64_t{0};
         for (unsigned i = 0; i < count_; ++i) {
             if (pages_[i] == nullptr || terms_[i].role == Role::optional) continue;
             if (terms_[i].role == Role::required && pages_[i]->count == page_slots) continue;

@@ -27,8 +27,8 @@ public:
 
     /// Moves to the next page that has a match.
     TABULA_API bool next();
-    /// Moves to a given page, and looks only at the offsets in `among`; false if nothing there matches.
-    TABULA_API bool seek(std::uint32_t index, const PageMask* among = nullptr);
+    /// Moves to a given page; false if nothing there matches.
+    TABULA_API bool seek(std::uint32_t index);
 
     /// The page that `next` will try first, if that is known yet; otherwise this one.
     std::uint32_t upcoming() const {
