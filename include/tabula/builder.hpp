@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 namespace tabula {
 

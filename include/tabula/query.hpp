@@ -81,7 +81,7 @@ public:
                       "(Row& for Row, const Row& for const Row, a pointer for Optional<Row>, nothing for "
                       "tags, With and Without), and return void or Flow");
         if constexpr (valid) {
-            return Visitor::each(*front_, terms_, term_count, fn);
+            return Visitor::each(*hot_, terms_, term_count, fn);
         } else {
             return {};
         }
@@ -95,9 +95,8 @@ public:
                       "Tabula: the callback must take the same parameters as a callback of each(), return "
                       "void, and not be mutable");
         return detail::split_loop(
-            *front_, terms_, nullptr, [&]([[maybe_unused]] detail::Share share, LoopCommands&) {
-                if constexpr (valid)
-                    Visitor::template each<const Fn>(*front_, terms_, term_count, fn, &share);
+            *hot_, terms_, nullptr, [&]([[maybe_unused]] detail::Share share, LoopCommands&) {
+                if constexpr (valid) Visitor::template each<const Fn>(*hot_, terms_, term_count, fn, &share);
             });
     }
     /// The same for `fn(LoopCommands&, [Entity,] rows...)`.
@@ -107,11 +106,11 @@ public:
                       "Tabula: the callback must take LoopCommands& and then the same parameters as a "
                       "callback of each(), return void, and not be mutable");
         return detail::split_loop(
-            *front_, terms_, &commands, [&]([[maybe_unused]] detail::Share share, LoopCommands& own) {
+            *hot_, terms_, &commands, [&]([[maybe_unused]] detail::Share share, LoopCommands& own) {
                 [[maybe_unused]] auto bound = [&](auto&&... rows) -> decltype(fn(own, rows...)) {
                     fn(own, rows...);
                 };
-                if constexpr (valid) Visitor::each(*front_, terms_, term_count, bound, &share);
+                if constexpr (valid) Visitor::each(*hot_, terms_, term_count, bound, &share);
             });
     }
 
@@ -126,23 +125,23 @@ public:
                       "Tabula: the callback must take an optional std::span<const Entity> and then a "
                       "std::span of each of the query's rows in order, and return void or Flow");
         if constexpr (valid) {
-            return Visitor::each_run(*front_, terms_, term_count, fn);
+            return Visitor::each_run(*hot_, terms_, term_count, fn);
         } else {
             return {};
         }
     }
 
     /// How many entities match. It reads no row.
-    std::size_t count() const { return detail::Loop(*front_, terms_, term_count, nullptr).count(); }
+    std::size_t count() const { return detail::Loop(*hot_, terms_, term_count, nullptr).count(); }
 
     /// Whether the entity is alive and matches.
     bool contains(Entity entity) const { return detail::matches(terms_, term_count, entity); }
 
     /// The entity's rows if it matches. They are valid as long as those of `World::find`.
     std::optional<Rows> get(Entity entity) const {
-        (detail::check_read(*front_, detail::TermOf<Terms>::reads
-                                         ? detail::fingerprint<typename detail::TermOf<Terms>::Row>
-                                         : detail::fingerprint<Inactive>),
+        (detail::check_read(*hot_, detail::TermOf<Terms>::reads
+                                       ? detail::fingerprint<typename detail::TermOf<Terms>::Row>
+                                       : detail::fingerprint<Inactive>),
          ...);
         if (!contains(entity)) return std::nullopt;
         std::byte* rows[Visitor::list_count];
@@ -157,44 +156,43 @@ public:
     template <class Fn> Status update(Entity entity, Fn fn) const {
         constexpr bool valid = Visitor::template Each<Fn>::valid;
         static_assert(valid, "Tabula: the callback must take the same parameters as a callback of each()");
-        if (!contains(entity)) return detail::missing_row(*front_, entity, "this query");
-        if (Status allowed = detail::admit(*front_, terms_, term_count); detail::failed(allowed))
+        if (!contains(entity)) return detail::missing_row(*hot_, entity, "this query");
+        if (Status allowed = detail::admit(*hot_, terms_, term_count); detail::failed(allowed))
             return allowed;
-        detail::Reading reading(*front_, terms_, term_count);
+        detail::LoopLock lock(*hot_, terms_, term_count);
         for (const detail::Term& term : terms_) {
             detail::Page* page = term.writes ? term.table->page_with(entity) : nullptr;
-            if (page != nullptr) detail::before_write(*front_, *term.table, *page, entity.slot());
+            if (page != nullptr) detail::before_write(*hot_, *term.table, *page, entity.slot());
         }
         std::byte* rows[Visitor::list_count];
         detail::find_rows(terms_, term_count, entity, rows);
         if constexpr (valid) Visitor::one(fn, entity, rows);
-        return reading.end();
+        return lock.end();
     }
 
 private:
     friend class World;
     template <class, class, unsigned> friend class detail::Refinable;
 
-    detail::ViewSpec view_spec() const { return {*front_, terms_}; }
+    detail::ViewSpec view_spec() const { return {*hot_, terms_}; }
 
     static constexpr bool skips_inactive =
         detail::occurrences<Inactive, typename detail::TermOf<Terms>::Row...> == 0;
     static constexpr unsigned term_count = sizeof...(Terms) + (skips_inactive ? 1 : 0);
 
-    template <class Traits> TABULA_INLINE static detail::Term make_term(detail::Front& front) {
+    template <class Traits> TABULA_INLINE static detail::Term make_term(detail::HotState& hot) {
         using Row = typename Traits::Row;
-        detail::Table* table = front.tables.find(detail::fingerprint<Row>);
-        if (table == nullptr) table = detail::table_for_query(front, detail::row_type<Row>);
+        detail::Table* table = hot.tables.find(detail::fingerprint<Row>);
+        if (table == nullptr) table = detail::table_for_query(hot, detail::row_type<Row>);
         return {table, Traits::role, Traits::reads, Traits::writes, false};
     }
 
-    explicit Query(detail::Front& front)
-        : front_(&front), terms_{make_term<detail::TermOf<Terms>>(front)...} {
+    explicit Query(detail::HotState& hot) : hot_(&hot), terms_{make_term<detail::TermOf<Terms>>(hot)...} {
         if constexpr (skips_inactive)
-            terms_[term_count - 1] = {front.inactive, detail::Role::excluded, false, false, false};
+            terms_[term_count - 1] = {hot.inactive, detail::Role::excluded, false, false, false};
     }
 
-    detail::Front* front_;
+    detail::HotState* hot_;
     detail::Term terms_[term_count];
 };
 

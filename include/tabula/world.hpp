@@ -65,7 +65,7 @@ public:
         static_assert(((detail::TableRow<Rows> || detail::SingletonRow<Rows>) && ...),
                       "Tabula: declare this type with TABULA_TABLE or TABULA_SINGLETON");
         const detail::RowType* types[] = {&detail::row_type<Rows>...};
-        return detail::define_types(*front_, types);
+        return detail::define_types(*hot_, types);
     }
     /// Adds a table that has no C++ type. Its rows are reached by name, and through SQL.
     TABULA_API Status define(const TableSpec& spec);
@@ -97,13 +97,13 @@ public:
     /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
     /// already had this generation.
     template <class... Rows> Status spawn_at(Entity key, Rows... rows) {
-        if (!key) return detail::null_key(*front_);
+        if (!key) return detail::null_key(*hot_);
         return spawn_checked(key, rows...).status();
     }
 
     /// `count` entities, each with copies of these rows; all of them or none.
     template <class... Rows> Result<std::vector<Entity>> spawn_many(std::size_t count, const Rows&... rows) {
-        if (Status room = detail::check_room(*front_, count); detail::failed(room)) return room;
+        if (Status room = detail::check_room(*hot_, count); detail::failed(room)) return room;
         std::vector<Entity> entities;
         entities.reserve(count);
         Status status = transaction([&]() -> Status {
@@ -139,9 +139,9 @@ public:
     TABULA_API Status clear();
 
     /// False for null, and for a key that was destroyed or never given out.
-    TABULA_INLINE bool alive(Entity entity) const { return front_->keys->alive(entity); }
+    TABULA_INLINE bool alive(Entity entity) const { return hot_->keys->alive(entity); }
     /// The number of live entities.
-    std::size_t size() const { return front_->keys->size(); }
+    std::size_t size() const { return hot_->keys->size(); }
     /// Every live entity, in slot order.
     TABULA_API std::vector<Entity> entities() const;
     /// The names of the tables in which the entity has a row, sorted.
@@ -153,8 +153,8 @@ public:
     /// Valid until a row is next added to or removed from this table.
     template <class Row> TABULA_INLINE const Row* find(Entity entity) const {
         static_assert(detail::expect_table<Row>());
-        detail::check_read(*front_, detail::fingerprint<Row>);
-        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        detail::check_read(*hot_, detail::fingerprint<Row>);
+        const detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
         std::byte* cell = table != nullptr ? table->cell_of(entity, detail::row_stride<Row>) : nullptr;
         return cell != nullptr ? detail::row_in<Row>(cell) : nullptr;
     }
@@ -165,8 +165,8 @@ public:
     template <detail::NotAName Row> TABULA_INLINE Status set(Entity entity, Row row) {
         static_assert(detail::expect_table<Row>());
         if constexpr (!detail::is_boxed<Row>) {
-            detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
-            if (table != nullptr && table->rules == nullptr && front_->unguarded() && alive(entity))
+            detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
+            if (table != nullptr && table->rules == nullptr && hot_->unguarded() && alive(entity))
                 [[likely]] {
                 const unsigned offset = detail::offset_of(entity.slot());
                 detail::Page* page = table->page(detail::page_of(entity.slot()));
@@ -191,10 +191,10 @@ public:
     /// Removing a row that a live entity lacks does nothing.
     template <class Row> TABULA_INLINE Status remove(Entity entity) {
         static_assert(detail::expect_table<Row>());
-        detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
         detail::Page* page = table != nullptr ? table->page_with(entity) : nullptr;
-        if (page == nullptr || table->rules != nullptr || !front_->unguarded()) [[unlikely]] {
-            return detail::remove_row(*front_, entity, detail::row_type<Row>);
+        if (page == nullptr || table->rules != nullptr || !hot_->unguarded()) [[unlikely]] {
+            return detail::remove_row(*hot_, entity, detail::row_type<Row>);
         }
         table->erase(*page, entity.slot());
         return {};
@@ -203,7 +203,7 @@ public:
     /// Removes every row of one table.
     template <class Row> Status clear() {
         static_assert(detail::expect_table<Row>());
-        return detail::clear_rows(*front_, detail::row_type<Row>);
+        return detail::clear_rows(*hot_, detail::row_type<Row>);
     }
 
     // Singletons
@@ -211,7 +211,7 @@ public:
     /// Null until the singleton is defined or, if it has no default constructor, set.
     /// Valid until the next load or restore.
     template <detail::SingletonRow Row> const Row* find() const {
-        detail::check_read(*front_, detail::fingerprint<Row>);
+        detail::check_read(*hot_, detail::fingerprint<Row>);
         const detail::Page* page = singleton_page<Row>();
         return page != nullptr ? detail::row_in<Row>(*page, 0) : nullptr;
     }
@@ -255,14 +255,14 @@ public:
     }
     /// A grid whose cells should be about as wide as the usual search. "position_x_y_spatial".
     Status spatial_index(const Point& point, double cell_size) {
-        return detail::declare_index(*front_, detail::IndexRequest::spatial, point.axes, cell_size);
+        return detail::declare_index(*hot_, detail::IndexRequest::spatial, point.axes, cell_size);
     }
     /// Fails if a constraint needs the index.
     TABULA_API Status drop_index(std::string_view name);
 
     /// No row may make the condition false. For NOT NULL, write `!is_null(col(...))`.
     template <std::size_t N> Status check(const Expression<N>& condition) {
-        return detail::declare_check(*front_, condition.nodes);
+        return detail::declare_check(*hot_, condition.nodes);
     }
 
     /// An Entity column must be null or alive. So must each of an array of them.
@@ -274,9 +274,9 @@ public:
 
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {
-        detail::check_read(*front_, column.node.table->fingerprint);
+        detail::check_read(*hot_, column.node.table->fingerprint);
         if constexpr (std::is_integral_v<T>) {
-            const detail::HashGroups* index = front_->integer_indexes.find(detail::column_key(
+            const detail::HashGroups* index = hot_->integer_indexes.find(detail::column_key(
                 column.node.table->fingerprint, column.node.extent, column.node.member_size));
             if (index != nullptr && !index->behind && detail::value_node(value).type == ValueType::integer)
                 [[likely]] {
@@ -286,7 +286,7 @@ public:
                     return std::bit_cast<Entity>(group.members);
             }
         }
-        return detail::look_up(*front_, column.node, detail::value_node(value));
+        return detail::look_up(*hot_, column.node, detail::value_node(value));
     }
 
     /// Calls `hook(Entity, const Row&)` for each row that has been added, by any path. A hook
@@ -298,7 +298,7 @@ public:
     /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
     /// fails, or `fn` fails or throws, all that it did is undone.
     template <class Fn> Status transaction(Fn fn) {
-        return detail::transact(*front_, [&] {
+        return detail::transact(*hot_, [&] {
             if constexpr (std::is_void_v<std::invoke_result_t<Fn&>>) {
                 return fn(), Status{};
             } else {
@@ -310,7 +310,7 @@ public:
     // Queries
 
     /// A join of these tables on the key. Making one reads no row.
-    template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*front_); }
+    template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*hot_); }
     /// The world's one queue of changes.
     TABULA_API Commands& commands();
 
@@ -352,22 +352,22 @@ private:
 
     template <class... Columns> Status add_index(detail::IndexRequest request, Columns... columns) {
         const detail::Node nodes[] = {detail::ColumnArg(columns).node...};
-        return detail::declare_index(*front_, request, nodes);
+        return detail::declare_index(*hot_, request, nodes);
     }
     template <class Row, class Fn> Status add_hook(bool on_insert, Fn hook) {
         static_assert(detail::expect_table<Row>());
-        return detail::declare_hook(*front_, detail::row_type<Row>, on_insert,
+        return detail::declare_hook(*hot_, detail::row_type<Row>, on_insert,
                                     [hook = std::move(hook)](Entity entity, const void* row) mutable {
                                         hook(entity, *static_cast<const Row*>(row));
                                     });
     }
 
     template <class Row> TABULA_INLINE detail::Page* page_with(Entity entity) const {
-        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        const detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
         return table != nullptr ? table->page_with(entity) : nullptr;
     }
     template <class Row> detail::Page* singleton_page() const {
-        const detail::Table* table = front_->tables.find(detail::fingerprint<Row>);
+        const detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
         return table != nullptr ? table->page(0) : nullptr;
     }
 
@@ -375,13 +375,13 @@ private:
     template <class... Rows> TABULA_INLINE Entity spawn_inline([[maybe_unused]] Rows&... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         if constexpr (!(detail::is_boxed<Rows> || ...)) {
-            const detail::Recipe* recipe = front_->recipes.find(detail::recipe_key<Rows...>);
-            if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && front_->unguarded())
+            const detail::Recipe* recipe = hot_->recipes.find(detail::recipe_key<Rows...>);
+            if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && hot_->unguarded())
                 [[likely]] {
                 detail::KeyPage& keys = *recipe->shape->open;
                 [[maybe_unused]] const std::uint32_t page = keys.index;
                 [[maybe_unused]] const unsigned offset = keys.lowest_free;
-                const Entity entity = front_->keys->take(keys);
+                const Entity entity = hot_->keys->take(keys);
                 [[maybe_unused]] detail::Table* const* table = recipe->tables.data();
                 (detail::place(**table++, page, offset, rows), ...);
                 return entity;
@@ -393,30 +393,30 @@ private:
         static_assert((detail::expect_table<Rows>() && ...));
         static_assert(detail::all_different<Rows...>, "Tabula: an entity has at most one row in a table");
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
-        return detail::spawn_rows(*front_, detail::recipe_key<Rows...>, {list, sizeof...(Rows)}, key);
+        return detail::spawn_rows(*hot_, detail::recipe_key<Rows...>, {list, sizeof...(Rows)}, key);
     }
     // These take copies, so that the fast paths can keep their rows in registers.
     template <class... Rows> Entity spawn_or_null(Rows... rows) {
         return detail::or_null(spawn_checked(Entity{}, rows...));
     }
     template <class Row> Status set_checked(Entity entity, Row row) {
-        return detail::set_row(*front_, entity, detail::typed(row));
+        return detail::set_row(*hot_, entity, detail::typed(row));
     }
 
     template <class Row, class Fn>
     Status update_row(detail::Page* page, Entity entity, unsigned offset, Fn& fn) {
         static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
-        if (page == nullptr) return detail::missing_row(*front_, entity, detail::declaration<Row>.name.text);
-        const detail::Term term{front_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
+        if (page == nullptr) return detail::missing_row(*hot_, entity, detail::declaration<Row>.name.text);
+        const detail::Term term{hot_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
                                 true, false};
-        if (Status allowed = detail::admit(*front_, &term, 1); detail::failed(allowed)) return allowed;
-        detail::Reading reading(*front_, &term, 1);
-        detail::before_write(*front_, *term.table, *page, entity ? entity.slot() : 0);
+        if (Status allowed = detail::admit(*hot_, &term, 1); detail::failed(allowed)) return allowed;
+        detail::LoopLock lock(*hot_, &term, 1);
+        detail::before_write(*hot_, *term.table, *page, entity ? entity.slot() : 0);
         if constexpr (std::is_invocable_v<Fn&, Row&>) fn(*detail::row_in<Row>(*page, offset));
-        return reading.end();
+        return lock.end();
     }
 
-    detail::Front* front_;
+    detail::HotState* hot_;
 };
 
 }  // namespace tabula

@@ -4,16 +4,16 @@
 
 namespace tabula::detail {
 
-Loop::Loop(Front& front, const Term* terms, unsigned count, RowList* lists, const Share* share)
-    : Reading(front, terms, count),
+Loop::Loop(HotState& hot, const Term* terms, unsigned count, RowList* lists, const Share* share)
+    : LoopLock(hot, terms, count),
       lists_(lists),
-      refusal_(share == nullptr ? admit(front, terms, count) : Status()),
+      refusal_(share == nullptr ? admit(hot, terms, count) : Status()),
       next_shared_(share != nullptr ? share->data() : nullptr),
       last_shared_(share != nullptr ? &share->back() : nullptr),
       join_(terms, count, pages_) {
     join_.mask().words = 0;
     for (unsigned i = 0; i < count; ++i) {
-        if (terms[i].table->dropped() && !failed(refusal_)) refusal_ = dropped_table(front, *terms[i].table);
+        if (terms[i].table->dropped() && !failed(refusal_)) refusal_ = dropped_table(hot, *terms[i].table);
     }
 }
 
@@ -25,16 +25,16 @@ bool Loop::next_page() {
         Page* const found = *page++;
         if (!term.writes || found == nullptr) continue;
         found->dirty = true;
-        if (term.table->rules != nullptr || front_.scopes != 0)
-            lend_rows(core_of(front_), *term.table, join_.index(), mask());
+        if (term.table->rules != nullptr || hot_.scopes != 0)
+            hand_out_rows(core_of(hot_), *term.table, join_.index(), mask());
     }
     return true;
 }
 
 bool Loop::list_page() {
-    if (strand_.unsettled) take_rows_back(strand_);
+    if (thread_.unsettled) take_rows_back(thread_);
     if (!next_page()) return false;
-    keys_ = front_.keys->page(join_.index());
+    keys_ = hot_.keys->page(join_.index());
     flat_ = true;
     const std::uint32_t upcoming =
         next_shared_ != nullptr ? *std::min(next_shared_, last_shared_) : join_.upcoming();

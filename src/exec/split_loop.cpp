@@ -7,7 +7,7 @@
 
 namespace tabula::detail {
 
-/// The workers of one strand's parallel loops.
+/// The workers of one thread's parallel loops.
 class Team final : public Attachment {
 public:
     using RunShare = FunctionRef<void(Share, LoopCommands&)>;
@@ -41,7 +41,7 @@ public:
                 member.errors.clear();
             }
         });
-        core.jobs.run(width, [&](unsigned index) -> Strand& { return members_[index]; }, take_shares);
+        core.jobs.run(width, [&](unsigned index) -> ThreadState& { return members_[index]; }, take_shares);
 
         for (const auto& [member, first, last] : outputs_) {
             for (std::size_t i = first.errors; i < last.errors; ++i)
@@ -73,14 +73,14 @@ private:
     std::vector<Output> outputs_;
 };
 
-Status split_loop(Front& front, std::span<const Term> terms, Commands* commands,
+Status split_loop(HotState& hot, std::span<const Term> terms, Commands* commands,
                   FunctionRef<void(Share, LoopCommands&)> run_share) {
-    Loop loop(front, terms.data(), static_cast<unsigned>(terms.size()), nullptr);
-    Workspace& workspace = *strand_of(front).workspace;
+    Loop loop(hot, terms.data(), static_cast<unsigned>(terms.size()), nullptr);
+    Workspace& workspace = *thread_state_of(hot).workspace;
     Team& team = attached<Team>(workspace.team);
     team.pages.clear();
     while (loop.next_page()) team.pages.push_back(loop.page());
-    team.run(core_of(front), workspace, terms, commands, run_share);
+    team.run(core_of(hot), workspace, terms, commands, run_share);
     return loop.finish();
 }
 

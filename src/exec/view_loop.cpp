@@ -62,10 +62,10 @@ private:
     std::size_t depth_ = 0;
 };
 
-ViewPlans& plans_of(Strand& strand) { return attached<ViewPlans>(strand.workspace->view_plans); }
+ViewPlans& plans_of(ThreadState& thread) { return attached<ViewPlans>(thread.workspace->view_plans); }
 
 Result<ViewProgram*> program_for(const ViewSpec& spec) {
-    Core& core = core_of(spec.front());
+    Core& core = core_of(spec.hot_state());
     if (spec.overflowed()) {
         return fail(ErrorCode::limit,
                     "a view has at most {} tables and {} columns, values, operators and clauses", max_terms,
@@ -77,7 +77,7 @@ Result<ViewProgram*> program_for(const ViewSpec& spec) {
             return fail(ErrorCode::invalid, "the joined queries belong to different worlds");
     }
     TABULA_TRY(admit(core, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
-    return plans_of(strand_of(core)).program_for(spec, core.store);
+    return plans_of(thread_state_of(core)).program_for(spec, core.store);
 }
 
 Status find_matches(const ViewSpec& spec, Tuples& tuples) {
@@ -90,7 +90,7 @@ Status find_matches(const ViewSpec& spec, Tuples& tuples) {
 
 ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
     if (this == &other) return *this;
-    front_ = other.front_;
+    hot_ = other.hot_;
     overflowed_ = other.overflowed_;
     std::copy_n(other.terms_, term_count_ = other.term_count_, terms_);
     std::copy_n(other.nodes_, node_count_ = other.node_count_, nodes_);
@@ -130,12 +130,12 @@ void ViewSpec::join(const ViewSpec& right, bool left_join) {
 }
 
 ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists)
-    : Reading(spec.front(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
+    : LoopLock(spec.hot_state(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
       lists_(lists),
-      tuples_(&plans_of(strand_).push()),
-      status_(core_of(front_).issue(find_matches(spec, *tuples_))) {}
+      tuples_(&plans_of(thread_).push()),
+      status_(core_of(hot_).issue(find_matches(spec, *tuples_))) {}
 
-ViewLoop::~ViewLoop() { plans_of(strand_).pop(); }
+ViewLoop::~ViewLoop() { plans_of(thread_).pop(); }
 
 std::size_t ViewLoop::count() const { return tuples_->size(); }
 
@@ -144,7 +144,7 @@ bool ViewLoop::next() {
     const unsigned size = size_ =
         static_cast<unsigned>(std::min<std::size_t>(batch_rows, tuples_->size() - first_));
     if (size == 0) return false;
-    if (strand_.unsettled) take_rows_back(strand_);
+    if (thread_.unsettled) take_rows_back(thread_);
     RowList* list = lists_;
     const std::uint32_t* slots = nullptr;
     unsigned side = 0;
@@ -154,10 +154,10 @@ bool ViewLoop::next() {
         std::byte** rows = *list++;
         const bool all_there = term.role == Role::required && (tuples_->left_joined >> (side - 1) & 1) == 0;
         term.table->locate({slots, size}, rows, all_there, term.writes);
-        if (!term.writes || (term.table->rules == nullptr && front_.scopes == 0)) continue;
+        if (!term.writes || (term.table->rules == nullptr && hot_.scopes == 0)) continue;
         for (unsigned i = 0; i < size; ++i) {
             if (rows[i] != nullptr && (i == 0 || slots[i] != slots[i - 1]))
-                lend_row(front_, *term.table, slots[i]);
+                hand_out_row(hot_, *term.table, slots[i]);
         }
     }
     return true;
@@ -165,7 +165,7 @@ bool ViewLoop::next() {
 
 void ViewLoop::list_entities(unsigned side, Entity* entities) const {
     for (const std::uint32_t slot : std::span(tuples_->slots[side]).subspan(first_, size_)) {
-        ::new (entities++) Entity(slot != no_slot ? front_.keys->entity(slot) : Entity{});
+        ::new (entities++) Entity(slot != no_slot ? hot_.keys->entity(slot) : Entity{});
     }
 }
 
@@ -173,11 +173,11 @@ Status ViewLoop::finish() { return failed(status_) ? std::move(status_) : end();
 
 Entity first_match(ViewSpec spec) {
     spec.add(operand(1).nodes, Clause::limit);
-    ViewPlans& plans = plans_of(strand_of(spec.front()));
+    ViewPlans& plans = plans_of(thread_state_of(spec.hot_state()));
     Tuples& tuples = plans.push();
-    const Status reported = core_of(spec.front()).issue(find_matches(spec, tuples));
+    const Status reported = core_of(spec.hot_state()).issue(find_matches(spec, tuples));
     plans.pop();
-    return tuples.size() != 0 ? spec.front().keys->entity(tuples.slots[0][0]) : Entity{};
+    return tuples.size() != 0 ? spec.hot_state().keys->entity(tuples.slots[0][0]) : Entity{};
 }
 
 std::string explain(const ViewSpec& spec, bool analyzes) {
@@ -186,7 +186,7 @@ std::string explain(const ViewSpec& spec, bool analyzes) {
         return program->explain(spec.nodes(), analyzes);
     };
     Result<std::string> text = describe_plan();
-    return text ? std::move(*text) : core_of(spec.front()).issue(Status(text.error())).error().message;
+    return text ? std::move(*text) : core_of(spec.hot_state()).issue(Status(text.error())).error().message;
 }
 
 }  // namespace tabula::detail

@@ -192,7 +192,7 @@ const std::string& Server::url() const { return state_->url; }
 bool Server::poll() {
     state_->clock.end_frame();
     // Inside a loop or a transaction, the world is not between frames.
-    if (state_->game.has_jobs() && state_->core.router == nullptr && state_->core.unguarded())
+    if (state_->game.has_jobs() && state_->core.running_jobs == nullptr && state_->core.unguarded())
         state_->game.run_jobs(state_->options.write_seconds);
     return state_->clock.begin_frame();
 }

@@ -113,7 +113,7 @@ void Phase::run_waves(std::size_t first, std::size_t last, std::span<SystemTimin
             task.worker->errors.clear();
         }
     });
-    const Reading waiting(core_, nullptr, 0);
+    const LoopLock waiting(core_, nullptr, 0);
     const auto run_job = [&](unsigned i) {
         run_task(*wave_[i], timings[wave_[i]->number], *wave_[i]->worker->own.reporter,
                  wave_[i]->worker->errors);
@@ -125,15 +125,15 @@ void Phase::run_waves(std::size_t first, std::size_t last, std::span<SystemTimin
         }
         if (wave_.empty()) return;
         core_.jobs.run(
-            static_cast<unsigned>(wave_.size()), [&](unsigned i) -> Strand& { return *wave_[i]->worker; },
-            run_job);
+            static_cast<unsigned>(wave_.size()),
+            [&](unsigned i) -> ThreadState& { return *wave_[i]->worker; }, run_job);
     }
 }
 
 void Phase::run(std::span<SystemTiming> timings, std::vector<Error>& errors) {
     for (std::size_t next = 0; next < tasks_.size();) {
         plan();  // a system that ran alone may have changed the catalog
-        // Only the world's own strand can log to a transaction, or see an outer loop.
+        // Only the world's own thread state can log to a transaction, or see an outer loop.
         if (Task& task = tasks_[next]; task.alone || !core_.unguarded()) {
             run_task(task, timings[task.number], *core_.own.reporter, errors);
             ++next;

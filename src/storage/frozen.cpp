@@ -48,7 +48,7 @@ const std::byte* FrozenTable::find(Entity entity) const {
     return (*found)->entity(offset_of(slot)) == entity ? (*found)->row(offset_of(slot)) : nullptr;
 }
 
-void FrozenTable::lend_to(Table& table) const {
+void FrozenTable::show_in(Table& table) const {
     for (const auto& copy : pages) table.borrow(copy->index, copy->page);
 }
 

@@ -26,7 +26,7 @@ struct FrozenTable {
             copy->page.present.each([&](unsigned offset) { fn(copy->entity(offset), copy->row(offset)); });
     }
     /// Shows the rows in an empty table of the same layout, which must be cleared before this goes.
-    void lend_to(Table& table) const;
+    void show_in(Table& table) const;
 };
 
 struct FrozenStore {

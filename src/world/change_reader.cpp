@@ -18,7 +18,7 @@ struct ChangeReader::State {
         const Term term{table, Role::required, true, false, false};
         if (failed(admit(core, &term, 1))) return seen;
         return std::make_shared<const FrozenTable>(
-            freeze(core.store, *table, is_read(strand_of(core), *table)));
+            freeze(core.store, *table, is_read(thread_state_of(core), *table)));
     }
 };
 

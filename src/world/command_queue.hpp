@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <span>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 #include "world/run_batch.hpp"
 

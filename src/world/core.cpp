@@ -38,9 +38,9 @@ Core::Core(WorldOptions options)
 Core::~Core() { own.reporter->detach(); }
 
 Status Core::check_alone() {
-    if (router == nullptr) return {};
+    if (running_jobs == nullptr) return {};
     return issue<Status>(fail(ErrorCode::busy, "{}",
-                              job_strand(*this).workspace->permit->in_parallel_loop
+                              state_of_job(*this).workspace->permit->in_parallel_loop
                                   ? "a parallel loop cannot use the world or its commands in this way; give "
                                     "each_parallel the commands"
                                   : "it uses the world or its commands, and none of its parameters says so; "
@@ -132,14 +132,14 @@ void Core::forget_recipes() {
     recipe_storage_.clear();
 }
 
-Core& core_of(const World& world) { return core_of(*world.front_); }
+Core& core_of(const World& world) { return core_of(*world.hot_); }
 
-Status define_types(Front& front, std::span<const RowType* const> types) {
-    Core& core = core_of(front);
+Status define_types(HotState& hot, std::span<const RowType* const> types) {
+    Core& core = core_of(hot);
     std::vector<Table*> added;
     for (const RowType* type : types) {
         if (core.tables.find(type->fingerprint) != nullptr) continue;
-        if (core.router != nullptr) return core.check_alone();
+        if (core.running_jobs != nullptr) return core.check_alone();
         Result<Table*> table = core.resolve(*type);
         if (!table) {
             for (Table* undone : added) TABULA_TRY(core.drop(*undone));
@@ -150,8 +150,8 @@ Status define_types(Front& front, std::span<const RowType* const> types) {
     return {};
 }
 
-Table* table_for_query(Front& front, const RowType& type) {
-    Core& core = core_of(front);
+Table* table_for_query(HotState& hot, const RowType& type) {
+    Core& core = core_of(hot);
     if (failed(core.check_alone())) return core.undefined.front().get();
     const Result<Table*> table = core.issue(core.resolve(type));
     if (!failed(table)) return *table;
@@ -161,8 +161,8 @@ Table* table_for_query(Front& front, const RowType& type) {
     return core.undefined.emplace_back(stand_in(type.name.text, core.store.keys)).get();
 }
 
-Status dropped_table(Front& front, const Table& table) {
-    return core_of(front).issue<Status>(
+Status dropped_table(HotState& hot, const Table& table) {
+    return core_of(hot).issue<Status>(
         fail(ErrorCode::not_found,
              "this query's table {} was dropped or could not be defined; make the query again",
              quote(table.schema().name)));

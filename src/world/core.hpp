@@ -8,8 +8,8 @@
 
 #include "base/zone.hpp"
 #include "storage/store.hpp"
+#include "world/job_runner.hpp"
 #include "world/lineage.hpp"
-#include "world/router.hpp"
 #include "world/rulebook.hpp"
 #include "world/workspace.hpp"
 
@@ -22,7 +22,7 @@ namespace tabula::detail {
 class CommandQueue;
 
 /// Everything that a world owns.
-struct Core : Front {
+struct Core : HotState {
     explicit Core(WorldOptions options);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;
@@ -49,7 +49,7 @@ struct Core : Front {
 
     /// Prepares an outcome for the user: see `Reporter::issue`.
     template <class Outcome> Outcome issue(Outcome outcome) {
-        return failed(outcome) ? strand_of(*this).workspace->reporter->issue(std::move(outcome))
+        return failed(outcome) ? thread_state_of(*this).workspace->reporter->issue(std::move(outcome))
                                : std::move(outcome);
     }
     /// An issued error if jobs may be running, and the world itself must be left alone.
@@ -70,7 +70,7 @@ struct Core : Front {
     std::unique_ptr<CommandQueue> queue;
     Workspace own;
     Journal& journal = own.journal;
-    Router jobs;
+    JobRunner jobs;
     Profiler* profiler;
     Commands commands{*this};
     History history{*this};
@@ -99,12 +99,12 @@ private:
     bool has_dropped_tables_ = false;
 };
 
-inline Core& core_of(Front& front) { return static_cast<Core&>(front); }
+inline Core& core_of(HotState& hot) { return static_cast<Core&>(hot); }
 
 /// Runs `fn(core)`, unless jobs may be running, and issues what it returns.
-template <class Fn> auto checked(Front& front, Fn fn) -> decltype(fn(core_of(front))) {
-    if (front.router != nullptr) return core_of(front).check_alone();
-    return core_of(front).issue(fn(core_of(front)));
+template <class Fn> auto checked(HotState& hot, Fn fn) -> decltype(fn(core_of(hot))) {
+    if (hot.running_jobs != nullptr) return core_of(hot).check_alone();
+    return core_of(hot).issue(fn(core_of(hot)));
 }
 
 }  // namespace tabula::detail

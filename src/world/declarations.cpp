@@ -58,8 +58,8 @@ Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete 
 
 }  // namespace
 
-Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns, double cell) {
-    return checked(front, [&](Core& core) -> Status {
+Status declare_index(HotState& hot, IndexRequest request, std::span<const Node> columns, double cell) {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_LET(found, resolve_columns(core, columns));
         for (const Node& axis : columns) {
             if (request == IndexRequest::spatial && axis)
@@ -74,8 +74,8 @@ Status declare_index(Front& front, IndexRequest request, std::span<const Node> c
     });
 }
 
-Status declare_check(Front& front, std::span<const Node> condition) {
-    return checked(front, [&](Core& core) -> Status {
+Status declare_check(HotState& hot, std::span<const Node> condition) {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_LET(found, resolve_columns(core, condition));
         auto check = std::make_shared<Check>();
         const auto leaf = [&](const Node& node) -> Result<Operand> {
@@ -93,9 +93,9 @@ Status declare_check(Front& front, std::span<const Node> condition) {
     });
 }
 
-Status declare_hook(Front& front, const RowType& type, bool on_insert,
+Status declare_hook(HotState& hot, const RowType& type, bool on_insert,
                     std::function<void(Entity, const void*)> hook) {
-    return checked(front, [&](Core& core) -> Status {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_TRY(check_idle(core, "add a hook"));
         TABULA_LET(table, core.resolve(type));
         Rules& rules = core.rulebook.of(*table);
@@ -104,11 +104,11 @@ Status declare_hook(Front& front, const RowType& type, bool on_insert,
     });
 }
 
-Entity look_up(Front& front, Node column, Node value) {
-    const Table* table = front.tables.find(column.table->fingerprint);
+Entity look_up(HotState& hot, Node column, Node value) {
+    const Table* table = hot.tables.find(column.table->fingerprint);
     if (table == nullptr) return {};
     Datum wanted = value_of(value);
-    Core& core = core_of(front);
+    Core& core = core_of(hot);
     const auto search = [&]() -> Result<Entity> {
         TABULA_LET(found, column_of(column, table->schema()));
         if (found->type == ColumnType::float32) wanted = narrow_to_float(wanted);
@@ -125,23 +125,23 @@ Entity look_up(Front& front, Node column, Node value) {
 }  // namespace detail
 
 Status World::drop_index(std::string_view name) {
-    return checked(*front_, [&](detail::Core& core) { return core.rulebook.drop_index(name); });
+    return checked(*hot_, [&](detail::Core& core) { return core.rulebook.drop_index(name); });
 }
 
 Status World::reference(detail::ColumnArg column, OnDelete on_delete) {
-    return checked(*front_, [&](detail::Core& core) {
+    return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, column, detail::no_column, on_delete, false);
     });
 }
 
 Status World::reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete) {
-    return checked(*front_, [&](detail::Core& core) {
+    return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, column, target, on_delete, false);
     });
 }
 
 Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete) {
-    return checked(*front_, [&](detail::Core& core) {
+    return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, parent, detail::no_column, on_delete, true);
     });
 }

@@ -41,7 +41,7 @@ void destroy_kept_rows(const JournalEntry& entry) {
 
 }  // namespace
 
-Journal::Journal(Core& core, Strand& strand) : core_(core), strand_(strand), checker_(core.store.keys) {}
+Journal::Journal(Core& core, ThreadState& thread) : core_(core), thread_(thread), checker_(core.store.keys) {}
 
 Journal::~Journal() { forget(); }
 
@@ -103,17 +103,17 @@ Entity Journal::entity_at(const Table& table, std::uint32_t slot) const {
     return table.schema().singleton ? Entity{} : core_.keys->entity(slot);
 }
 
-void Journal::insert(Table& table, std::uint32_t slot, void* row, bool lend) {
+void Journal::insert(Table& table, std::uint32_t slot, void* row, bool gives_back) {
     table.insert(slot, row);
-    entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), lend ? row : nullptr});
+    entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), gives_back ? row : nullptr});
     if (table.rules != nullptr) sync(*table.rules, slot);
 }
 
-void Journal::replace(Table& table, std::uint32_t slot, void* row, bool lend) {
+void Journal::replace(Table& table, std::uint32_t slot, void* row, bool gives_back) {
     const Schema& schema = table.schema();
     void* old = stash(schema);
     schema.move(old, table.find(slot));
-    entries_.emplace_back(RowReplaced{&table, slot, old, lend ? row : nullptr});
+    entries_.emplace_back(RowReplaced{&table, slot, old, gives_back ? row : nullptr});
     schema.assign(table.find(slot), row);
     written(table, slot);
 }
@@ -137,8 +137,8 @@ void Journal::remember(Table& table, std::uint32_t slot) {
 void Journal::written(Table& table, std::uint32_t slot) {
     table.page(page_of(slot))->dirty = true;
     if (table.rules == nullptr) return;
-    if (!is_read(strand_, table)) return sync(*table.rules, slot);
-    note_lent(*table.rules);
+    if (!is_read(thread_, table)) return sync(*table.rules, slot);
+    note_handed_out(*table.rules);
     table.rules->upkeep.touch(RowOrPage::row(slot));
 }
 
@@ -229,14 +229,14 @@ void Journal::on_undo(std::function<void()> undo) {
 
 void Journal::undo(const RowInserted& inserted) {
     Table& table = *inserted.table;
-    if (inserted.lender != nullptr) table.schema().assign(inserted.lender, table.find(inserted.slot));
+    if (inserted.origin != nullptr) table.schema().assign(inserted.origin, table.find(inserted.slot));
     table.erase(*table.page(page_of(inserted.slot)), inserted.slot);
     if (table.rules != nullptr) table.rules->upkeep.sync(inserted.slot);
 }
 
 void Journal::undo(const RowReplaced& replaced) {
     Table& table = *replaced.table;
-    if (replaced.lender != nullptr) table.schema().assign(replaced.lender, table.find(replaced.slot));
+    if (replaced.origin != nullptr) table.schema().assign(replaced.origin, table.find(replaced.slot));
     table.schema().assign(table.find(replaced.slot), replaced.old_row);
     table.page(page_of(replaced.slot))->dirty = true;
     if (table.rules != nullptr) unwritten(*table.rules, replaced.slot);
@@ -272,7 +272,7 @@ void Journal::forget() {
 }
 
 template <class Fn> void Journal::as_hook(Fn fn) {
-    const Reading guard(core_, nullptr, 0);
+    const LoopLock guard(core_, nullptr, 0);
     in_hook_ = true;
     const Finally ended([&] { in_hook_ = telling_of_removal_ = false; });
     fn();
@@ -336,24 +336,24 @@ void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const 
     });
 }
 
-void Journal::note_lent(Rules& rules) {
-    if (!rules.upkeep.is_touched()) lent_.push_back(&rules);
-    strand_.unsettled = true;
+void Journal::note_handed_out(Rules& rules) {
+    if (!rules.upkeep.is_touched()) handed_out_.push_back(&rules);
+    thread_.unsettled = true;
 }
 
 unsigned Journal::loop_depth() const {
     unsigned depth = 0;
-    for (const Reading* loop = strand_.reading; loop != nullptr; loop = loop->outer()) ++depth;
+    for (const LoopLock* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer()) ++depth;
     return depth;
 }
 
-void Journal::lend_to_loop(Rules& rules, RowOrPage rows) {
-    note_lent(rules);
+void Journal::hand_to_loop(Rules& rules, RowOrPage rows) {
+    note_handed_out(rules);
     rules.upkeep.hold(rows, loop_depth());
 }
 
 void Journal::take_back_from_loop() {
-    for (Rules* rules : lent_) rules->upkeep.release(loop_depth());
+    for (Rules* rules : handed_out_) rules->upkeep.release(loop_depth());
 }
 
 void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
@@ -376,16 +376,16 @@ void Journal::put_back_old_cells() {
 
 Status Journal::settle() {
     const std::size_t first = unchecked_.size();
-    std::erase_if(lent_, [&](Rules* rules) {
+    std::erase_if(handed_out_, [&](Rules* rules) {
         rules->upkeep.release(loop_depth() + 1);
-        if (is_read(strand_, rules->table)) return false;
+        if (is_read(thread_, rules->table)) return false;
         rules->upkeep.each_changed([&](std::uint32_t slot) {
             if (deferring_ == 0) keep_old_cells(*rules, slot);
             sync(*rules, slot);
         });
         return true;
     });
-    strand_.unsettled = !lent_.empty();
+    thread_.unsettled = !handed_out_.empty();
     if (deferring_ != 0) return {};
 
     const std::optional<Violation> violation = check_from(first);

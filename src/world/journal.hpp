@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 #include "world/constraints.hpp"
 #include "world/journal_entry.hpp"
@@ -24,8 +24,8 @@ public:
         bool defers;
     };
 
-    /// Only the world's own strand has scopes. Another's journal only settles what its loops wrote.
-    Journal(Core& core, Strand& strand);
+    /// Only the world's own thread state has scopes. Another's journal only settles what its loops wrote.
+    Journal(Core& core, ThreadState& thread);
     Journal(const Journal&) = delete;
     Journal& operator=(const Journal&) = delete;
     ~Journal();
@@ -43,9 +43,9 @@ public:
     /// Runs `body` in a scope, which is rolled back if it fails or throws.
     TABULA_API Status atomically(FunctionRef<Status()> body, bool defers = false);
 
-    // Changes, within a scope. With `lend`, an undo moves the row back to where it came from.
-    TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool lend);
-    TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool lend);
+    // Changes, within a scope. With `gives_back`, an undo moves the row back to where it came from.
+    TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool gives_back);
+    TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool gives_back);
     void remove(Table& table, std::uint32_t slot);
     /// Call `remember` before writing a row in place, and `written` after.
     TABULA_API void remember(Table& table, std::uint32_t slot);
@@ -69,7 +69,7 @@ public:
     std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
 
     /// Notes that the innermost loop hands these rows to its callback, which may write them.
-    void lend_to_loop(Rules& rules, RowOrPage rows);
+    void hand_to_loop(Rules& rules, RowOrPage rows);
     /// Notes that the callback is done with the rows that it has had so far.
     void take_back_from_loop();
     /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
@@ -110,7 +110,7 @@ private:
     void undo(const OtherChange& change);
 
     std::optional<Violation> check_from(std::size_t first);
-    void note_lent(Rules& rules);
+    void note_handed_out(Rules& rules);
     unsigned loop_depth() const;
     void keep_old_cells(Rules& rules, std::uint32_t slot);
     void put_back_old_cells();
@@ -121,7 +121,7 @@ private:
     template <class Fn> void as_hook(Fn fn);
 
     Core& core_;
-    Strand& strand_;
+    ThreadState& thread_;
     Checker checker_;
     std::vector<JournalEntry> entries_;
     std::vector<std::function<void()>> undos_;
@@ -133,7 +133,7 @@ private:
     bool telling_of_removal_ = false;
     std::vector<Event> events_;
 
-    std::vector<Rules*> lent_;
+    std::vector<Rules*> handed_out_;
     std::vector<OldCell> old_cells_;
     Arena old_values_;
 };

@@ -14,7 +14,7 @@ struct RowInserted {
     std::uint32_t slot;
     Entity entity;
     /// Where an undo moves the row back to, or null.
-    void* lender;
+    void* origin;
 };
 
 struct RowReplaced {
@@ -22,7 +22,7 @@ struct RowReplaced {
     std::uint32_t slot;
     void* old_row;
     /// Where an undo moves the new row back to, or null.
-    void* lender;
+    void* origin;
 };
 
 struct RowRemoved {

@@ -21,9 +21,9 @@ Error out_of_keys(const Keys& keys) {
 
 }  // namespace
 
-bool is_read(const Strand& strand, const Table& table) {
-    for (const Reading* reading = strand.reading; reading != nullptr; reading = reading->outer()) {
-        if (std::ranges::find(reading->terms(), &table, &Term::table) != reading->terms().end()) return true;
+bool is_read(const ThreadState& thread, const Table& table) {
+    for (const LoopLock* lock = thread.loop_lock; lock != nullptr; lock = lock->outer()) {
+        if (std::ranges::find(lock->terms(), &table, &Term::table) != lock->terms().end()) return true;
     }
     return false;
 }
@@ -36,8 +36,8 @@ Status check_not_read(const Core& core, const Table& table) {
 }
 
 Status check_idle(const Core& core, std::string_view action) {
-    for (const Reading* reading = core.reading; reading != nullptr; reading = reading->outer()) {
-        if (reading->terms().size() == 1 && reading->terms()[0].table->schema().singleton) continue;
+    for (const LoopLock* lock = core.loop_lock; lock != nullptr; lock = lock->outer()) {
+        if (lock->terms().size() == 1 && lock->terms()[0].table->schema().singleton) continue;
         return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
     }
     return {};
@@ -100,7 +100,7 @@ Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, s
     return key;
 }
 
-Status set(Core& core, Table& table, Entity entity, void* row, bool lend) {
+Status set(Core& core, Table& table, Entity entity, void* row, bool gives_back) {
     if (core.unguarded() && table.rules == nullptr && !table.dropped() && table.uses(*core.keys) &&
         core.keys->alive(entity) && table.find(entity.slot()) == nullptr) {
         table.insert(entity.slot(), row);
@@ -109,11 +109,11 @@ Status set(Core& core, Table& table, Entity entity, void* row, bool lend) {
     return core.journal.atomically([&]() -> Status {
         TABULA_LET(slot, slot_for(core, table, entity));
         if (table.find(slot) != nullptr) {
-            core.journal.replace(table, slot, row, lend);
+            core.journal.replace(table, slot, row, gives_back);
             return Status();
         }
         TABULA_TRY(check_not_read(core, table));
-        core.journal.insert(table, slot, row, lend);
+        core.journal.insert(table, slot, row, gives_back);
         return {};
     });
 }
@@ -162,17 +162,17 @@ Status clear(Core& core, Table& table) {
     return core.journal.atomically(remove_all);
 }
 
-Status check_room(Front& front, std::size_t count) {
-    if (count <= std::size_t{front.keys->max_pages()} * page_slots - front.keys->size()) return {};
-    return core_of(front).issue<Status>(out_of_keys(*front.keys));
+Status check_room(HotState& hot, std::size_t count) {
+    if (count <= std::size_t{hot.keys->max_pages()} * page_slots - hot.keys->size()) return {};
+    return core_of(hot).issue<Status>(out_of_keys(*hot.keys));
 }
 
-Status null_key(Front& front) {
-    return core_of(front).issue<Status>(fail(ErrorCode::invalid, "the null key cannot be spawned"));
+Status null_key(HotState& hot) {
+    return core_of(hot).issue<Status>(fail(ErrorCode::invalid, "the null key cannot be spawned"));
 }
 
-Status missing_row(Front& front, Entity entity, std::string_view table) {
-    Core& core = core_of(front);
+Status missing_row(HotState& hot, Entity entity, std::string_view table) {
+    Core& core = core_of(hot);
     const Table* found = core.store.find(table);
     if (found != nullptr && found->schema().singleton) {
         return core.issue<Status>(
@@ -182,24 +182,24 @@ Status missing_row(Front& front, Entity entity, std::string_view table) {
     return core.issue<Status>(fail(ErrorCode::not_found, "entity {} has no row in {}", entity.id(), table));
 }
 
-void lend_row(Front& front, Table& table, std::uint32_t slot) {
-    Core& core = core_of(front);
+void hand_out_row(HotState& hot, Table& table, std::uint32_t slot) {
+    Core& core = core_of(hot);
     if (core.scopes != 0) core.journal.remember(table, slot);
     table.page(page_of(slot))->dirty = true;
     if (table.rules != nullptr)
-        strand_of(core).workspace->journal.lend_to_loop(*table.rules, RowOrPage::row(slot));
+        thread_state_of(core).workspace->journal.hand_to_loop(*table.rules, RowOrPage::row(slot));
 }
 
-void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask) {
+void hand_out_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask) {
     if (core.scopes != 0) {
         mask.each([&](unsigned offset) {
             if (table.page(page)->has(offset)) core.journal.remember(table, page * page_slots + offset);
         });
     }
     if (table.rules != nullptr)
-        strand_of(core).workspace->journal.lend_to_loop(*table.rules, RowOrPage::page(page));
+        thread_state_of(core).workspace->journal.hand_to_loop(*table.rules, RowOrPage::page(page));
 }
 
-void take_rows_back(Strand& strand) { strand.workspace->journal.take_back_from_loop(); }
+void take_rows_back(ThreadState& thread) { thread.workspace->journal.take_back_from_loop(); }
 
 }  // namespace tabula::detail

@@ -8,7 +8,7 @@
 namespace tabula::detail {
 
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
-bool is_read(const Strand& strand, const Table& table);
+bool is_read(const ThreadState& thread, const Table& table);
 TABULA_API Status check_not_read(const Core& core, const Table& table);
 /// Fails inside any loop or hook; holding a singleton does not count. `action` completes "cannot ...".
 TABULA_API Status check_idle(const Core& core, std::string_view action);
@@ -24,15 +24,15 @@ TABULA_API Result<Entity> take_key(Core& core, Shape& shape, Entity key);
 /// Moves `rows[i]` into `tables[i]` for a new entity.
 Result<Entity> spawn(Core& core, Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows,
                      Entity key);
-/// Moves `row` into the table, in place of the entity's row if it has one. For `lend`, see `Journal`.
-TABULA_API Status set(Core& core, Table& table, Entity entity, void* row, bool lend = false);
+/// Moves `row` into the table, in place of the entity's row if it has one. For `gives_back`, see `Journal`.
+TABULA_API Status set(Core& core, Table& table, Entity entity, void* row, bool gives_back = false);
 TABULA_API Status remove(Core& core, Table& table, Entity entity);
 TABULA_API Status destroy(Core& core, Entity entity);
 Status clear(Core& core, Table& table);
 
-/// `lend_row`, for those of the offsets in a page that have a row.
-void lend_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask);
-/// Call it when the innermost loop moves on from the rows that it has been lent.
-void take_rows_back(Strand& strand);
+/// `hand_out_row`, for those of the offsets in a page that have a row.
+void hand_out_rows(Core& core, Table& table, std::uint32_t page, const PageMask& mask);
+/// Call it when the innermost loop moves on from the rows that it has been handed.
+void take_rows_back(ThreadState& thread);
 
 }  // namespace tabula::detail

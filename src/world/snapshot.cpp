@@ -28,7 +28,7 @@ Snapshot Core::snapshot(const std::set<std::string>* only) {
     if (failed(check_alone())) return taken;
     const Zone zone(profiler, "snapshot");
     bool writing = false;
-    for (const Reading* loop = reading; loop != nullptr; loop = loop->outer())
+    for (const LoopLock* loop = loop_lock; loop != nullptr; loop = loop->outer())
         writing = writing || std::ranges::any_of(loop->terms(), &Term::writes);
     const char* unfinished = writing                ? "it was taken inside a loop or callback that writes"
                              : scopes != 0          ? "it was taken inside a transaction"
@@ -70,12 +70,12 @@ void Snapshot::each_row(std::uint64_t fingerprint, detail::FunctionRef<void(Enti
         table->each(fn);
 }
 
-Snapshot World::snapshot() const { return core_of(*front_).snapshot(); }
+Snapshot World::snapshot() const { return core_of(*hot_).snapshot(); }
 
 Status World::restore(const Snapshot& snapshot) {
-    return checked(*front_, [&](detail::Core& core) { return detail::restore(core, snapshot); });
+    return checked(*hot_, [&](detail::Core& core) { return detail::restore(core, snapshot); });
 }
 
-History& World::history() { return core_of(*front_).history; }
+History& World::history() { return core_of(*hot_).history; }
 
 }  // namespace tabula

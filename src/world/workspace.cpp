@@ -31,8 +31,8 @@ Status Permit::check(const Term& term) const {
     return outer != nullptr ? outer->check(term) : Status();
 }
 
-Workspace::Workspace(Core& core, Strand& own, std::function<void(const Error&)> on_error)
-    : strand(own), reporter(std::make_shared<Reporter>(std::move(on_error))), journal(core, own) {
+Workspace::Workspace(Core& core, ThreadState& own, std::function<void(const Error&)> on_error)
+    : thread(own), reporter(std::make_shared<Reporter>(std::move(on_error))), journal(core, own) {
     own.workspace = this;
 }
 
@@ -41,8 +41,8 @@ Worker::Worker(Core& core)
     own.permit = &permit;
 }
 
-Status admit_to_job(Front& front, const Term* terms, unsigned count) {
-    Workspace& workspace = *job_strand(front).workspace;
+Status admit_to_job(HotState& hot, const Term* terms, unsigned count) {
+    Workspace& workspace = *state_of_job(hot).workspace;
     for (const Term& term : std::span(terms, count)) {
         if (Status allowed = workspace.permit->check(term); failed(allowed))
             return workspace.reporter->issue(std::move(allowed));
@@ -50,8 +50,8 @@ Status admit_to_job(Front& front, const Term* terms, unsigned count) {
     return {};
 }
 
-Status settle(Strand& strand) {
-    return strand.workspace->reporter->issue(strand.workspace->journal.settle());
+Status settle(ThreadState& thread) {
+    return thread.workspace->reporter->issue(thread.workspace->journal.settle());
 }
 
 }  // namespace tabula::detail

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 #include "base/error.hpp"
 #include "world/journal.hpp"
@@ -35,9 +35,9 @@ struct Permit {
 };
 
 struct Workspace {
-    Workspace(Core& core, Strand& own, std::function<void(const Error&)> on_error);
+    Workspace(Core& core, ThreadState& own, std::function<void(const Error&)> on_error);
 
-    Strand& strand;
+    ThreadState& thread;
     std::shared_ptr<Reporter> reporter;
     Journal journal;
     std::unique_ptr<Attachment> view_plans;
@@ -47,8 +47,8 @@ struct Workspace {
     const Permit* permit = nullptr;
 };
 
-/// A strand and a workspace for jobs.
-struct Worker : Strand {
+/// A thread state and a workspace for jobs.
+struct Worker : ThreadState {
     explicit Worker(Core& core);
 
     Workspace own;

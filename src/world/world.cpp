@@ -32,36 +32,36 @@ Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> 
 
 }  // namespace
 
-Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key) {
-    return checked(front, [&](Core& core) -> Result<Entity> {
+Result<Entity> spawn_rows(HotState& hot, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key) {
+    return checked(hot, [&](Core& core) -> Result<Entity> {
         TABULA_LET(found, core.recipe(recipe, rows));
         return spawn(core, *found->shape, found->tables, rows, key);
     });
 }
 
-Status set_row(Front& front, Entity entity, TypedRow row) {
-    return checked(front, [&](Core& core) -> Status {
+Status set_row(HotState& hot, Entity entity, TypedRow row) {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_LET(table, core.resolve(*row.type));
         return set(core, *table, entity, row.row);
     });
 }
 
-Status remove_row(Front& front, Entity entity, const RowType& type) {
-    return checked(front, [&](Core& core) -> Status {
+Status remove_row(HotState& hot, Entity entity, const RowType& type) {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_LET(table, core.resolve(type));
         return remove(core, *table, entity);
     });
 }
 
-Status clear_rows(Front& front, const RowType& type) {
-    return checked(front, [&](Core& core) -> Status {
+Status clear_rows(HotState& hot, const RowType& type) {
+    return checked(hot, [&](Core& core) -> Status {
         TABULA_LET(table, core.resolve(type));
         return clear(core, *table);
     });
 }
 
-Status transact(Front& front, FunctionRef<Status()> body) {
-    return checked(front, [&](Core& core) { return core.journal.atomically(body, true); });
+Status transact(HotState& hot, FunctionRef<Status()> body) {
+    return checked(hot, [&](Core& core) { return core.journal.atomically(body, true); });
 }
 
 }  // namespace detail
@@ -69,11 +69,11 @@ Status transact(Front& front, FunctionRef<Status()> body) {
 using detail::checked;
 using detail::Core;
 
-World::World(WorldOptions options) : front_(new Core(std::move(options))) {}
+World::World(WorldOptions options) : hot_(new Core(std::move(options))) {}
 
 World::~World() {
-    if (front_->reading != nullptr) detail::panic("a world was destroyed inside one of its own loops");
-    Core& core = core_of(*front_);
+    if (hot_->loop_lock != nullptr) detail::panic("a world was destroyed inside one of its own loops");
+    Core& core = core_of(*hot_);
     if (core.open_transaction) core.journal.roll_back(*core.open_transaction);
     for (const auto& rules : core.rulebook.all())
         core.journal.announce(rules->on_remove, rules->table, core.store.keys);
@@ -81,14 +81,14 @@ World::~World() {
 }
 
 Status World::define(const TableSpec& spec) {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         TABULA_LET(schema, detail::make_schema(spec));
         return core.create(schema).status();
     });
 }
 
 Status World::drop(std::string_view table) {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         TABULA_LET(found, core.store.table(table));
         return core.drop(*found);
     });
@@ -96,26 +96,26 @@ Status World::drop(std::string_view table) {
 
 std::vector<TableSpec> World::tables() const {
     std::vector<TableSpec> specs;
-    for (const auto& [name, table] : core_of(*front_).store.tables()) specs.push_back(table->schema().spec());
+    for (const auto& [name, table] : core_of(*hot_).store.tables()) specs.push_back(table->schema().spec());
     return specs;
 }
 
 Result<Entity> World::try_spawn(Builder& builder) {
-    return checked(*front_, [&](Core& core) { return builder.state_->spawn(core); });
+    return checked(*hot_, [&](Core& core) { return builder.state_->spawn(core); });
 }
 
 Status World::define_prefab(std::string_view name, Builder& builder) {
-    return checked(*front_, [&](Core& core) { return builder.state_->define_prefab(core, name).status(); });
+    return checked(*hot_, [&](Core& core) { return builder.state_->define_prefab(core, name).status(); });
 }
 
-Entity World::prefab(std::string_view name) const { return find_prefab(core_of(*front_), name); }
+Entity World::prefab(std::string_view name) const { return find_prefab(core_of(*hot_), name); }
 
 Status World::destroy(Entity entity) {
-    return checked(*front_, [&](Core& core) { return detail::destroy(core, entity); });
+    return checked(*hot_, [&](Core& core) { return detail::destroy(core, entity); });
 }
 
 Status World::clear() {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         TABULA_TRY(check_idle(core, "clear the world"));
         const auto destroy_all = [&]() -> Status {
             for (const Entity entity : entities()) TABULA_TRY(detail::destroy(core, entity));
@@ -128,7 +128,7 @@ Status World::clear() {
 std::vector<Entity> World::entities() const {
     std::vector<Entity> all;
     all.reserve(size());
-    front_->keys->each_page([&](const detail::KeyPage& keys) {
+    hot_->keys->each_page([&](const detail::KeyPage& keys) {
         for (unsigned offset = 0; offset < detail::page_slots; ++offset) {
             if (keys.is_alive(offset)) all.push_back(keys.entity(offset));
         }
@@ -139,7 +139,7 @@ std::vector<Entity> World::entities() const {
 std::vector<std::string> World::tables_of(Entity entity) const {
     std::vector<std::string> names;
     if (!alive(entity)) return names;
-    for (const auto& resident : front_->keys->page(detail::page_of(entity.slot()))->residents) {
+    for (const auto& resident : hot_->keys->page(detail::page_of(entity.slot()))->residents) {
         if (resident.page->present.has(detail::offset_of(entity.slot())))
             names.push_back(resident.table->schema().name);
     }
@@ -148,7 +148,7 @@ std::vector<std::string> World::tables_of(Entity entity) const {
 }
 
 Result<std::vector<Value>> World::find(Entity entity, std::string_view table) const {
-    Core& core = core_of(*front_);
+    Core& core = core_of(*hot_);
     const auto read = [&]() -> Result<std::vector<Value>> {
         TABULA_LET(found, core.store.table(table));
         const detail::Term term{found, detail::Role::required, true, false, false};
@@ -164,30 +164,30 @@ Result<std::vector<Value>> World::find(Entity entity, std::string_view table) co
 }
 
 Status World::set(Entity entity, std::string_view table, std::span<const Cell> cells) {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         TABULA_LET(found, core.store.table(table));
         return detail::set_cells(core, *found, entity, cells);
     });
 }
 
 Status World::remove(Entity entity, std::string_view table) {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         TABULA_LET(found, core.store.table(table));
         return detail::remove(core, *found, entity);
     });
 }
 
-Commands& World::commands() { return core_of(*front_).commands; }
+Commands& World::commands() { return core_of(*hot_).commands; }
 
 std::uint64_t World::checksum() {
-    if (detail::failed(core_of(*front_).check_alone())) return 0;
-    return detail::checksum(core_of(*front_).store, front_->reading != nullptr);
+    if (detail::failed(core_of(*hot_).check_alone())) return 0;
+    return detail::checksum(core_of(*hot_).store, hot_->loop_lock != nullptr);
 }
 
-std::uint64_t World::timeline() const { return core_of(*front_).timeline; }
+std::uint64_t World::timeline() const { return core_of(*hot_).timeline; }
 
 Status World::check_integrity() const {
-    return checked(*front_, [](Core& core) -> Status {
+    return checked(*hot_, [](Core& core) -> Status {
         TABULA_TRY(detail::check_integrity(core.store));
         for (const auto& rules : core.rulebook.all()) {
             TABULA_TRY(rules->upkeep.check_integrity());

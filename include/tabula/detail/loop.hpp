@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 namespace tabula {
 
@@ -28,10 +28,10 @@ using RowList = std::byte* [batch_rows];
 /// Some of the pages of a parallel loop, which has already marked them as written.
 using Share = std::span<const std::uint32_t>;
 
-class Loop : Reading {
+class Loop : LoopLock {
 public:
     /// `lists` has one entry for each term that reads. Both arrays must outlive the loop.
-    TABULA_API Loop(Front& front, const Term* terms, unsigned count, RowList* lists,
+    TABULA_API Loop(HotState& hot, const Term* terms, unsigned count, RowList* lists,
                     const Share* share = nullptr);
 
     /// Moves to the next step. In a flat step each list holds the address of offset 0 (null for an
@@ -74,7 +74,7 @@ private:
 };
 
 /// Cuts a loop into shares, runs them as jobs, and passes their commands on to `commands`.
-TABULA_API Status split_loop(Front& front, std::span<const Term> terms, Commands* commands,
+TABULA_API Status split_loop(HotState& hot, std::span<const Term> terms, Commands* commands,
                              FunctionRef<void(Share, LoopCommands&)> run_share);
 
 template <class... Ts> struct Types {
@@ -170,10 +170,10 @@ template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::i
     static constexpr std::size_t list_count = sizeof...(Args) > 0 ? sizeof...(Args) : 1;
 
     template <class Fn>
-    TABULA_INLINE static Status each(Front& front, const Term* terms, unsigned count, Fn& fn,
+    TABULA_INLINE static Status each(HotState& hot, const Term* terms, unsigned count, Fn& fn,
                                      const Share* share = nullptr) {
         RowList lists[list_count];
-        Loop loop(front, terms, count, lists, share);
+        Loop loop(hot, terms, count, lists, share);
         while (loop.next()) {
             if (!any_boxed && loop.flat()) {
                 if (!flat(fn, loop, lists, reinterpret_cast<typename Args::Row*>(lists[I][0])...)) break;
@@ -184,9 +184,9 @@ template <class... Args, std::size_t... I> struct Visitor<Types<Args...>, std::i
         return loop.finish();
     }
 
-    template <class Fn> static Status each_run(Front& front, const Term* terms, unsigned count, Fn& fn) {
+    template <class Fn> static Status each_run(HotState& hot, const Term* terms, unsigned count, Fn& fn) {
         RowList lists[list_count];
-        Loop loop(front, terms, count, lists);
+        Loop loop(hot, terms, count, lists);
         while (loop.next_run() && run(fn, loop, lists)) {
         }
         return loop.finish();

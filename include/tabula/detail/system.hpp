@@ -81,7 +81,7 @@ protected:
 
 private:
     Term term_;
-    Reading reading_;
+    LoopLock reading_;
 };
 
 template <class T>

@@ -35,7 +35,7 @@ enum class Clause : std::uint8_t {
 
 class ViewSpec {
 public:
-    ViewSpec(Front& front, std::span<const Term> terms) : front_(&front) { add_side(terms); }
+    ViewSpec(HotState& hot, std::span<const Term> terms) : hot_(&hot) { add_side(terms); }
     ViewSpec(const ViewSpec& other) { *this = other; }
     /// Copies only what is in use.
     TABULA_API ViewSpec& operator=(const ViewSpec& other);
@@ -45,7 +45,7 @@ public:
     TABULA_API void add(std::span<const Node> operands, Clause clause);
     TABULA_API void join(const ViewSpec& right, bool left_join);
 
-    Front& front() const { return *front_; }
+    HotState& hot_state() const { return *hot_; }
     std::span<const Term> terms() const { return {terms_, term_count_}; }
     std::span<const Node> nodes() const { return {nodes_, node_count_}; }
     /// Whether something did not fit.
@@ -54,7 +54,7 @@ public:
 private:
     TABULA_API void add_side(std::span<const Term> terms);
 
-    Front* front_;
+    HotState* hot_;
     unsigned term_count_ = 0;
     unsigned node_count_ = 0;
     bool overflowed_ = false;
@@ -66,7 +66,7 @@ struct Tuples;
 
 /// Finds all of a view's matches, and then hands out their rows a list at a time. So nothing that a
 /// callback writes can change which rows it gets.
-class ViewLoop : Reading {
+class ViewLoop : LoopLock {
 public:
     TABULA_API ViewLoop(const ViewSpec& spec, RowList* lists);
     TABULA_API ~ViewLoop();

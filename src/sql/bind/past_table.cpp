@@ -31,7 +31,7 @@ Status PastTable::show(const Snapshot& snapshot) {
     if (!frozen->schema->has_layout_of(schema))
         return fail(ErrorCode::mismatch, "table {} has been altered since", quote(schema.name));
     shown_ = snapshot;
-    frozen->lend_to(table_);
+    frozen->show_in(table_);
     return {};
 }
 

@@ -70,9 +70,9 @@ Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, 
 }
 
 Status Program::run_query(Sink sink) {
-    Reading reading(core_, terms_.data(), static_cast<unsigned>(terms_.size()));
+    LoopLock lock(core_, terms_.data(), static_cast<unsigned>(terms_.size()));
     root_->run(sink);
-    return context_.failed() ? context_.status() : reading.end();
+    return context_.failed() ? context_.status() : lock.end();
 }
 
 /// For a change it runs only the query that finds the rows.

@@ -79,14 +79,14 @@ Status Statement::visit(std::span<const Value> parameters, std::span<detail::Res
 }
 
 Result<Statement> World::prepare(std::string_view statement) {
-    return checked(*front_, [&](Core& core) -> Result<Statement> {
+    return checked(*hot_, [&](Core& core) -> Result<Statement> {
         TABULA_LET(prepared, detail::Prepared::make(core, statement));
         return Statement(std::move(prepared));
     });
 }
 
 Result<ResultSet> World::sql(std::string_view statement, std::span<const Value> parameters) {
-    return checked(*front_, [&](Core& core) -> Result<ResultSet> {
+    return checked(*hot_, [&](Core& core) -> Result<ResultSet> {
         TABULA_LET(prepared, detail::Prepared::make(core, statement));
         return prepared->collect(parameters);
     });
@@ -102,7 +102,7 @@ Result<ResultSet> Snapshot::sql(std::string_view query, std::span<const Value> p
 
 Status World::function(std::string_view name, unsigned arguments,
                        std::function<Value(std::span<const Value>)> body) {
-    return checked(*front_, [&](Core& core) -> Status {
+    return checked(*hot_, [&](Core& core) -> Status {
         if (arguments > detail::Function::any_count || !body) {
             return detail::fail(ErrorCode::invalid, "a function needs a body, and takes at most {} arguments",
                                 detail::Function::any_count);
@@ -117,6 +117,6 @@ Status World::function(std::string_view name, unsigned arguments,
     });
 }
 
-void World::set_sql_limits(const SqlLimits& limits) { core_of(*front_).sql_limits = limits; }
+void World::set_sql_limits(const SqlLimits& limits) { core_of(*hot_).sql_limits = limits; }
 
 }  // namespace tabula

@@ -5,7 +5,7 @@
 #include <memory>
 #include <thread>
 
-#include <tabula/detail/front.hpp>
+#include <tabula/detail/hot_state.hpp>
 
 #include "base/thread_pool.hpp"
 
@@ -13,35 +13,35 @@ namespace tabula::detail {
 
 inline constexpr unsigned max_threads = 64;
 
-/// Runs a world's jobs, and knows which strand each thread is on meanwhile. A thread-local variable would
-/// do that too, but a plug-in with its own copy of the library would not share it.
-class Router {
+/// Runs a world's jobs, and knows which `ThreadState` each thread has meanwhile. A thread-local variable
+/// would do that too, but a plug-in with its own copy of the library would not share it.
+class JobRunner {
 public:
     /// With no job system and more than one thread, it starts a pool.
-    Router(Front& front, JobSystem* jobs, unsigned threads);
+    JobRunner(HotState& hot, JobSystem* jobs, unsigned threads);
 
     unsigned threads() const { return threads_; }
 
-    /// Calls `job(i)` on `strand(i)` for each i below `count`. Call it inside a Reading. If jobs throw, the
+    /// Calls `job(i)` on `state(i)` for each i below `count`. Call it inside a LoopLock. If jobs throw, the
     /// others still run, and it throws what the first of them did.
-    void run(unsigned count, FunctionRef<Strand&(unsigned)> strand, FunctionRef<void(unsigned)> job);
+    void run(unsigned count, FunctionRef<ThreadState&(unsigned)> state, FunctionRef<void(unsigned)> job);
 
     /// Null if the calling thread runs no job.
-    Strand* find();
+    ThreadState* find();
 
 private:
     struct Seat {
         std::atomic<std::thread::id> thread;
-        Strand* strand = nullptr;
+        ThreadState* state = nullptr;
     };
     struct Round;
 
     Seat* own_seat();
-    void sit(Strand& strand);
-    /// Returns the strand that the thread was on, or null.
-    Strand* leave();
+    void sit(ThreadState& state);
+    /// Returns the state that the thread had, or null.
+    ThreadState* leave();
 
-    Front& front_;
+    HotState& hot_;
     unsigned threads_;
     std::unique_ptr<ThreadPool> pool_;
     JobSystem* jobs_;

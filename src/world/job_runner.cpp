@@ -1,13 +1,13 @@
-#include "world/router.hpp"
+#include "world/job_runner.hpp"
 
 #include <algorithm>
 #include <exception>
 
 namespace tabula::detail {
 
-struct Router::Round {
-    Router& router;
-    FunctionRef<Strand&(unsigned)> strand;
+struct JobRunner::Round {
+    JobRunner& runner;
+    FunctionRef<ThreadState&(unsigned)> state;
     FunctionRef<void(unsigned)> job;
     unsigned count;
     std::atomic<unsigned> next = 0;
@@ -18,9 +18,9 @@ struct Router::Round {
 
     void take_jobs() {
         for (unsigned index = 0; (index = next.fetch_add(1)) < count;) {
-            router.sit(strand(index));
+            runner.sit(state(index));
             run_job(index);
-            router.leave();
+            runner.leave();
         }
     }
 
@@ -40,13 +40,13 @@ struct Router::Round {
     }
 };
 
-Router::Router(Front& front, JobSystem* jobs, unsigned threads)
-    : front_(front),
+JobRunner::JobRunner(HotState& hot, JobSystem* jobs, unsigned threads)
+    : hot_(hot),
       threads_(std::clamp(threads != 0 ? threads : std::thread::hardware_concurrency(), 1U, max_threads)),
       pool_(jobs == nullptr && threads_ > 1 ? std::make_unique<ThreadPool>(threads_ - 1) : nullptr),
       jobs_(jobs != nullptr ? jobs : pool_.get()) {}
 
-Router::Seat* Router::own_seat() {
+JobRunner::Seat* JobRunner::own_seat() {
     const std::thread::id self = std::this_thread::get_id();
     for (Seat& seat : std::span(seats_).first(seats_used_.load())) {
         if (seat.thread.load() == self) return &seat;
@@ -54,16 +54,16 @@ Router::Seat* Router::own_seat() {
     return nullptr;
 }
 
-Strand* Router::find() {
+ThreadState* JobRunner::find() {
     const Seat* seat = own_seat();
-    return seat != nullptr ? seat->strand : nullptr;
+    return seat != nullptr ? seat->state : nullptr;
 }
 
-void Router::sit(Strand& strand) {
+void JobRunner::sit(ThreadState& state) {
     for (unsigned index = 0; index < seats_.size(); ++index) {
         std::thread::id nobody;
         if (!seats_[index].thread.compare_exchange_strong(nobody, std::this_thread::get_id())) continue;
-        seats_[index].strand = &strand;
+        seats_[index].state = &state;
         for (unsigned used = seats_used_.load(); used <= index;)
             seats_used_.compare_exchange_weak(used, index + 1);
         return;
@@ -71,19 +71,20 @@ void Router::sit(Strand& strand) {
     panic("the job system runs one world's jobs on more than 256 threads at once");
 }
 
-Strand* Router::leave() {
+ThreadState* JobRunner::leave() {
     Seat* seat = own_seat();
     if (seat == nullptr) return nullptr;
-    Strand* strand = seat->strand;
+    ThreadState* state = seat->state;
     seat->thread.store({});
-    return strand;
+    return state;
 }
 
-void Router::run(unsigned count, FunctionRef<Strand&(unsigned)> strand, FunctionRef<void(unsigned)> job) {
+void JobRunner::run(unsigned count, FunctionRef<ThreadState&(unsigned)> state,
+                    FunctionRef<void(unsigned)> job) {
     // While it waits, this thread may take other jobs, and a fiber may come back on another thread.
-    Strand* const waiting = leave();
-    if (waiting == nullptr) front_.router = this;
-    Round round{*this, strand, job, count};
+    ThreadState* const waiting = leave();
+    if (waiting == nullptr) hot_.running_jobs = this;
+    Round round{*this, state, job, count};
     if (const unsigned width = std::min(count, threads_); width > 1) {
         jobs_->run(
             width, [](void* context, unsigned) noexcept { static_cast<Round*>(context)->take_jobs(); },
@@ -94,16 +95,16 @@ void Router::run(unsigned count, FunctionRef<Strand&(unsigned)> strand, Function
     if (waiting != nullptr) {
         sit(*waiting);
     } else {
-        front_.router = nullptr;
+        hot_.running_jobs = nullptr;
     }
     if (round.thrown != nullptr) std::rethrow_exception(round.thrown);
 }
 
-Strand& job_strand(Front& front) {
-    Strand* strand = front.router->find();
-    if (strand == nullptr)
+ThreadState& state_of_job(HotState& hot) {
+    ThreadState* state = hot.running_jobs->find();
+    if (state == nullptr)
         panic("a world was used from another thread while its systems or a parallel loop ran");
-    return *strand;
+    return *state;
 }
 
 }  // namespace tabula::detail

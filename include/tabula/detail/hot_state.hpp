@@ -16,8 +16,8 @@
 
 namespace tabula::detail {
 
-class Reading;
-class Router;
+class LoopLock;
+class JobRunner;
 struct Workspace;
 
 /// What spawning a given list of row types needs, looked up once.
@@ -28,86 +28,89 @@ struct Recipe {
     bool plain = true;
 };
 
-/// One thread's loops in a world. The world has a strand of its own, and so has each job.
-struct Strand {
+/// One thread's loops in a world. The world has one of its own, and so has each job.
+struct ThreadState {
     /// The innermost loop or callback that holds rows, or null.
-    Reading* reading = nullptr;
+    LoopLock* loop_lock = nullptr;
     /// Whether a loop may have written columns that are indexed or constrained.
     bool unsettled = false;
     Workspace* workspace = nullptr;
 };
 
-struct Front : Strand {
+struct HotState : ThreadState {
     TypeMap<Table> tables;
     TypeMap<Recipe> recipes;
     /// The hash indexes on one integer column, by `column_key`.
     TypeMap<const HashGroups> integer_indexes;
     Keys* keys = nullptr;
     Table* inactive = nullptr;
-    /// Set while jobs may be running. The world's own strand then waits inside a Reading.
-    Router* router = nullptr;
+    /// Set while jobs may be running. The world's own thread state then waits inside a LoopLock.
+    JobRunner* running_jobs = nullptr;
     /// How many transactions, statements and the like are open. While any is, every change is journalled.
     unsigned scopes = 0;
 
     /// Whether a change needs no checks beyond those that the inline paths make.
-    TABULA_INLINE bool unguarded() const { return reading == nullptr && scopes == 0; }
+    TABULA_INLINE bool unguarded() const { return loop_lock == nullptr && scopes == 0; }
 };
 
-TABULA_API Strand& job_strand(Front& front);
+TABULA_API ThreadState& state_of_job(HotState& hot);
 /// The calling thread's.
-TABULA_INLINE Strand& strand_of(Front& front) { return front.router == nullptr ? front : job_strand(front); }
+TABULA_INLINE ThreadState& thread_state_of(HotState& hot) {
+    return hot.running_jobs == nullptr ? hot : state_of_job(hot);
+}
 
-TABULA_API Status admit_to_job(Front& front, const Term* terms, unsigned count);
+TABULA_API Status admit_to_job(HotState& hot, const Term* terms, unsigned count);
 /// Fails if the calling thread runs a job that may not use these tables in this way.
-TABULA_INLINE Status admit(Front& front, const Term* terms, unsigned count) {
-    return front.router == nullptr ? Status{} : admit_to_job(front, terms, count);
+TABULA_INLINE Status admit(HotState& hot, const Term* terms, unsigned count) {
+    return hot.running_jobs == nullptr ? Status{} : admit_to_job(hot, terms, count);
 }
 /// The same for reading single rows, which is checked only in a debug build. An error goes to the handler.
-TABULA_INLINE void check_read([[maybe_unused]] Front& front, [[maybe_unused]] std::uint64_t fingerprint) {
+TABULA_INLINE void check_read([[maybe_unused]] HotState& hot, [[maybe_unused]] std::uint64_t fingerprint) {
 #ifndef NDEBUG
-    if (front.router == nullptr) return;
-    const Term term{front.tables.find(fingerprint), Role::required, true, false, false};
-    if (term.table != nullptr) admit_to_job(front, &term, 1);
+    if (hot.running_jobs == nullptr) return;
+    const Term term{hot.tables.find(fingerprint), Role::required, true, false, false};
+    if (term.table != nullptr) admit_to_job(hot, &term, 1);
 #endif
 }
 
 /// Updates the indexes and checks the constraints of tables that no loop holds any more.
-TABULA_API Status settle(Strand& strand);
-/// Call it, inside a Reading of the table, before handing out a writable row that is journalled or has rules.
-TABULA_API void lend_row(Front& front, Table& table, std::uint32_t slot);
+TABULA_API Status settle(ThreadState& thread);
+/// Call it, inside a LoopLock of the table, before handing out a writable row that is journalled or has
+/// rules.
+TABULA_API void hand_out_row(HotState& hot, Table& table, std::uint32_t slot);
 
-TABULA_INLINE void before_write(Front& front, Table& table, Page& page, std::uint32_t slot) {
+TABULA_INLINE void before_write(HotState& hot, Table& table, Page& page, std::uint32_t slot) {
     page.dirty = true;
-    if (table.rules != nullptr || front.scopes != 0) lend_row(front, table, slot);
+    if (table.rules != nullptr || hot.scopes != 0) hand_out_row(hot, table, slot);
 }
 
 /// While it lives, adding rows to these tables or removing rows from them is refused.
-class Reading {
+class LoopLock {
 public:
-    TABULA_INLINE Reading(Front& front, const Term* terms, unsigned count)
-        : front_(front), strand_(strand_of(front)), outer_(strand_.reading), terms_(terms), count_(count) {
-        strand_.reading = this;
+    TABULA_INLINE LoopLock(HotState& hot, const Term* terms, unsigned count)
+        : hot_(hot), thread_(thread_state_of(hot)), outer_(thread_.loop_lock), terms_(terms), count_(count) {
+        thread_.loop_lock = this;
     }
-    Reading(const Reading&) = delete;
-    Reading& operator=(const Reading&) = delete;
-    TABULA_INLINE ~Reading() {
-        if (strand_.reading == this) end();  // an error goes to the handler
+    LoopLock(const LoopLock&) = delete;
+    LoopLock& operator=(const LoopLock&) = delete;
+    TABULA_INLINE ~LoopLock() {
+        if (thread_.loop_lock == this) end();  // an error goes to the handler
     }
 
     TABULA_INLINE Status end() {
-        strand_.reading = outer_;
-        return strand_.unsettled ? settle(strand_) : Status{};
+        thread_.loop_lock = outer_;
+        return thread_.unsettled ? settle(thread_) : Status{};
     }
 
-    const Reading* outer() const { return outer_; }
+    const LoopLock* outer() const { return outer_; }
     std::span<const Term> terms() const { return {terms_, count_}; }
 
 protected:
-    Front& front_;
-    Strand& strand_;
+    HotState& hot_;
+    ThreadState& thread_;
 
 private:
-    Reading* outer_;
+    LoopLock* outer_;
     const Term* terms_;
     unsigned count_;
 };
@@ -150,31 +153,31 @@ template <class Row> TABULA_INLINE void place(Table& table, std::uint32_t page, 
 inline Entity or_null(const Result<Entity>& spawned) { return failed(spawned) ? Entity{} : *spawned; }
 
 // Each of these defines the tables that it names, if need be.
-TABULA_API Status define_types(Front& front, std::span<const RowType* const> types);
+TABULA_API Status define_types(HotState& hot, std::span<const RowType* const> types);
 /// If the table cannot be defined, reports why and gives a dropped one.
-TABULA_API Table* table_for_query(Front& front, const RowType& type);
+TABULA_API Table* table_for_query(HotState& hot, const RowType& type);
 /// A null `key` asks for the next one.
-TABULA_API Result<Entity> spawn_rows(Front& front, std::uint64_t recipe, std::span<const TypedRow> rows,
+TABULA_API Result<Entity> spawn_rows(HotState& hot, std::uint64_t recipe, std::span<const TypedRow> rows,
                                      Entity key);
-TABULA_API Status set_row(Front& front, Entity entity, TypedRow row);
-TABULA_API Status remove_row(Front& front, Entity entity, const RowType& type);
-TABULA_API Status clear_rows(Front& front, const RowType& type);
+TABULA_API Status set_row(HotState& hot, Entity entity, TypedRow row);
+TABULA_API Status remove_row(HotState& hot, Entity entity, const RowType& type);
+TABULA_API Status clear_rows(HotState& hot, const RowType& type);
 
 enum class IndexRequest : std::uint8_t { hash, unique, ordered, spatial };
-TABULA_API Status declare_index(Front& front, IndexRequest request, std::span<const Node> columns,
+TABULA_API Status declare_index(HotState& hot, IndexRequest request, std::span<const Node> columns,
                                 double cell = 1);
-TABULA_API Status declare_check(Front& front, std::span<const Node> condition);
-TABULA_API Status declare_hook(Front& front, const RowType& type, bool on_insert,
+TABULA_API Status declare_check(HotState& hot, std::span<const Node> condition);
+TABULA_API Status declare_hook(HotState& hot, const RowType& type, bool on_insert,
                                std::function<void(Entity, const void*)> hook);
-TABULA_API Entity look_up(Front& front, Node column, Node value);
+TABULA_API Entity look_up(HotState& hot, Node column, Node value);
 
 /// Runs `body` wholly or not at all, and checks constraints at its end.
-TABULA_API Status transact(Front& front, FunctionRef<Status()> body);
+TABULA_API Status transact(HotState& hot, FunctionRef<Status()> body);
 /// Fails at once if so many keys cannot exist.
-TABULA_API Status check_room(Front& front, std::size_t count);
-TABULA_COLD TABULA_API Status null_key(Front& front);
+TABULA_API Status check_room(HotState& hot, std::size_t count);
+TABULA_COLD TABULA_API Status null_key(HotState& hot);
 /// The error for a row that `update` did not find.
-TABULA_COLD TABULA_API Status missing_row(Front& front, Entity entity, std::string_view table);
-TABULA_COLD TABULA_API Status dropped_table(Front& front, const Table& table);
+TABULA_COLD TABULA_API Status missing_row(HotState& hot, Entity entity, std::string_view table);
+TABULA_COLD TABULA_API Status dropped_table(HotState& hot, const Table& table);
 
 }  // namespace tabula::detail
