@@ -4,10 +4,10 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = """base catalog storage index expr world query plan exec sql/parse sql/bind sql/run console schedule
-            sqlite save import remote""".split()
+LAYERS = """base catalog storage index expr jobs rules change timeline query plan exec sql/parse sql/bind sql/run
+            world console schedule sqlite save import remote""".split()
 # These come earlier, but are no part of what the folder may lean on.
-APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"world", "exec"}}
+APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"rules", "change", "timeline", "exec"}}
 
 
 def folders_used(path):

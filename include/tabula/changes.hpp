@@ -11,9 +11,12 @@ class World;
 
 namespace detail {
 
+struct HotState;
+TABULA_API HotState& hot_state_of(const World& world);
+
 class ChangeReader {
 public:
-    TABULA_API ChangeReader(World& world, const RowType& type);
+    TABULA_API ChangeReader(HotState& hot, const RowType& type);
     TABULA_API ChangeReader(ChangeReader&& other) noexcept;
     TABULA_API ChangeReader& operator=(ChangeReader&& other) noexcept;
     TABULA_API ~ChangeReader();
@@ -38,7 +41,7 @@ template <class Row> class Changes {
 
 public:
     /// A system can take a `Changes<Row>&` as a parameter instead.
-    explicit Changes(World& world) : reader_(world, detail::row_type<Row>) {}
+    explicit Changes(World& world) : reader_(detail::hot_state_of(world), detail::row_type<Row>) {}
 
     /// Calls `fn(Entity, const Row* before, const Row* after)` in slot order. `before` is null for a row that
     /// was inserted, and `after` for one that was deleted. Both are copies, so `fn` may change the world. If

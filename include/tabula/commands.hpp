@@ -10,7 +10,7 @@
 namespace tabula {
 
 namespace detail {
-struct Core;
+class CommandQueue;
 class Team;
 }  // namespace detail
 
@@ -62,15 +62,15 @@ public:
     TABULA_API std::size_t skipped() const;
 
 private:
-    friend struct detail::Core;
+    friend class detail::CommandQueue;
     friend class LoopCommands;
-    explicit Commands(detail::Core& core) : core_(core) {}
+    explicit Commands(detail::CommandQueue& queue) : queue_(queue) {}
 
     TABULA_API Entity push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows);
     TABULA_API void push_set(Entity entity, detail::TypedRow row);
     TABULA_API void push_remove(Entity entity, const detail::RowType& type);
 
-    detail::Core& core_;
+    detail::CommandQueue& queue_;
 };
 
 /// What a parallel loop has in place of `Commands`. They join that queue when the loop ends, in the order of

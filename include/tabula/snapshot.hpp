@@ -19,7 +19,7 @@ namespace tabula {
 class Snapshot;
 
 namespace detail {
-struct Core;
+struct Timeline;
 struct SnapshotState;
 TABULA_API const SnapshotState& state_of(const Snapshot& snapshot);
 }  // namespace detail
@@ -62,7 +62,7 @@ public:
     }
 
 private:
-    friend struct detail::Core;
+    friend struct detail::Timeline;
     friend const detail::SnapshotState& detail::state_of(const Snapshot& snapshot);
 
     TABULA_API const void* find_row(std::uint64_t fingerprint, Entity entity) const;
@@ -113,10 +113,10 @@ public:
     std::span<const Frame> frames() const { return frames_; }
 
 private:
-    friend struct detail::Core;
-    explicit History(detail::Core& core) : core_(core) {}
+    friend struct detail::Timeline;
+    explicit History(detail::Timeline& timeline) : timeline_(timeline) {}
 
-    detail::Core& core_;
+    detail::Timeline& timeline_;
     std::size_t capacity_ = 8;
     std::vector<Frame> frames_;
 };

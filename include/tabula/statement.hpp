@@ -9,19 +9,10 @@
 #include <tuple>
 
 #include <tabula/detail/loop.hpp>
+#include <tabula/options.hpp>
 #include <tabula/value.hpp>
 
 namespace tabula {
-
-/// What one SQL statement may use. Past a limit it fails, and the world is unchanged.
-struct SqlLimits {
-    /// By the clock on the wall.
-    double seconds = 60;
-    /// For sorting, grouping, hashing, the undo log and a result that is kept whole.
-    std::size_t bytes = std::size_t{2} << 30;
-    /// Setting this, from any thread or a signal handler, ends the running statement. Clear it yourself.
-    const std::atomic<bool>* cancel = nullptr;
-};
 
 namespace detail {
 

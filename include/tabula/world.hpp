@@ -15,6 +15,7 @@
 #include <tabula/commands.hpp>
 #include <tabula/declare.hpp>
 #include <tabula/host.hpp>
+#include <tabula/options.hpp>
 #include <tabula/query.hpp>
 #include <tabula/result.hpp>
 #include <tabula/schema.hpp>
@@ -26,26 +27,8 @@ namespace tabula {
 class World;
 
 namespace detail {
-TABULA_API Core& core_of(const World& world);
+TABULA_API HotState& hot_state_of(const World& world);
 }
-
-/// What is fixed when a world is made.
-struct WorldOptions {
-    /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
-    std::size_t max_entities = std::size_t{1} << 26;
-    /// The world's log: it gets each error that no caller looked at, and never on a job's thread.
-    /// By default they are printed to standard error.
-    std::function<void(const Error&)> on_error = {};
-    /// Where pages come from. By default, the heap.
-    Allocator* allocator = nullptr;
-    /// How many threads systems and parallel loops may use, the caller's included. At most 64; 0 means one
-    /// for each core.
-    unsigned threads = 1;
-    /// Where those threads come from. By default the world starts its own.
-    JobSystem* jobs = nullptr;
-    /// Hears of each system, statement and snapshot. By default there is none.
-    Profiler* profiler = nullptr;
-};
 
 /// A set of keys and the tables that hold their rows. Worlds share nothing. Apart from its own
 /// systems and parallel loops, one thread at a time may use a world.
@@ -348,7 +331,7 @@ public:
     TABULA_API Status check_integrity() const;
 
 private:
-    friend detail::Core& detail::core_of(const World& world);
+    friend detail::HotState& detail::hot_state_of(const World& world);
 
     template <class... Columns> Status add_index(detail::IndexRequest request, Columns... columns) {
         const detail::Node nodes[] = {detail::ColumnArg(columns).node...};

@@ -52,6 +52,12 @@ inline void append(SlotList& list, std::span<const std::uint32_t> more) {
     std::copy_n(more.data(), more.size(), list.data() + list.size() - more.size());
 }
 
+/// What the pointer holds, which is made first if it is null.
+template <class T> T& made_once(std::shared_ptr<T>& part) {
+    if (part == nullptr) part = std::make_shared<T>();
+    return *part;
+}
+
 constexpr std::size_t round_up(std::size_t size, std::size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);
 }

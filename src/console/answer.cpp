@@ -13,44 +13,44 @@ namespace {
 
 constexpr std::string_view format_names[] = {"table", "csv", "jsonl"};
 
-Result<std::string> show_sql(Core& core, std::string_view sql, std::span<const Value> parameters,
+Result<std::string> show_sql(Session& session, std::string_view sql, std::span<const Value> parameters,
                              Style style) {
-    TABULA_LET(prepared, Prepared::make(core, sql));
-    return show(*prepared, parameters, style, core.sql_limits, core.sql_limits.bytes);
+    TABULA_LET(prepared, Prepared::make(session, sql));
+    return show(*prepared, parameters, style, session.limits, session.limits.bytes);
 }
 
-Result<std::string> show_schema(const Core& core, std::string_view name) {
+Result<std::string> show_schema(const Session& session, std::string_view name) {
     std::string text;
-    for (const auto& [key, table] : core.store.tables()) {
+    for (const auto& [key, table] : session.store.tables()) {
         if (name.empty() || same_name(key, name)) text += definition_of(*table);
     }
-    for (const auto& [key, view] : Views::of(core)) {
+    for (const auto& [key, view] : session.store.views.all()) {
         if (name.empty() || same_name(key, name)) text += fmt::format("{};\n", view->text);
     }
-    if (text.empty()) return core.store.table(name).status();
+    if (text.empty()) return session.store.table(name).status();
     return printable(text, true);
 }
 
-Result<std::string> show_entity(Core& core, std::string_view key, Style style) {
+Result<std::string> show_entity(Session& session, std::string_view key, Style style) {
     const std::optional<Datum> number = parse_number(key);
     if (!number || number->type != ValueType::integer)
         return fail(ErrorCode::invalid, "usage: .entity KEY, where KEY is a whole number");
     const Entity entity = Entity::from_id(number->as.integer);
-    if (!core.keys->alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", key);
+    if (!session.store.keys.alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", key);
     std::string rows;
     std::vector<Value> cells;
     const auto add = [&](const Value& table, const Value& column, const Value& value) {
         rows += rows.empty() ? "VALUES (?, ?, ?)" : ", (?, ?, ?)";
         cells.insert(cells.end(), {table, column, value});
     };
-    for (const auto& [name, table] : core.store.tables()) {
+    for (const auto& [name, table] : session.store.tables()) {
         const Schema& schema = table->schema();
         if (schema.singleton || table->page_with(entity) == nullptr) continue;
         if (schema.columns.empty()) add(schema.name, {}, {});
         for (const Column& column : schema.columns)
             add(schema.name, column.name, to_value(read_cell(column, table->find(entity.slot()))));
     }
-    return show_sql(core,
+    return show_sql(session,
                     fmt::format(R"(WITH cell("table", "column", value) AS ({}) SELECT * FROM cell)",
                                 rows.empty() ? "SELECT 1, 1, 1 LIMIT 0" : rows),
                     cells, style);
@@ -84,14 +84,14 @@ Result<std::string> show(Prepared& statement, std::span<const Value> parameters,
     return formatter->finish();
 }
 
-Result<std::string> answer(Core& core, std::string_view text, Style style) {
-    if (!text.starts_with('.')) return show_sql(core, text, {}, style);
-    TABULA_TRY(core.check_alone());
+Result<std::string> answer(Session& session, std::string_view text, Style style) {
+    if (!text.starts_with('.')) return show_sql(session, text, {}, style);
+    TABULA_TRY(session.live->check_alone());
     const std::string_view name = text.substr(0, text.find_first_of(" \t\r\n;"));
     if (name == ".tables")
-        return show_sql(core, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);
-    if (name == ".schema") return show_schema(core, command_argument(text));
-    if (name == ".entity") return show_entity(core, command_argument(text), style);
+        return show_sql(session, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);
+    if (name == ".schema") return show_schema(session, command_argument(text));
+    if (name == ".entity") return show_entity(session, command_argument(text), style);
     return fail(ErrorCode::not_found, "no command {}", abbreviate(name));
 }
 

@@ -6,7 +6,7 @@
 
 #include <tabula/console.hpp>
 
-#include "world/core.hpp"
+#include "sql/bind/session.hpp"
 
 namespace tabula::detail {
 
@@ -28,7 +28,7 @@ TABULA_API Result<std::string> show(Prepared& statement, std::span<const Value> 
                                     const SqlLimits& limits, std::size_t most_bytes);
 
 /// The same for the text of a statement, or of .tables, .schema or .entity, under the world's own limits.
-TABULA_API Result<std::string> answer(Core& core, std::string_view text, Style style);
+TABULA_API Result<std::string> answer(Session& session, std::string_view text, Style style);
 
 class Backend {
 public:

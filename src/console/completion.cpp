@@ -24,7 +24,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 
 }  // namespace
 
-Console::Completions complete_sql(Core& core, std::string_view text) {
+Console::Completions complete_sql(Session& session, std::string_view text) {
     std::vector<Token> tokens;
     for (std::string_view rest = text; !rest.empty();) tokens.push_back(next_token(rest));
     std::erase_if(tokens, [](const Token& token) { return token.kind == Token::Kind::end; });
@@ -46,7 +46,7 @@ Console::Completions complete_sql(Core& core, std::string_view text) {
     };
     const auto table_at = [&](const Token& token) {
         return token.kind == Token::Kind::word || token.kind == Token::Kind::quoted_name
-                   ? core.store.find(unquote(token))
+                   ? session.store.find(unquote(token))
                    : nullptr;
     };
 
@@ -60,13 +60,13 @@ Console::Completions complete_sql(Core& core, std::string_view text) {
     } else if (!wants_table) {
         // The columns of the tables that the statement names so far or, if it names none, of all.
         const bool names_any = std::ranges::any_of(tokens, table_at);
-        for (const auto& [key, table] : core.store.tables()) {
+        for (const auto& [key, table] : session.store.tables()) {
             if (!names_any || std::ranges::count(tokens, table.get(), table_at) != 0) offer_columns(*table);
         }
     }
     if (before != ".") {
-        for (const auto& [key, table] : core.store.tables()) offer(key, sql_name(table->schema().name));
-        for (const auto& [key, view] : Views::of(core)) offer(key, sql_name(key));
+        for (const auto& [key, table] : session.store.tables()) offer(key, sql_name(table->schema().name));
+        for (const auto& [key, view] : session.store.views.all()) offer(key, sql_name(key));
         for (const std::string_view name : catalog_table_names) offer(name, std::string(name));
     }
     if (before != "." && !wants_table) {
@@ -79,7 +79,7 @@ Console::Completions complete_sql(Core& core, std::string_view text) {
         std::ranges::for_each(all_reserved_words(), offer_keyword);
         std::ranges::for_each(other_keywords, offer_keyword);
         for (const std::string_view name : builtin_names()) offer(name, std::string(name));
-        for (const Session::HostFunction& function : Session::of(core).functions)
+        for (const Session::HostFunction& function : session.functions)
             offer(function.name, function.own_name);
     }
     std::ranges::sort(found.words);

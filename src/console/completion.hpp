@@ -4,6 +4,6 @@
 
 namespace tabula::detail {
 
-TABULA_API Console::Completions complete_sql(Core& core, std::string_view text);
+TABULA_API Console::Completions complete_sql(Session& session, std::string_view text);
 
 }  // namespace tabula::detail

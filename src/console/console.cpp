@@ -9,6 +9,7 @@
 #include "console/completion.hpp"
 #include "console/formatter.hpp"
 #include "sql/parse/splitter.hpp"
+#include "world/core.hpp"
 
 namespace tabula {
 
@@ -18,20 +19,20 @@ namespace {
 
 class LocalBackend final : public detail::Backend {
 public:
-    explicit LocalBackend(World& world) : core_(detail::core_of(world)) {}
+    explicit LocalBackend(World& world) : session_(detail::core_of(world).session) {}
 
     Result<std::string> answer(std::string_view text, detail::Style style) override {
-        return detail::answer(core_, text, style);
+        return detail::answer(session_, text, style);
     }
     Console::Completions complete(std::string_view text) override {
-        return detail::complete_sql(core_, text);
+        return detail::complete_sql(session_, text);
     }
     bool is_cancelled() const override {
-        return core_.sql_limits.cancel != nullptr && core_.sql_limits.cancel->load();
+        return session_.limits.cancel != nullptr && session_.limits.cancel->load();
     }
 
 private:
-    detail::Core& core_;
+    detail::Session& session_;
 };
 
 }  // namespace

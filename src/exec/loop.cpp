@@ -1,6 +1,6 @@
 #include <tabula/detail/loop.hpp>
 
-#include "world/mutation.hpp"
+#include "rules/mutation.hpp"
 
 namespace tabula::detail {
 
@@ -26,7 +26,7 @@ bool Loop::next_page() {
         if (!term.writes || found == nullptr) continue;
         found->dirty = true;
         if (term.table->rules != nullptr || hot_.scopes != 0)
-            hand_out_rows(core_of(hot_), *term.table, join_.index(), mask());
+            hand_out_rows(live_store_of(hot_), *term.table, join_.index(), mask());
     }
     return true;
 }

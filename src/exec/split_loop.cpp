@@ -3,30 +3,33 @@
 #include <atomic>
 #include <deque>
 
-#include "world/core.hpp"
+#include <tabula/commands.hpp>
+#include <tabula/detail/loop.hpp>
+
+#include "rules/live_store.hpp"
 
 namespace tabula::detail {
 
 /// The workers of one thread's parallel loops.
-class Team final : public Attachment {
+class Team {
 public:
     using RunShare = FunctionRef<void(Share, LoopCommands&)>;
 
-    void run(Core& core, Workspace& owner, std::span<const Term> terms, Commands* commands,
+    void run(LiveStore& live, Workspace& owner, std::span<const Term> terms, Commands* commands,
              RunShare run_share) {
         // Several shares for each thread even out their work, and long ones keep the prefetching going.
         constexpr std::size_t shares_per_thread = 16;
         const std::size_t share_size =
-            std::clamp<std::size_t>(pages.size() / (core.jobs.threads() * shares_per_thread), 1, 16);
+            std::clamp<std::size_t>(pages.size() / (live.jobs.threads() * shares_per_thread), 1, 16);
         outputs_.resize((pages.size() + share_size - 1) / share_size);
-        const auto width = static_cast<unsigned>(std::min<std::size_t>(core.jobs.threads(), outputs_.size()));
-        while (members_.size() < width) members_.emplace_back(core);
+        const auto width = static_cast<unsigned>(std::min<std::size_t>(live.jobs.threads(), outputs_.size()));
+        while (members_.size() < width) members_.emplace_back(live);
 
         std::atomic<std::size_t> next = 0;
         const auto take_shares = [&](unsigned index) {
             Member& member = members_[index];
             member.permit = {terms, true, owner.permit};
-            const Zone zone(core.profiler, "parallel loop");
+            const Zone zone(live.profiler, "parallel loop");
             const Reporter::Capture capture(*member.own.reporter, owner.reporter->system(), member.errors);
             for (std::size_t share = 0; (share = next.fetch_add(1)) < outputs_.size();) {
                 const Marks before = member.marks();
@@ -41,7 +44,7 @@ public:
                 member.errors.clear();
             }
         });
-        core.jobs.run(width, [&](unsigned index) -> ThreadState& { return members_[index]; }, take_shares);
+        live.jobs.run(width, [&](unsigned index) -> ThreadState& { return members_[index]; }, take_shares);
 
         for (const auto& [member, first, last] : outputs_) {
             for (std::size_t i = first.errors; i < last.errors; ++i)
@@ -77,10 +80,10 @@ Status split_loop(HotState& hot, std::span<const Term> terms, Commands* commands
                   FunctionRef<void(Share, LoopCommands&)> run_share) {
     Loop loop(hot, terms.data(), static_cast<unsigned>(terms.size()), nullptr);
     Workspace& workspace = *thread_state_of(hot).workspace;
-    Team& team = attached<Team>(workspace.team);
+    Team& team = made_once(workspace.team);
     team.pages.clear();
     while (loop.next_page()) team.pages.push_back(loop.page());
-    team.run(core_of(hot), workspace, terms, commands, run_share);
+    team.run(live_store_of(hot), workspace, terms, commands, run_share);
     return loop.finish();
 }
 

@@ -3,13 +3,12 @@
 #include <unordered_map>
 
 #include "exec/view_program.hpp"
-#include "world/mutation.hpp"
+#include "rules/mutation.hpp"
 
 namespace tabula::detail {
-namespace {
 
-/// A world's plans, by what a view is apart from its values.
-class ViewPlans final : public Attachment {
+/// A thread's plans, by what a view is apart from its values.
+class ViewCache {
 public:
     Result<ViewProgram*> program_for(const ViewSpec& spec, const Store& store) {
         // Views are written in source code, so there are few; this bounds what a generated flood can take.
@@ -62,22 +61,24 @@ private:
     std::size_t depth_ = 0;
 };
 
-ViewPlans& plans_of(ThreadState& thread) { return attached<ViewPlans>(thread.workspace->view_plans); }
+namespace {
+
+ViewCache& plans_of(ThreadState& thread) { return made_once(thread.workspace->views); }
 
 Result<ViewProgram*> program_for(const ViewSpec& spec) {
-    Core& core = core_of(spec.hot_state());
+    LiveStore& live = live_store_of(spec.hot_state());
     if (spec.overflowed()) {
         return fail(ErrorCode::limit,
                     "a view has at most {} tables and {} columns, values, operators and clauses", max_terms,
                     max_nodes);
     }
     for (const Term& term : spec.terms()) {
-        if (term.table->dropped()) return dropped_table(core, *term.table);
-        if (!term.table->uses(core.store.keys))
+        if (term.table->dropped()) return dropped_table(live, *term.table);
+        if (!term.table->uses(live.store.keys))
             return fail(ErrorCode::invalid, "the joined queries belong to different worlds");
     }
-    TABULA_TRY(admit(core, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
-    return plans_of(thread_state_of(core)).program_for(spec, core.store);
+    TABULA_TRY(admit(live, spec.terms().data(), static_cast<unsigned>(spec.terms().size())));
+    return plans_of(thread_state_of(live)).program_for(spec, live.store);
 }
 
 Status find_matches(const ViewSpec& spec, Tuples& tuples) {
@@ -133,7 +134,7 @@ ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists)
     : LoopLock(spec.hot_state(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
       lists_(lists),
       tuples_(&plans_of(thread_).push()),
-      status_(core_of(hot_).issue(find_matches(spec, *tuples_))) {}
+      status_(live_store_of(hot_).issue(find_matches(spec, *tuples_))) {}
 
 ViewLoop::~ViewLoop() { plans_of(thread_).pop(); }
 
@@ -173,9 +174,9 @@ Status ViewLoop::finish() { return failed(status_) ? std::move(status_) : end();
 
 Entity first_match(ViewSpec spec) {
     spec.add(operand(1).nodes, Clause::limit);
-    ViewPlans& plans = plans_of(thread_state_of(spec.hot_state()));
+    ViewCache& plans = plans_of(thread_state_of(spec.hot_state()));
     Tuples& tuples = plans.push();
-    const Status reported = core_of(spec.hot_state()).issue(find_matches(spec, tuples));
+    const Status reported = live_store_of(spec.hot_state()).issue(find_matches(spec, tuples));
     plans.pop();
     return tuples.size() != 0 ? spec.hot_state().keys->entity(tuples.slots[0][0]) : Entity{};
 }
@@ -186,7 +187,8 @@ std::string explain(const ViewSpec& spec, bool analyzes) {
         return program->explain(spec.nodes(), analyzes);
     };
     Result<std::string> text = describe_plan();
-    return text ? std::move(*text) : core_of(spec.hot_state()).issue(Status(text.error())).error().message;
+    return text ? std::move(*text)
+                : live_store_of(spec.hot_state()).issue(Status(text.error())).error().message;
 }
 
 }  // namespace tabula::detail

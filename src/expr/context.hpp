@@ -7,8 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <tabula/result.hpp>
-#include <tabula/statement.hpp>
+#include <tabula/options.hpp>
 
 #include "expr/vector.hpp"
 

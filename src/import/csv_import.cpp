@@ -19,13 +19,13 @@ public:
     CsvImport(const ImportOptions& options, std::vector<std::string>& notes)
         : options_(options), notes_(notes) {}
 
-    Status run(Core& core, const std::string& name, std::string bytes) {
+    Status run(LiveStore& live, const std::string& name, std::string bytes) {
         TABULA_TRY(decode(std::move(bytes)));
         TABULA_TRY(find_layout());
         TABULA_TRY(survey());
         choose_mark();
         const TableSpec spec = describe(name);
-        TableImport table(core, options_, notes_);
+        TableImport table(live, options_, notes_);
         TABULA_TRY(table.begin(spec));
         for (std::size_t i = 0; i < places_.size() && table.is_new(); ++i) {
             if (const std::string doubt = columns_[places_[i]].doubt(mark_);
@@ -208,9 +208,9 @@ private:
 
 }  // namespace
 
-Status import_csv(Core& core, const std::string& table, std::string bytes, const ImportOptions& options,
+Status import_csv(LiveStore& live, const std::string& table, std::string bytes, const ImportOptions& options,
                   std::vector<std::string>& notes) {
-    return CsvImport(options, notes).run(core, table, std::move(bytes));
+    return CsvImport(options, notes).run(live, table, std::move(bytes));
 }
 
 }  // namespace tabula::detail

@@ -4,9 +4,9 @@
 #include "base/text.hpp"
 #include "import/csv_import.hpp"
 #include "import/table_import.hpp"
+#include "rules/mutation.hpp"
 #include "sqlite/file_rules.hpp"
 #include "sqlite/file_schema.hpp"
-#include "world/mutation.hpp"
 
 namespace tabula {
 namespace detail {
@@ -40,7 +40,7 @@ public:
         }
         // Only now, or a row that has gone would take with it rows that the file points elsewhere.
         for (TableImport& table : tables_) TABULA_TRY(table.finish());
-        return add_file_rules(core_, rules_, database_.allowance(), notes_);
+        return add_file_rules(core_.session, rules_, database_.allowance(), notes_);
     }
 
 private:

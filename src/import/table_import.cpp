@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "rules/cascade.hpp"
+#include "rules/mutation.hpp"
 #include "sql/bind/views.hpp"
-#include "world/cascade.hpp"
-#include "world/mutation.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -23,13 +23,13 @@ std::string letters_of(std::string_view name) {
 }  // namespace
 
 Status TableImport::begin(const TableSpec& source) {
-    table_ = core_.store.find(source.name);
-    if (table_ == core_.inactive)
+    table_ = live_.store.find(source.name);
+    if (table_ == live_.inactive)
         return fail(ErrorCode::exists, "the name is that of the built-in tag; rename the table");
     is_new_ = table_ == nullptr;
     TABULA_TRY(is_new_ ? create(source) : match(source));
     const Schema& schema = table_->schema();
-    TABULA_TRY(check_not_read(core_, *table_));
+    TABULA_TRY(check_not_read(live_, *table_));
     TABULA_TRY(check_constructible(schema));
     const LooseRow fresh(schema);
     for (const Column* column : targets_) {
@@ -39,7 +39,7 @@ Status TableImport::begin(const TableSpec& source) {
         defaults_.push_back(has_default ? to_value(read_raw(*column, fresh.data())) : Value());
     }
     writer_.emplace(*table_, targets_);
-    shape_ = &core_.store.shape({&table_, 1});
+    shape_ = &live_.store.shape({&table_, 1});
     return schema.lifetime == Lifetime::content && !schema.singleton ? choose_key() : Status();
 }
 
@@ -59,10 +59,10 @@ Status TableImport::create(TableSpec spec) {
                                      header, column.name));
     }
     std::erase_if(spec.columns, [](const ColumnSpec& column) { return column.name.empty(); });
-    if (Views::of(core_).contains(lower(spec.name)))
+    if (live_.store.views.all().contains(lower(spec.name)))
         return fail(ErrorCode::exists, "{} is a view", quote(spec.name));
     TABULA_LET(schema, make_schema(spec));
-    TABULA_LET(table, core_.create(schema));
+    TABULA_LET(table, live_.create(schema));
     table_ = table;
     const Column* next = schema->columns.data();
     for (const bool is_kept : kept) targets_.push_back(is_kept ? next++ : nullptr);
@@ -127,7 +127,7 @@ Status TableImport::add(std::span<Datum> values) {
     if (table_->schema().singleton) {
         if (!present_.insert(singleton_slot).second)
             return fail(ErrorCode::constraint, "the singleton {} has only one row", table_->schema().name);
-        return table_->size() != 0 ? overwrite(singleton_slot, row) : set(core_, *table_, Entity{}, row);
+        return table_->size() != 0 ? overwrite(singleton_slot, row) : set(live_, *table_, Entity{}, row);
     }
     if (key_ != nullptr) {
         IndexValues key;
@@ -146,8 +146,8 @@ Status TableImport::add(std::span<Datum> values) {
                         key_->spec.columns[0]->name, describe(key[0]));
         if (known) return overwrite(*known, row);
     }
-    TABULA_LET(entity, take_key(core_, *shape_, Entity{}));
-    core_.journal.insert(*table_, entity.slot(), row, false);
+    TABULA_LET(entity, take_key(live_, *shape_, Entity{}));
+    live_.journal.insert(*table_, entity.slot(), row, false);
     if (key_ != nullptr) present_.insert(entity.slot());
     ++added_;
     return {};
@@ -167,7 +167,7 @@ Status TableImport::overwrite(std::uint32_t slot, const std::byte* row) {
     for (const Column* column : targets_) {
         if (column != nullptr) TABULA_TRY(write_cell(*column, changed.data(), read_raw(*column, row)));
     }
-    core_.journal.replace(*table_, slot, changed.data(), false);
+    live_.journal.replace(*table_, slot, changed.data(), false);
     ++changed_;
     return {};
 }
@@ -176,14 +176,14 @@ Status TableImport::finish() {
     std::vector<Entity> gone;
     if (key_ != nullptr) {
         each_row(*table_, [&](std::uint32_t slot, const std::byte*) {
-            if (!present_.contains(slot)) gone.push_back(core_.keys->entity(slot));
+            if (!present_.contains(slot)) gone.push_back(live_.keys->entity(slot));
         });
     }
     for (const Entity entity : gone) {
-        if (!core_.keys->alive(entity)) continue;  // a cascade came first
-        TABULA_TRY(remove(core_, *table_, entity));
-        if (core_.keys->alive(entity) && !has_lasting_rows(*core_.keys, entity.slot()))
-            TABULA_TRY(destroy(core_, entity));
+        if (!live_.keys->alive(entity)) continue;  // a cascade came first
+        TABULA_TRY(remove(live_, *table_, entity));
+        if (live_.keys->alive(entity) && !has_lasting_rows(*live_.keys, entity.slot()))
+            TABULA_TRY(destroy(live_, entity));
     }
     if (table_->size() != added_ || changed_ != 0 || !gone.empty())
         notes_.push_back(fmt::format("{}: {} rows added, {} changed, {} removed", table_->schema().name,

@@ -12,8 +12,8 @@ namespace tabula::detail {
 /// Puts the rows of a file's table into the world's table of that name, inside a scope that defers checks.
 class TableImport {
 public:
-    TableImport(Core& core, const ImportOptions& options, std::vector<std::string>& notes)
-        : core_(core), options_(options), notes_(notes) {}
+    TableImport(LiveStore& live, const ImportOptions& options, std::vector<std::string>& notes)
+        : live_(live), options_(options), notes_(notes) {}
 
     /// Finds or makes the table. The columns of `source` have the file's own names.
     Status begin(const TableSpec& source);
@@ -32,7 +32,7 @@ private:
     Status choose_key();
     Status overwrite(std::uint32_t slot, const std::byte* row);
 
-    Core& core_;
+    LiveStore& live_;
     const ImportOptions& options_;
     std::vector<std::string>& notes_;
     Table* table_ = nullptr;

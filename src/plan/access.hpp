@@ -11,7 +11,7 @@
 
 #include "expr/column_test.hpp"
 #include "plan/distance_test.hpp"
-#include "world/rules.hpp"
+#include "rules/rules.hpp"
 
 namespace tabula::detail {
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "expr/typed_expr.hpp"
 #include "query/view_names.hpp"
-#include "world/rules.hpp"
+#include "rules/rules.hpp"
 
 namespace tabula::detail {
 namespace {

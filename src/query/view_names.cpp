@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "expr/typed_expr.hpp"
-#include "world/rules.hpp"
+#include "rules/rules.hpp"
 
 namespace tabula::detail {
 

@@ -50,7 +50,7 @@ nlohmann::json FrameClock::status() {
         for (const SystemTiming& system : schedule->timings()) systems.push_back(system.name);
     }
     std::vector<std::string> history;
-    for (const History::Frame& frame : core_.history.frames())
+    for (const History::Frame& frame : core_.timeline.history.frames())
         history.push_back(std::to_string(frame.number));
     return {{"frame", frame_ + steps_}, {"paused", paused_},  {"entities", core_.keys->size()},
             {"history", history},       {"systems", systems}, {"timings", samples_}};

@@ -12,7 +12,7 @@
 #include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
 #include "sql/run/prepared.hpp"
-#include "world/snapshot.hpp"
+#include "timeline/timeline.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -62,7 +62,7 @@ private:
     Result<std::string> run_command() {
         TABULA_TRY(game_.call(
             [&]() -> Status {
-                TABULA_LET(shown, answer(core_, trim(request_.sql), request_.style));
+                TABULA_LET(shown, answer(core_.session, trim(request_.sql), request_.style));
                 output_ = std::move(shown);
                 return Status();
             },
@@ -97,42 +97,44 @@ private:
     }
 
     /// On the game's thread. Only the tables that the text names are copied.
-    Status capture(Core& reader) {
-        const Views& views = Views::of(core_);
+    Status capture(Session& reader) {
+        const Views::Map& views = core_.store.views.all();
         if (std::ranges::any_of(views, [&](const auto& view) { return names_.contains(view.first); })) {
             for (const auto& [name, view] : views) list_names(view->text, names_);
         }
-        TABULA_LET(snapshot, request_.frame ? core_.history.at(*request_.frame) : core_.snapshot(&names_));
+        TABULA_LET(snapshot, request_.frame ? core_.timeline.history.at(*request_.frame)
+                                            : core_.timeline.snapshot(&names_));
         snapshot_ = snapshot;
-        if (names_.contains("frame"))
-            reader.show_history({core_.history.frames().begin(), core_.history.frames().end()});
+        if (names_.contains("frame")) {
+            const std::span<const History::Frame> frames = core_.session.frames();
+            reader.frames = [copy = std::vector(frames.begin(), frames.end())] { return std::span(copy); };
+        }
         for (const std::string_view name : catalog_table_names) {
             if (names_.contains(std::string(name)))
-                Session::of(reader).catalog[std::string(name)] = *read_catalog_table(core_, name);
+                reader.catalog[std::string(name)] = *read_catalog_table(core_.session, name);
         }
         return {};
     }
 
     Status read() {
-        World world;
-        Core& reader = core_of(world);
-        TABULA_TRY(game_.call([&] { return capture(reader); }, abandoned_));
-        Session::of(reader).random = std::random_device()();
-        show_snapshot(reader, std::exchange(snapshot_, {}));
-        return run_all(reader, {options_.read_seconds, max_query_memory, &abandoned_});
+        SnapshotReader reader;
+        TABULA_TRY(game_.call([&] { return capture(reader.session()); }, abandoned_));
+        reader.session().random = std::random_device()();
+        reader.show(std::exchange(snapshot_, {}));
+        return run_all(reader.session(), {options_.read_seconds, max_query_memory, &abandoned_});
     }
 
     Status run_live() {
         const Journal::Scope scope = core_.journal.begin();
         Finally undone([&] { core_.journal.roll_back(scope); });
-        TABULA_TRY(run_all(core_, {options_.write_seconds, max_query_memory, &abandoned_}));
+        TABULA_TRY(run_all(core_.session, {options_.write_seconds, max_query_memory, &abandoned_}));
         if (abandoned_) return request_cancelled();
         if (undoes_) return {};
         undone.dismiss();
         return core_.journal.commit(scope);
     }
 
-    Status run_all(Core& core, const SqlLimits& limits) {
+    Status run_all(Session& session, const SqlLimits& limits) {
         const auto start = std::chrono::steady_clock::now();
         const auto seconds_left = [&] {
             return limits.seconds -
@@ -141,7 +143,7 @@ private:
         output_.clear();
         std::span<const Value> parameters = request_.parameters;
         for (const std::shared_ptr<const ParsedStatement>& parsed : statements_) {
-            Prepared statement(core,
+            Prepared statement(session,
                                step_in(*parsed) != nullptr ? std::make_shared<ParsedStatement>() : parsed);
             bound_ = false;
             TABULA_TRY(statement.refresh());
@@ -158,7 +160,7 @@ private:
                 return fail(
                     ErrorCode::limit,
                     "it ran for more than {} seconds, and changed nothing; see ServerOptions::{}_seconds",
-                    limits.seconds, core.shown ? "read" : "write");
+                    limits.seconds, session.live == nullptr ? "read" : "write");
             }
             if (!shown)
                 return shown.error().code == ErrorCode::cancelled ? request_cancelled() : shown.error();

@@ -138,7 +138,8 @@ struct Server::State {
         constexpr std::size_t longest = 1 << 13;
         const std::size_t cut = text.size() - std::min(text.size(), longest);
         return ask(abandoned, [&]() -> Json {
-            const Console::Completions found = detail::complete_sql(core, std::string_view(text).substr(cut));
+            const Console::Completions found =
+                detail::complete_sql(core.session, std::string_view(text).substr(cut));
             return {{"start", cut + found.start}, {"words", found.words}};
         });
     }

@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
-#include "world/cascade.hpp"
-#include "world/mutation.hpp"
-#include "world/prefabs.hpp"
+#include "change/prefabs.hpp"
+#include "rules/cascade.hpp"
+#include "rules/mutation.hpp"
 
 namespace tabula::detail {
 namespace {

@@ -1,11 +1,11 @@
 // The public functions that read saves.
 #include <algorithm>
 
+#include "change/command_queue.hpp"
 #include "save/content.hpp"
 #include "save/patches.hpp"
 #include "save/stager.hpp"
 #include "sqlite/file_rules.hpp"
-#include "world/command_queue.hpp"
 
 namespace tabula {
 namespace detail {
@@ -29,7 +29,7 @@ Status check_patch(Core& core, const SaveReader& file) {
 template <class Source>
 Result<Report> load_from(Core& core, const Source& source, const LoadOptions& options) {
     if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
-    if (core.queue->holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    if (core.queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
     TABULA_LET(database, Database::open_to_read(source));
     Report report;
     SaveReader file(database);
@@ -55,7 +55,7 @@ Result<Report> load_from(Core& core, const Source& source, const LoadOptions& op
     FileRules rules{std::move(file.rules), true};
     TABULA_TRY(stager.commit([&]() -> Status {
         TABULA_TRY(bury_content(core, file.content, report.notes));
-        return add_file_rules(core, rules, file.allowance(), report.notes);
+        return add_file_rules(core.session, rules, file.allowance(), report.notes);
     }));
     archive.dormant_rules = std::move(rules.dormant);
     archive.loaded_patch = file.patch;

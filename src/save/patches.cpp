@@ -30,8 +30,8 @@ PatchedWorld::PatchedWorld(Core& game)
     : game_(game),
       world_({.max_entities = std::size_t{game.keys->max_pages()} * page_slots,
               .allocator = game.store.allocator()}) {
-    world_.set_sql_limits({unlimited.seconds, unlimited.bytes, game.sql_limits.cancel});
-    Session::of(core_).former_enum = [this](const Schema& table, const Column& column) {
+    world_.set_sql_limits({unlimited.seconds, unlimited.bytes, game.session.limits.cancel});
+    core_.session.former_enum = [this](const Schema& table, const Column& column) {
         return former_enum(table.name, column.name);
     };
 }
@@ -82,7 +82,7 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
         if (rules.empty()) rules = schema_.rules_of_dropped(table.name);
         std::ranges::move(rules, std::back_inserter(file.rules));
     }
-    for (const auto& [name, view] : Views::of(core_)) file.rules.push_back(view->text);
+    for (const auto& [name, view] : core_.store.views.all()) file.rules.push_back(view->text);
     return {};
 }
 
@@ -123,7 +123,8 @@ Status PatchedWorld::apply(const Patch& patch) {
         TABULA_TRY(rename(each));
     }
     TABULA_TRY(each_statement(patch.sql, [&](std::string_view statement) { return run(statement); }));
-    return core_.open_transaction ? fail(ErrorCode::invalid, "it leaves a transaction open") : Status();
+    return core_.session.open_transaction ? fail(ErrorCode::invalid, "it leaves a transaction open")
+                                          : Status();
 }
 
 /// Runs a statement, and has the save's declarations follow it.
@@ -131,7 +132,7 @@ Status PatchedWorld::run(std::string_view statement) {
     TABULA_LET(parsed, parse(statement));
     const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
     const auto* drop = std::get_if<ParsedDrop>(&parsed->body);
-    if (core_.open_transaction && (alter != nullptr || drop != nullptr))
+    if (core_.session.open_transaction && (alter != nullptr || drop != nullptr))
         core_.journal.on_undo([this, before = schema_] { schema_ = before; });
     if (drop != nullptr && schema_.drop(*drop)) return {};
     if (alter != nullptr && alter->new_name) {

@@ -38,7 +38,7 @@ struct SaveOrder {
 };
 
 /// What saving and loading keep with a world.
-struct Archive final : Attachment {
+struct Archive {
     std::map<unsigned, Patch> patches;
     /// The last loaded save's patch, and those of its content keys that the world had no row for.
     unsigned loaded_patch = 0;
@@ -48,7 +48,7 @@ struct Archive final : Attachment {
     std::map<std::filesystem::path, std::shared_ptr<SaveOrder>> orders;
 
     unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }
-    static Archive& of(Core& core) { return attached<Archive>(core.archive); }
+    static Archive& of(Core& core) { return made_once(core.archive); }
 };
 
 /// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.

@@ -1,11 +1,11 @@
 #include "save/save_plan.hpp"
 
 #include "base/text.hpp"
+#include "change/command_queue.hpp"
+#include "change/prefabs.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/views.hpp"
-#include "world/command_queue.hpp"
-#include "world/prefabs.hpp"
-#include "world/snapshot.hpp"
+#include "timeline/timeline.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -39,8 +39,8 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
 
 Result<SavePlan> SavePlan::of(Core& core) {
     if (core.scopes != 0) return fail(ErrorCode::busy, "a transaction is open");
-    if (core.queue->holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
-    SavePlan plan{core.snapshot()};
+    if (core.queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    SavePlan plan{core.timeline.snapshot()};
     const SnapshotState& state = state_of(plan.snapshot);
     if (state.unfinished != nullptr) return fail(ErrorCode::busy, "a loop or callback is writing");
     const Table* prefabs = prefab_table(core.store);
@@ -59,7 +59,7 @@ Result<SavePlan> SavePlan::of(Core& core) {
         for (std::string& rule : rules_of(table, Audience::save))
             plan.rules.push_back({std::move(rule), table.size()});
     }
-    for (const auto& [name, view] : Views::of(core)) plan.rules.push_back({view->text});
+    for (const auto& [name, view] : core.store.views.all()) plan.rules.push_back({view->text});
     const Archive& archive = Archive::of(core);
     for (const auto& [name, rule] : archive.dormant_rules) {
         if (name.empty()) plan.rules.push_back({rule});

@@ -7,7 +7,7 @@
 #include "save_format_sql.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/parse/parser.hpp"
-#include "world/snapshot.hpp"
+#include "timeline/timeline.hpp"
 
 namespace tabula::detail {
 namespace {

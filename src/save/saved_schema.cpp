@@ -35,7 +35,7 @@ SavedSchema::SavedSchema(std::span<const TableSpec> tables, std::vector<std::str
 void SavedSchema::rename(Core& core, const Renaming& renaming) {
     // A rule that does not parse is reported when the rules are added.
     for (std::string& rule : rules_) {
-        if (const auto parsed = parse_saved_rule(rule)) rule = renamed_in(core, **parsed, renaming);
+        if (const auto parsed = parse_saved_rule(rule)) rule = renamed_in(core.session, **parsed, renaming);
     }
     if (renaming.column.empty()) return rename_key(columns_, renaming.table, renaming.to);
     if (const auto table = columns_.find(lower(renaming.table)); table != columns_.end())

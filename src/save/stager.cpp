@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "change/command_queue.hpp"
+#include "rules/mutation.hpp"
 #include "sql/bind/views.hpp"
-#include "world/command_queue.hpp"
-#include "world/mutation.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -196,12 +196,12 @@ Status Stager::replace_catalog() {
         if (live->schema().origin != Origin::game) outdated.push_back(live.get());
     }
     for (Table* table : outdated) core_.withdraw(*table);
-    for (const auto& [name, view] : Views(Views::of(core_))) {
-        if (view->from_file) Views::set(core_, name, nullptr);
+    for (const auto& [name, view] : Views::Map(core_.store.views.all())) {
+        if (view->from_file) set_view(core_, name, nullptr);
     }
     for (const auto& [name, table] : staged_.tables()) {
         if (table->schema().origin == Origin::game) continue;
-        if (Views::of(core_).contains(name))
+        if (core_.store.views.all().contains(name))
             return fail(ErrorCode::exists, "its table {} has the name of a view", quote(name));
         TABULA_TRY(core_.create(table->shared_schema()).status());
     }
@@ -245,8 +245,7 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         });
         TABULA_TRY(core_.journal.atomically(replace_world));
     }
-    ++core_.timeline;
-    core_.lineage = std::make_shared<const Lineage>();
+    core_.timeline.start_anew(std::make_shared<const Lineage>());
     announce(old);
     return {};
 }
@@ -257,11 +256,11 @@ void Stager::announce(const Store& old) {
             if (const Table* rows = old.find(rules->table.schema().name))
                 core_.journal.announce(rules->on_remove, *rows, old.keys);
         }
-        core_.queue->truncate(0);  // those commands are for entities that have gone
+        core_.queue.truncate(0);  // those commands are for entities that have gone
         for (const auto& rules : core_.rulebook.all())
             core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
     };
-    const std::size_t turned_away = core_.queue->with_state_fixed(tell_hooks, [](Entity) { return false; });
+    const std::size_t turned_away = core_.queue.with_state_fixed(tell_hooks, [](Entity) { return false; });
     if (turned_away != 0)
         notes_.push_back(fmt::format(
             "hooks queued {} commands that would change what was saved; they are left out", turned_away));

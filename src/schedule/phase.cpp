@@ -93,7 +93,7 @@ void Phase::run_task(Task& task, SystemTiming& timing, Reporter& reporter, std::
         return verdict;
     });
     if (bool unused = false; wanted) reporter.issue(task.system->run(world_, unused));
-    if (task.alone) core_.commands.apply();
+    if (task.alone) core_.queue.commands.apply();
     timing.last_seconds = wanted ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
     timing.total_seconds += timing.last_seconds;
     timing.runs += wanted ? 1 : 0;

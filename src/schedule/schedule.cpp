@@ -7,6 +7,21 @@
 #include "schedule/phase.hpp"
 
 namespace tabula {
+namespace {
+
+/// As the rows of tabula_systems.
+void list_systems(std::span<const Schedule* const> schedules, ResultSet& result) {
+    for (const Schedule* schedule : schedules) {
+        for (const SystemTiming& system : schedule->timings()) {
+            const double mean =
+                system.total_seconds / static_cast<double>(std::max<std::uint64_t>(system.runs, 1));
+            result.rows.push_back(
+                {system.name, system.phase, system.runs, system.last_seconds * 1e3, mean * 1e3});
+        }
+    }
+}
+
+}  // namespace
 
 using detail::Phase;
 
@@ -62,7 +77,9 @@ struct Schedule::State {
 };
 
 Schedule::Schedule(World& world) : state_(std::make_unique<State>(world)) {
-    state_->core.schedules.push_back(this);
+    detail::Core& core = state_->core;
+    core.schedules.push_back(this);
+    core.session.list_systems = [&core](ResultSet& result) { list_systems(core.schedules, result); };
 }
 
 Schedule::~Schedule() { std::erase(state_->core.schedules, this); }

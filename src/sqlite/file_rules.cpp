@@ -20,29 +20,29 @@ const ParsedConstraint* reference_in(const ParsedPtr& parsed) {
                                                                            : nullptr;
 }
 
-bool calls_missing_function(Core& core, const ParsedStatement& parsed) {
-    const std::vector<std::string_view> known = function_names(core);
+bool calls_missing_function(Session& session, const ParsedStatement& parsed) {
+    const std::vector<std::string_view> known = function_names(session);
     return std::ranges::any_of(parsed.exprs, [&](const ParsedExpr& expr) {
         return expr.kind == ParsedExpr::Kind::call && std::ranges::count(known, lower(expr.name.text)) == 0;
     });
 }
 
-Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance& allowance) {
+Status add_rule(Session& session, const ParsedPtr& parsed, FileRules& rules, Allowance& allowance) {
     const auto* create = std::get_if<ParsedCreate>(&parsed->body);
     const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
     if (create != nullptr && create->object == SchemaObject::view && !parsed->explain) {
         // It is bound only when it is read, since it may need tables and functions that only the game has.
         const std::string& name = create->name.text;
         TABULA_TRY(make_schema(TableSpec{name}).status());
-        if (core.store.find(name) == nullptr && !Views::of(core).contains(lower(name)))
-            Views::set(core, name, parsed);
+        if (session.store.find(name) == nullptr && !session.store.views.all().contains(lower(name)))
+            set_view(*session.live, name, parsed);
         return {};
     }
     const bool adds = create != nullptr
                           ? create->object == SchemaObject::index
                           : alter != nullptr && alter->columns.empty() && !alter->constraints.empty();
     if (!adds || parsed->explain) return fail(ErrorCode::invalid, "it is no index, constraint or view");
-    TABULA_LET(table, core.store.table(create != nullptr ? create->table.text : alter->table.text));
+    TABULA_LET(table, session.store.table(create != nullptr ? create->table.text : alter->table.text));
     if (rules.of_save && table->schema().origin != Origin::save) return {};
     const auto keep_dormant = [&] {
         rules.dormant.emplace_back(table->schema().name, parsed->text);
@@ -50,20 +50,21 @@ Status add_rule(Core& core, const ParsedPtr& parsed, FileRules& rules, Allowance
     };
     const ParsedConstraint* reference = reference_in(parsed);
     if (reference != nullptr && !same_name(reference->target.place, key_column) &&
-        core.store.find(reference->target.text) == nullptr)
-        return rules.of_save ? keep_dormant() : core.store.table(reference->target.text).status();
-    if (rules.of_save && calls_missing_function(core, *parsed)) return keep_dormant();
-    allowance.spend(Allowance::rule_cost(parsed->exprs.size(), table->size(), core.keys->page_count(),
-                                         core.rulebook.all().size()));
+        session.store.find(reference->target.text) == nullptr)
+        return rules.of_save ? keep_dormant() : session.store.table(reference->target.text).status();
+    if (rules.of_save && calls_missing_function(session, *parsed)) return keep_dormant();
+    allowance.spend(Allowance::rule_cost(parsed->exprs.size(), table->size(), session.store.keys.page_count(),
+                                         session.live->rulebook.all().size()));
     TABULA_TRY(allowance.check());
-    Prepared prepared(core, parsed);
+    Prepared prepared(session, parsed);
     TABULA_TRY(prepared.refresh());
     return prepared.collect({}).status();
 }
 
 }  // namespace
 
-Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::vector<std::string>& notes) {
+Status add_file_rules(Session& session, FileRules& rules, Allowance& allowance,
+                      std::vector<std::string>& notes) {
     const auto leave_out = [&](std::string_view statement, const Error& error) {
         // Another build, with more room on its stack, can still use it.
         const bool kept = rules.of_save && error.code == ErrorCode::limit;
@@ -84,7 +85,7 @@ Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::v
     std::ranges::stable_partition(statements,
                                   [](const ParsedPtr& parsed) { return reference_in(parsed) == nullptr; });
     for (const ParsedPtr& rule : statements) {
-        Status added = add_rule(core, rule, rules, allowance);
+        Status added = add_rule(session, rule, rules, allowance);
         TABULA_TRY(allowance.check());
         if (added) continue;
         if (rules.of_save && added.error().code == ErrorCode::constraint) return added;

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "sql/bind/session.hpp"
 #include "sqlite/database.hpp"
-#include "world/core.hpp"
 
 namespace tabula::detail {
 
@@ -19,6 +19,7 @@ struct FileRules {
 
 /// Adds the indexes, constraints and views that came with a file, inside a scope. No other kind of statement
 /// is run. One that cannot be added gets a note.
-Status add_file_rules(Core& core, FileRules& rules, Allowance& allowance, std::vector<std::string>& notes);
+Status add_file_rules(Session& session, FileRules& rules, Allowance& allowance,
+                      std::vector<std::string>& notes);
 
 }  // namespace tabula::detail

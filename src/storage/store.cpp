@@ -43,7 +43,7 @@ Result<Table*> Store::add(SchemaPtr schema) {
 
 void Store::borrow(const FrozenTable& frozen) {
     std::unique_ptr<Table>& table = tables_[lower(frozen.schema->name)];
-    if (table == nullptr) table = std::make_unique<Table>(frozen.schema, keys, nullptr);
+    table = std::make_unique<Table>(frozen.schema, keys, nullptr);
     frozen.show_in(*table);
     ++version_;
 }

@@ -12,6 +12,7 @@
 #include <tabula/detail/table.hpp>
 
 #include "catalog/schema.hpp"
+#include "catalog/views.hpp"
 
 namespace tabula::detail {
 
@@ -19,7 +20,7 @@ struct FrozenTable;
 
 inline constexpr std::size_t max_tables = 4096;
 
-/// A world's data: its keys, and its tables by name.
+/// A world's data: its keys, and its tables and views by name.
 class Store {
 public:
     Store(Allocator* allocator, std::uint32_t max_pages)
@@ -29,6 +30,7 @@ public:
     TABULA_API ~Store();
 
     Keys keys;
+    Views views;
     /// Held while a table is frozen, which systems that overlap may ask for at the same time.
     std::mutex freezing;
 
@@ -41,8 +43,8 @@ public:
 
     /// A singleton starts with a row of defaults, if it has them.
     TABULA_API Result<Table*> add(SchemaPtr schema);
-    /// Adds a table that shows frozen rows, or has its empty namesake show them.
-    void borrow(const FrozenTable& frozen);
+    /// Adds a table that shows frozen rows.
+    TABULA_API void borrow(const FrozenTable& frozen);
     /// The table must have no rows, unless it is a singleton. It can come back until it is freed.
     void drop(Table& table);
     void undrop(Table& table);

@@ -1,6 +1,7 @@
 // The public functions that declare indexes, constraints and hooks from C++.
 #include "expr/typed_expr.hpp"
-#include "world/mutation.hpp"
+#include "rules/mutation.hpp"
+#include "world/core.hpp"
 
 namespace tabula {
 namespace detail {

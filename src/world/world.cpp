@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "change/blueprint.hpp"
+#include "change/prefabs.hpp"
+#include "rules/mutation.hpp"
 #include "storage/checksum.hpp"
 #include "storage/integrity.hpp"
-#include "world/blueprint.hpp"
-#include "world/mutation.hpp"
-#include "world/prefabs.hpp"
+#include "world/core.hpp"
 
 namespace tabula {
 namespace detail {
@@ -31,6 +32,8 @@ Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> 
 }
 
 }  // namespace
+
+HotState& hot_state_of(const World& world) { return *world.hot_; }
 
 Result<Entity> spawn_rows(HotState& hot, std::uint64_t recipe, std::span<const TypedRow> rows, Entity key) {
     return checked(hot, [&](Core& core) -> Result<Entity> {
@@ -74,7 +77,7 @@ World::World(WorldOptions options) : hot_(new Core(std::move(options))) {}
 World::~World() {
     if (hot_->loop_lock != nullptr) detail::panic("a world was destroyed inside one of its own loops");
     Core& core = core_of(*hot_);
-    if (core.open_transaction) core.journal.roll_back(*core.open_transaction);
+    if (core.session.open_transaction) core.journal.roll_back(*core.session.open_transaction);
     for (const auto& rules : core.rulebook.all())
         core.journal.announce(rules->on_remove, rules->table, core.store.keys);
     delete &core;
@@ -177,14 +180,22 @@ Status World::remove(Entity entity, std::string_view table) {
     });
 }
 
-Commands& World::commands() { return core_of(*hot_).commands; }
+Commands& World::commands() { return core_of(*hot_).queue.commands; }
 
 std::uint64_t World::checksum() {
     if (detail::failed(core_of(*hot_).check_alone())) return 0;
     return detail::checksum(core_of(*hot_).store, hot_->loop_lock != nullptr);
 }
 
-std::uint64_t World::timeline() const { return core_of(*hot_).timeline; }
+std::uint64_t World::timeline() const { return core_of(*hot_).timeline.number; }
+
+Snapshot World::snapshot() const { return core_of(*hot_).timeline.snapshot(); }
+
+Status World::restore(const Snapshot& snapshot) {
+    return checked(*hot_, [&](Core& core) { return core.timeline.restore(snapshot); });
+}
+
+History& World::history() { return core_of(*hot_).timeline.history; }
 
 Status World::check_integrity() const {
     return checked(*hot_, [](Core& core) -> Status {

@@ -12,6 +12,7 @@
 #include "sql/bind/views.hpp"
 #include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
+#include "world/core.hpp"
 
 namespace cli {
 namespace {
@@ -59,7 +60,7 @@ private:
         const auto* drop = std::get_if<ParsedDrop>(&parsed->body);
         const bool takes_away =
             drop != nullptr ? core_of(world_).store.find(drop->name.text) != nullptr ||
-                                  Views::of(core_of(world_)).contains(lower(drop->name.text))
+                                  core_of(world_).store.views.all().contains(lower(drop->name.text))
                             : alter != nullptr && alter->columns.empty() && alter->constraints.empty();
         if (takes_away ||
             (create != nullptr && create->object == SchemaObject::table && create->query != nullptr))

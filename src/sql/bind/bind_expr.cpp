@@ -53,10 +53,10 @@ constexpr NamedAggregate aggregates[] = {{"count", AggregateKind::count, 1},
 
 }  // namespace
 
-std::vector<std::string_view> function_names(Core& core) {
+std::vector<std::string_view> function_names(Session& session) {
     std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
     for (const NamedAggregate& known : aggregates) names.push_back(known.name);
-    for (const Function& known : Session::of(core).functions) names.push_back(known.name);
+    for (const Function& known : session.functions) names.push_back(known.name);
     for (const std::string_view known : builtin_names()) names.push_back(known);
     return names;
 }
@@ -336,7 +336,7 @@ bool Binder::check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size
 }
 
 const Function* Binder::find_function(const std::string& name) const {
-    const auto& functions = Session::of(core_).functions;
+    const auto& functions = session_.functions;
     const auto found = std::find_if(functions.rbegin(), functions.rend(),
                                     [&](const Function& function) { return function.name == name; });
     return found != functions.rend() ? &*found : find_builtin(name);
@@ -366,7 +366,7 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     if (function == nullptr) {
         return fail_at(parsed.name.place,
                        fail(ErrorCode::not_found, "no function {}{}", quote(abbreviate(parsed.name.text)),
-                            suggest(name, function_names(core_))));
+                            suggest(name, function_names(session_))));
     }
     check_arity(parsed, function->fewest_args, function->most_args);
     std::vector<Expr*> args = exprs(parsed.args, scope);

@@ -58,17 +58,17 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
         bound.query = use(*named, parsed.table);
         return bound;
     }
-    const auto& views = Views::of(core_);
+    const auto& views = session_.store.views.all();
     if (const auto view = views.find(lower(parsed.table.text));
-        view != views.end() && core_.store.find(view->first) == nullptr) {
+        view != views.end() && session_.store.find(view->first) == nullptr) {
         bound.query = expand_view(std::get<ParsedCreate>(view->second->body), parsed.table);
         return bound;
     }
-    if (const std::optional<ResultSet> rows = read_catalog_table(core_, parsed.table.text)) {
+    if (const std::optional<ResultSet> rows = read_catalog_table(session_, parsed.table.text)) {
         bound.query = constant_rows(*rows);
         return bound;
     }
-    const Result<Table*> table = core_.store.table(parsed.table.text);
+    const Result<Table*> table = session_.store.table(parsed.table.text);
     range.table = parsed.table.text;
     if (!table && uses_) {
         bound.query = constant_rows({.columns = {"?"}, .rows = {}});
@@ -86,7 +86,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
 }
 
 Table* Binder::past_table(const ParsedSource& parsed) {
-    const Result<Table*> live = core_.store.table(parsed.table.text);
+    const Result<Table*> live = session_.store.table(parsed.table.text);
     if (!live) return fail_at(parsed.table.place, within("AS OF FRAME", live.error())), nullptr;
     // The frame is chosen once for the statement, so it sees no columns.
     BoundQuery* empty = open();
@@ -95,7 +95,7 @@ Table* Binder::past_table(const ParsedSource& parsed) {
     const Expr* frame = expr_in("AS OF FRAME", *parsed.frame, scope);
     named_ = before;
     close(empty);
-    return &bound_.past_tables.emplace_back(core_, **live, *frame).table();
+    return &bound_.past_tables.emplace_back(session_, **live, *frame).table();
 }
 
 /// A view sees only the catalog, and not the query that uses it.
@@ -124,11 +124,11 @@ BoundQuery* Binder::constant_rows(const ResultSet& rows) {
 
 Result<Table*> Binder::changeable_table(const Name& name) const {
     const std::string key = lower(name.text);
-    if (core_.store.find(key) == nullptr &&
-        (Views::of(core_).contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
+    if (session_.store.find(key) == nullptr &&
+        (session_.store.views.all().contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
         return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
     }
-    return core_.store.table(name.text);
+    return session_.store.table(name.text);
 }
 
 void Binder::rename_columns(BoundQuery& bound, std::span<const Name> names) {

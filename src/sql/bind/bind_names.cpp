@@ -9,8 +9,8 @@
 
 namespace tabula::detail {
 
-Binder::Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound)
-    : core_(core), parsed_(parsed), bound_(bound), pool_(bound.exprs) {
+Binder::Binder(Session& session, const ParsedStatement& parsed, BoundStatement& bound)
+    : session_(session), parsed_(parsed), bound_(bound), pool_(bound.exprs) {
     bound.parameter_count = parsed.parameter_count;
 }
 
@@ -101,7 +101,7 @@ Expr* Binder::column_expr(const Scope& scope, Found found) {
     const auto index = static_cast<unsigned>(found.column);
     if (from.table != nullptr) {
         Expr* cell = pool_.column(found.source, from.table->schema().columns[index], std::move(label));
-        if (const auto& former_enum = Session::of(core_).former_enum; former_enum && !cell->column->is_enum())
+        if (const auto& former_enum = session_.former_enum; former_enum && !cell->column->is_enum())
             cell->traits.enumeration = former_enum(from.table->schema(), *cell->column);
         return cell;
     }

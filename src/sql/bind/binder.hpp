@@ -12,9 +12,9 @@
 
 #include "query/bound_query.hpp"
 #include "sql/bind/past_table.hpp"
+#include "sql/bind/session.hpp"
 #include "sql/parse/stack_budget.hpp"
 #include "sql/parse/statement_ast.hpp"
-#include "world/core.hpp"
 
 namespace tabula::detail {
 
@@ -44,11 +44,11 @@ struct NameUse {
 };
 
 /// Of every function that a statement can call in this world, in lower case.
-TABULA_API std::vector<std::string_view> function_names(Core& core);
+TABULA_API std::vector<std::string_view> function_names(Session& session);
 
 class Binder {
 public:
-    Binder(Core& core, const ParsedStatement& parsed, BoundStatement& bound);
+    Binder(Session& session, const ParsedStatement& parsed, BoundStatement& bound);
 
     Result<BoundQuery*> bind(const ParsedQuery& parsed);
     /// Lists the tables and columns that a query names, with those of its views. It lets pass what the world
@@ -238,7 +238,7 @@ private:
     Expansion expand(NamedQuery& named);
     BoundQuery* current_row(const NamedQuery& named);
 
-    Core& core_;
+    Session& session_;
     const ParsedStatement& parsed_;
     BoundStatement& bound_;
     ExprPool& pool_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <tabula/schedule.hpp>
-
 #include "base/text.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
@@ -15,9 +13,9 @@ namespace {
 constexpr std::string_view lifetimes[] = {"state", "content", "transient"};
 constexpr std::string_view index_kinds[] = {"hash", "ordered", "spatial"};
 
-ResultSet tables(Core& core) {
+ResultSet tables(Session& session) {
     ResultSet result{{"name", "kind", "lifetime", "rows", "pages", "bytes", "index_bytes"}, {}};
-    for (const auto& [key, table] : core.store.tables()) {
+    for (const auto& [key, table] : session.store.tables()) {
         const Schema& schema = table->schema();
         std::size_t index_bytes = 0;
         if (table->rules != nullptr) {
@@ -30,15 +28,15 @@ ResultSet tables(Core& core) {
                                lifetimes[static_cast<unsigned>(schema.lifetime)], table->size(),
                                table->occupied_count(), table->bytes(), index_bytes});
     }
-    for (const auto& [key, view] : Views::of(core)) {
+    for (const auto& [key, view] : session.store.views.all()) {
         result.rows.push_back({std::get<ParsedCreate>(view->body).name.text, "view", {}, {}, {}, {}, {}});
     }
     return result;
 }
 
-ResultSet columns(const Core& core) {
+ResultSet columns(const Session& session) {
     ResultSet result{{"table_name", "position", "name", "type", "nullable", "default_value"}, {}};
-    for (const auto& [key, table] : core.store.tables()) {
+    for (const auto& [key, table] : session.store.tables()) {
         int position = 0;
         for (const Column& column : table->schema().columns) {
             result.rows.push_back({table->schema().name, position++, column.name,
@@ -49,9 +47,9 @@ ResultSet columns(const Core& core) {
     return result;
 }
 
-ResultSet indexes(const Core& core) {
+ResultSet indexes(const Session& session) {
     ResultSet result{{"name", "table_name", "kind", "is_unique", "columns", "bytes"}, {}};
-    for (const auto& [key, table] : core.store.tables()) {
+    for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
         for (const auto& index : table->rules->upkeep.indexes()) {
             const IndexSpec& spec = index->spec;
@@ -63,30 +61,23 @@ ResultSet indexes(const Core& core) {
     return result;
 }
 
-ResultSet systems(const Core& core) {
+ResultSet systems(const Session& session) {
     ResultSet result{{"name", "phase", "runs", "last_ms", "mean_ms"}, {}};
-    for (const Schedule* schedule : core.schedules) {
-        for (const SystemTiming& system : schedule->timings()) {
-            const double mean =
-                system.total_seconds / static_cast<double>(std::max<std::uint64_t>(system.runs, 1));
-            result.rows.push_back(
-                {system.name, system.phase, system.runs, system.last_seconds * 1e3, mean * 1e3});
-        }
-    }
+    if (session.list_systems) session.list_systems(result);
     return result;
 }
 
-ResultSet frames(const Core& core) {
+ResultSet frames(const Session& session) {
     ResultSet result{{"frame", "entities"}, {}};
-    for (const History::Frame& frame : core.history.frames())
+    for (const History::Frame& frame : session.frames())
         result.rows.push_back({frame.number, frame.snapshot.size()});
     return result;
 }
 
-ResultSet references(const Core& core) {
+ResultSet references(const Session& session) {
     constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity"};
     ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete"}, {}};
-    for (const auto& [key, table] : core.store.tables()) {
+    for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
         for (const Reference& reference : table->rules->references) {
             result.rows.push_back(
@@ -101,15 +92,14 @@ ResultSet references(const Core& core) {
 
 }  // namespace
 
-std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name) {
-    if (core.shown && Session::of(core).catalog.contains(lower(name)))
-        return Session::of(core).catalog[lower(name)];
-    if (same_name(name, "tabula_tables")) return tables(core);
-    if (same_name(name, "tabula_columns")) return columns(core);
-    if (same_name(name, "tabula_indexes")) return indexes(core);
-    if (same_name(name, "tabula_references")) return references(core);
-    if (same_name(name, "tabula_systems")) return systems(core);
-    if (same_name(name, "tabula_frames")) return frames(core);
+std::optional<ResultSet> read_catalog_table(Session& session, std::string_view name) {
+    if (session.catalog.contains(lower(name))) return session.catalog[lower(name)];
+    if (same_name(name, "tabula_tables")) return tables(session);
+    if (same_name(name, "tabula_columns")) return columns(session);
+    if (same_name(name, "tabula_indexes")) return indexes(session);
+    if (same_name(name, "tabula_references")) return references(session);
+    if (same_name(name, "tabula_systems")) return systems(session);
+    if (same_name(name, "tabula_frames")) return frames(session);
     return std::nullopt;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "world/core.hpp"
+#include "sql/bind/session.hpp"
 
 namespace tabula::detail {
 
@@ -13,6 +13,6 @@ inline constexpr std::string_view catalog_table_names[] = {"tabula_tables",  "ta
                                                            "tabula_systems", "tabula_frames"};
 
 /// Nothing if there is no such table.
-TABULA_API std::optional<ResultSet> read_catalog_table(Core& core, std::string_view name);
+TABULA_API std::optional<ResultSet> read_catalog_table(Session& session, std::string_view name);
 
 }  // namespace tabula::detail

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "world/core.hpp"
+#include "sql/bind/session.hpp"
 
 namespace tabula::detail {
 

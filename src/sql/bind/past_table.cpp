@@ -5,9 +5,9 @@
 
 namespace tabula::detail {
 
-PastTable::PastTable(Core& core, const Table& live, const Expr& frame)
-    : history_(core.history), frame_(frame), table_(live.shared_schema(), core.store.keys, nullptr) {
-    if (!history_.frames().empty()) show(history_.frames().back().snapshot);
+PastTable::PastTable(Session& session, const Table& live, const Expr& frame)
+    : session_(session), frame_(frame), table_(live.shared_schema(), session.store.keys, nullptr) {
+    if (!session_.frames().empty()) show(session_.frames().back().snapshot);
 }
 
 Status PastTable::open(Context& context) {
@@ -15,7 +15,7 @@ Status PastTable::open(Context& context) {
     TABULA_TRY(context.status());
     if (frame.type != ValueType::large_integer && (frame.type != ValueType::integer || frame.as.integer < 0))
         return fail(ErrorCode::mismatch, "AS OF FRAME needs a frame's number, not {}", describe(frame));
-    TABULA_LET(snapshot, history_.at(frame.as.large));
+    TABULA_LET(snapshot, snapshot_at(session_.frames(), frame.as.large));
     const Status shown = show(snapshot);
     return shown ? Status() : within(fmt::format("frame {}", frame.as.large), shown.error());
 }

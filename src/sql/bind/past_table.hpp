@@ -1,7 +1,7 @@
 #pragma once
 
 #include "expr/context.hpp"
-#include "world/snapshot.hpp"
+#include "sql/bind/session.hpp"
 
 namespace tabula::detail {
 
@@ -9,7 +9,7 @@ namespace tabula::detail {
 class PastTable {
 public:
     /// It starts with the newest frame, which gives the planner its size.
-    PastTable(Core& core, const Table& live, const Expr& frame);
+    PastTable(Session& session, const Table& live, const Expr& frame);
 
     Table& table() { return table_; }
     /// Shows the frame that the expression gives now.
@@ -19,7 +19,7 @@ public:
 private:
     Status show(const Snapshot& snapshot);
 
-    const History& history_;
+    const Session& session_;
     const Expr& frame_;
     Snapshot shown_;
     Table table_;

@@ -17,14 +17,14 @@ bool lies_in(std::string_view part, std::string_view whole) {
 }
 
 /// The places of the uses lie in `condition`.
-std::vector<NameUse> uses_in_check(Core& core, std::string_view table, std::string_view condition) {
+std::vector<NameUse> uses_in_check(Session& session, std::string_view table, std::string_view condition) {
     const Result<std::unique_ptr<ParsedStatement>> parsed = parse(check_as_query(table, condition));
     if (!parsed) return {};
     const std::string_view copy =
         std::string_view((*parsed)->text).substr(check_query_start.size(), condition.size());
     BoundStatement bound;
     std::vector<NameUse> uses =
-        Binder(core, **parsed, bound).survey(*std::get<const ParsedQuery*>((*parsed)->body));
+        Binder(session, **parsed, bound).survey(*std::get<const ParsedQuery*>((*parsed)->body));
     std::erase_if(uses, [&](const NameUse& use) { return !lies_in(use.place, copy); });
     for (NameUse& use : uses)
         use.place =
@@ -37,12 +37,12 @@ void add_uses(const Name& table, std::span<const Name> columns, std::vector<Name
     for (const Name& column : columns) uses.push_back({column.place, table.text, column.text});
 }
 
-std::vector<NameUse> uses_in(Core& core, const ParsedStatement& statement) {
+std::vector<NameUse> uses_in(Session& session, const ParsedStatement& statement) {
     std::vector<NameUse> uses;
     if (const auto* create = std::get_if<ParsedCreate>(&statement.body)) {
         BoundStatement bound;
         if (create->object == SchemaObject::view)
-            return Binder(core, statement, bound).survey(*create->query);
+            return Binder(session, statement, bound).survey(*create->query);
         if (create->object == SchemaObject::index) add_uses(create->table, create->column_names, uses);
     } else if (const auto* alter = std::get_if<ParsedAlter>(&statement.body)) {
         for (const ParsedConstraint& constraint : alter->constraints) {
@@ -50,7 +50,7 @@ std::vector<NameUse> uses_in(Core& core, const ParsedStatement& statement) {
             if (constraint.target && !same_name(constraint.target.place, key_column))
                 add_uses(constraint.target, constraint.target_columns, uses);
             if (constraint.kind == ParsedConstraint::Kind::check)
-                std::ranges::move(uses_in_check(core, alter->table.text, constraint.condition),
+                std::ranges::move(uses_in_check(session, alter->table.text, constraint.condition),
                                   std::back_inserter(uses));
         }
     }
@@ -92,9 +92,9 @@ std::string edited(std::string_view text, const Edits& edits) {
 
 }  // namespace
 
-std::string renamed_in(Core& core, const ParsedStatement& statement, const Renaming& renaming) {
+std::string renamed_in(Session& session, const ParsedStatement& statement, const Renaming& renaming) {
     const std::string_view text = statement.text;
-    Edits edits = edits_for(text, uses_in(core, statement), renaming);
+    Edits edits = edits_for(text, uses_in(session, statement), renaming);
     const auto* alter = std::get_if<ParsedAlter>(&statement.body);
     if (alter != nullptr && !alter->constraints.empty() && same_name(alter->table.text, renaming.table)) {
         const Name& owner = alter->constraints[0].declared_with;
@@ -105,21 +105,22 @@ std::string renamed_in(Core& core, const ParsedStatement& statement, const Renam
     return edited(text, edits);
 }
 
-std::string renamed_in_check(Core& core, std::string_view table, const std::string& condition,
+std::string renamed_in_check(Session& session, std::string_view table, const std::string& condition,
                              const Renaming& renaming) {
-    return edited(condition, edits_for(condition, uses_in_check(core, table, condition), renaming));
+    return edited(condition, edits_for(condition, uses_in_check(session, table, condition), renaming));
 }
 
-bool names_column(Core& core, const ParsedStatement& statement, std::string_view table,
+bool names_column(Session& session, const ParsedStatement& statement, std::string_view table,
                   std::string_view column) {
-    return std::ranges::any_of(uses_in(core, statement), [&](const NameUse& use) {
+    return std::ranges::any_of(uses_in(session, statement), [&](const NameUse& use) {
         return same_name(use.table, table) && same_name(use.column, column) &&
                lies_in(use.place, statement.text);
     });
 }
 
-bool check_reads(Core& core, std::string_view table, const std::string& condition, std::string_view column) {
-    return std::ranges::any_of(uses_in_check(core, table, condition),
+bool check_reads(Session& session, std::string_view table, const std::string& condition,
+                 std::string_view column) {
+    return std::ranges::any_of(uses_in_check(session, table, condition),
                                [&](const NameUse& use) { return same_name(use.column, column); });
 }
 

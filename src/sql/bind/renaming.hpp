@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "sql/bind/session.hpp"
 #include "sql/parse/statement_ast.hpp"
-#include "world/core.hpp"
 
 namespace tabula::detail {
 
@@ -19,16 +19,18 @@ struct Renaming {
 };
 
 /// The text of a CREATE VIEW, a CREATE INDEX, or an ALTER TABLE that adds a constraint, with the new name.
-TABULA_API std::string renamed_in(Core& core, const ParsedStatement& statement, const Renaming& renaming);
+TABULA_API std::string renamed_in(Session& session, const ParsedStatement& statement,
+                                  const Renaming& renaming);
 
 /// The same for the condition of a CHECK on `table`.
-std::string renamed_in_check(Core& core, std::string_view table, const std::string& condition,
+std::string renamed_in_check(Session& session, std::string_view table, const std::string& condition,
                              const Renaming& renaming);
 
 /// Whether the statement's own text names this column.
-bool names_column(Core& core, const ParsedStatement& statement, std::string_view table,
+bool names_column(Session& session, const ParsedStatement& statement, std::string_view table,
                   std::string_view column);
 /// Whether the condition of a CHECK on `table` reads this column.
-bool check_reads(Core& core, std::string_view table, const std::string& condition, std::string_view column);
+bool check_reads(Session& session, std::string_view table, const std::string& condition,
+                 std::string_view column);
 
 }  // namespace tabula::detail

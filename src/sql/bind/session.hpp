@@ -1,32 +1,63 @@
+// What a statement sees. A live world and a snapshot both offer one, so the binder and the operators need not
+// know which they read.
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 
 #include "expr/function.hpp"
-#include "world/core.hpp"
+#include "timeline/timeline.hpp"
 
 namespace tabula::detail {
 
-/// What SQL keeps with a world, beyond its tables.
-struct Session final : Attachment {
+struct Session {
     struct HostFunction : Function {
         std::string own_name;
         std::function<Value(std::span<const Value>)> body;
     };
 
+    Session(Store& tables, LiveStore* changeable) : store(tables), live(changeable) {}
+
+    Store& store;
+    /// Null if it shows a snapshot, which can only be read.
+    LiveStore* live;
+    SqlLimits limits;
+    /// The scope that BEGIN opened.
+    std::optional<Journal::Scope> open_transaction;
+
+    /// What AS OF FRAME can read.
+    std::function<std::span<const History::Frame>()> frames = [] {
+        return std::span<const History::Frame>();
+    };
+    /// If it is set, it adds the rows of tabula_systems.
+    std::function<void(ResultSet&)> list_systems;
     /// A later one hides an earlier namesake, which a prepared statement may still hold.
-    std::deque<HostFunction> functions;
-    /// Where a world shows another's snapshot: the rows of that one's catalog tables.
+    std::list<HostFunction> functions;
+    /// For a snapshot: the rows of its world's catalog tables, where those have been copied.
     std::map<std::string, ResultSet> catalog;
     /// Where patches run, an enum's column takes any value. This gives the enum that it was, or null.
     std::function<const Column*(const Schema&, const Column&)> former_enum;
     /// What random() goes on from. It is no part of the world's state.
     std::uint64_t random = 0;
+};
 
-    static Session& of(Core& core) { return attached<Session>(core.session); }
+/// Tables that borrow a snapshot's pages, and a session on them.
+class SnapshotReader {
+public:
+    /// Call it once.
+    void show(Snapshot snapshot) {
+        shown_ = std::move(snapshot);
+        for (const FrozenTable& table : state_of(shown_).store.tables) store_.borrow(table);
+        store_.views = state_of(shown_).views;
+    }
+    Session& session() { return session_; }
+
+private:
+    Snapshot shown_;
+    Store store_{nullptr, 0};
+    Session session_{store_, nullptr};
 };
 
 }  // namespace tabula::detail

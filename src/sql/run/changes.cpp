@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "change/blueprint.hpp"
+#include "change/prefabs.hpp"
+#include "rules/mutation.hpp"
 #include "sql/run/program.hpp"
 #include "sql/run/row_writer.hpp"
 #include "storage/slot_map.hpp"
-#include "world/blueprint.hpp"
-#include "world/mutation.hpp"
-#include "world/prefabs.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -66,7 +66,7 @@ protected:
     Batch one_row(std::uint32_t slot, std::byte* second = nullptr) {
         rows_[0] = table_->find(slot);
         rows_[1] = second;
-        key_ = table_->schema().singleton ? 0 : core_.keys->entity(slot).id();
+        key_ = table_->schema().singleton ? 0 : session_.store.keys.entity(slot).id();
         lanes_[0] = {rows_, &key_, true};
         lanes_[1] = {rows_ + 1, &key_, true};
         return {1, lanes_};
@@ -79,14 +79,14 @@ protected:
 
     Status execute(Sink sink) override {
         results_.clear();
-        logged_ = core_.journal.bytes();
-        TABULA_TRY(core_.journal.atomically([&] { return change(); }, true));
+        logged_ = session_.live->journal.bytes();
+        TABULA_TRY(session_.live->journal.atomically([&] { return change(); }, true));
         emitter_.emit(results_.rows(), columns_.size(), sink);
         return {};
     }
 
     /// Whether the run can go on, with what it has logged.
-    bool log_fits() { return context_.admit(core_.journal.bytes() - logged_); }
+    bool log_fits() { return context_.admit(session_.live->journal.bytes() - logged_); }
 
     Table* table_ = nullptr;
     RowBuffer results_{context_};
@@ -212,24 +212,24 @@ private:
             if (!conflict) break;
             if (parsed().on_conflict == OnConflict::ignore) return {};
             if (parsed().on_conflict == OnConflict::update) return update(*conflict, row);
-            if (core_.keys->entity(*conflict) == entity) {
-                TABULA_TRY(check_not_read(core_, *table_));
-                core_.journal.replace(*table_, *conflict, row, false);
+            if (session_.store.keys.entity(*conflict) == entity) {
+                TABULA_TRY(check_not_read(*session_.live, *table_));
+                session_.live->journal.replace(*table_, *conflict, row, false);
                 return written(*conflict);
             }
-            TABULA_TRY(remove(core_, *table_, core_.keys->entity(*conflict)));
+            TABULA_TRY(remove(*session_.live, *table_, session_.store.keys.entity(*conflict)));
         }
         if (table_->page_with(entity) != nullptr) {
             return fail(ErrorCode::constraint, "entity {} already has a row in {}", entity.id(),
                         table_->schema().name);
         }
-        TABULA_TRY(check_not_read(core_, *table_));
-        if (!core_.keys->alive(entity)) {
-            if (shape_ == nullptr) shape_ = &core_.store.shape({&table_, 1});
-            TABULA_LET(taken, take_key(core_, *shape_, entity));
+        TABULA_TRY(check_not_read(*session_.live, *table_));
+        if (!session_.store.keys.alive(entity)) {
+            if (shape_ == nullptr) shape_ = &session_.store.shape({&table_, 1});
+            TABULA_LET(taken, take_key(*session_.live, *shape_, entity));
             entity = taken;
         }
-        core_.journal.insert(*table_, entity.slot(), row, false);
+        session_.live->journal.insert(*table_, entity.slot(), row, false);
         return written(entity.slot());
     }
 
@@ -237,9 +237,9 @@ private:
         const Columns values = projection_(update_->outputs, one_row(slot, excluded), {1}, context_);
         const Datum wanted = (*values.vectors[updated_.size()])[0];
         if (wanted.is_null() || !is_true(wanted)) return {};
-        const std::size_t since = core_.journal.size();
-        TABULA_TRY(draft_cells(core_, *table_, {&slot, 1}, updated_, values.vectors));
-        core_.journal.install_drafts(since);
+        const std::size_t since = session_.live->journal.size();
+        TABULA_TRY(draft_cells(*session_.live, *table_, {&slot, 1}, updated_, values.vectors));
+        session_.live->journal.install_drafts(since);
         return written(slot);
     }
 
@@ -276,13 +276,13 @@ private:
         const bool may_repeat = query_->sources.size() > 1;
         seen_.clear();
         slots_.clear();
-        const std::size_t since = core_.journal.size();
+        const std::size_t since = session_.live->journal.size();
         Status drafted;
         const auto draft = [&](Columns batch) {
             const std::size_t first = returns_rows() ? slots_.size() : 0;
             slots_.resize(first + batch.size);
             list_slots(batch, slots_.data() + first);
-            drafted = draft_cells(core_, *table_, std::span(slots_).subspan(first), updated_,
+            drafted = draft_cells(*session_.live, *table_, std::span(slots_).subspan(first), updated_,
                                   batch.vectors.subspan(1));
             return !failed(drafted) && log_fits();
         };
@@ -290,7 +290,7 @@ private:
             return may_repeat ? firsts_.emit(batch, unseen(batch), draft) : draft(batch);
         }));
         TABULA_TRY(std::move(drafted));
-        core_.journal.install_drafts(since);
+        session_.live->journal.install_drafts(since);
         for (std::size_t i = 0; returns_rows() && i < slots_.size(); ++i) give_back(slots_[i]);
         return context_.status();
     }
@@ -338,8 +338,8 @@ private:
     void preview(const Datum* row) override { give_back(slot_of(row[0])); }
     Status apply(const Datum* row) override {
         const Entity entity = Entity::from_id(row[0].as.integer);
-        return core_.keys->alive(entity) ? remove(core_, *table_, entity)
-                                         : Status();  // a cascade may have come first
+        return session_.store.keys.alive(entity) ? remove(*session_.live, *table_, entity)
+                                                 : Status();  // a cascade may have come first
     }
 };
 
@@ -376,7 +376,7 @@ private:
 
     Result<Entity> build(const Datum* values) {
         const Name& prefab = parsed().prefab;
-        if (prefab && !parsed().replaces && find_prefab(core_, prefab.text))
+        if (prefab && !parsed().replaces && find_prefab(*session_.live, prefab.text))
             return at(prefab, fail(ErrorCode::exists, "prefab {} already exists", quote(prefab.text)));
         if (parsed().copies) blueprint_.copy(to_value(*values));
         for (const ParsedSpawn::Row& row : parsed().rows) {
@@ -384,7 +384,8 @@ private:
             for (const Name& column : row.columns) cells.push_back({column.text, to_value(*++values)});
             blueprint_.add(row.table.text, cells);
         }
-        return prefab ? blueprint_.define_prefab(core_, prefab.text) : blueprint_.spawn(core_);
+        return prefab ? blueprint_.define_prefab(*session_.live, prefab.text)
+                      : blueprint_.spawn(*session_.live);
     }
 
     Result<Entity> spawn_rows(const Datum* values) {
@@ -394,8 +395,8 @@ private:
             rows_.push_back({nullptr, row});
             values += writer.width();
         }
-        if (shape_ == nullptr) shape_ = &core_.store.shape(tables_);
-        return spawn(core_, *shape_, tables_, rows_, Entity{});
+        if (shape_ == nullptr) shape_ = &session_.store.shape(tables_);
+        return spawn(*session_.live, *shape_, tables_, rows_, Entity{});
     }
 
     Blueprint blueprint_;
@@ -418,22 +419,23 @@ private:
     }
     Status apply(const Datum* row) override {
         TABULA_LET(entity, to_entity(row[0]));
-        return destroy(core_, entity);
+        return destroy(*session_.live, entity);
     }
 };
 
 }  // namespace
 
-ProgramPtr make_change_program(Core& core, const ParsedStatement& parsed) {
+ProgramPtr make_change_program(Session& session, const ParsedStatement& parsed) {
     if (std::holds_alternative<ParsedInsert>(parsed.body))
-        return std::make_unique<InsertProgram>(core, parsed);
+        return std::make_unique<InsertProgram>(session, parsed);
     if (std::holds_alternative<ParsedUpdate>(parsed.body))
-        return std::make_unique<UpdateProgram>(core, parsed);
+        return std::make_unique<UpdateProgram>(session, parsed);
     if (std::holds_alternative<ParsedDelete>(parsed.body))
-        return std::make_unique<DeleteProgram>(core, parsed);
-    if (std::holds_alternative<ParsedSpawn>(parsed.body)) return std::make_unique<SpawnProgram>(core, parsed);
+        return std::make_unique<DeleteProgram>(session, parsed);
+    if (std::holds_alternative<ParsedSpawn>(parsed.body))
+        return std::make_unique<SpawnProgram>(session, parsed);
     if (std::holds_alternative<ParsedDestroy>(parsed.body))
-        return std::make_unique<DestroyProgram>(core, parsed);
+        return std::make_unique<DestroyProgram>(session, parsed);
     return nullptr;
 }
 

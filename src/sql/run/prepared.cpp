@@ -1,7 +1,7 @@
 #include "sql/run/prepared.hpp"
 
+#include "rules/mutation.hpp"
 #include "sql/parse/parser.hpp"
-#include "world/mutation.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -30,9 +30,9 @@ private:
     Status bind() override { return {}; }
     Status execute(Sink /*sink*/) override {
         const TransactionStep step = std::get<TransactionStep>(parsed_.body);
-        std::optional<Journal::Scope>& open = core_.open_transaction;
-        TABULA_TRY(check_idle(core_, "begin or end a transaction"));
-        if (core_.scopes != (open ? 1 : 0))
+        std::optional<Journal::Scope>& open = session_.open_transaction;
+        TABULA_TRY(check_idle(*session_.live, "begin or end a transaction"));
+        if (session_.live->scopes != (open ? 1 : 0))
             return fail(ErrorCode::busy,
                         "BEGIN, COMMIT and ROLLBACK cannot be used inside World::transaction");
         if (open.has_value() == (step == TransactionStep::begin)) {
@@ -40,13 +40,13 @@ private:
                         open ? "a transaction is already open" : "no transaction is open");
         }
         if (!open) {
-            open = core_.journal.begin();
+            open = session_.live->journal.begin();
             return Status();
         }
         const Journal::Scope scope = *open;
         open.reset();
-        if (step == TransactionStep::commit) return core_.journal.commit(scope);
-        core_.journal.roll_back(scope);
+        if (step == TransactionStep::commit) return session_.live->journal.commit(scope);
+        session_.live->journal.roll_back(scope);
         return {};
     }
 };
@@ -58,13 +58,10 @@ Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
                 most_bytes == limits.bytes ? ", or raise SqlLimits::bytes" : "");
 }
 
-Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sql) {
-    TABULA_TRY(core.check_alone());
+Result<std::unique_ptr<Prepared>> Prepared::make(Session& session, std::string_view sql) {
+    if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
     TABULA_LET(parsed, parse(sql));
-    if (core.shown && !std::holds_alternative<const ParsedQuery*>(parsed->body) &&
-        !std::holds_alternative<std::monostate>(parsed->body))
-        return fail(ErrorCode::invalid, "a snapshot can only be read");
-    auto prepared = std::make_unique<Prepared>(core, std::move(parsed));
+    auto prepared = std::make_unique<Prepared>(session, std::move(parsed));
     TABULA_TRY(prepared->refresh());
     return prepared;
 }
@@ -72,11 +69,14 @@ Result<std::unique_ptr<Prepared>> Prepared::make(Core& core, std::string_view sq
 Status Prepared::refresh() {
     if (running_) return fail(ErrorCode::busy, "a statement cannot run inside its own callback");
     if (program_ != nullptr && !program_->is_outdated()) return {};
-    ProgramPtr program = make_change_program(core_, *parsed_);
-    if (program == nullptr) program = make_schema_program(core_, parsed_);
+    if (session_.live == nullptr && !std::holds_alternative<const ParsedQuery*>(parsed_->body) &&
+        !std::holds_alternative<std::monostate>(parsed_->body))
+        return fail(ErrorCode::invalid, "a snapshot can only be read");
+    ProgramPtr program = make_change_program(session_, *parsed_);
+    if (program == nullptr) program = make_schema_program(session_, parsed_);
     if (std::holds_alternative<TransactionStep>(parsed_->body))
-        program = std::make_unique<TransactionProgram>(core_, *parsed_);
-    if (program == nullptr) program = std::make_unique<QueryProgram>(core_, *parsed_);
+        program = std::make_unique<TransactionProgram>(session_, *parsed_);
+    if (program == nullptr) program = std::make_unique<QueryProgram>(session_, *parsed_);
     TABULA_TRY(program->compile());
     program_ = std::move(program);
     return {};
@@ -108,16 +108,16 @@ Result<ResultSet> Prepared::collect(std::span<const Value> parameters) {
     for (const OutputColumn& column : columns()) result.columns.push_back(column.name);
     std::size_t bytes = 0;
     const auto keep_rows = [&](Columns batch) {
-        for (unsigned i = 0; i < batch.size && bytes <= core_.sql_limits.bytes; ++i) {
+        for (unsigned i = 0; i < batch.size && bytes <= session_.limits.bytes; ++i) {
             std::vector<Value>& row = result.rows.emplace_back();
             row.reserve(batch.vectors.size());
             for (const Vector* vector : batch.vectors)
                 bytes += sizeof(Value) + row.emplace_back(to_value((*vector)[i])).view().size();
         }
-        return bytes <= core_.sql_limits.bytes;
+        return bytes <= session_.limits.bytes;
     };
-    TABULA_TRY(run(parameters, core_.sql_limits, keep_rows));
-    if (bytes > core_.sql_limits.bytes) return result_too_large(core_.sql_limits.bytes, core_.sql_limits);
+    TABULA_TRY(run(parameters, session_.limits, keep_rows));
+    if (bytes > session_.limits.bytes) return result_too_large(session_.limits.bytes, session_.limits);
     return result;
 }
 

@@ -10,9 +10,9 @@ namespace tabula::detail {
 /// A parsed statement and its program, which is made again whenever it is out of date.
 class Prepared {
 public:
-    static Result<std::unique_ptr<Prepared>> make(Core& core, std::string_view sql);
-    Prepared(Core& core, std::shared_ptr<const ParsedStatement> parsed)
-        : core_(core), parsed_(std::move(parsed)) {}
+    static Result<std::unique_ptr<Prepared>> make(Session& session, std::string_view sql);
+    Prepared(Session& session, std::shared_ptr<const ParsedStatement> parsed)
+        : session_(session), parsed_(std::move(parsed)) {}
 
     /// Makes `columns` right for the next run.
     TABULA_API Status refresh();
@@ -23,10 +23,10 @@ public:
     /// The same values, with copies of their texts and blobs. Valid until the next call.
     Columns with_own_texts(Columns batch);
 
-    Core& core() const { return core_; }
+    Session& session() const { return session_; }
 
 private:
-    Core& core_;
+    Session& session_;
     std::shared_ptr<const ParsedStatement> parsed_;
     ProgramPtr program_;
     bool running_ = false;

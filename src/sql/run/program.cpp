@@ -22,7 +22,7 @@ Status Program::compile() {
     TABULA_TRY(bind());
     for (const BoundQuery* query : bound_.in_order) plan_query(*query, runtime_.plans);
     context_.resize(bound_.parameter_count);
-    context_.random = &Session::of(core_).random;
+    context_.random = &session_.random;
     for (const BoundSubquery& subquery : bound_.subqueries) {
         context_.subqueries.push_back(subqueries_.emplace_back(make_subquery(subquery, runtime_)).get());
     }
@@ -31,7 +31,7 @@ Status Program::compile() {
         terms_.push_back({table, Role::required, true, false, false});
         sizes_.add(*table);
     }
-    version_ = core_.store.version();
+    version_ = session_.store.version();
     if (!parsed_.explain) {
         close_past_tables();
         return Status();
@@ -46,7 +46,7 @@ void Program::close_past_tables() {
 }
 
 bool Program::is_outdated() const {
-    return version_ != core_.store.version() || bound_.reads_catalog || parsed_.explain ||
+    return version_ != session_.store.version() || bound_.reads_catalog || parsed_.explain ||
            !sizes_.still_hold();
 }
 
@@ -60,7 +60,7 @@ Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, 
             return fail(ErrorCode::limit, "parameter {} is longer than {} bytes", i + 1, max_value_size);
         context_.set_parameter(i, Datum::of(parameters[i]));
     }
-    const Zone zone(core_.profiler, "sql");
+    const Zone zone(session_.live != nullptr ? session_.live->profiler : nullptr, "sql");
     context_.begin(limits);
     const Finally closed([&] { close_past_tables(); });
     for (PastTable& past : bound_.past_tables) {
@@ -70,9 +70,11 @@ Status Program::run(std::span<const Value> parameters, const SqlLimits& limits, 
 }
 
 Status Program::run_query(Sink sink) {
-    LoopLock lock(core_, terms_.data(), static_cast<unsigned>(terms_.size()));
+    std::optional<LoopLock> lock;
+    if (session_.live != nullptr)
+        lock.emplace(*session_.live, terms_.data(), static_cast<unsigned>(terms_.size()));
     root_->run(sink);
-    return context_.failed() ? context_.status() : lock.end();
+    return context_.failed() || !lock ? context_.status() : lock->end();
 }
 
 /// For a change it runs only the query that finds the rows.

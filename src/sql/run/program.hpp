@@ -12,8 +12,8 @@ namespace tabula::detail {
 /// A statement that is bound, planned and ready to run, for as long as the catalog stays as it was.
 class Program {
 public:
-    Program(Core& core, const ParsedStatement& parsed)
-        : core_(core), parsed_(parsed), binder_(core, parsed, bound_) {}
+    Program(Session& session, const ParsedStatement& parsed)
+        : session_(session), parsed_(parsed), binder_(session, parsed, bound_) {}
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
     virtual ~Program() = default;
@@ -37,7 +37,7 @@ protected:
     Status run_query(Sink sink);
     Error at(const Name& name, const Error& error) const;
 
-    Core& core_;
+    Session& session_;
     const ParsedStatement& parsed_;
     BoundStatement bound_;
     Binder binder_;
@@ -60,7 +60,7 @@ private:
 using ProgramPtr = std::unique_ptr<Program>;
 
 /// Null if the statement is not of these kinds.
-ProgramPtr make_change_program(Core& core, const ParsedStatement& parsed);
-ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed);
+ProgramPtr make_change_program(Session& session, const ParsedStatement& parsed);
+ProgramPtr make_schema_program(Session& session, const std::shared_ptr<const ParsedStatement>& parsed);
 
 }  // namespace tabula::detail

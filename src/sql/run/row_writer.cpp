@@ -51,13 +51,13 @@ Result<std::byte*> RowWriter::make(const Datum* values) {
     return row_.data();
 }
 
-Status draft_cells(Core& core, Table& table, std::span<const std::uint32_t> slots,
+Status draft_cells(LiveStore& live, Table& table, std::span<const std::uint32_t> slots,
                    std::span<const Column* const> columns, std::span<const Vector* const> values) {
     if (!table.schema().can_copy()) {
         return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
                     quote(table.schema().name));
     }
-    std::byte* const rows = core.journal.draft(table, slots);
+    std::byte* const rows = live.journal.draft(table, slots);
     const std::size_t stride = table.schema().size;
     const auto count = static_cast<unsigned>(slots.size());
     for (std::size_t at = 0; at < columns.size(); ++at) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "world/core.hpp"
+#include "rules/live_store.hpp"
 
 namespace tabula::detail {
 
@@ -33,7 +33,7 @@ private:
 };
 
 /// Drafts the slots' rows in the journal, with `values[i]` in `columns[i]`.
-Status draft_cells(Core& core, Table& table, std::span<const std::uint32_t> slots,
+Status draft_cells(LiveStore& live, Table& table, std::span<const std::uint32_t> slots,
                    std::span<const Column* const> columns, std::span<const Vector* const> values);
 
 /// NULL is the null entity.

@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "rules/mutation.hpp"
 #include "sql/bind/views.hpp"
 #include "sql/run/program.hpp"
 #include "sql/run/row_writer.hpp"
 #include "sql/run/table_definition.hpp"
-#include "world/mutation.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -36,8 +36,8 @@ ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, 
 
 class SchemaProgram final : public Program {
 public:
-    SchemaProgram(Core& core, std::shared_ptr<const ParsedStatement> parsed)
-        : Program(core, *parsed), statement_(std::move(parsed)) {}
+    SchemaProgram(Session& session, std::shared_ptr<const ParsedStatement> parsed)
+        : Program(session, *parsed), statement_(std::move(parsed)) {}
 
 private:
     Status bind() override {
@@ -60,13 +60,13 @@ private:
     }
 
     Status execute(Sink /*sink*/) override {
-        TABULA_TRY(check_idle(core_, "change the schema"));
+        TABULA_TRY(check_idle(*session_.live, "change the schema"));
         const auto change = [&] {
             if (const auto* create = std::get_if<ParsedCreate>(&parsed_.body)) return run(*create);
             if (const auto* alter = std::get_if<ParsedAlter>(&parsed_.body)) return run(*alter);
             return run(std::get<ParsedDrop>(parsed_.body));
         };
-        return core_.journal.atomically(change, true);
+        return session_.live->journal.atomically(change, true);
     }
 
     Status add_columns(TableDefinition& definition, const ParsedColumns& parsed) {
@@ -79,17 +79,18 @@ private:
     }
 
     Result<Table*> create_table(const TableSpec& spec) {
-        if (Views::of(core_).contains(lower(spec.name)))
+        if (session_.store.views.all().contains(lower(spec.name)))
             return fail(ErrorCode::exists, "view {} already exists", quote(spec.name));
         TABULA_LET(schema, make_schema(spec));
-        return core_.create(schema);
+        return session_.live->create(schema);
     }
 
     Status run(const ParsedCreate& parsed) {
         const std::string& name = parsed.name.text;
         const bool is_index = parsed.object == SchemaObject::index;
-        if (is_index ? core_.rulebook.find_index(name).second != nullptr
-                     : core_.store.find(name) != nullptr || Views::of(core_).contains(lower(name))) {
+        if (is_index
+                ? session_.live->rulebook.find_index(name).second != nullptr
+                : session_.store.find(name) != nullptr || session_.store.views.all().contains(lower(name))) {
             return parsed.if_not_exists
                        ? Status()
                        : at(parsed.name, fail(ErrorCode::exists, "{} already exists", quote(name)));
@@ -100,7 +101,7 @@ private:
             IndexSpec spec = parsed.index;
             spec.name = name;
             spec.columns = columns;
-            return core_.rulebook.add_index(*table, std::move(spec)).status();
+            return session_.live->rulebook.add_index(*table, std::move(spec)).status();
         }
         if (parsed.object == SchemaObject::view) {
             TABULA_TRY(make_schema(TableSpec{name}).status());  // the same names are allowed
@@ -109,14 +110,14 @@ private:
                           fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
                                parsed.column_names.size(), query_->columns.size()));
             }
-            Views::set(core_, name, statement_);
+            set_view(*session_.live, name, statement_);
             return Status();
         }
         TableDefinition definition{{name, {}, parsed.lifetime, parsed.singleton, true}};
         if (parsed.query != nullptr) return create_from_query(definition.table);
         TABULA_TRY(add_columns(definition, parsed));
         TABULA_LET(table, create_table(definition.table));
-        return definition.apply_rules(core_, *table);
+        return definition.apply_rules(session_, *table);
     }
 
     /// A column named entity puts each row on that entity.
@@ -141,14 +142,14 @@ private:
         for (const Column& column : table->schema().columns) columns.push_back(&column);
         if (key) columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(*key), nullptr);
         RowWriter writer(*table, columns);
-        Shape& shape = core_.store.shape({&table, 1});
+        Shape& shape = session_.store.shape({&table, 1});
         for (const Datum* values : rows.rows()) {
-            TABULA_LET(entity, key ? to_entity(values[*key]) : take_key(core_, shape, Entity{}));
+            TABULA_LET(entity, key ? to_entity(values[*key]) : take_key(*session_.live, shape, Entity{}));
             if (table->page_with(entity) != nullptr)
                 return fail(ErrorCode::constraint,
                             "entity {} comes twice; rename the column to copy it as a value", entity.id());
             TABULA_LET(row, writer.make(values));
-            TABULA_TRY(set(core_, *table, entity, row));
+            TABULA_TRY(set(*session_.live, *table, entity, row));
         }
         return {};
     }
@@ -164,20 +165,20 @@ private:
     Status run(const ParsedDrop& parsed) {
         const std::string& name = parsed.name.text;
         if (parsed.object == SchemaObject::index) {
-            return parsed.if_exists && core_.rulebook.find_index(name).second == nullptr
+            return parsed.if_exists && session_.live->rulebook.find_index(name).second == nullptr
                        ? Status()
-                       : core_.rulebook.drop_index(name);
+                       : session_.live->rulebook.drop_index(name);
         }
-        const bool is_view = Views::of(core_).contains(lower(name));
-        if (parsed.if_exists && !is_view && core_.store.find(name) == nullptr) return {};
+        const bool is_view = session_.store.views.all().contains(lower(name));
+        if (parsed.if_exists && !is_view && session_.store.find(name) == nullptr) return {};
         if (parsed.object == SchemaObject::view) {
             if (!is_view)
                 return at(parsed.name, fail(ErrorCode::not_found, "no view {}", quote(abbreviate(name))));
-            Views::set(core_, name, nullptr);
+            set_view(*session_.live, name, nullptr);
             return {};
         }
         TABULA_LET(table, run_time_table(parsed.name));
-        return core_.drop(*table);
+        return session_.live->drop(*table);
     }
 
     Status add_constraint(const ParsedAlter& parsed) {
@@ -185,7 +186,7 @@ private:
         if (!table) return at(parsed.table, table.error());
         TableDefinition definition{(*table)->schema().spec()};
         TABULA_TRY(add_columns(definition, parsed));
-        return definition.apply_rules(core_, **table);
+        return definition.apply_rules(session_, **table);
     }
 
     /// Makes a new table with the same entities, in place of the old one.
@@ -201,25 +202,25 @@ private:
             changed = *column;
         }
         const std::vector<std::string> views =
-            parsed.columns.empty() ? readable_views(core_) : std::vector<std::string>();
+            parsed.columns.empty() ? readable_views(session_) : std::vector<std::string>();
         if (!parsed.columns.empty()) {
             TABULA_TRY(add_columns(definition, parsed));
         } else if (!parsed.new_name) {
-            TABULA_TRY(check_unused_by_views(core_, before.name, parsed.column.text));
-            TABULA_TRY(definition.drop_column(core_, parsed.column.text));
+            TABULA_TRY(check_unused_by_views(session_, before.name, parsed.column.text));
+            TABULA_TRY(definition.drop_column(session_, parsed.column.text));
         } else {
             const Renaming renaming{before.name, parsed.column.text, parsed.new_name.text};
-            definition.rename(core_, renaming);
-            TABULA_TRY(rename_in_views(core_, renaming));
-            core_.rulebook.retarget(*old, changed, renaming.to);
+            definition.rename(session_, renaming);
+            TABULA_TRY(rename_in_views(session_, renaming));
+            session_.live->rulebook.retarget(*old, changed, renaming.to);
         }
 
         // The old table steps aside with its rows, so that no cascade fires.
-        core_.withdraw(*old);
+        session_.live->withdraw(*old);
         TABULA_LET(table, create_table(definition.table));
         TABULA_TRY(move_rows(*old, *table, parsed.new_name ? nullptr : changed));
-        TABULA_TRY(definition.apply_rules(core_, *table));
-        return check_readable(core_, views);
+        TABULA_TRY(definition.apply_rules(session_, *table));
+        return check_readable(session_, views);
     }
 
     Status move_rows(Table& old, Table& table, const Column* dropped) {
@@ -236,9 +237,9 @@ private:
                 if (&column != dropped) values.push_back(read_raw(column, old.find(slot)));
             }
             TABULA_LET(row, writer.make(values.data()));
-            table.schema().singleton ? core_.journal.replace(table, slot, row, false)
-                                     : core_.journal.insert(table, slot, row, false);
-            core_.journal.remove(old, slot);
+            table.schema().singleton ? session_.live->journal.replace(table, slot, row, false)
+                                     : session_.live->journal.insert(table, slot, row, false);
+            session_.live->journal.remove(old, slot);
         }
         return {};
     }
@@ -250,12 +251,12 @@ private:
 
 }  // namespace
 
-ProgramPtr make_schema_program(Core& core, const std::shared_ptr<const ParsedStatement>& parsed) {
+ProgramPtr make_schema_program(Session& session, const std::shared_ptr<const ParsedStatement>& parsed) {
     const auto& body = parsed->body;
     if (!std::holds_alternative<ParsedCreate>(body) && !std::holds_alternative<ParsedAlter>(body) &&
         !std::holds_alternative<ParsedDrop>(body))
         return nullptr;
-    return std::make_unique<SchemaProgram>(core, parsed);
+    return std::make_unique<SchemaProgram>(session, parsed);
 }
 
 }  // namespace tabula::detail

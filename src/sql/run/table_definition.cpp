@@ -31,7 +31,8 @@ template <class Spec> TableDefinition::ByName<Spec> by_name(Spec spec) {
     return {std::move(spec), std::move(names)};
 }
 
-Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const std::string& condition) {
+Result<std::shared_ptr<Check>> bind_check(Session& session, const Table& table,
+                                          const std::string& condition) {
     struct BoundCheck : Check {
         std::unique_ptr<ParsedStatement> parsed;
         BoundStatement bound;
@@ -40,7 +41,7 @@ Result<std::shared_ptr<Check>> bind_check(Core& core, const Table& table, const 
     TABULA_LET(parsed, parse(check_as_query(table.schema().name, condition)));
     check->parsed = std::move(parsed);
     check->bound.is_check = true;
-    Binder binder(core, *check->parsed, check->bound);
+    Binder binder(session, *check->parsed, check->bound);
     TABULA_LET(query, binder.bind(*std::get<const ParsedQuery*>(check->parsed->body)));
     bool plain = check->bound.parameter_count == 0 && !query->grouped;
     walk(*query->outputs[0], [&](const Expr& node) {
@@ -134,10 +135,10 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
     return {};
 }
 
-void TableDefinition::rename(Core& core, const Renaming& renaming) {
+void TableDefinition::rename(Session& session, const Renaming& renaming) {
     const std::string& from = renaming.column.empty() ? renaming.table : renaming.column;
     const auto rename = [&](std::string& name) { name = same_name(name, from) ? renaming.to : name; };
-    for (Condition& check : checks) check.text = renamed_in_check(core, table.name, check.text, renaming);
+    for (Condition& check : checks) check.text = renamed_in_check(session, table.name, check.text, renaming);
     if (renaming.column.empty()) {
         for (auto& reference : references) rename(reference.spec.target_table);
         table.name = renaming.to;
@@ -154,7 +155,7 @@ void TableDefinition::rename(Core& core, const Renaming& renaming) {
     }
 }
 
-Status TableDefinition::drop_column(Core& core, const std::string& name) {
+Status TableDefinition::drop_column(Session& session, const std::string& name) {
     const auto is_it = [&](const std::string& other) { return same_name(other, name); };
     std::erase_if(checks, [&](const Condition& check) { return is_it(check.declared_with); });
     std::erase_if(references, [&](const auto& reference) { return is_it(reference.spec.declared_with); });
@@ -162,7 +163,7 @@ Status TableDefinition::drop_column(Core& core, const std::string& name) {
     if (std::ranges::any_of(indexes, uses_it) || std::ranges::any_of(references, uses_it))
         return fail(ErrorCode::constraint, "column {} is part of an index or a reference", quote(name));
     for (const Condition& check : checks) {
-        if (check_reads(core, table.name, check.text, name))
+        if (check_reads(session, table.name, check.text, name))
             return fail(ErrorCode::constraint, "column {} is needed by CHECK ({})", quote(name),
                         abbreviate(check.text));
     }
@@ -170,24 +171,24 @@ Status TableDefinition::drop_column(Core& core, const std::string& name) {
     return {};
 }
 
-Status TableDefinition::apply_rules(Core& core, Table& made) const {
+Status TableDefinition::apply_rules(Session& session, Table& made) const {
     for (auto [spec, names] : indexes) {
         TABULA_LET(columns, find_columns(made, names));
         spec.columns = columns;
         if (spec.primary && made.rules != nullptr && made.rules->primary_key() != nullptr)
             return fail(ErrorCode::invalid, "table {} has more than one primary key", quote(table.name));
         if (spec.implied) spec.name = default_index_name(made, spec);
-        TABULA_TRY(core.rulebook.add_index(made, std::move(spec)).status());
+        TABULA_TRY(session.live->rulebook.add_index(made, std::move(spec)).status());
     }
     for (const Condition& condition : checks) {
-        TABULA_LET(check, bind_check(core, made, condition.text));
+        TABULA_LET(check, bind_check(session, made, condition.text));
         check->declared_with = condition.declared_with;
-        TABULA_TRY(core.rulebook.add_check(made, check));
+        TABULA_TRY(session.live->rulebook.add_check(made, check));
     }
     for (auto [spec, names] : references) {
         TABULA_LET(columns, find_columns(made, names));
         spec.columns = columns;
-        TABULA_TRY(core.rulebook.add_reference(made, std::move(spec)));
+        TABULA_TRY(session.live->rulebook.add_reference(made, std::move(spec)));
     }
     return {};
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sql/bind/renaming.hpp"
-#include "world/core.hpp"
+#include "sql/bind/session.hpp"
 
 namespace tabula::detail {
 
@@ -32,12 +32,12 @@ struct TableDefinition {
     /// `defaults` has a value for each column.
     Status add(const ParsedColumns& parsed, std::span<const Value> defaults);
     /// For these two, the world must still have the table as it was.
-    void rename(Core& core, const Renaming& renaming);
+    void rename(Session& session, const Renaming& renaming);
     /// The constraints in the column's own definition go with it. It fails if another rule needs the column.
-    Status drop_column(Core& core, const std::string& name);
+    Status drop_column(Session& session, const std::string& name);
 
     /// Gives a table that was made from `table` its indexes and constraints.
-    Status apply_rules(Core& core, Table& made) const;
+    Status apply_rules(Session& session, Table& made) const;
 };
 
 Result<std::vector<const Column*>> find_columns(const Table& table, std::span<const std::string> names);

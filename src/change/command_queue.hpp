@@ -1,0 +1,70 @@
+// The commands that wait in a world, behind the public `Commands`.
+//
+// Applying takes the waiting batch out of the queue, so that hooks can fill the next one meanwhile. Inside a
+// transaction the journal keeps each applied batch, and an undo puts it back.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include <tabula/commands.hpp>
+
+#include "change/run_batch.hpp"
+#include "rules/live_store.hpp"
+
+namespace tabula::detail {
+
+class CommandQueue final : public PendingChanges {
+public:
+    explicit CommandQueue(LiveStore& live) : live_(live) { live.pending = this; }
+
+    LiveStore& live() const { return live_; }
+
+    Result<Entity> push_spawn(Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows);
+    /// The rows of a key that has just been taken. Those after the first `spawn_start` commands are one
+    /// spawn.
+    void push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows,
+                   std::size_t spawn_start);
+    void push(const Command& command) { waiting_.push(command); }
+
+    /// Applies what waits, and then what hooks queue meanwhile, until nothing waits.
+    Status apply();
+
+    std::size_t size() const override { return waiting_.size(); }
+    void truncate(std::size_t size) override {
+        waiting_.truncate(size);
+        doubted_ = std::min(doubted_, size);
+    }
+    bool names(const Table& table) const override;
+    /// Whether any that waits would change more than a transient table.
+    TABULA_API bool holds_state() const;
+
+    /// Runs a restore or a load. The state that it brings has already had the effects of its hooks, so what
+    /// they queue now is applied only to transient tables. Returns how many other commands were turned away.
+    /// `is_reused` tells whether a key is alive before and after, but for different entities.
+    TABULA_API std::size_t with_state_fixed(FunctionRef<void()> replace_world,
+                                            FunctionRef<bool(Entity)> is_reused);
+    /// Whether a command is to be turned away for that reason. A null table stands for a spawn or a destroy.
+    bool turns_away(const Table* table, Entity entity = {});
+
+    Commands commands{*this};
+    std::size_t skipped = 0;
+
+private:
+    BatchOutcome apply_waiting();
+    std::size_t drop_waiting();
+
+    LiveStore& live_;
+    CommandBatch waiting_;
+    /// The batch that is being applied outside any scope. It is kept for its memory.
+    CommandBatch running_;
+    /// How many of the waiting commands were applied in a transaction that a constraint then refused. They
+    /// may be the cause, and would have every later transaction refused too if they went unchecked again.
+    std::size_t doubted_ = 0;
+    bool state_is_fixed_ = false;
+    /// Null unless the world is being replaced.
+    const FunctionRef<bool(Entity)>* is_reused_ = nullptr;
+    std::size_t turned_away_ = 0;
+};
+
+}  // namespace tabula::detail

@@ -1,0 +1,61 @@
+#include <tabula/commands.hpp>
+
+#include "change/blueprint.hpp"
+#include "change/command_queue.hpp"
+
+namespace tabula {
+namespace {
+
+using detail::Command;
+
+/// Queues a command for one row, or reports why the type has no table.
+void push_for_row(detail::CommandQueue& queue, Command::Kind kind, Entity entity, detail::TypedRow row) {
+    detail::LiveStore& live = queue.live();
+    if (detail::failed(live.check_alone())) return;
+    const Result<detail::Table*> table = live.issue(live.resolve(*row.type));
+    if (detail::failed(table)) {
+        ++queue.skipped;
+        return;
+    }
+    // A spawn that is turned away gives a null key, and the rows that a hook adds to it go the same way.
+    if (!queue.turns_away(entity ? *table : nullptr, entity))
+        queue.push({.kind = kind, .entity = entity, .table = *table, .row = row.row});
+}
+
+}  // namespace
+
+Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows) {
+    const auto spawn = [&]() -> Result<Entity> {
+        if (queue_.turns_away(nullptr)) return Entity{};
+        TABULA_LET(found, queue_.live().recipe(recipe, rows));
+        return queue_.push_spawn(*found->shape, found->tables, rows);
+    };
+    return detail::or_null(queue_.live().checked(spawn));
+}
+
+Entity Commands::spawn(Builder& builder) {
+    return detail::or_null(queue_.live().checked([&] { return builder.state_->queue(queue_); }));
+}
+
+void Commands::destroy(Entity entity) {
+    if (detail::failed(queue_.live().check_alone()) || queue_.turns_away(nullptr)) return;
+    queue_.push({.kind = Command::Kind::destroy, .entity = entity});
+}
+
+void Commands::push_set(Entity entity, detail::TypedRow row) {
+    push_for_row(queue_, Command::Kind::set, entity, row);
+}
+
+void Commands::push_remove(Entity entity, const detail::RowType& type) {
+    push_for_row(queue_, Command::Kind::remove, entity, {&type, nullptr});
+}
+
+Status Commands::apply() {
+    return queue_.live().checked([&] { return queue_.apply(); });
+}
+
+std::size_t Commands::size() const { return queue_.size(); }
+
+std::size_t Commands::skipped() const { return queue_.skipped; }
+
+}  // namespace tabula

@@ -1,0 +1,86 @@
+#include "change/prefabs.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/text.hpp"
+
+namespace tabula::detail {
+
+Table* prefab_table(const Store& store) {
+    Table* table = store.find(prefab_table_name);
+    if (table == nullptr || table->schema().singleton || table->schema().hidden_key) return nullptr;
+    const Column* name = table->schema().find("name");
+    return name != nullptr && name->type == ColumnType::text ? table : nullptr;
+}
+
+Status create_prefab_table(LiveStore& live) {
+    if (prefab_table(live.store) != nullptr) return {};
+    TABULA_LET(schema, make_schema(TableSpec{std::string(prefab_table_name), {{"name", ColumnType::text}}}));
+    TABULA_LET(table, live.create(schema));
+    return live.rulebook
+        .add_index(
+            *table,
+            {.name = "prefab_name_unique", .unique = true, .columns = {&schema->columns[0]}, .implied = true})
+        .status();
+}
+
+Entity find_prefab(const LiveStore& live, std::string_view name) {
+    const Table* table = prefab_table(live.store);
+    if (table == nullptr) return {};
+    const std::optional<std::uint32_t> slot =
+        first_equal(*table, *table->schema().find("name"), Datum::text(name));
+    return slot ? live.keys->entity(*slot) : Entity{};
+}
+
+bool is_prefab(const LiveStore& live, Entity entity) {
+    const Table* table = prefab_table(live.store);
+    return table != nullptr && table->page_with(entity) != nullptr;
+}
+
+Result<Entity> find_original(const LiveStore& live, const Value& original) {
+    if (original.type() != ValueType::text) {
+        if (original.type() == ValueType::integer && live.keys->alive(original.as_entity()))
+            return original.as_entity();
+        return fail(ErrorCode::dead, "cannot copy {}, which is not a live entity",
+                    describe(Datum::of(original)));
+    }
+    if (const Entity prefab = find_prefab(live, original.view())) return prefab;
+    std::vector<std::string_view> names;
+    if (const Table* table = prefab_table(live.store)) {
+        each_row(*table, [&](std::uint32_t, const std::byte* row) {
+            names.push_back(read_raw(*table->schema().find("name"), row).view());
+        });
+    }
+    return fail(ErrorCode::not_found, "no prefab {}{}", quote(abbreviate(original.view())),
+                suggest(original.view(), names));
+}
+
+std::vector<Entity> family_of(const LiveStore& live, Entity head) {
+    std::vector<const Reference*> owning;
+    for (const auto& rules : live.rulebook.all()) {
+        for (const Reference& reference : rules->references) {
+            // Which keys are taken must not depend on a transient table.
+            if (reference.on_delete == OnDelete::destroy_entity && reference.holds_entity() &&
+                !rules->table.schema().is_transient())
+                owning.push_back(&reference);
+        }
+    }
+    std::vector<Entity> family = {head};
+    if (owning.empty()) return family;
+    const bool only_inactive = is_prefab(live, head);
+    std::unordered_set<std::uint32_t> seen = {head.slot()};
+    for (std::size_t next = 0; next < family.size(); ++next) {
+        const auto known = std::ssize(family);
+        for (const Reference* reference : owning) {
+            each_referrer(*reference, family[next], [&](std::uint32_t slot) {
+                if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
+                    family.push_back(live.keys->entity(slot));
+            });
+        }
+        std::ranges::sort(family.begin() + known, family.end(), {}, &Entity::slot);
+    }
+    return family;
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,26 @@
+// Prefabs are inactive entities with a row in the ordinary table "prefab", which is made for the first one.
+#pragma once
+
+#include <vector>
+
+#include "rules/live_store.hpp"
+
+namespace tabula::detail {
+
+inline constexpr std::string_view prefab_table_name = "prefab";
+
+/// Null if there is none, or the game uses the name for something else.
+TABULA_API Table* prefab_table(const Store& store);
+/// Call it inside a scope.
+Status create_prefab_table(LiveStore& live);
+
+/// Null if there is none.
+Entity find_prefab(const LiveStore& live, std::string_view name);
+bool is_prefab(const LiveStore& live, Entity entity);
+/// The live entity that a prefab's name or a key stands for.
+Result<Entity> find_original(const LiveStore& live, const Value& original);
+
+/// The entity, and then those that would be destroyed with it. A prefab owns only inactive entities.
+std::vector<Entity> family_of(const LiveStore& live, Entity head);
+
+}  // namespace tabula::detail

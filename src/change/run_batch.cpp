@@ -1,0 +1,232 @@
+#include "change/run_batch.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "rules/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// `command` is one, or the rows of one spawn.
+Status run_command(LiveStore& live, std::span<const Command> command, bool with_transient_rows) {
+    const Command& first = command[0];
+    if (first.kind == Command::Kind::remove) return remove(live, *first.table, first.entity);
+    if (first.kind == Command::Kind::destroy) return destroy(live, first.entity);
+    const bool may_be_undone = live.scopes != 0;
+    const auto set_rows = [&]() -> Status {
+        for (const Command& each : command) {
+            if (each.reported || (!with_transient_rows && each.is_transient())) continue;
+            TABULA_TRY(set(live, *each.table, each.entity, each.row, may_be_undone || command.size() > 1));
+        }
+        return {};
+    };
+    return command.size() == 1 ? set_rows() : live.journal.atomically(set_rows, true);
+}
+
+/// Runs a command and counts it. `attempt` makes a change, or undoes it and says why not. It is told whether
+/// that is the command as it was given.
+template <class Attempt>
+void run_and_count(LiveStore& live, std::span<Command> command, BatchOutcome& outcome, Attempt attempt) {
+    const auto end_keys = [&] {
+        end_keys_of_spawns(live, command);
+        return Status();
+    };
+    if (std::ranges::all_of(command, &Command::reported)) {
+        attempt(false, end_keys).ok();
+        return;
+    }
+    ++outcome.total;
+    const Status status = attempt(true, [&] { return run_command(live, command, true); });
+    if (status) return;
+    if (outcome.skipped++ == 0) outcome.error = status.error();
+
+    // Another machine may spawn the same entity without the transient rows, and must get the same state.
+    const auto transient_rows = std::ranges::count_if(command, &Command::is_transient);
+    const bool keeps_state = transient_rows != 0 && transient_rows != std::ssize(command) &&
+                             attempt(false, [&] { return run_command(live, command, false); });
+    for (Command& row : command) {
+        if (!keeps_state || row.is_transient()) outcome.skipped_rows.push_back(&row);
+    }
+    if (!keeps_state) attempt(false, end_keys).ok();
+}
+
+/// Each command is checked by itself, unless a scope around them defers that.
+BatchOutcome run_in_turn(LiveStore& live, std::span<Command> commands) {
+    BatchOutcome outcome;
+    while (!commands.empty())
+        run_and_count(live, take_command(commands), outcome, [](bool, auto change) { return change(); });
+    return outcome;
+}
+
+/// Finds the commands at fault in a batch that breaks a constraint.
+///
+/// Each trial checks every command as it is applied. One that breaks a constraint is skipped, unless it is
+/// trusted to be mended by a later one, as the first half of a swap is. At first all are trusted. Those whose
+/// damage is still there at the end lose that trust, and the trial is undone. So each command that is skipped
+/// clashes with rows that are there at its turn, and never with those of a command that was skipped.
+class FaultFinder {
+public:
+    FaultFinder(LiveStore& live, std::span<Command> commands) : live_(live), journal_(live.journal) {
+        while (!commands.empty()) steps_.push_back({take_command(commands)});
+    }
+
+    /// Nothing, with the world unchanged, if the trials lead nowhere.
+    std::optional<BatchOutcome> run() {
+        constexpr unsigned most_trials = 32;
+        // A chain, such as a row of units that walk into a wall, would lose one link in each trial.
+        constexpr unsigned trials_before_chains = 3;
+        for (unsigned trial = 0; trial < most_trials; ++trial) {
+            BatchOutcome outcome;
+            std::vector<std::size_t> guilty;
+            const auto try_all = [&]() -> Status {
+                outcome = run_steps();
+                guilty = find_guilty();
+                return guilty.empty() ? Status() : Error{ErrorCode::constraint, "undo the trial"};
+            };
+            if (journal_.atomically(try_all, true)) return outcome;
+            if (guilty.empty()) break;
+            for (Step& step : steps_) step.trusted = false;
+            for (const Suspect& suspect : suspects_) steps_[suspect.step].trusted = true;
+            for (const std::size_t step : guilty) steps_[step].trusted = false;
+            if (trial >= trials_before_chains) distrust_dependants(std::move(guilty));
+        }
+        return std::nullopt;
+    }
+
+private:
+    struct Step {
+        std::span<Command> command;
+        bool trusted = true;
+    };
+    /// A trusted step that broke a constraint when it was applied.
+    struct Suspect {
+        std::size_t step;
+        /// The rows that it changed or left dangling, among the journal's unchecked ones.
+        std::size_t first_row;
+        std::size_t row_count;
+        Violation violation;
+    };
+
+    BatchOutcome run_steps() {
+        suspects_.clear();
+        BatchOutcome outcome;
+        for (std::size_t step = 0; step < steps_.size(); ++step) {
+            run_and_count(live_, steps_[step].command, outcome, [&](bool as_given, auto change) {
+                return run_checked(step, as_given && steps_[step].trusted, change);
+            });
+        }
+        return outcome;
+    }
+
+    Status run_checked(std::size_t step, bool trusted, FunctionRef<Status()> change) {
+        return journal_.atomically([&]() -> Status {
+            const std::size_t first = journal_.unchecked().size();
+            TABULA_TRY(change());
+            const std::span<const RowId> rows = journal_.unchecked().subspan(first);
+            std::optional<Violation> violation = journal_.check(rows);
+            if (violation && !trusted) return std::move(violation->error);
+            if (violation) suspects_.push_back({step, first, rows.size(), std::move(*violation)});
+            return {};
+        });
+    }
+
+    /// The suspects whose damage is still there. Failing that, those whose rows break anything.
+    std::vector<std::size_t> find_guilty() {
+        std::vector<const Suspect*> unmended;
+        std::vector<std::size_t> involved;
+        for (const Suspect& suspect : suspects_) {
+            const std::optional<Violation> now =
+                journal_.check(journal_.unchecked().subspan(suspect.first_row, suspect.row_count));
+            if (!now) continue;
+            involved.push_back(suspect.step);
+            if (now->cause == suspect.violation.cause) unmended.push_back(&suspect);
+        }
+        return unmended.empty() ? involved : without_first_claimants(unmended);
+    }
+
+    /// Where several rows claim one unique value, the first may be in the right once the others are gone.
+    static std::vector<std::size_t> without_first_claimants(std::span<const Suspect* const> suspects) {
+        struct Claim {
+            RowId first;
+            bool contested = false;
+        };
+        std::map<Violation::Cause, Claim> claims;
+        for (const Suspect* suspect : suspects) {
+            const Violation& violation = suspect->violation;
+            Claim& claim = claims.try_emplace(violation.cause, Claim{violation.row}).first->second;
+            if (violation.cause.duplicate && violation.row != claim.first) claim.contested = true;
+        }
+        std::vector<std::size_t> steps;
+        for (const Suspect* suspect : suspects) {
+            const Claim& claim = claims.at(suspect->violation.cause);
+            if (!claim.contested || suspect->violation.row != claim.first) steps.push_back(suspect->step);
+        }
+        return steps;
+    }
+
+    /// A suspect that waits for a row to be changed by a step that has lost its trust waits in vain.
+    void distrust_dependants(std::vector<std::size_t> distrusted) {
+        std::multimap<std::uint32_t, const Suspect*> waiting;
+        for (const Suspect& suspect : suspects_) {
+            if (const std::optional<RowId> row = suspect.violation.obstacle)
+                waiting.emplace(row->slot, &suspect);
+        }
+        for (std::size_t next = 0; next < distrusted.size(); ++next) {
+            const std::size_t step = distrusted[next];
+            const Command& command = steps_[step].command[0];
+            auto [at, end] = waiting.equal_range(command.entity.slot());
+            while (at != end) {
+                const Suspect& suspect = *at->second;
+                const bool changes_it = command.kind == Command::Kind::destroy ||
+                                        command.table == suspect.violation.obstacle->table;
+                if (!changes_it || suspect.step >= step) {
+                    ++at;
+                    continue;
+                }
+                if (std::exchange(steps_[suspect.step].trusted, false)) distrusted.push_back(suspect.step);
+                at = waiting.erase(at);
+            }
+        }
+    }
+
+    LiveStore& live_;
+    Journal& journal_;
+    std::vector<Step> steps_;
+    std::vector<Suspect> suspects_;
+};
+
+/// Whether a batch is one scope. Its hooks then fire at its end and not after each command, so what they
+/// spawn gets other keys. A constraint that only one machine has must not decide that.
+bool checks_at_end(Rulebook& rulebook) {
+    if (!rulebook.has_constraints()) return false;
+    const auto has_hooks = [](const auto& rules) {
+        return !rules->on_insert.empty() || !rules->on_remove.empty();
+    };
+    return !rulebook.constraints()->empty() || std::ranges::none_of(rulebook.all(), has_hooks);
+}
+
+}  // namespace
+
+BatchOutcome run_batch(LiveStore& live, std::span<Command> commands) {
+    if (!checks_at_end(live.rulebook)) return run_in_turn(live, commands);
+    BatchOutcome outcome;
+    const auto run_all = [&] {
+        outcome = run_in_turn(live, commands);
+        return Status();
+    };
+    return live.journal.atomically(run_all, true) ? std::move(outcome) : run_batch_checked(live, commands);
+}
+
+BatchOutcome run_batch_checked(LiveStore& live, std::span<Command> commands) {
+    std::optional<BatchOutcome> found = FaultFinder(live, commands).run();
+    return found ? std::move(*found) : run_in_turn(live, commands);
+}
+
+void end_keys_of_spawns(LiveStore& live, std::span<const Command> commands) {
+    for (const Command& command : commands) {
+        if (command.is_spawn()) destroy(live, command.entity).ok();
+    }
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,143 @@
+#include "rules/cascade.hpp"
+
+#include <algorithm>
+
+#include "rules/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Counts counts) {
+    return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
+        return resident.page->has(offset_of(slot)) && counts(*resident.table);
+    });
+}
+
+}  // namespace
+
+bool has_lasting_rows(const Keys& keys, std::uint32_t slot) {
+    return has_row_in(keys, slot, [](const Table& table) {
+        return !table.schema().is_transient() && table.schema().origin != Origin::leftover;
+    });
+}
+
+Cascade::Cascade(LiveStore& live, Reach reach) : live_(live), reach_(reach), work_(live.cascade_work) {
+    work_.clear();
+}
+
+Status Cascade::run(RowId first) {
+    changes_state_ = first.table == nullptr || !first.table->schema().is_transient();
+    work_.push_back(first);
+    return work_through_list();
+}
+
+Status Cascade::work_through_list() {
+    for (std::size_t next = 0; next != work_.size();) {
+        const RowId item = work_[next++];  // a copy, since the list grows
+        TABULA_TRY(item.table != nullptr ? remove_row(*item.table, item.slot) : destroy_entity(item.slot));
+    }
+    work_.clear();
+    return {};
+}
+
+Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
+                                           FunctionRef<bool(std::uint32_t)> is_another) {
+    const Table& table = reference.owner->table;
+    SlotList dangling;
+    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+        if (is_null_in(reference, row)) return;
+        const std::optional<std::uint32_t> target = target_of(*live_.keys, reference, row);
+        if (!target || (reference.holds_entity() && is_another(*target))) dangling.push_back(slot);
+    });
+    for (const std::uint32_t slot : dangling) {
+        if (table.find(slot) == nullptr) continue;  // it went with an earlier one
+        TABULA_TRY(mend(reference, slot));
+        TABULA_TRY(work_through_list());
+    }
+    return dangling.size();
+}
+
+Status Cascade::destroy_entity(std::uint32_t slot) {
+    KeyPage& page = *live_.keys->page(page_of(slot));
+    if (!page.is_alive(offset_of(slot))) return {};
+    // Backwards, because a table leaves the list when it loses its last row here.
+    for (std::size_t i = page.residents.size(); i-- > 0;)
+        TABULA_TRY(remove_row(*page.residents[i].table, slot));
+    const Entity entity = page.entity(offset_of(slot));
+    live_.journal.release(entity);
+    for (const Reference* reference : live_.rulebook.to_entities()) TABULA_TRY(abandon(*reference, entity));
+    return {};
+}
+
+Status Cascade::remove_row(Table& table, std::uint32_t slot) {
+    if (table.find(slot) == nullptr) return {};
+    TABULA_TRY(check_not_read(live_, table));
+    if (table.rules != nullptr) {
+        for (const Reference* reference : table.rules->incoming)
+            TABULA_TRY(abandon(*reference, live_.keys->entity(slot)));
+    }
+    live_.journal.remove(table, slot);
+    if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
+    return {};
+}
+
+Status Cascade::abandon(const Reference& reference, Entity target) {
+    SlotList& referrers = live_.cascade_referrers;
+    referrers.clear();
+    const auto add = [&](std::uint32_t slot) { referrers.push_back(slot); };
+    if (reference.holds_entity()) {
+        each_referrer(reference, target, add);
+    } else {
+        each_referrer_of_row(reference, target.slot(), add);
+    }
+    if (!referrers.empty()) TABULA_TRY(check_not_read(live_, reference.owner->table));
+    std::ranges::sort(referrers);
+    for (const std::uint32_t slot : referrers) TABULA_TRY(mend(reference, slot));
+    return {};
+}
+
+Status Cascade::mend(const Reference& reference, std::uint32_t referrer) {
+    Table& table = reference.owner->table;
+    switch (action_for(reference, referrer)) {
+    case OnDelete::refuse: live_.journal.must_check({&table, referrer}); break;
+    case OnDelete::remove_row: work_.push_back({&table, referrer}); break;
+    case OnDelete::destroy_entity: work_.push_back({nullptr, referrer}); break;
+    case OnDelete::set_null:
+        live_.journal.remember(table, referrer);
+        for (const Column* column : reference.columns)
+            TABULA_TRY(write_cell(*column, table.find(referrer), {}));
+        if (reach_ == Reach::everything) {
+            live_.journal.written(table, referrer);
+        } else {
+            table.page(page_of(referrer))->dirty = true;
+            table.rules->upkeep.sync(referrer);
+        }
+    }
+    return {};
+}
+
+/// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
+OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer) const {
+    if (reach_ == Reach::transient_rows && reference.on_delete != OnDelete::set_null)
+        return OnDelete::remove_row;
+    const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
+                                   (reference.on_delete == OnDelete::refuse && changes_state_);
+    return would_reach_state && reference.owner->table.schema().is_transient() && is_of_state(referrer)
+               ? OnDelete::remove_row
+               : reference.on_delete;
+}
+
+/// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
+bool Cascade::outlives_its_row(const Table& table, std::uint32_t slot) const {
+    if (reach_ == Reach::transient_rows) return true;
+    return table.schema().is_transient() ? has_row_in(*live_.keys, slot, [](const Table&) { return true; })
+                                         : has_lasting_rows(*live_.keys, slot);
+}
+
+/// Whether the entity has rows that last, or was spawned for some, which may still be waiting in a command.
+bool Cascade::is_of_state(std::uint32_t slot) const {
+    const Shape* shape = live_.keys->page(page_of(slot))->shape;
+    return (shape != nullptr && !shape->tables.empty()) || has_lasting_rows(*live_.keys, slot);
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,54 @@
+// Removes rows and entities, and mends each reference whose target has gone.
+//
+// A target can go through a removal, a load or a restore. Whichever it was, this is the one place where an
+// ON DELETE action is carried out. It works from a list, so depth is no limit, and a ring ends when it comes
+// back to something that is already gone. Use it inside a scope of the journal.
+#pragma once
+
+#include "rules/live_store.hpp"
+
+namespace tabula::detail {
+
+class Cascade {
+public:
+    enum class Reach : std::uint8_t {
+        everything,
+        /// For a restore, which must give exactly the snapshot's keys and cannot fail half way. No entity is
+        /// destroyed, and no row holds anything back.
+        transient_rows,
+    };
+
+    TABULA_API explicit Cascade(LiveStore& live, Reach reach = Reach::everything);
+
+    Status destroy(Entity entity) { return run({nullptr, entity.slot()}); }
+    Status remove(Table& table, Entity entity) { return run({&table, entity.slot()}); }
+
+    /// For targets that went by another way. Mends the rows whose reference finds no target, or finds one for
+    /// which `is_another(slot)` holds. Returns how many there were.
+    TABULA_API Result<std::size_t> mend_dangling(const Reference& reference,
+                                                 FunctionRef<bool(std::uint32_t)> is_another);
+
+private:
+    /// A null table stands for the whole entity.
+    Status run(RowId first);
+    Status work_through_list();
+    Status destroy_entity(std::uint32_t slot);
+    Status remove_row(Table& table, std::uint32_t slot);
+    /// Mends the rows that refer to an entity, or to its row in the target table, which is going.
+    Status abandon(const Reference& reference, Entity target);
+    Status mend(const Reference& reference, std::uint32_t referrer);
+
+    OnDelete action_for(const Reference& reference, std::uint32_t referrer) const;
+    bool outlives_its_row(const Table& table, std::uint32_t slot) const;
+    bool is_of_state(std::uint32_t slot) const;
+
+    LiveStore& live_;
+    Reach reach_;
+    std::vector<RowId>& work_;
+    bool changes_state_ = true;
+};
+
+/// Whether the slot has a row that is neither transient nor left over from a save.
+TABULA_API bool has_lasting_rows(const Keys& keys, std::uint32_t slot);
+
+}  // namespace tabula::detail

@@ -1,0 +1,89 @@
+// Whether rows keep their constraints. The indexes must be up to date with those rows.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "expr/context.hpp"
+#include "rules/rules.hpp"
+#include "storage/slot_map.hpp"
+
+namespace tabula::detail {
+
+struct RowId {
+    Table* table;
+    std::uint32_t slot;
+    bool operator==(const RowId&) const = default;
+};
+
+struct Violation {
+    /// Equal for two violations of one constraint or, if that is a unique index, of one value in it.
+    struct Cause {
+        std::uintptr_t constraint = 0;
+        /// The digest of the value that is not unique.
+        std::optional<std::uint64_t> duplicate = {};
+        auto operator<=>(const Cause&) const = default;
+    };
+
+    RowId row;
+    Error error;
+    Cause cause = {};
+    /// The row that would have to change or go to mend it, if that is known.
+    std::optional<RowId> obstacle = {};
+};
+
+/// Holds what checking needs, so that a steady frame allocates nothing.
+class Checker {
+public:
+    explicit Checker(const Keys& keys) : keys_(keys) {}
+
+    /// The first row that breaks a constraint. Rows that no longer exist are passed over.
+    std::optional<Violation> check(std::span<const RowId> rows);
+
+    /// These check every row of a table: against all its constraints, or against one that is new.
+    Status check_table(Table& table);
+    Status check_table(Table& table, const Check& check);
+    Status check_table(Table& table, const Index& unique);
+    Status check_table(Table& table, const Reference& reference);
+
+private:
+    /// Up to a batch of rows of one table.
+    using Run = std::span<const RowId>;
+
+    Status each_run(Table& table, FunctionRef<std::optional<Violation>(Run)> check_run);
+    std::optional<Violation> check_run(const Rules& rules, Run rows);
+    /// Prepares `check_condition`.
+    void locate(Run rows);
+    std::optional<Violation> check_condition(const Check& check, Run rows);
+    std::optional<Violation> check_unique(const Index& index, RowId row) const;
+    std::optional<Violation> check_reference(const Reference& reference, RowId id);
+    bool is_in_ring(const Reference& reference, std::uint32_t slot);
+    std::string place(const Table& table, std::uint32_t slot) const;
+
+    const Keys& keys_;
+    Context context_;
+    std::vector<std::byte*> addresses_;
+    std::vector<std::int64_t> ids_;
+    /// For each slot, the walk up a hierarchy that last passed it, so that no row is walked twice.
+    SlotMap<std::uint64_t> walks_;
+    const Reference* walked_ = nullptr;
+    std::uint64_t first_walk_ = 0;
+    std::uint64_t last_walk_ = 0;
+};
+
+/// Whether any of a reference's columns is NULL in the row.
+TABULA_API bool is_null_in(const Reference& reference, const std::byte* row);
+/// The slot that a row's reference points at; nothing if it is NULL or dangles.
+TABULA_API std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference,
+                                                  const std::byte* row);
+
+/// Calls `fn(slot)` for each row that refers to the entity, in no particular order.
+void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn);
+/// The same for the values with which a row of the target table was last indexed.
+void each_referrer_of_row(const Reference& reference, std::uint32_t target,
+                          FunctionRef<void(std::uint32_t)> fn);
+
+/// The first row whose column equals the value now, found through an index if one can be used.
+std::optional<std::uint32_t> first_equal(const Table& table, const Column& column, Datum value);
+
+}  // namespace tabula::detail

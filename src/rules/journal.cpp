@@ -1,0 +1,401 @@
+#include "rules/journal.hpp"
+
+#include <algorithm>
+
+#include "base/simd.hpp"
+#include "rules/mutation.hpp"
+
+namespace tabula::detail {
+
+namespace {
+
+/// Calls `fn(i, rows, count)` for each stretch of the slots whose rows lie side by side.
+template <class Fn> void each_stretch(const Table& table, std::span<const std::uint32_t> slots, Fn fn) {
+    for (std::size_t i = 0, count = 1; i < slots.size(); i += std::exchange(count, 1)) {
+        const std::size_t most =
+            table.boxed() ? 1 : std::min<std::size_t>(slots.size() - i, page_slots - offset_of(slots[i]));
+        while (count < most && slots[i + count] == slots[i] + count) ++count;
+        fn(i, table.find(slots[i]), count);
+    }
+}
+
+/// For a row whose old values are back. If a loop has its table, it is looked at when that ends.
+void unwritten(Rules& rules, std::uint32_t slot) {
+    rules.upkeep.is_touched() ? rules.upkeep.touch(RowOrPage::row(slot)) : rules.upkeep.sync(slot);
+}
+
+/// Ends the rows that an entry has kept for an undo.
+void destroy_kept_rows(const JournalEntry& entry) {
+    const auto destroy = [](const Table& table, void* first, std::size_t count) {
+        const Schema& schema = table.schema();
+        for (std::size_t i = 0; i < count && !schema.trivial; ++i)
+            schema.destroy(static_cast<std::byte*>(first) + i * schema.size);
+    };
+    if (const auto* replaced = std::get_if<RowReplaced>(&entry))
+        destroy(*replaced->table, replaced->old_row, 1);
+    if (const auto* removed = std::get_if<RowRemoved>(&entry)) destroy(*removed->table, removed->old_row, 1);
+    if (const auto* drafted = std::get_if<RowsDrafted>(&entry))
+        destroy(*drafted->table, drafted->rows, drafted->count);
+}
+
+}  // namespace
+
+Journal::Journal(LiveStore& live, ThreadState& thread)
+    : live_(live), thread_(thread), checker_(live.store.keys) {}
+
+Journal::~Journal() { forget(); }
+
+Journal::Scope Journal::begin(bool defers) {
+    ++live_.scopes;
+    deferring_ += defers ? 1 : 0;
+    return {entries_.size(), unchecked_.size(), live_.pending->size(), defers};
+}
+
+std::optional<Violation> Journal::check_from(std::size_t first) {
+    std::optional<Violation> violation = check(unchecked().subspan(first));
+    unchecked_.resize(first);
+    return violation;
+}
+
+Status Journal::commit(const Scope& scope) {
+    if (deferring_ == (scope.defers ? 1 : 0)) {
+        if (std::optional<Violation> violation = check_from(scope.unchecked)) {
+            refusing_ = true;
+            roll_back(scope);
+            refusing_ = false;
+            return std::move(violation->error);
+        }
+    }
+    deferring_ -= scope.defers ? 1 : 0;
+    if (--live_.scopes != 0) return {};
+    const Finally ended([&] { end_outermost_scope(); });
+    fire_hooks();
+    return {};
+}
+
+void Journal::roll_back(const Scope& scope) {
+    for (; entries_.size() > scope.entries; entries_.pop_back()) {
+        std::visit([this](const auto& entry) { this->undo(entry); }, entries_.back());
+        destroy_kept_rows(entries_.back());
+    }
+    live_.pending->truncate(scope.commands);
+    unchecked_.resize(scope.unchecked);
+    deferring_ -= scope.defers ? 1 : 0;
+    if (--live_.scopes == 0) end_outermost_scope();
+}
+
+void Journal::end_outermost_scope() {
+    forget();
+    live_.free_dropped_tables();
+}
+
+Status Journal::atomically(FunctionRef<Status()> body, bool defers) {
+    if (in_hook_)
+        return fail(ErrorCode::busy, "a hook cannot change the world; queue the change in Commands");
+    const Scope scope = begin(defers);
+    Finally undone([&] { roll_back(scope); });
+    if (Status status = body(); failed(status)) return status;
+    undone.dismiss();
+    return commit(scope);
+}
+
+Entity Journal::entity_at(const Table& table, std::uint32_t slot) const {
+    return table.schema().singleton ? Entity{} : live_.keys->entity(slot);
+}
+
+void Journal::insert(Table& table, std::uint32_t slot, void* row, bool gives_back) {
+    table.insert(slot, row);
+    entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), gives_back ? row : nullptr});
+    if (table.rules != nullptr) sync(*table.rules, slot);
+}
+
+void Journal::replace(Table& table, std::uint32_t slot, void* row, bool gives_back) {
+    const Schema& schema = table.schema();
+    void* old = stash(schema);
+    schema.move(old, table.find(slot));
+    entries_.emplace_back(RowReplaced{&table, slot, old, gives_back ? row : nullptr});
+    schema.assign(table.find(slot), row);
+    written(table, slot);
+}
+
+void Journal::remove(Table& table, std::uint32_t slot) {
+    void* old = stash(table.schema());
+    table.schema().move(old, table.find(slot));
+    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old});
+    table.erase(*table.page(page_of(slot)), slot);
+    if (table.rules != nullptr) table.rules->upkeep.sync(slot);
+}
+
+void Journal::remember(Table& table, std::uint32_t slot) {
+    const Schema& schema = table.schema();
+    if (!schema.can_copy()) return;
+    void* old = stash(schema);
+    schema.copy(old, table.find(slot));
+    entries_.emplace_back(RowReplaced{&table, slot, old, nullptr});
+}
+
+void Journal::written(Table& table, std::uint32_t slot) {
+    table.page(page_of(slot))->dirty = true;
+    if (table.rules == nullptr) return;
+    if (!is_read(thread_, table)) return sync(*table.rules, slot);
+    note_handed_out(*table.rules);
+    table.rules->upkeep.touch(RowOrPage::row(slot));
+}
+
+std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
+    const Schema& schema = table.schema();
+    std::byte* const drafts = memory_.allocate(slots.size() * schema.size, schema.alignment);
+    auto* const kept_slots = memory_.allocate_array<std::uint32_t>(slots.size());
+    std::ranges::copy(slots, kept_slots);
+    // Counted as they are made, since a copy may throw.
+    std::uint32_t& made =
+        std::get<RowsDrafted>(entries_.emplace_back(RowsDrafted{&table, drafts, kept_slots, 0, false})).count;
+    each_stretch(table, slots, [&](std::size_t first, const std::byte* rows, std::size_t count) {
+        if (schema.trivial) {
+            std::memcpy(drafts + first * schema.size, rows, count * schema.size);
+            made += static_cast<std::uint32_t>(count);
+            return;
+        }
+        for (std::size_t i = 0; i < count; ++i, ++made)
+            schema.copy(drafts + (first + i) * schema.size, rows + i * schema.size);
+    });
+    return drafts;
+}
+
+void Journal::install_drafts(std::size_t since) {
+    for (JournalEntry& entry : std::span(entries_).subspan(since)) {
+        auto* const drafted = std::get_if<RowsDrafted>(&entry);
+        if (drafted == nullptr || drafted->is_installed) continue;
+        exchange_drafts(*drafted);
+        drafted->is_installed = true;
+        if (drafted->table->rules == nullptr) continue;
+        for (const std::uint32_t slot : drafted->slots()) written(*drafted->table, slot);
+    }
+}
+
+void Journal::exchange_drafts(const RowsDrafted& drafted) {
+    const Schema& schema = drafted.table->schema();
+    void* const spare = schema.trivial ? nullptr : stash(schema);
+    each_stretch(*drafted.table, drafted.slots(), [&](std::size_t first, std::byte* rows, std::size_t count) {
+        std::byte* drafts = drafted.rows + first * schema.size;
+        drafted.table->page(page_of(drafted.slots()[first]))->dirty = true;
+        if (schema.trivial)
+            return in_blocks(count * schema.size, [=](std::size_t i) { std::swap(rows[i], drafts[i]); });
+        for (; count != 0; --count, rows += schema.size, drafts += schema.size) {
+            schema.move(spare, rows);
+            schema.assign(rows, drafts);
+            schema.assign(drafts, spare);
+            schema.destroy(spare);
+        }
+    });
+}
+
+void Journal::sync(Rules& rules, std::uint32_t slot) {
+    // Rows that refer to a value which is changing must find it elsewhere, or they dangle.
+    for (const Reference* reference : rules.incoming) {
+        if (reference->holds_entity() || !rules.upkeep.had_row(slot)) continue;
+        const auto kept = [&](const Column* column) {
+            return compare(rules.upkeep.shadow_of(*column).value(slot),
+                           read_raw(*column, rules.table.find(slot))) == 0;
+        };
+        if (std::ranges::all_of(reference->targets, kept)) continue;
+        each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {
+            must_check({&reference->owner->table, referrer});
+        });
+    }
+    rules.upkeep.sync(slot);
+    if (rules.has_constraints()) must_check({&rules.table, slot});
+}
+
+void Journal::appeared(Table& table, std::uint32_t slot) {
+    if (!table.rules->on_insert.empty())
+        entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), nullptr});
+}
+
+void Journal::spawned(Entity entity, std::uint32_t before) {
+    entries_.emplace_back(KeyTaken{entity, before});
+}
+
+void Journal::release(Entity entity) {
+    KeyPage& page = *live_.keys->page(page_of(entity.slot()));
+    entries_.emplace_back(KeyReleased{entity, page.shape});
+    live_.keys->release(page, offset_of(entity.slot()), Keys::successor(entity));
+}
+
+void Journal::on_undo(std::function<void()> undo) {
+    entries_.emplace_back(OtherChange{undos_.size()});
+    undos_.push_back(std::move(undo));
+}
+
+void Journal::undo(const RowInserted& inserted) {
+    Table& table = *inserted.table;
+    if (inserted.origin != nullptr) table.schema().assign(inserted.origin, table.find(inserted.slot));
+    table.erase(*table.page(page_of(inserted.slot)), inserted.slot);
+    if (table.rules != nullptr) table.rules->upkeep.sync(inserted.slot);
+}
+
+void Journal::undo(const RowReplaced& replaced) {
+    Table& table = *replaced.table;
+    if (replaced.origin != nullptr) table.schema().assign(replaced.origin, table.find(replaced.slot));
+    table.schema().assign(table.find(replaced.slot), replaced.old_row);
+    table.page(page_of(replaced.slot))->dirty = true;
+    if (table.rules != nullptr) unwritten(*table.rules, replaced.slot);
+}
+
+void Journal::undo(const RowRemoved& removed) {
+    removed.table->insert(removed.slot, removed.old_row);
+    removed.table->page(page_of(removed.slot))->dirty = true;
+    if (removed.table->rules != nullptr) removed.table->rules->upkeep.sync(removed.slot);
+}
+
+void Journal::undo(const RowsDrafted& drafted) {
+    if (!drafted.is_installed) return;
+    exchange_drafts(drafted);
+    if (drafted.table->rules == nullptr) return;
+    for (const std::uint32_t slot : drafted.slots()) unwritten(*drafted.table->rules, slot);
+}
+
+void Journal::undo(const KeyTaken& taken) {
+    const std::uint32_t slot = taken.entity.slot();
+    live_.keys->release(*live_.keys->page(page_of(slot)), offset_of(slot), taken.state_before);
+}
+
+void Journal::undo(const KeyReleased& released) { live_.keys->take_at(released.entity, *released.shape); }
+
+void Journal::undo(const OtherChange& change) { undos_[change.undo](); }
+
+void Journal::forget() {
+    for (const JournalEntry& entry : entries_) destroy_kept_rows(entry);
+    entries_.clear();
+    undos_.clear();
+    memory_.reset();
+}
+
+template <class Fn> void Journal::as_hook(Fn fn) {
+    const LoopLock guard(live_, nullptr, 0);
+    in_hook_ = true;
+    const Finally ended([&] { in_hook_ = telling_of_removal_ = false; });
+    fn();
+}
+
+void Journal::list_events() {
+    events_.clear();
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+        const auto add = [&](const auto* row) {
+            const Rules* rules = row != nullptr ? row->table->rules : nullptr;
+            if (rules != nullptr && (!rules->on_insert.empty() || !rules->on_remove.empty()))
+                events_.push_back({row->table, row->slot, i});
+        };
+        add(std::get_if<RowInserted>(&entries_[i]));
+        add(std::get_if<RowRemoved>(&entries_[i]));
+    }
+    if (events_.size() < 2) return;
+
+    // A row that came and went within the scope was never there.
+    const auto row_of = [](const Event& event) {
+        return std::pair(reinterpret_cast<std::uintptr_t>(event.table), event.slot);
+    };
+    std::ranges::sort(events_, {}, [&](const Event& event) { return std::pair(row_of(event), event.entry); });
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < events_.size(); ++i) {
+        const bool goes_again = i + 1 < events_.size() && row_of(events_[i]) == row_of(events_[i + 1]) &&
+                                std::holds_alternative<RowInserted>(entries_[events_[i].entry]);
+        if (goes_again) {
+            ++i;
+        } else {
+            events_[kept++] = events_[i];
+        }
+    }
+    events_.resize(kept);
+    std::ranges::sort(events_, {}, &Event::entry);
+}
+
+void Journal::fire_hooks() {
+    list_events();
+    if (events_.empty()) return;
+    as_hook([&] {
+        for (const auto& [table, slot, entry] : events_) {
+            const auto* removed = std::get_if<RowRemoved>(&entries_[entry]);
+            telling_of_removal_ = removed != nullptr;
+            if (removed != nullptr) {
+                for (const Hook& hook : table->rules->on_remove) hook(removed->entity, removed->old_row);
+            } else {
+                const Entity entity = std::get<RowInserted>(entries_[entry]).entity;
+                for (const Hook& hook : table->rules->on_insert) hook(entity, table->find(slot));
+            }
+        }
+    });
+}
+
+void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys) {
+    if (hooks.empty()) return;
+    as_hook([&] {
+        each_row(rows, [&](std::uint32_t slot, const std::byte* row) {
+            for (const Hook& hook : hooks) hook(keys.entity(slot), row);
+        });
+    });
+}
+
+void Journal::note_handed_out(Rules& rules) {
+    if (!rules.upkeep.is_touched()) handed_out_.push_back(&rules);
+    thread_.unsettled = true;
+}
+
+unsigned Journal::loop_depth() const {
+    unsigned depth = 0;
+    for (const LoopLock* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer()) ++depth;
+    return depth;
+}
+
+void Journal::hand_to_loop(Rules& rules, RowOrPage rows) {
+    note_handed_out(rules);
+    rules.upkeep.hold(rows, loop_depth());
+}
+
+void Journal::take_back_from_loop() {
+    for (Rules* rules : handed_out_) rules->upkeep.release(loop_depth());
+}
+
+void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
+    for (const auto& [column, constraints] : rules.constrained) {
+        const Shadow& shadow = rules.upkeep.shadow_of(*column);
+        if (!shadow.differs(slot, rules.table.find(slot))) continue;
+        std::byte* const value = old_values_.allocate(column->ops->size, column->ops->alignment);
+        column->ops->copy(value, shadow.cell(slot));
+        old_cells_.push_back({&rules.table, slot, column, value});
+    }
+}
+
+void Journal::put_back_old_cells() {
+    for (const auto& [table, slot, column, value] : old_cells_) {
+        table->page(page_of(slot))->dirty = true;
+        column->ops->assign(table->find(slot) + column->offset, value);
+        table->rules->upkeep.sync(slot);
+    }
+}
+
+Status Journal::settle() {
+    const std::size_t first = unchecked_.size();
+    std::erase_if(handed_out_, [&](Rules* rules) {
+        rules->upkeep.release(loop_depth() + 1);
+        if (is_read(thread_, rules->table)) return false;
+        rules->upkeep.each_changed([&](std::uint32_t slot) {
+            if (deferring_ == 0) keep_old_cells(*rules, slot);
+            sync(*rules, slot);
+        });
+        return true;
+    });
+    thread_.unsettled = !handed_out_.empty();
+    if (deferring_ != 0) return {};
+
+    const std::optional<Violation> violation = check_from(first);
+    if (violation) put_back_old_cells();
+    for (const OldCell& old : old_cells_) old.column->ops->destroy(old.value);
+    old_cells_.clear();
+    old_values_.reset();
+    if (!violation) return {};
+    return fail(ErrorCode::constraint, "{}; the constrained columns have their old values back",
+                violation->error.message);
+}
+
+}  // namespace tabula::detail

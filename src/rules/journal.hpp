@@ -1,0 +1,141 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <tabula/detail/hot_state.hpp>
+
+#include "rules/constraints.hpp"
+#include "rules/journal_entry.hpp"
+
+namespace tabula::detail {
+
+struct LiveStore;
+
+/// Makes changes that can be undone. Each keeps the indexes in step and notes the rows to check. Hooks
+/// fire when the outermost scope commits, so they never hear of a change that does not last.
+class Journal {
+public:
+    /// A point that the journal can go back to.
+    struct Scope {
+        std::size_t entries;
+        std::size_t unchecked;
+        std::size_t commands;
+        bool defers;
+    };
+
+    /// Only the world's own thread state has scopes. Another's journal only settles what its loops wrote.
+    Journal(LiveStore& live, ThreadState& thread);
+    Journal(const Journal&) = delete;
+    Journal& operator=(const Journal&) = delete;
+    ~Journal();
+
+    /// Scopes nest. Inside one that `defers`, constraints are not checked until it commits.
+    TABULA_API Scope begin(bool defers = false);
+    /// Rolls back instead if a constraint is broken.
+    TABULA_API Status commit(const Scope& scope);
+    TABULA_API void roll_back(const Scope& scope);
+    /// For an undo: whether it runs because a commit found a broken constraint.
+    bool is_refusing() const { return refusing_; }
+    /// Whether an `on_remove` hook is running.
+    bool is_telling_of_removal() const { return telling_of_removal_; }
+
+    /// Runs `body` in a scope, which is rolled back if it fails or throws.
+    TABULA_API Status atomically(FunctionRef<Status()> body, bool defers = false);
+
+    // Changes, within a scope. With `gives_back`, an undo moves the row back to where it came from.
+    TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool gives_back);
+    TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool gives_back);
+    void remove(Table& table, std::uint32_t slot);
+    /// Call `remember` before writing a row in place, and `written` after.
+    TABULA_API void remember(Table& table, std::uint32_t slot);
+    TABULA_API void written(Table& table, std::uint32_t slot);
+    /// Copies of the rows of different slots, side by side, for the caller to change. The table must allow
+    /// copies, and keep these rows until `install_drafts`.
+    std::byte* draft(Table& table, std::span<const std::uint32_t> slots);
+    /// Puts the drafts that were made since the journal had this `size` in the place of their rows.
+    void install_drafts(std::size_t since);
+    std::size_t size() const { return entries_.size(); }
+    /// For the hooks' sake, logs a row that is already in its table and its indexes.
+    void appeared(Table& table, std::uint32_t slot);
+    /// `before` is the slot's state from before the key was taken.
+    void spawned(Entity entity, std::uint32_t before);
+    /// The entity must have no rows left.
+    void release(Entity entity);
+    TABULA_API void on_undo(std::function<void()> undo);
+    void must_check(RowId row) { unchecked_.push_back(row); }
+    /// The rows that wait for a scope's end to be checked, in the order of their changes.
+    std::span<const RowId> unchecked() const { return unchecked_; }
+    std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
+
+    /// Notes that the innermost loop hands these rows to its callback, which may write them.
+    void hand_to_loop(Rules& rules, RowOrPage rows);
+    /// Notes that the callback is done with the rows that it has had so far.
+    void take_back_from_loop();
+    /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
+    /// all their constrained columns get their old values back.
+    Status settle();
+
+    std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }
+    /// Calls hooks for every row of `rows`, which has the keys `keys`.
+    TABULA_API void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
+
+private:
+    /// A row that came or went, for the hooks.
+    struct Event {
+        Table* table;
+        std::uint32_t slot;
+        /// The place of its entry.
+        std::size_t entry;
+    };
+    /// What a constrained column held before a loop changed it.
+    struct OldCell {
+        Table* table;
+        std::uint32_t slot;
+        const Column* column;
+        std::byte* value;
+    };
+
+    Entity entity_at(const Table& table, std::uint32_t slot) const;
+    void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
+    void sync(Rules& rules, std::uint32_t slot);
+    void exchange_drafts(const RowsDrafted& drafted);
+
+    static void undo(const RowInserted& inserted);
+    static void undo(const RowReplaced& replaced);
+    static void undo(const RowRemoved& removed);
+    void undo(const RowsDrafted& drafted);
+    void undo(const KeyTaken& taken);
+    void undo(const KeyReleased& released);
+    void undo(const OtherChange& change);
+
+    std::optional<Violation> check_from(std::size_t first);
+    void note_handed_out(Rules& rules);
+    unsigned loop_depth() const;
+    void keep_old_cells(Rules& rules, std::uint32_t slot);
+    void put_back_old_cells();
+    void list_events();
+    void fire_hooks();
+    void end_outermost_scope();
+    void forget();
+    template <class Fn> void as_hook(Fn fn);
+
+    LiveStore& live_;
+    ThreadState& thread_;
+    Checker checker_;
+    std::vector<JournalEntry> entries_;
+    std::vector<std::function<void()>> undos_;
+    std::vector<RowId> unchecked_;
+    Arena memory_;
+    unsigned deferring_ = 0;
+    bool refusing_ = false;
+    bool in_hook_ = false;
+    bool telling_of_removal_ = false;
+    std::vector<Event> events_;
+
+    std::vector<Rules*> handed_out_;
+    std::vector<OldCell> old_cells_;
+    Arena old_values_;
+};
+
+}  // namespace tabula::detail

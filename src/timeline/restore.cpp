@@ -1,0 +1,230 @@
+// Going back to a snapshot. Whatever can fail or throw comes before the first page is overwritten.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "rules/cascade.hpp"
+#include "timeline/timeline.hpp"
+
+namespace tabula::detail {
+namespace {
+
+template <class Copy>
+bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
+    return !known.owner_before(copy) && !copy.owner_before(known);
+}
+
+class Restorer {
+public:
+    Restorer(Timeline& timeline, const SnapshotState& state)
+        : timeline_(timeline), live_(timeline.live), state_(state) {}
+
+    Status run() {
+        TABULA_TRY(list_table_pages());
+        list_key_pages();
+        const auto replace = [&] {
+            replace_pages();
+            return mend_transient_references();
+        };
+        Status status;
+        timeline_.queue.with_state_fixed([&] { status = live_.journal.atomically(replace, true); },
+                                         [&](Entity entity) { return is_reused(entity.slot()); });
+        return status;
+    }
+
+private:
+    struct Replacement {
+        Table* table;
+        std::uint32_t index;
+        /// Null if the page goes.
+        const std::shared_ptr<const PageCopy>* copy;
+        /// Rows that are not trivial are copied early, and then moved in.
+        std::unique_ptr<PageCopy> spare;
+    };
+
+    Status list_table_pages() {
+        std::size_t matched = 0;
+        for (const auto& [name, table] : live_.store.tables()) {
+            const Schema& schema = table->schema();
+            if (schema.is_transient()) continue;
+            const std::vector<FrozenTable>& tables = state_.store.tables;
+            const bool known = matched < tables.size() && same_name(tables[matched].schema->name, name);
+            if (known ? !schema.has_layout_of(*tables[matched].schema) : schema.cpp == nullptr)
+                return fail(ErrorCode::mismatch, "table {} has been created or altered since",
+                            quote(schema.name));
+            list_pages(*table, known ? tables[matched++] : as_newly_defined(*table));
+        }
+        if (matched == state_.store.tables.size()) return {};
+        return fail(ErrorCode::mismatch, "this world has no table {}",
+                    quote(state_.store.tables[matched].schema->name));
+    }
+
+    /// First use defines a C++ table, so a snapshot from before then stands for one that was never written.
+    const FrozenTable& as_newly_defined(const Table& table) {
+        Store scratch(live_.store.allocator(), 0);
+        return defaults_.emplace_back(freeze(scratch, **scratch.add(table.shared_schema()), false));
+    }
+
+    void list_pages(Table& table, const FrozenTable& frozen) {
+        const std::shared_ptr<CopyStock> stock =
+            table.schema().trivial && !table.boxed()
+                ? nullptr
+                : std::make_shared<CopyStock>(table.shared_schema(), live_.store.allocator());
+        std::uint32_t current = table.occupied().next(0);
+        const auto drop_pages_before = [&](std::uint32_t index) {
+            for (; current < index; current = table.occupied().next(current + 1))
+                pages_.push_back({&table, current, nullptr, nullptr});
+        };
+        for (const std::shared_ptr<const PageCopy>& copy : frozen.pages) {
+            drop_pages_before(copy->index);
+            if (current == copy->index) {
+                current = table.occupied().next(current + 1);
+                if (!table.page(copy->index)->dirty && is_same_copy(table.copy_of(copy->index), copy))
+                    continue;
+            }
+            pages_.push_back({&table, copy->index, &copy, nullptr});
+            if (stock != nullptr)
+                pages_.back().spare = std::make_unique<PageCopy>(copy->page, copy->index, stock, nullptr);
+        }
+        drop_pages_before(no_page);
+    }
+
+    void list_key_pages() {
+        Keys& keys = live_.store.keys;
+        keys.each_page([&](const KeyPage& current) {
+            const std::shared_ptr<const KeyCopy>& copy = key_copy(current.index);
+            if (copy != nullptr && !current.dirty && is_same_copy(keys.copy_of(current.index), copy)) return;
+            key_pages_.push_back(current.index);
+            if (copy != nullptr && state_.lineage != timeline_.lineage) list_reused_keys(current, copy->page);
+        });
+        for (const auto& copy : state_.store.keys) {
+            if (keys.page(copy->page.index) == nullptr) key_pages_.push_back(copy->page.index);
+        }
+        std::ranges::sort(key_pages_);
+    }
+
+    void list_reused_keys(const KeyPage& current, const KeyPage& restored) {
+        for (unsigned offset = 0; offset < page_slots; ++offset) {
+            const Entity entity = current.entity(offset);
+            if (current.is_alive(offset) && restored.holds(entity) &&
+                timeline_.lineage->birth(entity) != state_.lineage->birth(entity))
+                reused_.push_back(entity.slot());
+        }
+    }
+
+    /// Whether the slot has the same key before and after, but for another entity.
+    bool is_reused(std::uint32_t slot) const { return std::ranges::binary_search(reused_, slot); }
+
+    const std::shared_ptr<const KeyCopy>& key_copy(std::uint32_t index) const {
+        return state_.store.key_page(index);
+    }
+
+    void replace_pages() {
+        for (const Replacement& replacement : pages_) {
+            const PageCopy* copy = replacement.copy != nullptr ? replacement.copy->get() : nullptr;
+            if (replacement.table->rules == nullptr || replacement.table->schema().singleton) continue;
+            remove_rows(*replacement.table, replacement.index, [&](Entity entity) {
+                return copy != nullptr && copy->page.has(offset_of(entity.slot())) &&
+                       copy->entity(offset_of(entity.slot())) == entity;
+            });
+        }
+        for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
+
+        timeline_.queue.truncate(0);
+        timeline_.start_anew(
+            std::make_shared<const Lineage>(state_.store, *state_.lineage, *timeline_.lineage));
+        for (const std::uint32_t index : key_pages_) live_.store.keys.overwrite(index, key_copy(index));
+        for (const Replacement& replacement : pages_) overwrite(replacement);
+    }
+
+    /// Through the journal, so that indexes and hooks hear of it.
+    template <class Stays> void remove_rows(Table& table, std::uint32_t index, Stays stays) {
+        if (table.page(index) == nullptr) return;
+        PageMask(table.page(index)->present).each([&, &keys = *live_.keys->page(index)](unsigned offset) {
+            const std::uint32_t slot = index * page_slots + offset;
+            if (!stays(keys.entity(offset)) || is_reused(slot)) live_.journal.remove(table, slot);
+        });
+    }
+
+    void remove_transient_rows(std::uint32_t index) {
+        const KeyPage* current = live_.keys->page(index);
+        const KeyCopy* copy = key_copy(index).get();
+        // Backwards, because a table leaves the list when it loses its last row here.
+        for (std::size_t i = current != nullptr ? current->residents.size() : 0; i-- > 0;) {
+            Table& table = *current->residents[i].table;
+            if (table.schema().is_transient())
+                remove_rows(table, index,
+                            [&](Entity entity) { return copy != nullptr && copy->page.holds(entity); });
+        }
+    }
+
+    void overwrite(const Replacement& replacement) {
+        Table& table = *replacement.table;
+        const std::uint32_t index = replacement.index;
+        if (replacement.copy == nullptr) return table.overwrite(index, nullptr);
+        const PageCopy& copy = **replacement.copy;
+        const PageMask kept =
+            table.rules != nullptr && table.page(index) != nullptr ? table.page(index)->present : PageMask{};
+        table.overwrite(index, replacement.spare != nullptr ? &replacement.spare->page : &copy.page);
+        if (replacement.spare != nullptr) replacement.spare->abandon_rows();
+        Page& page = *table.page(index);
+        page.dirty = false;
+        page.hash = copy.hash.load(std::memory_order_relaxed);
+        table.copy_of(index) = *replacement.copy;
+        if (table.rules == nullptr) return;
+
+        IndexUpkeep& upkeep = table.rules->upkeep;
+        page.present.each([&](unsigned offset) {
+            if (kept.has(offset)) return;
+            upkeep.sync(index * page_slots + offset);
+            live_.journal.appeared(table, index * page_slots + offset);
+        });
+        upkeep.touch(RowOrPage::page(index));
+        upkeep.each_changed([&](std::uint32_t slot) { upkeep.sync(slot); });
+    }
+
+    /// A transient row may refer to something that has just gone.
+    Status mend_transient_references() {
+        Cascade cascade(live_, Cascade::Reach::transient_rows);
+        for (const auto& rules : live_.rulebook.all()) {
+            if (!rules->table.schema().is_transient()) continue;
+            for (const Reference& reference : rules->references)
+                TABULA_TRY(
+                    cascade.mend_dangling(reference, [&](std::uint32_t slot) { return is_reused(slot); })
+                        .status());
+        }
+        return {};
+    }
+
+    Timeline& timeline_;
+    LiveStore& live_;
+    const SnapshotState& state_;
+    std::vector<FrozenTable> defaults_;
+    std::vector<Replacement> pages_;
+    SlotList key_pages_;
+    /// In order.
+    SlotList reused_;
+};
+
+Status check_restorable(LiveStore& live, const SnapshotState& state) {
+    if (!live.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
+    if (state.unfinished != nullptr) return fail(ErrorCode::invalid, "{}", state.unfinished);
+    if (state.store.page_count() > live.keys->max_pages())
+        return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
+    if (state.constraints == live.rulebook.constraints()) return {};
+    for (const std::string& constraint : *live.rulebook.constraints()) {
+        if (!std::ranges::binary_search(*state.constraints, constraint))
+            return fail(ErrorCode::mismatch, "the constraint {} has been added since", constraint);
+    }
+    return {};
+}
+
+}  // namespace
+
+Status Timeline::restore(Snapshot snapshot) {
+    const Zone zone(live.profiler, "restore");
+    Status status = check_restorable(live, state_of(snapshot));
+    if (status) status = Restorer(*this, state_of(snapshot)).run();
+    return status ? Status() : within("cannot restore the snapshot", status.error());
+}
+
+}  // namespace tabula::detail

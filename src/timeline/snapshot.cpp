@@ -1,0 +1,65 @@
+#include "timeline/timeline.hpp"
+
+#include <algorithm>
+
+#include "storage/checksum.hpp"
+
+namespace tabula {
+namespace detail {
+namespace {
+
+const FrozenTable* table_of_type(const FrozenStore& store, std::uint64_t fingerprint) {
+    const auto found = std::ranges::find_if(store.tables, [&](const FrozenTable& table) {
+        return table.schema->cpp != nullptr && table.schema->cpp->fingerprint == fingerprint;
+    });
+    return found != store.tables.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+const SnapshotState& state_of(const Snapshot& snapshot) {
+    static const SnapshotState empty;
+    return snapshot.state_ != nullptr ? *snapshot.state_ : empty;
+}
+
+Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
+    Snapshot taken;
+    if (failed(live.check_alone())) return taken;
+    const Zone zone(live.profiler, "snapshot");
+    bool writing = false;
+    for (const LoopLock* loop = live.loop_lock; loop != nullptr; loop = loop->outer())
+        writing = writing || std::ranges::any_of(loop->terms(), &Term::writes);
+    const char* unfinished = writing               ? "it was taken inside a loop or callback that writes"
+                             : live.scopes != 0    ? "it was taken inside a transaction"
+                             : queue.holds_state() ? "it was taken while commands were waiting"
+                                                   : nullptr;
+    taken.state_ = std::make_shared<const SnapshotState>(
+        SnapshotState{freeze(live.store, writing, only), live.rulebook.constraints(),
+                      live.store.views.share(), lineage, unfinished});
+    return taken;
+}
+
+}  // namespace detail
+
+std::size_t Snapshot::size() const { return detail::state_of(*this).store.size; }
+
+bool Snapshot::alive(Entity entity) const {
+    const detail::KeyCopy* keys =
+        detail::state_of(*this).store.key_page(detail::page_of(entity.slot())).get();
+    return keys != nullptr && keys->page.holds(entity);
+}
+
+std::uint64_t Snapshot::checksum() const { return detail::checksum(detail::state_of(*this).store); }
+
+const void* Snapshot::find_row(std::uint64_t fingerprint, Entity entity) const {
+    const detail::FrozenTable* table = detail::table_of_type(detail::state_of(*this).store, fingerprint);
+    return table != nullptr ? table->find(entity) : nullptr;
+}
+
+void Snapshot::each_row(std::uint64_t fingerprint, detail::FunctionRef<void(Entity, const void*)> fn) const {
+    const Snapshot held = *this;
+    if (const detail::FrozenTable* table = detail::table_of_type(detail::state_of(held).store, fingerprint))
+        table->each(fn);
+}
+
+}  // namespace tabula

@@ -1,0 +1,50 @@
+// A world's past: its snapshots, going back to one, and the history of its last frames.
+//
+// A snapshot is a list of page copies that never change, and that it shares with earlier snapshots. A restore
+// or a load starts a new timeline, in which keys can be given out again.
+#pragma once
+
+#include <set>
+
+#include <tabula/snapshot.hpp>
+
+#include "change/command_queue.hpp"
+#include "storage/frozen.hpp"
+#include "timeline/lineage.hpp"
+
+namespace tabula::detail {
+
+struct SnapshotState {
+    FrozenStore store;
+    /// Those that its rows are known to keep.
+    std::shared_ptr<const ConstraintList> constraints;
+    Views views;
+    std::shared_ptr<const Lineage> lineage;
+    /// Why it cannot be restored, or null.
+    const char* unfinished = "it is empty";
+};
+
+struct Timeline {
+    Timeline(LiveStore& of, CommandQueue& commands) : live(of), queue(commands) {}
+
+    /// With `only` (see `freeze`), it is good for queries alone.
+    TABULA_API Snapshot snapshot(const std::set<std::string>* only = nullptr) const;
+    /// It takes a copy, because a hook may drop the caller's.
+    Status restore(Snapshot snapshot);
+    void start_anew(std::shared_ptr<const Lineage> births) {
+        ++number;
+        lineage = std::move(births);
+    }
+
+    LiveStore& live;
+    CommandQueue& queue;
+    /// How many restores and loads there have been.
+    std::uint64_t number = 0;
+    std::shared_ptr<const Lineage> lineage = std::make_shared<const Lineage>();
+    History history{*this};
+};
+
+/// The error says which frames there are.
+Result<Snapshot> snapshot_at(std::span<const History::Frame> frames, std::uint64_t frame);
+
+}  // namespace tabula::detail
