@@ -1,13 +1,23 @@
-"""Each folder of src/ includes only itself and earlier ones, and the games include none."""
+"""Each folder of src/ includes only itself and earlier ones, through public headers too. The programs use none."""
 import re
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = """base catalog storage index expr jobs rules change timeline query plan exec sql/parse sql/bind sql/run
-            world console schedule sqlite save import remote""".split()
+            world console codegen schedule sqlite save import remote""".split()
 # These come earlier, but are no part of what the folder may lean on.
 APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"rules", "change", "timeline", "exec"}}
+# The folder that carries out each public header. Any other holds only data, or belongs to base.
+PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "changes": "timeline",
+          "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "view": "exec", "query": "exec",
+          "statement": "sql/bind", "world": "world", "console": "console", "codegen": "codegen",
+          "detail/system": "schedule", "schedule": "schedule", "tabula": "schedule", "sqlite": "sqlite",
+          "remote": "remote"}
+
+
+def folders_behind(path):
+    return {PUBLIC.get(name, "base") for name in re.findall(r"#include <tabula/([\w/]+)\.hpp>", path.read_text())}
 
 
 def folders_used(path):
@@ -21,13 +31,14 @@ class Layers(unittest.TestCase):
         for place, layer in enumerate(LAYERS):
             allowed = set(LAYERS[:place + 1]) - APART.get(layer, set())
             for path in (source / layer).iterdir():
-                self.assertLessEqual(folders_used(path), allowed, path)
+                self.assertLessEqual(folders_used(path) | folders_behind(path), allowed, path)
 
-    def test_the_games_and_the_public_headers(self):
-        for path in [*ROOT.glob("tools/demos/*"), *ROOT.glob("include/**/*.hpp")]:
-            self.assertFalse(folders_used(path), path)
-        for path in ROOT.glob("tools/demos/*"):
-            self.assertNotIn("detail", path.read_text(), path)
+    def test_the_programs_and_the_public_headers(self):
+        programs = [*ROOT.glob("tools/demos/*"), *ROOT.glob("tools/cli/*"), *ROOT.glob("tools/bench/*pp")]
+        for path in [*programs, *ROOT.glob("include/**/*.hpp")]:
+            self.assertFalse(folders_used(path) & set(LAYERS), path)
+        for path in programs:
+            self.assertNotRegex(path.read_text(), r"tabula/detail|(?<!CLI::)\bdetail::", path)
         for path in ROOT.glob("include/**/*.hpp"):
             self.assertNotIn("<fmt/", path.read_text(), path)
 

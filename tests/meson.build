@@ -45,6 +45,7 @@ unit_tests = executable(
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
+    'sql/console_backend_test.cpp',
     'sql/generator.cpp',
     'sql/mixing_test.cpp',
     'sql/platform_test.cpp',

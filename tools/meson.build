@@ -2,7 +2,6 @@ if has_tools
   options_lib = static_library(
     'options',
     'cli/options.cpp',
-    include_directories: private_headers,
     dependencies: [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep],
   )
   program_deps = [tabula_sqlite_dep, tabula_remote_dep, fmt_dep, cli11_dep, declare_dependency(link_with: options_lib)]
@@ -12,7 +11,6 @@ if has_tools
     'tabula',
     files(
       'cli/attach.cpp',
-      'cli/cpp_header.cpp',
       'cli/diff.cpp',
       'cli/gen.cpp',
       'cli/inputs.cpp',
@@ -22,7 +20,6 @@ if has_tools
       'cli/sql.cpp',
     ),
     cpp_args: '-DTABULA_VERSION="@0@"'.format(meson.project_version()),
-    include_directories: private_headers,
     dependencies: [program_deps, libedit_dep, http_client_dep, json_dep],
     override_options: in_unity,
     install: true,

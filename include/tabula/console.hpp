@@ -12,10 +12,6 @@
 
 namespace tabula {
 
-namespace detail {
-class Backend;
-}
-
 /// How a console writes results.
 enum class Format : std::uint8_t {
     table,  ///< Aligned, for people.
@@ -41,8 +37,9 @@ class Console {
 public:
     /// The world must outlive the console.
     TABULA_API Console(World& world, ConsoleOptions options);
-    /// For Tabula's own programs.
-    TABULA_API Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options);
+    class Backend;
+    /// For a world that is somewhere else, such as in another process.
+    TABULA_API Console(std::unique_ptr<Backend> backend, ConsoleOptions options);
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
     TABULA_API ~Console();
@@ -79,5 +76,46 @@ private:
     struct State;
     std::unique_ptr<State> state_;
 };
+
+/// Answers a console's statements in place of a world.
+class Console::Backend {
+public:
+    /// What a request would do.
+    enum class Kind : std::uint8_t {
+        command,  ///< ".tables", ".schema" or ".entity".
+        query,    ///< It only reads.
+        begin,    ///< BEGIN.
+        end,      ///< COMMIT or ROLLBACK.
+        other,    ///< Any other statement, or text that is none.
+    };
+    /// One statement or command.
+    struct Request {
+        /// Valid until `answer` returns.
+        std::string_view text;
+        /// The form that the result should have.
+        Format format;
+        /// As in `ConsoleOptions`.
+        std::size_t max_rows;
+
+        /// It parses the text.
+        TABULA_API Kind kind() const;
+    };
+
+    Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    /// The result, as text for the console's output.
+    virtual Result<std::string> answer(const Request& request) = 0;
+    /// The words of SQL that could end the text. The console adds its commands.
+    virtual Completions complete(std::string_view text) = 0;
+    /// If so, the console drops the statements that it has been fed and has not yet run.
+    virtual bool is_cancelled() const = 0;
+};
+
+/// The text with each control character but the line feed spelt out, as in "\\x1B", so that it cannot steer a
+/// terminal.
+TABULA_API std::string escape_controls(std::string_view text);
 
 }  // namespace tabula

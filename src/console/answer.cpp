@@ -64,8 +64,6 @@ std::optional<Format> format_named(std::string_view name) {
                                            : std::nullopt;
 }
 
-std::string_view name_of(Format format) { return format_names[static_cast<unsigned>(format)]; }
-
 std::string_view command_argument(std::string_view line) {
     std::string_view argument = trim(line.substr(std::min(line.find_first_of(" \t"), line.size())));
     if (argument.ends_with(';')) argument.remove_suffix(1);

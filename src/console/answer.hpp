@@ -17,7 +17,6 @@ struct Style {
 
 /// Nothing if the word names none.
 TABULA_API std::optional<Format> format_named(std::string_view name);
-TABULA_API std::string_view name_of(Format format);
 
 /// "x" in ".schema 'x';"
 std::string_view command_argument(std::string_view line);
@@ -29,17 +28,5 @@ TABULA_API Result<std::string> show(Prepared& statement, std::span<const Value> 
 
 /// The same for the text of a statement, or of .tables, .schema or .entity, under the world's own limits.
 TABULA_API Result<std::string> answer(Session& session, std::string_view text, Style style);
-
-class Backend {
-public:
-    Backend() = default;
-    Backend(const Backend&) = delete;
-    Backend& operator=(const Backend&) = delete;
-    virtual ~Backend() = default;
-
-    virtual Result<std::string> answer(std::string_view text, Style style) = 0;
-    virtual Console::Completions complete(std::string_view text) = 0;
-    virtual bool is_cancelled() const = 0;
-};
 
 }  // namespace tabula::detail

@@ -8,6 +8,7 @@
 #include "console/answer.hpp"
 #include "console/completion.hpp"
 #include "console/formatter.hpp"
+#include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
 #include "world/core.hpp"
 
@@ -17,12 +18,12 @@ using detail::fail;
 
 namespace {
 
-class LocalBackend final : public detail::Backend {
+class LocalBackend final : public Console::Backend {
 public:
     explicit LocalBackend(World& world) : session_(detail::core_of(world).session) {}
 
-    Result<std::string> answer(std::string_view text, detail::Style style) override {
-        return detail::answer(session_, text, style);
+    Result<std::string> answer(const Request& request) override {
+        return detail::answer(session_, request.text, {request.format, request.max_rows});
     }
     Console::Completions complete(std::string_view text) override {
         return detail::complete_sql(session_, text);
@@ -37,6 +38,17 @@ private:
 
 }  // namespace
 
+Console::Backend::Kind Console::Backend::Request::kind() const {
+    if (text.starts_with('.')) return Kind::command;
+    const Result<std::unique_ptr<detail::ParsedStatement>> parsed = detail::parse(text);
+    if (!parsed) return Kind::other;
+    if (const auto* step = std::get_if<detail::TransactionStep>(&(*parsed)->body))
+        return *step == detail::TransactionStep::begin ? Kind::begin : Kind::end;
+    return std::holds_alternative<const detail::ParsedQuery*>((*parsed)->body) ? Kind::query : Kind::other;
+}
+
+std::string escape_controls(std::string_view text) { return detail::printable(text, true); }
+
 struct Console::State {
     struct Command {
         std::string usage;
@@ -47,7 +59,7 @@ struct Console::State {
         std::string_view name() const { return std::string_view(usage).substr(0, usage.find(' ')); }
     };
 
-    State(std::unique_ptr<detail::Backend> target, ConsoleOptions given)
+    State(std::unique_ptr<Console::Backend> target, ConsoleOptions given)
         : backend(std::move(target)), options(std::move(given)) {
         commands = {
             {".help", "List these commands", [this](std::string_view) { return help(); }},
@@ -62,7 +74,7 @@ struct Console::State {
     }
 
     Status show(std::string_view text) const {
-        TABULA_LET(shown, backend->answer(text, {options.format, options.max_rows}));
+        TABULA_LET(shown, backend->answer({text, options.format, options.max_rows}));
         return print(shown);
     }
 
@@ -123,7 +135,7 @@ struct Console::State {
     }
     void notify(std::string_view text) const { options.errors ? options.errors(text) : void(print(text)); }
 
-    std::unique_ptr<detail::Backend> backend;
+    std::unique_ptr<Console::Backend> backend;
     ConsoleOptions options;
     std::vector<Command> commands;
     detail::Splitter splitter;
@@ -134,7 +146,7 @@ struct Console::State {
 Console::Console(World& world, ConsoleOptions options)
     : Console(std::make_unique<LocalBackend>(world), std::move(options)) {}
 
-Console::Console(std::unique_ptr<detail::Backend> backend, ConsoleOptions options)
+Console::Console(std::unique_ptr<Backend> backend, ConsoleOptions options)
     : state_(std::make_unique<State>(std::move(backend), std::move(options))) {}
 
 Console::~Console() = default;

@@ -1,20 +1,17 @@
 // The console, with a running game in place of a world of its own.
 #include <csignal>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <thread>
 
-#include "base/text.hpp"
 #include "commands.hpp"
-#include "console/answer.hpp"
 #include "exchange.hpp"
 #include "prompt.hpp"
-#include "sql/parse/parser.hpp"
 
 namespace cli {
 namespace {
 
 using namespace tabula;
-using detail::fail;
 using Json = nlohmann::json;
 
 using http_client::Exchange;
@@ -26,7 +23,7 @@ constexpr std::chrono::seconds patience(5);
 
 enum class Effect { reads, may_write };
 
-class RemoteGame final : public detail::Backend {
+class RemoteGame final : public Console::Backend {
 public:
     explicit RemoteGame(http_client::Address address)
         : address_(std::move(address)), place_(fmt::format("{}, port {}", address_.host, address_.port)) {}
@@ -55,24 +52,22 @@ public:
                     place_);
     }
 
-    Result<std::string> answer(std::string_view text, detail::Style style) override {
+    Result<std::string> answer(const Request& asked) override {
         // The game cannot keep a transaction open between frames, so it gets one whole.
-        const Result<std::unique_ptr<detail::ParsedStatement>> parsed = detail::parse(text);
-        const auto* step = parsed ? std::get_if<detail::TransactionStep>(&(*parsed)->body) : nullptr;
-        const bool begins = step != nullptr && *step == detail::TransactionStep::begin;
+        const std::string_view text = asked.text;
+        const Kind kind = asked.kind();
         std::string sql(text);
-        if ((begins || !transaction_.empty()) && !text.starts_with('.')) {
+        if ((kind == Kind::begin || !transaction_.empty()) && kind != Kind::command) {
             transaction_.append(text).append("\n;");
-            if (step == nullptr || begins) return std::string();
+            if (kind != Kind::end) return std::string();
             sql = std::exchange(transaction_, "");
         }
-        const Json json = {
-            {"sql", sql}, {"format", detail::name_of(style.format)}, {"max_rows", style.max_rows}};
+        const Json json = {{"sql", sql}, {"format", name_of(asked.format)}, {"max_rows", asked.max_rows}};
         const std::string body = json.dump(-1, ' ', false, Json::error_handler_t::replace);
         if (body != json.dump(-1, ' ', false, Json::error_handler_t::ignore))
             return fail(ErrorCode::invalid, "the statement is not UTF-8");
-        const bool is_query = parsed && std::holds_alternative<const detail::ParsedQuery*>((*parsed)->body);
-        return request("/sql", body, is_query || text.starts_with('.') ? Effect::reads : Effect::may_write);
+        return request("/sql", body,
+                       kind == Kind::query || kind == Kind::command ? Effect::reads : Effect::may_write);
     }
 
     Console::Completions complete(std::string_view text) override {
@@ -91,8 +86,9 @@ public:
     bool holds_transaction() const { return !transaction_.empty(); }
 
     Status control(const std::string& path) {
-        TABULA_LET(body, request(path, ""));
-        const Json json = Json::parse(body, nullptr, false);
+        const Result<std::string> body = request(path, "");
+        if (!body) return body.error();
+        const Json json = Json::parse(*body, nullptr, false);
         if (json.contains("frame"))
             remark(fmt::format("{} frame {}", path == "/resume" ? "running from" : "paused after",
                                json["frame"].dump()));
@@ -145,10 +141,12 @@ private:
 
 Status watch(Console& console, std::string_view argument) {
     const std::string_view first = argument.substr(0, argument.find_first_of(" \t"));
-    const std::optional<detail::Datum> number = detail::parse_number(first);
-    const double seconds = number ? to_real(*number) : 0;
-    const std::string_view sql = detail::trim(argument.substr(first.size()));
-    if (!(seconds >= 0.01 && seconds <= 86400) || sql.empty() || sql.starts_with(".watch"))
+    double seconds = 0;
+    std::istringstream number{std::string(first)};
+    const bool is_number = number >> seconds && number.eof();
+    const std::string_view sql =
+        argument.substr(std::min(argument.find_first_not_of(" \t", first.size()), argument.size()));
+    if (!is_number || !(seconds >= 0.01 && seconds <= 86400) || sql.empty() || sql.starts_with(".watch"))
         return fail(ErrorCode::invalid, "usage: .watch SECONDS SQL, with 0.01 to 86400 seconds");
     for (const std::size_t failures = console.failures(); !interrupted();) {
         const auto next = Clock::now() + std::chrono::duration<double>(seconds);

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
-
-#include "sqlite/database.hpp"
+#include <fstream>
 
 namespace cli {
 namespace {
@@ -36,9 +35,9 @@ tabula::Result<std::string> read_script(const std::string& path) {
     if (size > largest)
         return Error{ErrorCode::limit,
                      fmt::format("cannot read {}: a script has at most {} bytes", path, largest)};
-    if (size == 0) return std::string();
-    tabula::Result<std::string> text = tabula::detail::read_file(path, size);
-    return text ? std::move(text) : tabula::detail::within(fmt::format("cannot read {}", path), text.error());
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    if (std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) return bytes;
+    return fail(ErrorCode::io, "cannot read {}: {}", path, std::generic_category().message(errno));
 }
 
 void Inputs::add_options_to(CLI::App& app) {
@@ -72,10 +71,10 @@ bool Inputs::read_into(tabula::World& world) {
         if (!is_save) return succeeded(tabula::Status(is_save.error()));
         (*is_save ? saves : others).push_back(file);
     }
-    if (saves.size() > 1)
-        return complain(
-                   fmt::format("{} and {} are both saves, and a world holds only one", saves[0], saves[1])),
-               false;
+    if (saves.size() > 1) {
+        complain(fmt::format("{} and {} are both saves, and a world holds only one", saves[0], saves[1]));
+        return false;
+    }
     if (!saves.empty() && !load(world, saves[0], metadata)) return false;
     return std::ranges::all_of(others, [&](const std::string& file) {
         if (is_script(file)) return run_script(world, file);

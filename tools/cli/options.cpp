@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <map>
-
-#include "base/text.hpp"
 
 namespace cli {
 namespace {
@@ -23,15 +22,24 @@ void write(std::FILE* stream, std::string_view text) {
 
 void notify(std::string_view kind, std::string_view message) {
     write(stderr, fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", kind,
-                              tabula::detail::printable(message, true)));
+                              tabula::escape_controls(message)));
 }
+
+std::string one_line(std::string text) {
+    std::ranges::replace(text, '\n', ' ');
+    return tabula::escape_controls(text);
+}
+
+const std::map<std::string, tabula::Format> formats = {
+    {"table", tabula::Format::table}, {"csv", tabula::Format::csv}, {"jsonl", tabula::Format::jsonl}};
 
 }  // namespace
 
+std::string name_of(tabula::Format format) {
+    return std::ranges::find_if(formats, [=](const auto& named) { return named.second == format; })->first;
+}
+
 void SqlOptions::add_format_to(CLI::App& app) {
-    using tabula::Format;
-    static const std::map<std::string, Format> formats = {
-        {"table", Format::table}, {"csv", Format::csv}, {"jsonl", Format::jsonl}};
     app.add_option_function<std::string>(
            "--format", [this](const std::string& name) { format = formats.at(name); }, "How to print results")
         ->check(CLI::IsMember(formats));
@@ -81,13 +89,12 @@ tabula::Progress show_progress(std::string job) {
     using Clock = std::chrono::steady_clock;
     constexpr std::chrono::milliseconds interval(200);
     if (isatty(STDERR_FILENO) == 0) return {};
-    return
-        [=, job = tabula::detail::printable(job), next = Clock::now() + interval](double fraction) mutable {
-            if (fraction >= 1) return write(stderr, erase_line);
-            if (Clock::now() < next) return;
-            next = Clock::now() + interval;
-            write(stderr, fmt::format("{}{}: {:.0f}%", erase_line, job, fraction * 100));
-        };
+    return [=, job = one_line(job), next = Clock::now() + interval](double fraction) mutable {
+        if (fraction >= 1) return write(stderr, erase_line);
+        if (Clock::now() < next) return;
+        next = Clock::now() + interval;
+        write(stderr, fmt::format("{}{}: {:.0f}%", erase_line, job, fraction * 100));
+    };
 }
 
 bool load(tabula::World& world, const std::string& file, tabula::Metadata& metadata) {
@@ -104,7 +111,10 @@ tabula::Status save(const tabula::World& world, const std::string& file, const t
 std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes) {
     tabula::Result<tabula::Server> server =
         tabula::Server::start(world, {.port = port, .allow_writes = allow_writes, .write_seconds = 2});
-    if (!server) return complain(server.error().message), std::nullopt;
+    if (!server) {
+        complain(server.error().message);
+        return std::nullopt;
+    }
     write(stdout, fmt::format("listening {}\n", server->url()));
     return std::move(*server);
 }

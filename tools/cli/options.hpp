@@ -1,6 +1,8 @@
 // What the command-line programs have in common.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <optional>
 #include <string>
@@ -13,6 +15,14 @@ namespace cli {
 
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_wrong_call = 2;
+
+template <class... Args>
+tabula::Error fail(tabula::ErrorCode code, fmt::format_string<Args...> message, Args&&... args) {
+    return {code, fmt::format(message, std::forward<Args>(args)...)};
+}
+
+/// As --format spells it.
+std::string name_of(tabula::Format format);
 
 /// -c, --format and --save.
 struct SqlOptions {

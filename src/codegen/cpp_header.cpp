@@ -1,4 +1,4 @@
-#include "cpp_header.hpp"
+#include "codegen/cpp_header.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,13 +11,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace cli {
+namespace tabula::detail {
 namespace {
 
-using namespace tabula;
-using detail::fail;
-
-bool is_letter(char c) { return detail::lower(c) != detail::upper(c); }
+bool is_letter(char c) { return lower(c) != upper(c); }
 
 bool is_identifier(std::string_view name) {
     constexpr std::string_view keywords =
@@ -32,23 +29,22 @@ bool is_identifier(std::string_view name) {
         "static static_assert static_cast struct switch template this thread_local throw true try typedef "
         "typeid typename union "
         "unsigned using virtual void volatile wchar_t while xor xor_eq NULL EOF errno ";
-    return !name.empty() && !detail::is_digit(name[0]) &&
+    return !name.empty() && !is_digit(name[0]) &&
            keywords.find(fmt::format(" {} ", name)) == std::string_view::npos &&
-           std::ranges::all_of(name, [](char c) { return is_letter(c) || detail::is_digit(c) || c == '_'; });
+           std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
 }
 
 Status check_identifier(std::string_view what, std::string_view name) {
     if (is_identifier(name)) return {};
-    return fail(ErrorCode::invalid, "the {} {} cannot be a name in C++; rename it", what,
-                detail::quote(name));
+    return fail(ErrorCode::invalid, "the {} {} cannot be a name in C++; rename it", what, quote(name));
 }
 
 std::string pascal_case(std::string_view name) {
     std::string result;
     bool starts_word = true;
     for (const char c : name) {
-        const bool kept = is_letter(c) || detail::is_digit(c);
-        if (kept) result += starts_word ? detail::upper(c) : c;
+        const bool kept = is_letter(c) || is_digit(c);
+        if (kept) result += starts_word ? upper(c) : c;
         starts_word = !kept;
     }
     return result;
@@ -125,13 +121,12 @@ public:
             "// Written by `tabula gen` from {}. Change that file, and not this one.\n#pragma once\n\n"
             "#include <cstdint>\n#include <limits>\n#include <optional>\n#include <string>\n\n#include "
             "<tabula/tabula.hpp>\n\n",
-            detail::printable(plan.source));
+            printable(plan.source));
         if (!plan.name_space.empty()) text_ += fmt::format("namespace {} {{\n\n", plan.name_space);
         std::vector<std::string> structs;
         for (const TableSpec& table : plan.tables) {
             const Status written = write_table(table, structs.emplace_back(pascal_case(table.name)));
-            if (!written)
-                return detail::within(fmt::format("table {}", detail::quote(table.name)), written.error());
+            if (!written) return within(fmt::format("table {}", quote(table.name)), written.error());
         }
         write_function(
             "Defines the tables, with their rules, views and content. Call it before a load.",
@@ -186,7 +181,7 @@ private:
             if (column.type == ColumnType::numeric || column.type == ColumnType::any)
                 return fail(ErrorCode::invalid,
                             "column {} may hold any value; give it a type such as INTEGER, REAL or TEXT",
-                            detail::quote(column.name));
+                            quote(column.name));
             TABULA_LET(type, column.enumerators.empty()
                                  ? std::string(types[static_cast<unsigned>(column.type)])
                                  : write_enum(column, name));
@@ -240,4 +235,4 @@ private:
 
 Result<std::string> write_header(const HeaderPlan& plan) { return HeaderWriter().run(plan); }
 
-}  // namespace cli
+}  // namespace tabula::detail

@@ -1,0 +1,54 @@
+// What the library offers to tools that have no world of their own.
+#include <tabula/codegen.hpp>
+
+#include "support.hpp"
+
+namespace test {
+namespace {
+
+class Switchboard final : public Console::Backend {
+public:
+    explicit Switchboard(std::vector<Kind>& kinds) : kinds_(kinds) {}
+
+    Result<std::string> answer(const Request& request) override {
+        kinds_.push_back(request.kind());
+        if (request.kind() == Kind::other) return Error{ErrorCode::invalid, "only queries"};
+        return std::string(request.format == Format::csv ? "csv\n" : "table\n");
+    }
+    Console::Completions complete(std::string_view /*text*/) override { return {0, {"orc"}}; }
+    bool is_cancelled() const override { return false; }
+
+private:
+    std::vector<Kind>& kinds_;
+};
+
+}  // namespace
+
+TEST_CASE("a console hands each statement to its backend" * doctest::test_suite("sql")) {
+    using Kind = Console::Backend::Kind;
+    std::vector<Kind> kinds;
+    std::string output;
+    Console console(
+        std::make_unique<Switchboard>(kinds),
+        {.output = [&](std::string_view text) { output += text; }, .errors = [](std::string_view) {}});
+    console.feed("BEGIN; SELECT 1;\n.format csv\n.tables\nDELETE FROM t; SELEC; ROLLBACK;");
+    CHECK(
+        (kinds == std::vector{Kind::begin, Kind::query, Kind::command, Kind::other, Kind::other, Kind::end}));
+    CHECK(output == "table\ntable\ncsv\ncsv\n");
+    CHECK(console.failures() == 2);
+    CHECK((console.complete("o").words == std::vector<std::string>{"orc"}));
+    CHECK(escape_controls("a\x1B[2J\nb") == "a\\x1B[2J\nb");
+}
+
+TEST_CASE("generate_header describes a schema, or says what is wrong with it" * doctest::test_suite("sql")) {
+    const std::string schema =
+        "CREATE TABLE health (entity, hp INT32 NOT NULL); CREATE TABLE pose (entity, x REAL)";
+    const Result<std::string> header = generate_header(schema, {.name_space = "game", .declared = {"pose"}});
+    REQUIRE_OK(header);
+    CHECK(header->find("namespace game") != std::string::npos);
+    CHECK(header->find("struct Health") != std::string::npos);
+    CHECK(header->find("struct Pose") == std::string::npos);
+    CHECK(fails_with(generate_header(schema, {.declared = {"post"}}), ErrorCode::not_found, "post"));
+}
+
+}  // namespace test
