@@ -1,10 +1,8 @@
 #include "change/blueprint.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/text.hpp"
-#include "change/command_queue.hpp"
 #include "change/prefabs.hpp"
 #include "rules/mutation.hpp"
 
@@ -27,16 +25,16 @@ std::vector<Table*> state_tables(const LiveStore& live, Entity entity) {
 
 void Blueprint::add(TypedRow row) {
     const RowType& type = *row.type;
-    const auto known = std::ranges::find(rows_, type.fingerprint,
+    const auto known = std::ranges::find(typed_, type.fingerprint,
                                          [](const TypedRow& other) { return other.type->fingerprint; });
-    if (known != rows_.end() && !type.trivial) return type.assign(known->row, row.row);
-    void* kept = known != rows_.end() ? known->row : memory_.allocate(type.size, type.alignment);
+    if (known != typed_.end() && !type.trivial) return type.assign(known->row, row.row);
+    void* kept = known != typed_.end() ? known->row : memory_.allocate(type.size, type.alignment);
     if (type.trivial) {
         std::memcpy(kept, row.row, type.size);
     } else {
         type.move(kept, row.row);
     }
-    if (known == rows_.end()) rows_.push_back({&type, kept});
+    if (known == typed_.end()) typed_.push_back({&type, kept});
 }
 
 void Blueprint::add(std::string_view table, std::span<const Cell> cells) {
@@ -47,167 +45,137 @@ void Blueprint::add(std::string_view table, std::span<const Cell> cells) {
 
 Result<Entity> Blueprint::spawn(LiveStore& live) {
     const Finally emptied([&] { clear(); });
-    TABULA_TRY(resolve(live, false));
-    TABULA_TRY(live.journal.atomically([&] { return insert_rows(live); }, true));
-    return newcomers_[0].key;
+    TABULA_TRY(make_rows(live, false));
+    list_changes(live.store, {});
+    TABULA_TRY(apply(live, changes_, placement_));
+    return placement_.born[0];
 }
 
 Result<Entity> Blueprint::queue(CommandQueue& queue) {
     const Finally emptied([&] { clear(); });
-    LiveStore& live = queue.live();
     if (queue.turns_away(nullptr)) return Entity{};
-    TABULA_TRY(resolve(live, false));
-    const std::size_t start = queue.size();
-    Finally undone([&] {
-        queue.truncate(start);
-        for (const Newcomer& newcomer : newcomers_) {
-            if (newcomer.key) queue.push({.kind = Command::Kind::destroy, .entity = newcomer.key});
-        }
-    });
-    TABULA_TRY(take_keys(live));
-    for (const Newcomer& newcomer : newcomers_)
-        queue.push_rows(newcomer.key, tables_of(newcomer), std::span(rows_).subspan(newcomer.first), start);
-    undone.dismiss();
-    return newcomers_[0].key;
+    TABULA_TRY(make_rows(queue.live(), false));
+    list_changes(queue.live().store, {});
+    TABULA_TRY(enqueue(queue, changes_, placement_));
+    return placement_.born[0];
 }
 
 Result<Entity> Blueprint::define_prefab(LiveStore& live, std::string_view name) {
     const Finally emptied([&] { clear(); });
+    const Entity old = find_prefab(live, name);
     const auto define = [&]() -> Status {
         TABULA_TRY(create_prefab_table(live));
         const Cell cell{"name", name};
         add(prefab_table_name, {&cell, 1});
-        TABULA_TRY(resolve(live, true));
-        if (const Entity old = newcomers_[0].key = find_prefab(live, name)) {
+        TABULA_TRY(make_rows(live, true));
+        if (old) {
             for (const Entity owned : family_of(live, old)) {
-                if (owned != old) TABULA_TRY(destroy(live, owned));
+                if (owned != old) changes_.add(KeyEnded{owned});
             }
-            for (Table* table : live.keys->alive(old) ? state_tables(live, old) : std::vector<Table*>()) {
-                if (std::ranges::count(tables_of(newcomers_[0]), table) == 0)
-                    TABULA_TRY(remove(live, *table, old));
+            for (Table* table : state_tables(live, old)) {
+                if (std::ranges::count(rows_of(newcomers_[0]), table, &RowPut::table) == 0)
+                    changes_.add(RowDeleted{table, old, false});
             }
         }
-        return insert_rows(live);
+        list_changes(live.store, old);
+        return apply(live, changes_, placement_);
     };
     TABULA_TRY(live.journal.atomically(define, true));
-    return newcomers_[0].key;
+    return old ? old : placement_.born[0];
 }
 
-Status Blueprint::resolve(LiveStore& live, bool as_prefab) {
-    for (const TypedRow& row : rows_) {
+Status Blueprint::make_rows(LiveStore& live, bool as_prefab) {
+    for (const TypedRow& row : typed_) {
         TABULA_LET(table, live.resolve(*row.type));
-        tables_.push_back(table);
+        puts_.push_back({table, {}, changes_.take_row(*table, row.row)});
     }
     TABULA_LET(original, original_ ? find_original(live, *original_) : Entity{});
     TABULA_TRY(make_named_rows(live, original));
     // What an inactive copy owns is inactive too, or a prefab inside another would have live parts.
-    const bool all_inactive = as_prefab || std::ranges::count(tables_, live.inactive) != 0;
+    const bool all_inactive = as_prefab || has_row_in(live.inactive, 0);
     const bool wakes = original && is_prefab(live, original);
     for (const Entity member : original ? family_of(live, original) : std::vector<Entity>()) {
-        const Newcomer& newcomer =
-            newcomers_.emplace_back(Newcomer{member, newcomers_.empty() ? 0 : rows_.size()});
-        copy_rows(live, newcomer, all_inactive || (!wakes && live.inactive->page_with(member) != nullptr));
+        const std::size_t first = newcomers_.empty() ? 0 : puts_.size();
+        copy_rows(live, member, first,
+                  all_inactive || (!wakes && live.inactive->page_with(member) != nullptr));
     }
-    if (!original) copy_rows(live, newcomers_.emplace_back(Newcomer{Entity{}, 0}), all_inactive);
-    return write_named_rows(live);
+    if (!original) copy_rows(live, {}, 0, all_inactive);
+    return {};
 }
 
 Status Blueprint::make_named_rows(LiveStore& live, Entity original) {
+    std::vector<Cell> cells;
     for (NamedRow& given : named_) {
         TABULA_LET(table, live.store.table(given.table));
         const Schema& schema = table->schema();
-        if (schema.singleton || std::ranges::count(tables_, table) != 0) {
+        if (schema.singleton || has_row_in(table, 0)) {
             return fail(ErrorCode::invalid, "a new entity cannot get this row: {} is {}", quote(schema.name),
                         schema.singleton ? "a singleton" : "given both by type and by name");
         }
         const bool copies = schema.lifetime == Lifetime::state && table->page_with(original) != nullptr;
         if (!copies) TABULA_TRY(check_constructible(schema));
-        given.row = make_row(*table, copies ? table->find(original.slot()) : nullptr);
-    }
-    return {};
-}
-
-Status Blueprint::write_named_rows(const LiveStore& live) const {
-    std::vector<Cell> cells;
-    for (const NamedRow& given : named_) {
+        std::byte* const row = changes_.make_row(*table, copies ? table->find(original.slot()) : nullptr);
         cells.clear();
-        for (const auto& [column, value] : given.cells) cells.push_back({column, value});
-        TABULA_TRY(write_cells(live.store.find(given.table)->schema(), given.row, cells));
+        for (const auto& [column, value] : given.cells) {
+            cells.push_back({column, value});
+            given.columns.push_back(schema.find(column));
+        }
+        TABULA_TRY(write_cells(schema, row, cells));
+        // A key that the caller gave means that entity, and not its copy.
+        puts_.push_back({table, {}, row, true, given.columns});
     }
     return {};
 }
 
-void Blueprint::copy_rows(LiveStore& live, const Newcomer& newcomer, bool inactive) {
-    const auto lacks = [&](const Table* table) {
-        return std::ranges::count(tables_of(newcomer), table) == 0;
+void Blueprint::copy_rows(LiveStore& live, Entity original, std::size_t first, bool inactive) {
+    const auto copy_row = [&](Table& table, const std::byte* row) {
+        if (!has_row_in(&table, first)) puts_.push_back({&table, {}, changes_.make_row(table, row), true});
     };
-    if (inactive && lacks(live.inactive)) make_row(*live.inactive, nullptr);
-    if (!newcomer.original) return;
+    newcomers_.push_back({original, first});
+    if (inactive) copy_row(*live.inactive, nullptr);
+    if (!original) return;
     const Table* names = prefab_table(live.store);
-    for (Table* table : state_tables(live, newcomer.original)) {
-        if (table != live.inactive && table != names && lacks(table))
-            make_row(*table, table->find(newcomer.original.slot()));
+    for (Table* table : state_tables(live, original)) {
+        if (table != live.inactive && table != names) copy_row(*table, table->find(original.slot()));
     }
 }
 
-std::byte* Blueprint::make_row(Table& table, const std::byte* original) {
-    const Schema& schema = table.schema();
-    std::byte* row = memory_.allocate(schema.size, schema.alignment);
-    original != nullptr ? schema.copy(row, original) : schema.construct(row);
-    rows_.push_back({nullptr, row});
-    tables_.push_back(&table);
-    return row;
+bool Blueprint::has_row_in(const Table* table, std::size_t first) const {
+    return std::ranges::count(std::span(puts_).subspan(first), table, &RowPut::table) != 0;
 }
 
-Status Blueprint::take_keys(LiveStore& live) {
-    for (Newcomer& newcomer : newcomers_) {
-        if (newcomer.key) continue;
-        TABULA_LET(key, take_key(live, live.store.shape(tables_of(newcomer)), Entity{}));
-        newcomer.key = key;
-    }
-    if (!original_) return {};
-    std::unordered_map<Entity, Entity> copies;
-    for (const Newcomer& newcomer : newcomers_) copies.emplace(newcomer.original, newcomer.key);
-    const auto copy_of = [&](Entity key) {
-        const auto found = copies.find(key);
-        return found != copies.end() ? found->second : key;
-    };
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-        if (rows_[i].type == nullptr)
-            replace_keys(tables_[i]->schema(), static_cast<std::byte*>(rows_[i].row), copy_of);
-    }
-    return write_named_rows(live);  // a key that the caller gave means that entity, and not its copy
-}
-
-Status Blueprint::insert_rows(LiveStore& live) {
-    TABULA_TRY(take_keys(live));
+void Blueprint::list_changes(Store& store, Entity existing) {
     for (const Newcomer& newcomer : newcomers_) {
-        std::size_t next = newcomer.first;
-        for (Table* table : tables_of(newcomer))
-            TABULA_TRY(set(live, *table, newcomer.key, rows_[next++].row));
+        Subject subject{existing};
+        if (existing && &newcomer == newcomers_.data()) {
+            if (newcomer.original) placement_.keys.emplace(newcomer.original, existing);
+        } else {
+            tables_.clear();
+            for (const RowPut& put : rows_of(newcomer)) tables_.push_back(put.table);
+            subject = changes_.add_birth(store.shape(tables_), newcomer.original);
+        }
+        for (RowPut& put : rows_of(newcomer)) put.subject = subject;
     }
-    return {};
+    for (const RowPut& put : puts_) changes_.add(put);
 }
 
-std::span<Table* const> Blueprint::tables_of(const Newcomer& newcomer) const {
-    const std::size_t end = &newcomer == &newcomers_.back() ? tables_.size() : (&newcomer + 1)->first;
-    return std::span(tables_).subspan(newcomer.first, end - newcomer.first);
+std::span<RowPut> Blueprint::rows_of(const Newcomer& newcomer) {
+    const std::size_t end = &newcomer == &newcomers_.back() ? puts_.size() : (&newcomer + 1)->first;
+    return std::span(puts_).subspan(newcomer.first, end - newcomer.first);
 }
 
 void Blueprint::clear() {
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-        if (rows_[i].type == nullptr) {
-            tables_[i]->schema().destroy(rows_[i].row);
-        } else if (!rows_[i].type->trivial) {
-            rows_[i].type->destroy(rows_[i].row);
-        }
+    changes_.clear();
+    for (const TypedRow& row : typed_) {
+        if (!row.type->trivial) row.type->destroy(row.row);
     }
     original_.reset();
-    rows_.clear();
-    tables_.clear();
+    typed_.clear();
     named_.clear();
-    newcomers_.clear();
     memory_.reset();
+    puts_.clear();
+    newcomers_.clear();
+    placement_.keys.clear();
 }
 
 }  // namespace tabula::detail

@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "change/change_set.hpp"
 #include "change/command_queue.hpp"
 
 namespace tabula::detail {
 
-/// The rows of an entity to come and, if it is a copy, of those that it owns. Using it empties it.
+/// The rows of an entity to come and, if it is a copy, of those that it owns. Using it turns it into a
+/// `ChangeSet`, applies that, and empties it.
 class Blueprint {
 public:
     Blueprint() = default;
@@ -30,33 +32,35 @@ private:
     struct NamedRow {
         std::string table;
         std::vector<std::pair<std::string, Value>> cells;
-        std::byte* row = nullptr;
+        /// The columns of those cells, once the table is known.
+        std::vector<const Column*> columns = {};
     };
-    /// An entity to come. Its rows are those from `first` to the next one's.
+    /// An entity to come. Its rows are those of `puts_` from `first` to the next one's.
     struct Newcomer {
         Entity original;
         std::size_t first;
-        Entity key = {};
     };
 
-    /// Makes every row, so that `tables_[i]` takes `rows_[i]`.
-    Status resolve(LiveStore& live, bool as_prefab);
+    /// Makes every row, and lists who gets it.
+    Status make_rows(LiveStore& live, bool as_prefab);
     Status make_named_rows(LiveStore& live, Entity original);
-    Status write_named_rows(const LiveStore& live) const;
-    void copy_rows(LiveStore& live, const Newcomer& newcomer, bool inactive);
-    std::byte* make_row(Table& table, const std::byte* original);
-    Status take_keys(LiveStore& live);
-    Status insert_rows(LiveStore& live);
-    std::span<Table* const> tables_of(const Newcomer& newcomer) const;
+    void copy_rows(LiveStore& live, Entity original, std::size_t first, bool inactive);
+    bool has_row_in(const Table* table, std::size_t first) const;
+    /// Adds the births and the rows to `changes_`. The first entity is `existing`, unless that is null.
+    void list_changes(Store& store, Entity existing);
+    std::span<RowPut> rows_of(const Newcomer& newcomer);
     void clear();
 
     std::optional<Value> original_;
-    /// The type is null in a row that `resolve` made.
-    std::vector<TypedRow> rows_;
-    std::vector<Table*> tables_;
+    std::vector<TypedRow> typed_;
     std::vector<NamedRow> named_;
-    std::vector<Newcomer> newcomers_;
     Arena memory_;
+
+    std::vector<RowPut> puts_;
+    std::vector<Newcomer> newcomers_;
+    std::vector<Table*> tables_;
+    ChangeSet changes_;
+    Placement placement_;
 };
 
 }  // namespace tabula::detail

@@ -37,12 +37,9 @@ private:
 
 }  // namespace
 
-void CommandQueue::push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows,
-                             std::size_t spawn_start) {
-    for (std::size_t i = 0; i < tables.size(); ++i) {
-        const auto kind = size() == spawn_start ? Command::Kind::first_row : Command::Kind::next_row;
-        push({.kind = kind, .entity = entity, .table = tables[i], .row = rows[i].row});
-    }
+void CommandQueue::push_row_of_spawn(Entity entity, Table& table, void* row, std::size_t spawn_start) {
+    const auto kind = size() == spawn_start ? Command::Kind::first_row : Command::Kind::next_row;
+    push({.kind = kind, .entity = entity, .table = &table, .row = row});
 }
 
 Result<Entity> CommandQueue::push_spawn(Shape& shape, std::span<Table* const> tables,
@@ -50,7 +47,7 @@ Result<Entity> CommandQueue::push_spawn(Shape& shape, std::span<Table* const> ta
     // The rows go first, because their moves may throw.
     const std::size_t start = size();
     Finally undo([&] { truncate(start); });
-    push_rows({}, tables, rows, start);
+    for (std::size_t i = 0; i < tables.size(); ++i) push_row_of_spawn({}, *tables[i], rows[i].row, start);
     TABULA_LET(entity, take_key(live_, shape, Entity{}));
     undo.dismiss();
     for (Command& command : waiting_.commands().subspan(start)) command.entity = entity;

@@ -21,10 +21,9 @@ public:
     LiveStore& live() const { return live_; }
 
     Result<Entity> push_spawn(Shape& shape, std::span<Table* const> tables, std::span<const TypedRow> rows);
-    /// The rows of a key that has just been taken. Those after the first `spawn_start` commands are one
+    /// A row of a key that has just been taken. All those after the first `spawn_start` commands are one
     /// spawn.
-    void push_rows(Entity entity, std::span<Table* const> tables, std::span<const TypedRow> rows,
-                   std::size_t spawn_start);
+    void push_row_of_spawn(Entity entity, Table& table, void* row, std::size_t spawn_start);
     void push(const Command& command) { waiting_.push(command); }
 
     /// Applies what waits, and then what hooks queue meanwhile, until nothing waits.

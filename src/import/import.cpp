@@ -88,6 +88,7 @@ private:
                 const Status added = table.add(values);
                 return added ? Status() : within(fmt::format("row {}", rows_done_ - first), added.error());
             }));
+        TABULA_TRY(table.flush());
         if (!table.is_new()) return {};
         TABULA_LET(
             rules, list_rules(database_, name, rowid, [&](const std::string& column) {

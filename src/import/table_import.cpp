@@ -4,9 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "rules/cascade.hpp"
 #include "rules/mutation.hpp"
-#include "sql/bind/views.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -18,6 +16,12 @@ std::string letters_of(std::string_view name) {
         return !is_digit(c) && upper(c) == c && static_cast<unsigned char>(c) < 0x80;
     });
     return letters;
+}
+
+std::uint64_t digest_of_key(const Index& key, const std::byte* row) {
+    std::uint64_t digest = 0;
+    for (const Column* column : key.spec.columns) digest = mix(digest, hash(read_raw(*column, row)));
+    return digest;
 }
 
 }  // namespace
@@ -33,6 +37,7 @@ Status TableImport::begin(const TableSpec& source) {
     TABULA_TRY(check_constructible(schema));
     const LooseRow fresh(schema);
     for (const Column* column : targets_) {
+        if (column != nullptr) given_.push_back(column);
         const bool has_default =
             column != nullptr && !column->nullable &&
             (schema.cpp != nullptr || !column->default_value.is_null() || column->type == ColumnType::text);
@@ -107,8 +112,7 @@ Status TableImport::match(const TableSpec& source) {
 
 Status TableImport::choose_key() {
     const auto is_given = [&](const Column* column) { return std::ranges::count(targets_, column) != 0; };
-    for (const auto& index : table_->rules != nullptr ? table_->rules->upkeep.indexes()
-                                                      : std::span<const std::unique_ptr<Index>>()) {
+    for (const auto& index : indexes_of(*table_)) {
         if (index->spec.unique && std::ranges::all_of(index->spec.columns, is_given) &&
             (key_ == nullptr || index->spec.primary))
             key_ = index.get();
@@ -127,67 +131,85 @@ Status TableImport::add(std::span<Datum> values) {
     if (table_->schema().singleton) {
         if (!present_.insert(singleton_slot).second)
             return fail(ErrorCode::constraint, "the singleton {} has only one row", table_->schema().name);
-        return table_->size() != 0 ? overwrite(singleton_slot, row) : set(live_, *table_, Entity{}, row);
+        if (table_->size() != 0) return overwrite(singleton_slot, row);
+        changes_.add(RowPut{table_, {}, changes_.take_row(*table_, row)});
+        return {};
     }
     if (key_ != nullptr) {
-        IndexValues key;
-        std::size_t size = 0;
-        for (const Column* column : key_->spec.columns) {
-            if ((key[size++] = read_raw(*column, row)).is_null())
-                return fail(ErrorCode::constraint, "the key {} is empty", quote(column->name));
-        }
-        std::optional<std::uint32_t> known;
-        key_->each_equal({key.data(), size}, [&](std::uint32_t slot) {
-            known = slot;
-            return false;
-        });
-        if (known && !present_.insert(*known).second)
-            return fail(ErrorCode::constraint, "an earlier row has {} = {} too, which must be unique",
-                        key_->spec.columns[0]->name, describe(key[0]));
+        TABULA_LET(known, match_key(row));
         if (known) return overwrite(*known, row);
     }
-    TABULA_LET(entity, take_key(live_, *shape_, Entity{}));
-    live_.journal.insert(*table_, entity.slot(), row, false);
-    if (key_ != nullptr) present_.insert(entity.slot());
+    writer_->note_pending();
+    std::byte* const kept = changes_.take_row(*table_, row);
+    const Subject newcomer = changes_.add_birth(*shape_);
+    changes_.add(RowPut{table_, newcomer, kept});
+    if (key_ != nullptr) new_rows_.emplace(digest_of_key(*key_, kept), kept);
     ++added_;
-    return {};
+    // So that a large file is not held twice.
+    constexpr std::size_t most_waiting = 2048;
+    return changes_.changes().size() >= most_waiting ? flush() : Status();
+}
+
+Result<std::optional<std::uint32_t>> TableImport::match_key(const std::byte* row) {
+    IndexValues room;
+    const std::span<const Datum> key = key_->values_in(row, room);
+    for (std::size_t i = 0; i < key.size(); ++i) {
+        if (key[i].is_null())
+            return fail(ErrorCode::constraint, "the key {} is empty", quote(key_->spec.columns[i]->name));
+    }
+    std::optional<std::uint32_t> known;
+    key_->each_equal(key, [&](std::uint32_t slot) {
+        known = slot;
+        return false;
+    });
+    const auto has_same_key = [&](const auto& earlier) {
+        IndexValues other;
+        return std::ranges::equal(key, key_->values_in(earlier.second, other),
+                                  [](Datum a, Datum b) { return !is_nan(a) && compare(a, b) == 0; });
+    };
+    const auto [first, last] = new_rows_.equal_range(digest_of_key(*key_, row));
+    if (known ? present_.insert(*known).second : std::none_of(first, last, has_same_key)) return known;
+    return fail(ErrorCode::constraint, "an earlier row has {} = {} too, which must be unique",
+                key_->spec.columns[0]->name, describe(key[0]));
 }
 
 /// Columns that the file lacks keep their values.
-Status TableImport::overwrite(std::uint32_t slot, const std::byte* row) {
+Status TableImport::overwrite(std::uint32_t slot, std::byte* row) {
+    const Schema& schema = table_->schema();
     const std::byte* old = table_->find(slot);
-    if (std::ranges::all_of(targets_, [&](const Column* column) {
-            return column == nullptr || same_cell(*column, old, row);
-        }))
+    if (std::ranges::all_of(given_, [&](const Column* column) { return same_cell(*column, old, row); }))
         return {};
-    if (!table_->schema().can_copy())
+    if (!schema.can_copy())
         return fail(ErrorCode::invalid, "the transient singleton {} can be changed only from C++",
-                    table_->schema().name);
-    const LooseRow changed(table_->schema(), old);
-    for (const Column* column : targets_) {
-        if (column != nullptr) TABULA_TRY(write_cell(*column, changed.data(), read_raw(*column, row)));
-    }
-    live_.journal.replace(*table_, slot, changed.data(), false);
+                    schema.name);
+    const Entity entity = schema.singleton ? Entity{} : live_.keys->entity(slot);
+    changes_.add(CellsUpdated{table_, entity, changes_.take_row(*table_, row), given_});
     ++changed_;
     return {};
 }
 
+Status TableImport::flush() {
+    TABULA_TRY(apply(live_, changes_, placement_));
+    if (key_ != nullptr) {
+        for (const Entity entity : placement_.born) present_.insert(entity.slot());
+    }
+    new_rows_.clear();
+    changes_.clear();
+    return {};
+}
+
 Status TableImport::finish() {
-    std::vector<Entity> gone;
+    TABULA_TRY(flush());
     if (key_ != nullptr) {
         each_row(*table_, [&](std::uint32_t slot, const std::byte*) {
-            if (!present_.contains(slot)) gone.push_back(live_.keys->entity(slot));
+            if (!present_.contains(slot)) changes_.add(RowDeleted{table_, live_.keys->entity(slot), true});
         });
     }
-    for (const Entity entity : gone) {
-        if (!live_.keys->alive(entity)) continue;  // a cascade came first
-        TABULA_TRY(remove(live_, *table_, entity));
-        if (live_.keys->alive(entity) && !has_lasting_rows(*live_.keys, entity.slot()))
-            TABULA_TRY(destroy(live_, entity));
-    }
-    if (table_->size() != added_ || changed_ != 0 || !gone.empty())
+    const std::size_t removed = changes_.changes().size();
+    TABULA_TRY(flush());
+    if (table_->size() != added_ || changed_ != 0 || removed != 0)
         notes_.push_back(fmt::format("{}: {} rows added, {} changed, {} removed", table_->schema().name,
-                                     added_, changed_, gone.size()));
+                                     added_, changed_, removed));
     return {};
 }
 

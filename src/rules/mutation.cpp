@@ -106,16 +106,18 @@ Status set(LiveStore& live, Table& table, Entity entity, void* row, bool gives_b
         table.insert(entity.slot(), row);
         return Status();  // nothing can follow, so there is nothing to journal
     }
-    return live.journal.atomically([&]() -> Status {
-        TABULA_LET(slot, slot_for(live, table, entity));
-        if (table.find(slot) != nullptr) {
-            live.journal.replace(table, slot, row, gives_back);
-            return Status();
-        }
-        TABULA_TRY(check_not_read(live, table));
-        live.journal.insert(table, slot, row, gives_back);
+    return live.journal.atomically([&] { return set_in_scope(live, table, entity, row, gives_back); });
+}
+
+Status set_in_scope(LiveStore& live, Table& table, Entity entity, void* row, bool gives_back) {
+    TABULA_LET(slot, slot_for(live, table, entity));
+    if (table.find(slot) != nullptr) {
+        live.journal.replace(table, slot, row, gives_back);
         return {};
-    });
+    }
+    TABULA_TRY(check_not_read(live, table));
+    live.journal.insert(table, slot, row, gives_back);
+    return {};
 }
 
 Status remove(LiveStore& live, Table& table, Entity entity) {

@@ -26,6 +26,8 @@ Result<Entity> spawn(LiveStore& live, Shape& shape, std::span<Table* const> tabl
                      std::span<const TypedRow> rows, Entity key);
 /// Moves `row` into the table, in place of the entity's row if it has one. For `gives_back`, see `Journal`.
 TABULA_API Status set(LiveStore& live, Table& table, Entity entity, void* row, bool gives_back = false);
+/// The same for a caller that has begun a scope, and rolls it back if this fails.
+Status set_in_scope(LiveStore& live, Table& table, Entity entity, void* row, bool gives_back);
 TABULA_API Status remove(LiveStore& live, Table& table, Entity entity);
 TABULA_API Status destroy(LiveStore& live, Entity entity);
 Status clear(LiveStore& live, Table& table);

@@ -48,7 +48,7 @@ TEST_CASE("generate_header describes a schema, or says what is wrong with it" * 
     CHECK(header->find("namespace game") != std::string::npos);
     CHECK(header->find("struct Health") != std::string::npos);
     CHECK(header->find("struct Pose") == std::string::npos);
-    CHECK(fails_with(generate_header(schema, {.declared = {"post"}}), ErrorCode::not_found, "post"));
+    CHECK(fails(generate_header(schema, {.declared = {"post"}}), ErrorCode::not_found, "post"));
 }
 
 }  // namespace test

@@ -26,9 +26,16 @@ Result<Datum> RowWriter::next_number() const {
     const Column& column = *numbered_->spec.columns[0];
     const std::optional<std::uint32_t> last = numbered_->ordered().last();
     const Datum highest = last ? read_raw(column, table_.find(*last)) : Datum{};
-    const std::int64_t largest = highest.is_null() ? 0 : highest.as.integer;
+    const std::int64_t largest = highest.is_null()
+                                     ? pending_.value_or(0)
+                                     : std::max(highest.as.integer, pending_.value_or(highest.as.integer));
     if (largest != std::numeric_limits<std::int64_t>::max()) return Datum::integer(largest + 1);
     return fail(ErrorCode::limit, "{}.{} has no larger number left", table_.schema().name, column.name);
+}
+
+void RowWriter::note_pending() {
+    const Datum number = numbered_ != nullptr ? read_raw(*numbered_->spec.columns[0], row_.data()) : Datum{};
+    if (!number.is_null()) pending_ = std::max(number.as.integer, pending_.value_or(number.as.integer));
 }
 
 Result<std::byte*> RowWriter::make(const Datum* values) {

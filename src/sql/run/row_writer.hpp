@@ -17,6 +17,8 @@ public:
     std::size_t width() const { return columns_.size(); }
     /// The row is valid, and may be moved from, until the next call.
     TABULA_API Result<std::byte*> make(const Datum* values);
+    /// Says that the row just made will be in the table later, so that the next are numbered after it.
+    TABULA_API void note_pending();
 
 private:
     Result<Datum> next_number() const;
@@ -30,6 +32,8 @@ private:
     /// A prepared statement may outlive its table, and the row needs the schema to the end.
     SchemaPtr schema_;
     LooseRow row_;
+    /// The highest number of such a row.
+    std::optional<std::int64_t> pending_;
 };
 
 /// Drafts the slots' rows in the journal, with `values[i]` in `columns[i]`.

@@ -1,0 +1,123 @@
+#include "change/change_set.hpp"
+
+#include <algorithm>
+
+#include "change/command_queue.hpp"
+#include "rules/cascade.hpp"
+#include "rules/mutation.hpp"
+
+namespace tabula::detail {
+namespace {
+
+Status give_key(LiveStore& live, const KeyBorn& born, Placement& placement) {
+    TABULA_LET(key, take_key(live, *born.shape, Entity{}));
+    placement.born.push_back(key);
+    if (born.known_as) placement.keys.emplace(born.known_as, key);
+    return {};
+}
+
+void map_keys(const RowPut& put, const KeyMap& keys) {
+    if (!put.maps_keys || keys.empty()) return;
+    const auto mapped = [&](Entity key) {
+        const auto found = keys.find(key);
+        return found != keys.end() ? found->second : key;
+    };
+    for (const Column& column : put.table->schema().columns) {
+        if (std::ranges::count(put.unmapped, &column) == 0)
+            column.ops->replace_keys(put.row + column.offset, mapped);
+    }
+}
+
+/// Carries out each kind of change.
+struct Applier {
+    LiveStore& live;
+    Placement& placement;
+
+    Status operator()(const KeyBorn& born) const { return give_key(live, born, placement); }
+    Status operator()(const KeyEnded& ended) const { return destroy(live, ended.entity); }
+
+    Status operator()(const RowPut& put) const {
+        map_keys(put, placement.keys);
+        return set_in_scope(live, *put.table, placement.key_of(put.subject), put.row, false);
+    }
+
+    Status operator()(const CellsUpdated& updated) const {
+        Table& table = *updated.table;
+        TABULA_LET(slot, slot_for(live, table, updated.entity));
+        if (table.find(slot) == nullptr) return {};
+        const LooseRow changed(table.schema(), table.find(slot));
+        for (const Column* column : updated.columns)
+            column->ops->assign(changed.data() + column->offset, updated.row + column->offset);
+        live.journal.replace(table, slot, changed.data(), false);
+        return {};
+    }
+
+    Status operator()(const RowDeleted& deleted) const {
+        const Entity entity = deleted.entity;
+        if (!live.keys->alive(entity)) return {};
+        TABULA_TRY(remove(live, *deleted.table, entity));
+        const bool ends =
+            deleted.ends_bare_key && live.keys->alive(entity) && !has_lasting_rows(*live.keys, entity.slot());
+        return ends ? destroy(live, entity) : Status();
+    }
+};
+
+}  // namespace
+
+std::byte* ChangeSet::own(const Table& table, FunctionRef<void(std::byte*)> construct) {
+    const Schema& schema = table.schema();
+    std::byte* const row = memory_.allocate(schema.size, schema.alignment);
+    construct(row);
+    if (!schema.trivial) owned_.emplace_back(table.shared_schema(), row);
+    return row;
+}
+
+std::byte* ChangeSet::make_row(const Table& table, const void* original) {
+    return own(table, [&, &schema = table.schema()](std::byte* row) {
+        original != nullptr ? schema.copy(row, original) : schema.construct(row);
+    });
+}
+
+std::byte* ChangeSet::take_row(const Table& table, void* row) {
+    return own(table, [&, &schema = table.schema()](std::byte* taken) { schema.move(taken, row); });
+}
+
+void ChangeSet::clear() {
+    for (const auto& [schema, row] : owned_) schema->destroy(row);
+    owned_.clear();
+    changes_.clear();
+    births_ = 0;
+    memory_.reset();
+}
+
+Status apply(LiveStore& live, ChangeSet& changes, Placement& placement) {
+    placement.born.clear();
+    const auto apply_each = [&]() -> Status {
+        for (const Change& change : changes.changes())
+            TABULA_TRY(std::visit(Applier{live, placement}, change));
+        return {};
+    };
+    return live.journal.atomically(apply_each, true);
+}
+
+Status enqueue(CommandQueue& queue, ChangeSet& changes, Placement& placement) {
+    placement.born.clear();
+    const std::size_t start = queue.size();
+    Finally undone([&] {
+        queue.truncate(start);
+        for (const Entity key : placement.born) queue.push({.kind = Command::Kind::destroy, .entity = key});
+    });
+    for (const Change& change : changes.changes()) {
+        if (const auto* born = std::get_if<KeyBorn>(&change)) {
+            TABULA_TRY(give_key(queue.live(), *born, placement));
+            continue;
+        }
+        const auto& put = std::get<RowPut>(change);
+        map_keys(put, placement.keys);
+        queue.push_row_of_spawn(placement.key_of(put.subject), *put.table, put.row, start);
+    }
+    undone.dismiss();
+    return {};
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,124 @@
+// Changes to keys and rows, as a value.
+//
+// Whoever works out what should change, as a clone or a reload of content does, lists it here without
+// touching the world. `apply` then puts the whole list in, in order, or none of it. Entities that are born
+// get their keys only then, and a `KeyMap` carries each key that named one in the set over to its new one.
+#pragma once
+
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "rules/live_store.hpp"
+
+namespace tabula::detail {
+
+/// From the keys that a change set uses to those of the world that it goes into. Any other key stands for
+/// itself.
+using KeyMap = std::unordered_map<Entity, Entity>;
+
+/// An entity of a change set: one that is alive, or else the `birth`th that the set brings to life.
+struct Subject {
+    static constexpr std::uint32_t none = 0xFFFFFFFF;
+
+    /// Null for the row of a singleton.
+    Entity key = {};
+    std::uint32_t birth = none;
+};
+
+/// Some columns of a table. They must last as long as the change set.
+using ColumnList = std::span<const Column* const>;
+
+struct KeyBorn {
+    Shape* shape;
+    /// What the set's rows call it, or null.
+    Entity known_as;
+};
+
+struct KeyEnded {
+    Entity entity;
+};
+
+/// It replaces the row that the entity has, if any.
+struct RowPut {
+    Table* table;
+    Subject subject;
+    std::byte* row;
+    /// Whether the keys in it go through the key map, and if so the columns whose keys do not.
+    bool maps_keys = false;
+    ColumnList unmapped = {};
+};
+
+struct CellsUpdated {
+    Table* table;
+    Entity entity;
+    /// It holds the new values of `columns`. The entity's other cells stay.
+    std::byte* row;
+    ColumnList columns;
+};
+
+struct RowDeleted {
+    Table* table;
+    Entity entity;
+    /// Whether the entity goes too, unless it has other rows that last.
+    bool ends_bare_key;
+};
+
+using Change = std::variant<KeyBorn, KeyEnded, RowPut, CellsUpdated, RowDeleted>;
+
+/// It owns the rows of its changes. Their tables must last until it is applied.
+class ChangeSet {
+public:
+    ChangeSet() = default;
+    ChangeSet(const ChangeSet&) = delete;
+    ChangeSet& operator=(const ChangeSet&) = delete;
+    ~ChangeSet() { clear(); }
+
+    /// A row for a change to hold: a copy of `original`, or one of defaults if that is null.
+    TABULA_API std::byte* make_row(const Table& table, const void* original);
+    /// The same, moved from `row`.
+    TABULA_API std::byte* take_row(const Table& table, void* row);
+
+    Subject add_birth(Shape& shape, Entity known_as = {}) {
+        changes_.emplace_back(KeyBorn{&shape, known_as});
+        return {.birth = births_++};
+    }
+    void add(const Change& change) { changes_.push_back(change); }
+
+    std::span<const Change> changes() const { return changes_; }
+    /// It keeps its memory.
+    TABULA_API void clear();
+
+private:
+    std::byte* own(const Table& table, FunctionRef<void(std::byte*)> construct);
+
+    std::vector<Change> changes_;
+    std::uint32_t births_ = 0;
+    /// The rows that have a destructor.
+    std::vector<std::pair<SchemaPtr, std::byte*>> owned_;
+    Arena memory_;
+};
+
+/// What putting a change set into a world has given.
+struct Placement {
+    /// The key of each entity that was born, in order.
+    std::vector<Entity> born;
+    /// It may start with entries. Each birth that is `known_as` a key adds one.
+    KeyMap keys;
+
+    Entity key_of(Subject subject) const {
+        return subject.birth != Subject::none ? born[subject.birth] : subject.key;
+    }
+};
+
+/// Makes the changes in one scope of the journal, and checks constraints at its end. It moves from the rows.
+/// A row can name only entities that are born before it in the list. What a cascade has already removed is
+/// passed over.
+TABULA_API Status apply(LiveStore& live, ChangeSet& changes, Placement& placement);
+
+class CommandQueue;
+/// The same for a set that only spawns: it takes the keys now, and leaves the rows to the queue, as one
+/// spawn.
+Status enqueue(CommandQueue& queue, ChangeSet& changes, Placement& placement);
+
+}  // namespace tabula::detail
