@@ -3,8 +3,8 @@ if get_option('b_sanitize') != 'none'
   test_deps += declare_dependency(compile_args: '-DTABULA_SANITIZED')
 endif
 
-# For another platform the libraries and the loops are optimised. The other tests are not, which halves the time to build them.
-quickly = get_option('native_tools') == '' ? [] : ['optimization=0']
+# The libraries and the tests of loops are optimised. The other tests are not, which halves the time to build them.
+quickly = get_option('fuzz') ? [] : ['optimization=0']
 
 support = static_library('support', 'main.cpp', 'support.cpp', dependencies: test_deps, override_options: quickly + ['unity=off'])
 test_deps += declare_dependency(link_whole: support)
