@@ -145,9 +145,7 @@ Status TableImport::add(std::span<Datum> values) {
     changes_.add(RowPut{table_, newcomer, kept});
     if (key_ != nullptr) new_rows_.emplace(digest_of_key(*key_, kept), kept);
     ++added_;
-    // So that a large file is not held twice.
-    constexpr std::size_t most_waiting = 2048;
-    return changes_.changes().size() >= most_waiting ? flush() : Status();
+    return flush_if_due();
 }
 
 Result<std::optional<std::uint32_t>> TableImport::match_key(const std::byte* row) {
@@ -185,7 +183,14 @@ Status TableImport::overwrite(std::uint32_t slot, std::byte* row) {
     const Entity entity = schema.singleton ? Entity{} : live_.keys->entity(slot);
     changes_.add(CellsUpdated{table_, entity, changes_.take_row(*table_, row), given_});
     ++changed_;
-    return {};
+    return flush_if_due();
+}
+
+/// A large file must not be held twice. And if the keys run out, the error must come with the row that gets
+/// none.
+Status TableImport::flush_if_due() {
+    const bool has_a_spare_page = live_.keys->page_count() < live_.keys->max_pages();
+    return has_a_spare_page && changes_.changes().size() < page_slots ? Status() : flush();
 }
 
 Status TableImport::flush() {

@@ -38,6 +38,7 @@ private:
     /// The row of the table that has the same key. Fails if an earlier row of the file has it too.
     Result<std::optional<std::uint32_t>> match_key(const std::byte* row);
     Status overwrite(std::uint32_t slot, std::byte* row);
+    Status flush_if_due();
 
     LiveStore& live_;
     const ImportOptions& options_;

@@ -143,6 +143,22 @@ TEST_CASE("content from one file is reloaded as a whole") {
     CHECK(rows(world, "SELECT item FROM known JOIN recipe ON id = recipe") == "new");
 }
 
+TEST_CASE("an import of many rows names the line at which the keys run out, or a key comes again") {
+    std::string text = "id\n";
+    for (int i = 0; i < 3000; ++i) text += "t" + std::to_string(i) + "\n";
+    TestWorld small({.max_entities = 2048});
+    CHECK(fails(import_text(small, text), ErrorCode::limit, "line 2050: no key is left"));
+    CHECK(small.size() == 0);
+
+    TestWorld world;
+    world.unique(&Tower::id);
+    CHECK(fails(import_text(world, text + "t0\n", {.table = "tower"}), ErrorCode::constraint,
+                "line 3002: an earlier row"));
+    CHECK(fails(import_text(world, text + "t2999\n", {.table = "tower"}), ErrorCode::constraint,
+                "line 3002: an earlier row"));
+    CHECK(world.size() == 0);
+}
+
 TEST_CASE("any SQLite file imports with its values, rowids and rules as they are") {
     const TempFolder folder;
     Oracle file(folder / "other.db");
