@@ -100,11 +100,10 @@ Status Blueprint::make_rows(LiveStore& live, bool as_prefab) {
                   all_inactive || (!wakes && live.inactive->page_with(member) != nullptr));
     }
     if (!original) copy_rows(live, {}, 0, all_inactive);
-    return {};
+    return write_named_cells();
 }
 
 Status Blueprint::make_named_rows(LiveStore& live, Entity original) {
-    std::vector<Cell> cells;
     for (NamedRow& given : named_) {
         TABULA_LET(table, live.store.table(given.table));
         const Schema& schema = table->schema();
@@ -115,14 +114,21 @@ Status Blueprint::make_named_rows(LiveStore& live, Entity original) {
         const bool copies = schema.lifetime == Lifetime::state && table->page_with(original) != nullptr;
         if (!copies) TABULA_TRY(check_constructible(schema));
         std::byte* const row = changes_.make_row(*table, copies ? table->find(original.slot()) : nullptr);
-        cells.clear();
-        for (const auto& [column, value] : given.cells) {
-            cells.push_back({column, value});
-            given.columns.push_back(schema.find(column));
-        }
-        TABULA_TRY(write_cells(schema, row, cells));
+        for (const auto& [column, value] : given.cells) given.columns.push_back(schema.find(column));
         // A key that the caller gave means that entity, and not its copy.
         puts_.push_back({table, {}, row, true, given.columns});
+    }
+    return {};
+}
+
+/// Their rows follow the typed ones.
+Status Blueprint::write_named_cells() {
+    std::vector<Cell> cells;
+    for (std::size_t i = 0; i < named_.size(); ++i) {
+        const RowPut& put = puts_[typed_.size() + i];
+        cells.clear();
+        for (const auto& [column, value] : named_[i].cells) cells.push_back({column, value});
+        TABULA_TRY(write_cells(put.table->schema(), put.row, cells));
     }
     return {};
 }

@@ -44,6 +44,7 @@ private:
     /// Makes every row, and lists who gets it.
     Status make_rows(LiveStore& live, bool as_prefab);
     Status make_named_rows(LiveStore& live, Entity original);
+    Status write_named_cells();
     void copy_rows(LiveStore& live, Entity original, std::size_t first, bool inactive);
     bool has_row_in(const Table* table, std::size_t first) const;
     /// Adds the births and the rows to `changes_`. The first entity is `existing`, unless that is null.

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "console/formatter.hpp"
 #include "sql/bind/definitions.hpp"
-#include "sql/bind/views.hpp"
 #include "sql/run/prepared.hpp"
 
 namespace tabula::detail {
@@ -84,7 +83,7 @@ Result<std::string> show(Prepared& statement, std::span<const Value> parameters,
 
 Result<std::string> answer(Session& session, std::string_view text, Style style) {
     if (!text.starts_with('.')) return show_sql(session, text, {}, style);
-    TABULA_TRY(session.live->check_alone());
+    if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
     const std::string_view name = text.substr(0, text.find_first_of(" \t\r\n;"));
     if (name == ".tables")
         return show_sql(session, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);

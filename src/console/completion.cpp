@@ -7,7 +7,6 @@
 #include "sql/bind/catalog_tables.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
-#include "sql/bind/views.hpp"
 #include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {

@@ -8,7 +8,6 @@
 #include "remote/limits.hpp"
 #include "sql/bind/catalog_tables.hpp"
 #include "sql/bind/session.hpp"
-#include "sql/bind/views.hpp"
 #include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
 #include "sql/run/prepared.hpp"
@@ -51,10 +50,6 @@ public:
     }
 
 private:
-    static bool is_query(const ParsedStatement& parsed) {
-        return std::holds_alternative<const ParsedQuery*>(parsed.body) ||
-               std::holds_alternative<std::monostate>(parsed.body);
-    }
     static const TransactionStep* step_in(const ParsedStatement& parsed) {
         return std::get_if<TransactionStep>(&parsed.body);
     }

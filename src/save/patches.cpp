@@ -6,7 +6,6 @@
 #include "save/stager.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
-#include "sql/bind/views.hpp"
 #include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
 

@@ -4,7 +4,6 @@
 #include "change/command_queue.hpp"
 #include "change/prefabs.hpp"
 #include "sql/bind/definitions.hpp"
-#include "sql/bind/views.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula::detail {

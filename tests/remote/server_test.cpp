@@ -39,6 +39,7 @@ TEST_CASE("a read sees views, the history, the catalog, transient tables and the
     CHECK(game.sql("SELECT twice(handle) AS n FROM body") == "200 n\n14\n");
     CHECK(game.sql("SELECT name FROM tabula_indexes") == "200 name\nhealth_hp\n");
     CHECK(has(game.sql("SELECT * FROM helth"), "400", "did you mean"));
+    CHECK(has(game.sql("EXPLAIN DELETE FROM health", R"(, "frame": 5)"), "200", "scan health"));
     CHECK(has(game.sql("DELETE FROM health", R"(, "frame": 5)"), "403", "only be read"));
     CHECK(has(game.finish(game.start("/complete", "SELECT * FROM bo")), "200", R"(["body"])"));
 }

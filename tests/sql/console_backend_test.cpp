@@ -40,6 +40,11 @@ TEST_CASE("a console hands each statement to its backend" * doctest::test_suite(
     CHECK(escape_controls("a\x1B[2J\nb") == "a\\x1B[2J\nb");
 }
 
+TEST_CASE("an empty snapshot has the built-in table, and can only be read" * doctest::test_suite("sql")) {
+    CHECK(Snapshot().sql("SELECT count(*) FROM inactive")->rows[0][0] == Value(0));
+    CHECK(fails(Snapshot().sql("DELETE FROM inactive"), ErrorCode::invalid, "only be read"));
+}
+
 TEST_CASE("generate_header describes a schema, or says what is wrong with it" * doctest::test_suite("sql")) {
     const std::string schema =
         "CREATE TABLE health (entity, hp INT32 NOT NULL); CREATE TABLE pose (entity, x REAL)";

@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "sql/bind/binder.hpp"
 #include "sql/bind/catalog_tables.hpp"
-#include "sql/bind/views.hpp"
 #include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
-#include "sql/bind/views.hpp"
 
 namespace tabula::detail {
 namespace {

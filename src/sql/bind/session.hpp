@@ -50,6 +50,7 @@ public:
     void show(Snapshot snapshot) {
         shown_ = std::move(snapshot);
         for (const FrozenTable& table : state_of(shown_).store.tables) store_.borrow(table);
+        if (store_.find("inactive") == nullptr) store_.add(*make_schema(row_type<Inactive>)).ok();
         store_.views = state_of(shown_).views;
     }
     Session& session() { return session_; }

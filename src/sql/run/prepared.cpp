@@ -6,6 +6,8 @@
 namespace tabula::detail {
 namespace {
 
+Error only_read() { return fail(ErrorCode::invalid, "a snapshot can only be read"); }
+
 /// A query, or no statement at all.
 class QueryProgram final : public Program {
 public:
@@ -61,6 +63,7 @@ Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
 Result<std::unique_ptr<Prepared>> Prepared::make(Session& session, std::string_view sql) {
     if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
     TABULA_LET(parsed, parse(sql));
+    if (session.live == nullptr && !is_query(*parsed)) return only_read();
     auto prepared = std::make_unique<Prepared>(session, std::move(parsed));
     TABULA_TRY(prepared->refresh());
     return prepared;
@@ -69,9 +72,7 @@ Result<std::unique_ptr<Prepared>> Prepared::make(Session& session, std::string_v
 Status Prepared::refresh() {
     if (running_) return fail(ErrorCode::busy, "a statement cannot run inside its own callback");
     if (program_ != nullptr && !program_->is_outdated()) return {};
-    if (session_.live == nullptr && !std::holds_alternative<const ParsedQuery*>(parsed_->body) &&
-        !std::holds_alternative<std::monostate>(parsed_->body))
-        return fail(ErrorCode::invalid, "a snapshot can only be read");
+    if (session_.live == nullptr && !parsed_->explain && !is_query(*parsed_)) return only_read();
     ProgramPtr program = make_change_program(session_, *parsed_);
     if (program == nullptr) program = make_schema_program(session_, parsed_);
     if (std::holds_alternative<TransactionStep>(parsed_->body))

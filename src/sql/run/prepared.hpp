@@ -35,6 +35,12 @@ private:
     std::vector<const Vector*> vectors_;
 };
 
+/// No statement at all counts as one.
+inline bool is_query(const ParsedStatement& parsed) {
+    return std::holds_alternative<const ParsedQuery*>(parsed.body) ||
+           std::holds_alternative<std::monostate>(parsed.body);
+}
+
 /// For a result that is kept whole.
 Error result_too_large(std::size_t most_bytes, const SqlLimits& limits);
 
