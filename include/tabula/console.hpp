@@ -38,7 +38,7 @@ public:
     /// The world must outlive the console.
     TABULA_API Console(World& world, ConsoleOptions options);
     class Backend;
-    /// For a world that is somewhere else, such as in another process.
+    /// For a world that is somewhere else, such as in another process. The backend must not be null.
     TABULA_API Console(std::unique_ptr<Backend> backend, ConsoleOptions options);
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
@@ -82,11 +82,12 @@ class Console::Backend {
 public:
     /// What a request would do.
     enum class Kind : std::uint8_t {
-        command,  ///< ".tables", ".schema" or ".entity".
-        query,    ///< It only reads.
-        begin,    ///< BEGIN.
-        end,      ///< COMMIT or ROLLBACK.
-        other,    ///< Any other statement, or text that is none.
+        command,    ///< ".tables", ".schema" or ".entity".
+        query,      ///< It only reads.
+        begin,      ///< BEGIN.
+        commit,     ///< COMMIT.
+        roll_back,  ///< ROLLBACK.
+        other,      ///< Any other statement, or text that is none.
     };
     /// One statement or command.
     struct Request {
@@ -108,14 +109,14 @@ public:
 
     /// The result, as text for the console's output.
     virtual Result<std::string> answer(const Request& request) = 0;
-    /// The words of SQL that could end the text. The console adds its commands.
-    virtual Completions complete(std::string_view text) = 0;
+    /// The words of SQL that could end the text. The console adds its commands. By default there are none.
+    virtual Completions complete(std::string_view text) { return {text.size(), {}}; }
     /// If so, the console drops the statements that it has been fed and has not yet run.
-    virtual bool is_cancelled() const = 0;
+    virtual bool is_cancelled() const { return false; }
 };
 
-/// The text with each control character but the line feed spelt out, as in "\\x1B", so that it cannot steer a
-/// terminal.
+/// The text with each control character but the line feed spelt out as an escape sequence of C++, so that it
+/// cannot steer a terminal.
 TABULA_API std::string escape_controls(std::string_view text);
 
 }  // namespace tabula

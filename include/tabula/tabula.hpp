@@ -1,5 +1,6 @@
-// Everything in the core library. Saves are in <tabula/sqlite.hpp>, and the server in <tabula/remote.hpp>.
-// Whatever is in tabula::detail, or needs one of its types to be named, may change in any release.
+// All that a game needs of the core library. Saves are in <tabula/sqlite.hpp>, the server is in
+// <tabula/remote.hpp>, and the maker of headers in <tabula/codegen.hpp>. Whatever is in tabula::detail, or
+// needs one of its types to be named, may change in any release.
 #pragma once
 
 #include <tabula/console.hpp>

@@ -62,13 +62,18 @@ private:
             return fail(ErrorCode::invalid,
                         "a schema declares its tables as they are; it cannot rename or drop them, or make "
                         "them from a query");
+        if (const auto* step = std::get_if<TransactionStep>(&parsed->body);
+            step != nullptr && *step == TransactionStep::roll_back)
+            return fail(ErrorCode::invalid, "a schema cannot take statements back with ROLLBACK");
         TABULA_TRY(world_.sql(statement).status());
         std::string text(statement.ends_with(';') ? statement.substr(0, statement.size() - 1) : statement);
         name_columns(*parsed, text);
         if (alter != nullptr) {
             note_types(alter->table, *alter);
         } else if (create != nullptr && create->object == SchemaObject::table) {
-            if (std::ranges::count(order_, lower(create->name.text)) == 0)
+            // IF NOT EXISTS makes no table if a view has the name.
+            const bool exists = core_of(world_).store.find(create->name.text) != nullptr;
+            if (exists && std::ranges::count(order_, lower(create->name.text)) == 0)
                 order_.push_back(lower(create->name.text));
             note_types(create->name, *create);
         } else if (create != nullptr && create->object == SchemaObject::view) {
@@ -119,8 +124,8 @@ private:
 }  // namespace
 }  // namespace detail
 
-Result<std::string> generate_header(std::string_view schema, const HeaderOptions& options) {
-    detail::HeaderPlan plan{options.source, options.name_space};
+Result<std::string> generate_cpp_header(std::string_view schema, const CppHeaderOptions& options) {
+    detail::HeaderPlan plan{options.source_name, options.name_space};
     TABULA_TRY(detail::SchemaReader(plan).read(std::string(schema), options.declared));
     return write_header(plan);
 }

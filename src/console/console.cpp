@@ -42,8 +42,10 @@ Console::Backend::Kind Console::Backend::Request::kind() const {
     if (text.starts_with('.')) return Kind::command;
     const Result<std::unique_ptr<detail::ParsedStatement>> parsed = detail::parse(text);
     if (!parsed) return Kind::other;
-    if (const auto* step = std::get_if<detail::TransactionStep>(&(*parsed)->body))
-        return *step == detail::TransactionStep::begin ? Kind::begin : Kind::end;
+    if (const auto* step = std::get_if<detail::TransactionStep>(&(*parsed)->body)) {
+        if (*step == detail::TransactionStep::begin) return Kind::begin;
+        return *step == detail::TransactionStep::commit ? Kind::commit : Kind::roll_back;
+    }
     return std::holds_alternative<const detail::ParsedQuery*>((*parsed)->body) ? Kind::query : Kind::other;
 }
 
@@ -61,6 +63,7 @@ struct Console::State {
 
     State(std::unique_ptr<Console::Backend> target, ConsoleOptions given)
         : backend(std::move(target)), options(std::move(given)) {
+        if (backend == nullptr) detail::panic("a console was given a null backend");
         commands = {
             {".help", "List these commands", [this](std::string_view) { return help(); }},
             {".tables", "List the tables and views"},

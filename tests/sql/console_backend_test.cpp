@@ -16,7 +16,6 @@ public:
         return std::string(request.format == Format::csv ? "csv\n" : "table\n");
     }
     Console::Completions complete(std::string_view /*text*/) override { return {0, {"orc"}}; }
-    bool is_cancelled() const override { return false; }
 
 private:
     std::vector<Kind>& kinds_;
@@ -32,8 +31,8 @@ TEST_CASE("a console hands each statement to its backend" * doctest::test_suite(
         std::make_unique<Switchboard>(kinds),
         {.output = [&](std::string_view text) { output += text; }, .errors = [](std::string_view) {}});
     console.feed("BEGIN; SELECT 1;\n.format csv\n.tables\nDELETE FROM t; SELEC; ROLLBACK;");
-    CHECK(
-        (kinds == std::vector{Kind::begin, Kind::query, Kind::command, Kind::other, Kind::other, Kind::end}));
+    CHECK((kinds ==
+           std::vector{Kind::begin, Kind::query, Kind::command, Kind::other, Kind::other, Kind::roll_back}));
     CHECK(output == "table\ntable\ncsv\ncsv\n");
     CHECK(console.failures() == 2);
     CHECK((console.complete("o").words == std::vector<std::string>{"orc"}));
@@ -45,15 +44,20 @@ TEST_CASE("an empty snapshot has the built-in table, and can only be read" * doc
     CHECK(fails(Snapshot().sql("DELETE FROM inactive"), ErrorCode::invalid, "only be read"));
 }
 
-TEST_CASE("generate_header describes a schema, or says what is wrong with it" * doctest::test_suite("sql")) {
+TEST_CASE("generate_cpp_header describes a schema, or says what is wrong with it" *
+          doctest::test_suite("sql")) {
     const std::string schema =
         "CREATE TABLE health (entity, hp INT32 NOT NULL); CREATE TABLE pose (entity, x REAL)";
-    const Result<std::string> header = generate_header(schema, {.name_space = "game", .declared = {"pose"}});
+    const Result<std::string> header =
+        generate_cpp_header(schema, {.name_space = "game", .declared = {"pose"}});
     REQUIRE_OK(header);
     CHECK(header->find("namespace game") != std::string::npos);
     CHECK(header->find("struct Health") != std::string::npos);
     CHECK(header->find("struct Pose") == std::string::npos);
-    CHECK(fails(generate_header(schema, {.declared = {"post"}}), ErrorCode::not_found, "post"));
+    CHECK(fails(generate_cpp_header(schema, {.declared = {"post"}}), ErrorCode::not_found, "post"));
+    CHECK(fails(generate_cpp_header("BEGIN; CREATE TABLE t (a INT); ROLLBACK"), ErrorCode::invalid,
+                "ROLLBACK"));
+    CHECK_OK(generate_cpp_header("CREATE VIEW v AS SELECT 1; CREATE TABLE IF NOT EXISTS v (a INT)"));
 }
 
 }  // namespace test

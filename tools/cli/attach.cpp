@@ -59,7 +59,7 @@ public:
         std::string sql(text);
         if ((kind == Kind::begin || !transaction_.empty()) && kind != Kind::command) {
             transaction_.append(text).append("\n;");
-            if (kind != Kind::end) return std::string();
+            if (kind != Kind::commit && kind != Kind::roll_back) return std::string();
             sql = std::exchange(transaction_, "");
         }
         const Json json = {{"sql", sql}, {"format", name_of(asked.format)}, {"max_rows", asked.max_rows}};

@@ -17,7 +17,7 @@ struct GenCommand {
     Status run() const {
         const Result<std::string> script = read_script(schema);
         if (!script) return script.error();
-        const Result<std::string> header = generate_header(
+        const Result<std::string> header = generate_cpp_header(
             *script, {std::filesystem::path(schema).filename().string(), name_space, declared});
         if (!header) return fail(header.error().code, "{}: {}", schema, header.error().message);
         if (output.empty()) {
