@@ -156,20 +156,20 @@ struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequenc
     template <class Fn> static Status each(const ViewSpec& spec, Fn& fn) {
         RowList lists[sizeof...(Args) + 1];
         ViewLoop loop(spec, lists);
-        while (loop.next() && step(fn, loop, lists)) {
+        while (loop.next() && call_back(fn, loop, lists)) {
         }
         return loop.finish();
     }
 
     template <class Fn>
-    TABULA_INLINE static bool step(Fn& fn, const ViewLoop& loop, [[maybe_unused]] const RowList* lists) {
+    TABULA_INLINE static bool call_back(Fn& fn, const ViewLoop& loop, [[maybe_unused]] const RowList* lists) {
         constexpr bool with_key = Each<Fn>::with_key;
         alignas(Entity)
-            std::byte storage[with_key ? sizeof...(S) * batch_rows * sizeof(Entity) : sizeof(Entity)];
+            std::byte storage[with_key ? sizeof...(S) * list_rows * sizeof(Entity) : sizeof(Entity)];
         auto* entities = reinterpret_cast<Entity*>(storage);
-        if constexpr (with_key) (loop.list_entities(S, entities + S * batch_rows), ...);
+        if constexpr (with_key) (loop.list_entities(S, entities + S * list_rows), ...);
         for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
-            TABULA_DETAIL_CALL(entities[S * batch_rows + i]..., Args::from(lists[I][i])...)
+            TABULA_DETAIL_CALL(entities[S * list_rows + i]..., Args::from(lists[I][i])...)
         }
         return true;
     }

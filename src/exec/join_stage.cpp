@@ -60,7 +60,7 @@ void JoinStage::fetch_matches() {
     matches_.resize(0);
     shown_ = 0;
     done_ = (is_searching_ ? *searcher_ : *matcher_).next(matches_);
-    runtime_.touch(matches_.size());
+    runtime_.count_touched(matches_.size());
     if (is_left_join_) keep_and_pad();
 }
 

@@ -61,7 +61,7 @@ bool Loop::next() {
         if (flat_) return true;
     }
     step_.words = 0;
-    for (unsigned room = batch_rows; left.words != 0; left.words &= left.words - 1) {
+    for (unsigned room = list_rows; left.words != 0; left.words &= left.words - 1) {
         const unsigned word = lowest_bit(left.words);
         const unsigned rows = count_bits(left.bits[word]);
         if (rows > room) break;

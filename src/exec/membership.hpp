@@ -9,7 +9,7 @@ inline std::vector<Term> terms_of(const Plan& plan, const Cluster& cluster) {
     std::vector<Term> terms;
     terms.reserve(cluster.members.size());
     for (const auto [source, role] : cluster.members)
-        terms.push_back({plan.query.sources[source].table, role, false, false, false});
+        terms.push_back(term_to_read(plan.query.sources[source].table, role));
     return terms;
 }
 

@@ -34,7 +34,8 @@ struct Runtime {
     /// Set for a run whose steps should count their rows and their time.
     std::optional<Analysis> analysis;
 
-    void touch(std::size_t rows) {
+    /// Adds to the rows that an analysis says were touched.
+    void count_touched(std::size_t rows) {
         if (analysis) analysis->touched_rows += rows;
     }
 };

@@ -57,7 +57,7 @@ public:
             accumulator.resize(group_count());
         }
         if (!join_.run([&](JoinedRows& rows) { return add(rows.batch()); })) return false;
-        collect();
+        sort_groups();
         const std::span<Datum*> rows = results_.rows();
         const auto emit_batch = [&](std::size_t first, unsigned size) {
             return emit(rows.subspan(first, size), sink);
@@ -81,7 +81,7 @@ private:
         return context_.proceed();
     }
 
-    void collect() {
+    void sort_groups() {
         results_.start();
         for (std::size_t group = 0; group < group_count(); ++group) {
             row_.clear();

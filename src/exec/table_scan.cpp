@@ -59,7 +59,7 @@ std::size_t TableScan::most_for(const Lookup& lookup) const {
 
 bool TableScan::try_search(const AccessPath& path, std::size_t most) {
     const bool has_few = search(path, runtime_.context, most, batch_);
-    runtime_.touch(batch_.size());
+    runtime_.count_touched(batch_.size());
     if (!has_few) return false;
     candidates_.swap(batch_);
     searched_ = &path;
@@ -106,10 +106,11 @@ bool TableScan::visit_pages(RowSink sink) {
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     while (join.next()) {
         PageMask& mask = join.mask();
-        if (runtime_.analysis) runtime_.touch(mask.count());
+        if (runtime_.analysis) runtime_.count_touched(mask.count());
         for (std::size_t i = 0; i < test_terms_.size(); ++i)
             narrow(plan_.tests[i], test_values_[i], *terms_[test_terms_[i]].table, *pages_[test_terms_[i]],
                    mask);
+        // A walk in order that gave up has already given these.
         for (const std::uint32_t slot : std::ranges::equal_range(
                  walked_, join.index(), {}, [](std::uint32_t each) { return page_of(each); })) {
             if ((mask.words >> (offset_of(slot) / 64) & 1) != 0) mask.remove(offset_of(slot));
@@ -140,7 +141,7 @@ bool TableScan::visit_slots(SlotList& slots, const Table& offering, RowSink sink
         if (!has_a_say(term, offering)) continue;
         std::erase_if(slots, [&](std::uint32_t slot) { return !allows(term, slot); });
     }
-    runtime_.touch(slots.size());
+    runtime_.count_touched(slots.size());
     return in_batches(slots.size(), [&](std::size_t first, unsigned size) {
         rows_.show(cluster_, {&slots[first], size});
         return emit(sink);

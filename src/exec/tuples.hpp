@@ -18,6 +18,7 @@ struct Tuples {
     unsigned left_joined = 0;
 
     std::size_t size() const { return slots[0].size(); }
+    bool is_left_joined(unsigned side) const { return (left_joined >> side & 1) != 0; }
     void clear() {
         for (SlotList& side : slots) side.clear();
     }

@@ -39,6 +39,8 @@ private:
         std::unique_ptr<ViewProgram> program;
     };
 
+    /// A word for each term and each node, without the values. A table's address leaves its low bits free for
+    /// flags.
     void describe_form(const ViewSpec& spec) {
         form_.clear();
         for (const Term& term : spec.terms()) {
@@ -143,17 +145,17 @@ std::size_t ViewLoop::count() const { return tuples_->size(); }
 bool ViewLoop::next() {
     first_ += size_;
     const unsigned size = size_ =
-        static_cast<unsigned>(std::min<std::size_t>(batch_rows, tuples_->size() - first_));
+        static_cast<unsigned>(std::min<std::size_t>(list_rows, tuples_->size() - first_));
     if (size == 0) return false;
     if (thread_.unsettled) take_rows_back(thread_);
     RowList* list = lists_;
-    const std::uint32_t* slots = nullptr;
     unsigned side = 0;
     for (const Term& term : terms()) {
-        if (term.starts_side) slots = tuples_->slots[side++].data() + first_;
+        if (term.starts_side && &term != terms().data()) ++side;
+        const std::uint32_t* slots = tuples_->slots[side].data() + first_;
         if (!term.reads) continue;
         std::byte** rows = *list++;
-        const bool all_there = term.role == Role::required && (tuples_->left_joined >> (side - 1) & 1) == 0;
+        const bool all_there = term.role == Role::required && !tuples_->is_left_joined(side);
         term.table->locate({slots, size}, rows, all_there, term.writes);
         if (!term.writes || (term.table->rules == nullptr && hot_.scopes == 0)) continue;
         for (unsigned i = 0; i < size; ++i) {

@@ -87,7 +87,8 @@ struct Step {
     DistanceTest distance = {};
     std::optional<IndexSearch> search = {};
 
-    /// What a candidate of the key or an index must meet, and a match of the hash or the grid is sure to.
+    /// Conditions to test on each candidate from the key or an index. A hash or a grid has already applied
+    /// them.
     std::vector<Expr*> rechecks = {};
     /// In a left join, what else a row must meet to count as a match.
     std::vector<Expr*> on = {};

@@ -58,7 +58,8 @@ std::optional<Violation> Journal::check_from(std::size_t first) {
 }
 
 Status Journal::commit(const Scope& scope) {
-    if (deferring_ == (scope.defers ? 1 : 0)) {
+    const bool outer_scope_defers = deferring_ != (scope.defers ? 1 : 0);
+    if (!outer_scope_defers) {
         if (std::optional<Violation> violation = check_from(scope.unchecked)) {
             refusing_ = true;
             roll_back(scope);

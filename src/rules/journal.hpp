@@ -98,6 +98,7 @@ private:
 
     Entity entity_at(const Table& table, std::uint32_t slot) const;
     void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
+    /// Mends the indexes, and lists the row and those that referred to its old values to be checked.
     void sync(Rules& rules, std::uint32_t slot);
     void exchange_drafts(const RowsDrafted& drafted);
 

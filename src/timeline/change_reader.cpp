@@ -15,7 +15,7 @@ struct ChangeReader::State {
     std::shared_ptr<const FrozenTable> now() const {
         Table* table = live.tables.find(fingerprint);
         if (table == nullptr) return std::make_shared<const FrozenTable>();
-        const Term term{table, Role::required, true, false, false};
+        const Term term = term_to_read(table);
         if (failed(admit(live, &term, 1))) return seen;
         return std::make_shared<const FrozenTable>(
             freeze(live.store, *table, is_read(thread_state_of(live), *table)));

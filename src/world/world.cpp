@@ -154,7 +154,7 @@ Result<std::vector<Value>> World::find(Entity entity, std::string_view table) co
     Core& core = core_of(*hot_);
     const auto read = [&]() -> Result<std::vector<Value>> {
         TABULA_LET(found, core.store.table(table));
-        const detail::Term term{found, detail::Role::required, true, false, false};
+        const detail::Term term = term_to_read(found);
         TABULA_TRY(admit(core, &term, 1));
         TABULA_LET(slot, slot_for(core, *found, entity));
         const std::byte* row = found->find(slot);

@@ -68,7 +68,7 @@ TABULA_INLINE Status admit(HotState& hot, const Term* terms, unsigned count) {
 TABULA_INLINE void check_read([[maybe_unused]] HotState& hot, [[maybe_unused]] std::uint64_t fingerprint) {
 #ifndef NDEBUG
     if (hot.running_jobs == nullptr) return;
-    const Term term{hot.tables.find(fingerprint), Role::required, true, false, false};
+    const Term term = term_to_read(hot.tables.find(fingerprint));
     if (term.table != nullptr) admit_to_job(hot, &term, 1);
 #endif
 }

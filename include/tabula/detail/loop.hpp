@@ -20,10 +20,10 @@ enum class Flow : bool { next, stop };
 namespace detail {
 
 inline constexpr unsigned max_terms = 32;
-inline constexpr unsigned batch_rows = 256;
+inline constexpr unsigned list_rows = 256;
 
 /// For one table that a loop reads, the address of each row in the current step.
-using RowList = std::byte* [batch_rows];
+using RowList = std::byte* [list_rows];
 
 /// Some of the pages of a parallel loop, which has already marked them as written.
 using Share = std::span<const std::uint32_t>;
@@ -229,7 +229,7 @@ private:
 
     template <class Fn> TABULA_INLINE static bool listed(Fn& fn, const Loop& loop, const RowList* lists) {
         constexpr bool with_key = Each<Fn>::with_key;
-        alignas(Entity) std::byte storage[with_key ? batch_rows * sizeof(Entity) : sizeof(Entity)];
+        alignas(Entity) std::byte storage[with_key ? list_rows * sizeof(Entity) : sizeof(Entity)];
         auto* entities = reinterpret_cast<Entity*>(storage);
         if constexpr (with_key) loop.list_entities(entities);
         for (std::size_t i = 0, size = loop.size(); i < size; ++i) {

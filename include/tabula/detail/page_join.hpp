@@ -19,6 +19,11 @@ struct Term {
     bool starts_side;
 };
 
+/// The term of a query that only reads the table.
+inline Term term_to_read(Table* table, Role role = Role::required) {
+    return {.table = table, .role = role, .reads = true, .writes = false, .starts_side = false};
+}
+
 /// A join on the key: walks the pages in order, and gives the matching offsets of each.
 class PageJoin {
 public:

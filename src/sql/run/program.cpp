@@ -28,7 +28,7 @@ Status Program::compile() {
     }
     if (query_ != nullptr) root_ = make_operator(*query_, runtime_);
     for (Table* table : bound_.tables) {
-        terms_.push_back({table, Role::required, true, false, false});
+        terms_.push_back(term_to_read(table));
         sizes_.add(*table);
     }
     version_ = session_.store.version();
