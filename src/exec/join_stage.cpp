@@ -36,7 +36,7 @@ void JoinStage::start(JoinedRows& left) {
 
 JoinedRows* JoinStage::next() {
     Context& context = runtime_.context;
-    while (context.proceed()) {
+    while (context.proceed() && sources_.budget >= 0) {
         if (shown_ == matches_.size()) {
             if (done_ == left_->size()) return nullptr;
             fetch_matches();
@@ -61,6 +61,7 @@ void JoinStage::fetch_matches() {
     shown_ = 0;
     done_ = (is_searching_ ? *searcher_ : *matcher_).next(matches_);
     runtime_.count_touched(matches_.size());
+    sources_.budget -= static_cast<std::int64_t>(matches_.size());
     if (is_left_join_) keep_and_pad();
 }
 

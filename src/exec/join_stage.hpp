@@ -12,7 +12,8 @@ public:
 
     /// The batch must last until `next` is done with it.
     void start(JoinedRows& left);
-    /// The next batch of joined rows. Null if there are no more, or if the run has failed.
+    /// The next batch of joined rows. Null if there are no more, if the budget is spent, or if the run has
+    /// failed.
     JoinedRows* next();
 
 private:

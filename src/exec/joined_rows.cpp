@@ -1,5 +1,8 @@
 #include "exec/joined_rows.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace tabula::detail {
 namespace {
 
@@ -145,7 +148,16 @@ void JoinedRows::fill_keys(unsigned source) {
 
 void JoinedRows::drop_failing(std::span<Expr* const> conditions, Context& context) {
     picked_.resize(size_);
-    const Selection kept = filter(conditions, batch(), picked_.data(), context);
+    retain(filter(conditions, batch(), picked_.data(), context));
+}
+
+void JoinedRows::drop_first(unsigned count) {
+    picked_.resize(size_ - count);
+    std::iota(picked_.begin(), picked_.end(), static_cast<std::uint16_t>(count));
+    retain({size_ - count, picked_.data()});
+}
+
+void JoinedRows::retain(Selection kept) {
     if (kept.size == size_) return;
     if (kept.size != 0) ids(own_cluster_);
     mask_ = nullptr;

@@ -12,13 +12,15 @@
 
 namespace tabula::detail {
 
-/// What the ids of a join stand for.
+/// What the steps of one route share: what their ids stand for, and a budget.
 struct JoinSources {
     const Plan& plan;
     /// The matches of the query's `input`, if it has one.
     const Tuples* input;
     /// For each cluster that is a query, the rows that its scan has kept.
     std::vector<const RowBuffer*> query_rows;
+    /// How many more rows the steps may try. Once it is negative, they stop.
+    std::int64_t budget = 0;
 };
 
 class JoinedRows final : LaneFiller {
@@ -37,7 +39,7 @@ public:
     /// Row i is `ids[i]`, joined to row `origins[i]` of `earlier` if there is one.
     void show(unsigned cluster, std::span<std::uint32_t> ids, JoinedRows* earlier = nullptr,
               std::uint32_t* origins = nullptr);
-    /// Part of a list of ids for each cluster. `keep` cannot be used.
+    /// Part of a list of ids for each cluster.
     void show_lists(std::span<SlotList> lists, std::size_t first, unsigned size);
 
     unsigned size() const { return size_; }
@@ -54,6 +56,7 @@ public:
     void keep(std::span<Expr* const> conditions, Context& context) {
         if (!conditions.empty() && size_ != 0) drop_failing(conditions, context);
     }
+    void drop_first(unsigned count);
 
 private:
     /// Where what is looked up for a source, or for the cluster of that number, is put.
@@ -68,6 +71,7 @@ private:
 
     void start(unsigned cluster, unsigned size);
     void drop_failing(std::span<Expr* const> conditions, Context& context);
+    void retain(Selection kept);
     void fill_rows(unsigned source) override;
     void fill_keys(unsigned source) override;
 

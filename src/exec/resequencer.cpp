@@ -15,19 +15,41 @@ unsigned first_in_order(std::span<const unsigned> join_order) {
 
 }  // namespace
 
-Resequencer::Resequencer(const JoinSources& sources, Context& context)
+Resequencer::Resequencer(const JoinSources& sources, const Route& route, Context& context)
     : context_(context),
-      first_in_order_(first_in_order(sources.plan.join_order)),
+      first_in_order_(first_in_order(route.clusters)),
+      streams_(route.clusters[0] == 0),
       lists_(sources.plan.clusters.size()),
+      held_back_(lists_.size()),
       rows_(sources) {}
 
 void Resequencer::clear() {
     for (SlotList& list : lists_) list.clear();
 }
 
-bool Resequencer::add(JoinedRows& rows) {
+std::uint64_t Resequencer::bytes() const {
+    // Two lists more are for sorting, and each may have room for twice its size.
+    return std::uint64_t{lists_[0].size()} * 2 * (lists_.size() + 2) * sizeof(std::uint32_t);
+}
+
+bool Resequencer::is_crowded() const {
+    constexpr std::uint64_t most_bytes = std::uint64_t{256} << 20;
+    return bytes() > most_bytes || !context_.has_room(2 * bytes());
+}
+
+bool Resequencer::add(JoinedRows& rows, RowSink sink) {
     for (unsigned cluster = 0; cluster < lists_.size(); ++cluster) append(lists_[cluster], rows.ids(cluster));
-    return context_.admit(std::uint64_t{lists_[0].capacity()} * (lists_.size() + 2) * sizeof(std::uint32_t));
+    if (!streams_ || lists_[0].front() == lists_[0].back()) return context_.admit(bytes());
+    const auto done =
+        static_cast<std::size_t>(std::ranges::lower_bound(lists_[0], lists_[0].back()) - lists_[0].begin());
+    for (std::size_t cluster = 0; cluster < lists_.size(); ++cluster) {
+        held_back_[cluster].clear();
+        append(held_back_[cluster], std::span(lists_[cluster]).subspan(done));
+        lists_[cluster].resize(done);
+    }
+    const bool wants_more = replay(sink);
+    lists_.swap(held_back_);
+    return wants_more;
 }
 
 bool Resequencer::replay(RowSink sink) {

@@ -24,9 +24,6 @@ TableScan::TableScan(const Plan& plan, const Step& step, JoinedRows& rows, Runti
 }
 
 bool TableScan::run(RowSink sink, const Quota* quota) {
-    test_values_.clear();
-    for (const ColumnTest& test : plan_.tests)
-        test_values_.push_back(evaluate_fixed(*test.value, runtime_.context));
     searched_ = nullptr;
     walked_.clear();
     walk_sufficed_ = false;
@@ -39,6 +36,10 @@ bool TableScan::run(RowSink sink, const Quota* quota) {
         sort_slots(walked_, spare_);
     }
     choose_search(nullptr);
+    // Only now, because a search evaluates them too, and that ends the life of a text from before.
+    test_values_.clear();
+    for (const ColumnTest& test : plan_.tests)
+        test_values_.push_back(evaluate_fixed(*test.value, runtime_.context));
     return searched_ != nullptr ? visit_candidates(sink) : visit_pages(sink);
 }
 

@@ -76,7 +76,7 @@ Result<std::unique_ptr<ViewProgram>> ViewProgram::compile(const ViewSpec& spec, 
     }
     TupleQuery* input = nullptr;
     for (const BoundQuery& query : program->bound_.queries) {
-        plan_query(query, runtime.plans);
+        plan_query(query, true, runtime.plans);
         input = &program->queries_.emplace_back(query, runtime, input);
     }
     return program;

@@ -94,9 +94,10 @@ public:
 
     /// Whether the run can have `extra` bytes beyond those that it holds. If not, it has failed.
     bool admit(std::uint64_t extra) {
-        if (held_bytes + extra > limits_.bytes) out_of_memory();
+        if (!has_room(extra)) out_of_memory();
         return proceed();
     }
+    bool has_room(std::uint64_t extra) const { return held_bytes + extra <= limits_.bytes; }
     /// What the statement's buffers hold. They keep it up to date.
     std::size_t held_bytes = 0;
     std::uint64_t* random = nullptr;

@@ -191,6 +191,11 @@ Expr* ExprPool::number_of_name(Op op, Expr* value, const Column& enumeration) {
     return expr;
 }
 
+bool ExprPool::calls_varying_function() const {
+    return std::ranges::any_of(nodes_,
+                               [](const Expr& node) { return node.op == Op::call && node.function->varies; });
+}
+
 Expr* ExprPool::clone(const Expr& leaf) {
     Expr* copy = make(leaf.op);
     copy->affinity = leaf.affinity;

@@ -146,6 +146,7 @@ public:
     Expr* clone(const Expr& leaf);
 
     std::size_t size() const { return nodes_.size(); }
+    bool calls_varying_function() const;
 
 private:
     std::deque<Expr> nodes_;

@@ -46,15 +46,16 @@ private:
     void select(const BoundQuery& bound) {
         const Plan& plan = plans_[bound.number];
         if (!plan.guards.empty()) add_exprs("only if", plan.guards, " AND ");
-        if (plan.steps.empty()) add("one row");
-        const bool ran_as_written = plan.few_rows != 0 && report_of(plan.steps_as_written[0]) != nullptr;
-        for (const Step& step : ran_as_written ? plan.steps_as_written : plan.steps) {
+        const bool has_run = analysis_ != nullptr && analysis_->routes.contains(&plan);
+        const Route& route = has_run ? *analysis_->routes.at(&plan) : plan.route;
+        if (route.steps.empty()) add("one row");
+        for (const Step& step : route.steps) {
             const Cluster& cluster = plan.clusters[step.cluster];
-            add_step(plan, step, &step == plan.steps.data() || &step == plan.steps_as_written.data());
+            add_step(plan, step, &step == route.steps.data());
             if (cluster.kind == Cluster::Kind::input) nested(*bound.input);
             if (cluster.kind == Cluster::Kind::query) nested(*bound.sources[cluster.members[0].source].query);
         }
-        if (plan.resequences && !ran_as_written) add("sort into the written order");
+        if (route.resequences) add("sort into the written order");
         if (bound.grouped)
             bound.group_by.empty() ? add("aggregate") : add_exprs("group by", bound.group_by, ", ");
         if (!bound.having.empty()) add_exprs("having", bound.having, " AND ");

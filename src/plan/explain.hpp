@@ -22,6 +22,8 @@ struct StepReport {
 /// What one run of a statement did.
 struct Analysis {
     std::map<const Step*, StepReport> steps;
+    /// The route that each join last took.
+    std::map<const Plan*, const Route*> routes;
     /// How many rows scans have read, searches have listed and joins have tried.
     std::uint64_t touched_rows = 0;
 };

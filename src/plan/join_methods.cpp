@@ -32,7 +32,7 @@ public:
         if (!try_key() && !try_scan()) {
             const std::vector<Condition> all_usable = usable_;
             step_.rechecks = cluster_.scan.conditions;
-            if (!try_distance()) use_hash();
+            if (has_sharp_equality() || !try_distance()) use_hash();
             consider_index(all_usable);
         }
         for (const Condition& condition : usable_)
@@ -115,6 +115,13 @@ private:
         matches_ = step_.scan.rows_given;
         usable_.clear();
         return true;
+    }
+
+    /// Whether a key or an index says that some equality leaves hardly any rows, and so beats a grid.
+    bool has_sharp_equality() const {
+        return std::ranges::any_of(usable_, [&](const Condition& condition) {
+            return as_equality(*condition.expr) && cluster_.scan.rows_read * condition.selectivity <= 2;
+        });
     }
 
     bool try_distance() {
@@ -247,11 +254,9 @@ Step plan_step(const Plan& plan, const PartialJoin& partial, unsigned cluster) {
 }
 
 void choose_join_methods(Plan& plan) {
-    plan.steps = plan_steps(plan, plan.join_order, HUGE_VAL);
-    if (plan.few_rows == 0) return;
-    std::vector<unsigned> written = plan.join_order;
-    std::ranges::sort(written);
-    plan.steps_as_written = plan_steps(plan, written, static_cast<double>(plan.few_rows));
+    plan.route.steps = plan_steps(plan, plan.route.clusters, HUGE_VAL);
+    const double first_rows = plan.few_rows != 0 ? static_cast<double>(plan.few_rows) : HUGE_VAL;
+    if (plan.detour) plan.detour->steps = plan_steps(plan, plan.detour->clusters, first_rows);
 }
 
 }  // namespace tabula::detail

@@ -101,10 +101,20 @@ struct Step {
     double cost = 0;
 };
 
+/// One order in which to join the clusters.
+struct Route {
+    std::vector<unsigned> clusters;
+    /// Whether the steps give the rows in the wrong order, so that they must be listed and sorted.
+    bool resequences = false;
+    std::vector<Step> steps = {};
+};
+
 struct Plan {
-    explicit Plan(const BoundQuery& planned) : query(planned) {}
+    Plan(const BoundQuery& planned, bool repeatable) : query(planned), is_repeatable(repeatable) {}
 
     const BoundQuery& query;
+    /// False if the statement calls a function such as `random()`, and so shows how often it evaluates what.
+    bool is_repeatable;
     /// For each source, at least 1.
     std::vector<double> source_rows;
     /// For a view's input.
@@ -118,14 +128,14 @@ struct Plan {
     /// Those that read no source, and so decide the whole join.
     std::vector<Expr*> guards;
 
-    /// The clusters as they are joined.
-    std::vector<unsigned> join_order;
-    /// Whether the steps give the rows in the wrong order, so that they must be listed and sorted.
-    bool resequences = false;
-    std::vector<Step> steps;
-    /// If the first cluster turns out to have no more rows than this, `steps_as_written` are quicker.
+    Route route;
+    /// The way to go if the estimates prove wrong. If there is one, it or `route` starts with the first
+    /// cluster.
+    std::optional<Route> detour;
+    /// If the first cluster turns out to have no more rows than this, the detour is quicker.
     std::size_t few_rows = 0;
-    std::vector<Step> steps_as_written;
+    /// Whether both give the rows in one order, so that a run can change from one to the other half way.
+    bool races = false;
 
     double estimated_rows = 0;
 };

@@ -62,7 +62,7 @@ void plan_select(Plan& plan, const Plans& plans) {
 
     for (const auto pass : passes) pass(plan);
 
-    plan.estimated_rows = plan.steps.empty() ? 1 : plan.steps.back().estimated_rows;
+    plan.estimated_rows = plan.route.steps.empty() ? 1 : plan.route.steps.back().estimated_rows;
     if (query.grouped) plan.estimated_rows = query.group_by.empty() ? 1 : std::sqrt(plan.estimated_rows);
 }
 
@@ -70,21 +70,23 @@ void plan_select(Plan& plan, const Plans& plans) {
 
 void use_index_order(Plan& plan) {
     const BoundQuery& query = plan.query;
-    if (plan.steps.empty() || plan.steps[0].method != Method::scan || plan.resequences || query.distinct)
+    if (plan.route.steps.empty() || plan.route.steps[0].method != Method::scan || plan.route.resequences ||
+        query.distinct || !plan.is_repeatable)
         return;
-    const Cluster& first = plan.clusters[plan.steps[0].cluster];
+    const Cluster& first = plan.clusters[plan.route.steps[0].cluster];
     const std::optional<WantedEnd> wanted = query.grouped ? wanted_extreme(query) : wanted_leaders(query);
     if (!wanted || first.kind != Cluster::Kind::tables) return;
-    ScanPlan& scan = plan.steps[0].scan;
+    ScanPlan& scan = plan.route.steps[0].scan;
     for (const auto [source, role] : first.members) {
         if (role != Role::required || wanted->key->sources != source_bit(source)) continue;
         scan.paths.ordered = ordered_path(*query.sources[source].table, *wanted->key, scan.conditions,
                                           wanted->descending, query.grouped);
     }
+    if (scan.paths.ordered) plan.races = false;
 }
 
-void plan_query(const BoundQuery& query, Plans& plans) {
-    Plan& plan = plans.emplace_back(query);
+void plan_query(const BoundQuery& query, bool is_repeatable, Plans& plans) {
+    Plan& plan = plans.emplace_back(query, is_repeatable);
     switch (query.kind) {
     case BoundQuery::Kind::select: plan_select(plan, plans); break;
     case BoundQuery::Kind::values:

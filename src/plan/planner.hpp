@@ -5,8 +5,8 @@
 namespace tabula::detail {
 
 /// Appends the query's plan, made for the tables' present sizes. `plans` must hold those of all the queries
-/// with lower numbers.
-void plan_query(const BoundQuery& query, Plans& plans);
+/// with lower numbers. For `is_repeatable`, see `Plan`.
+void plan_query(const BoundQuery& query, bool is_repeatable, Plans& plans);
 
 /// The sizes for which plans were made.
 class PlannedSizes {

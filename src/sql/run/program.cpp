@@ -20,7 +20,8 @@ Status Program::bind_main(const ParsedQuery& parsed) {
 
 Status Program::compile() {
     TABULA_TRY(bind());
-    for (const BoundQuery* query : bound_.in_order) plan_query(*query, runtime_.plans);
+    const bool is_repeatable = !bound_.exprs.calls_varying_function();
+    for (const BoundQuery* query : bound_.in_order) plan_query(*query, is_repeatable, runtime_.plans);
     context_.resize(bound_.parameter_count);
     context_.random = &session_.random;
     for (const BoundSubquery& subquery : bound_.subqueries) {
