@@ -7,6 +7,7 @@
 #include "rules/mutation.hpp"
 #include "sqlite/file_rules.hpp"
 #include "sqlite/file_schema.hpp"
+#include "sqlite/world_files.hpp"
 
 namespace tabula {
 namespace detail {

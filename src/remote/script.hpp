@@ -4,6 +4,7 @@
 
 #include "console/answer.hpp"
 #include "remote/game_thread.hpp"
+#include "world/core.hpp"
 
 namespace tabula::detail {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/scalar.hpp"
 #include "storage/store.hpp"

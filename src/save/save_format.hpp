@@ -9,13 +9,9 @@
 
 #include "save/content_keys.hpp"
 #include "sqlite/database.hpp"
-#include "world/core.hpp"
+#include "sqlite/world_files.hpp"
 
 namespace tabula::detail {
-
-/// "TBLA", which marks a save, and the version of the format.
-inline constexpr std::int64_t application_id = 0x54424C41;
-inline constexpr std::int64_t format_version = 1;
 
 /// No key is so large. SQLite numbers the rows that are added by hand from here, and a load gives them keys.
 inline constexpr std::int64_t first_new_row = std::int64_t{0x7FFFFFFF} << 32;
@@ -50,15 +46,5 @@ struct Archive {
     unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }
     static Archive& of(Core& core) { return made_once(core.archive); }
 };
-
-/// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
-template <class Fn>
-auto attempt(const World& world, std::string_view action, const std::string& file, Fn fn) {
-    return checked(core_of(world), [&](Core& core) {
-        auto outcome = fn(core);
-        return outcome ? std::move(outcome)
-                       : within(fmt::format("cannot {} {}", action, file), outcome.error());
-    });
-}
 
 }  // namespace tabula::detail

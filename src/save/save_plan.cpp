@@ -4,6 +4,7 @@
 #include "change/command_queue.hpp"
 #include "change/prefabs.hpp"
 #include "sql/bind/definitions.hpp"
+#include "sql/parse/statement_ast.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula::detail {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sql/bind/renaming.hpp"
+#include "world/core.hpp"
 
 namespace tabula::detail {
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
+#include "sql/parse/statement_ast.hpp"
 
 namespace tabula::detail {
 namespace {

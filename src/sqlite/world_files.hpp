@@ -1,0 +1,24 @@
+// What saves and imports share.
+#pragma once
+
+#include <string>
+
+#include "world/core.hpp"
+
+namespace tabula::detail {
+
+/// "TBLA", which marks a save, and the version of the format.
+inline constexpr std::int64_t application_id = 0x54424C41;
+inline constexpr std::int64_t format_version = 1;
+
+/// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
+template <class Fn>
+auto attempt(const World& world, std::string_view action, const std::string& file, Fn fn) {
+    return checked(core_of(world), [&](Core& core) {
+        auto outcome = fn(core);
+        return outcome ? std::move(outcome)
+                       : within(fmt::format("cannot {} {}", action, file), outcome.error());
+    });
+}
+
+}  // namespace tabula::detail
