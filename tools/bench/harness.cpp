@@ -15,11 +15,19 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-double time_once(const Side& side) {
+struct Samples {
+    std::vector<double> times;
+    std::vector<double> allocations;
+};
+
+void run_once(const Side& side, Samples& samples) {
     side.prepare();
+    const std::size_t allocations_before = allocations_so_far();
     const Clock::time_point start = Clock::now();
     side.run();
-    return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+    const Clock::time_point end = Clock::now();
+    samples.allocations.push_back(static_cast<double>(allocations_so_far() - allocations_before));
+    samples.times.push_back(std::chrono::duration<double, std::nano>(end - start).count());
 }
 
 }  // namespace
@@ -34,21 +42,23 @@ Figures race(const Side& tabula, const std::vector<Side>& baselines, std::size_t
     constexpr std::size_t most_rounds = 501;
     std::vector<const Side*> sides = {&tabula};
     for (const Side& baseline : baselines) sides.push_back(&baseline);
-    for (const Side* side : sides) time_once(*side);
+    Samples warm_up;
+    for (const Side* side : sides) run_once(*side, warm_up);
 
-    std::vector<std::vector<double>> samples(sides.size());
+    std::vector<Samples> samples(sides.size());
     const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
     for (std::size_t round = 0; round < fewest_rounds || (round < most_rounds && Clock::now() < deadline);
          ++round) {
-        for (std::size_t i = 0; i < sides.size(); ++i) samples[i].push_back(time_once(*sides[i]));
+        for (std::size_t i = 0; i < sides.size(); ++i) run_once(*sides[i], samples[i]);
     }
 
     double best = HUGE_VAL;
     for (std::size_t i = 1; i < sides.size(); ++i) {
         expect_same(tabula.answer(), sides[i]->answer());
-        best = std::min(best, median(samples[i]));
+        best = std::min(best, median(samples[i].times));
     }
-    return {median(samples[0]) / static_cast<double>(units), best / static_cast<double>(units)};
+    return {median(samples[0].times) / static_cast<double>(units), best / static_cast<double>(units),
+            median(samples[0].allocations)};
 }
 
 void expect_same(double tabula, double baseline) {

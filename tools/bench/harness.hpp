@@ -20,6 +20,8 @@ struct Side {
 struct Figures {
     double tabula;
     double baseline;
+    /// How often Tabula's median run took memory from the heap.
+    double allocations = 0;
 };
 
 /// Median nanoseconds for each of the `units` in a run. The baseline is the best of those given.
@@ -31,6 +33,8 @@ void expect_same(double tabula, double baseline);
 
 /// The heap that is in use, with the allocator's own overhead.
 std::size_t heap_bytes();
+/// By the calling thread.
+std::size_t allocations_so_far();
 
 /// 0 to count - 1 in an order that depends only on `seed`.
 std::vector<std::uint32_t> shuffled(std::size_t count, unsigned seed = 1);
@@ -47,6 +51,10 @@ struct Workload {
 inline constexpr double no_target = 0;
 inline constexpr std::size_t million = 1'000'000;
 
+std::vector<Workload> game_loop_workloads();
+std::vector<Workload> game_row_workloads();
+std::vector<Workload> game_relation_workloads();
+std::vector<Workload> game_space_workloads();
 std::vector<Workload> scan_workloads();
 std::vector<Workload> small_world_workloads();
 std::vector<Workload> change_workloads();

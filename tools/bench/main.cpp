@@ -12,9 +12,10 @@ namespace {
 std::vector<bench::Workload> all_workloads() {
     std::vector<bench::Workload> all;
     for (const auto group :
-         {bench::scan_workloads, bench::small_world_workloads, bench::change_workloads,
-          bench::distance_workloads, bench::relation_workloads, bench::sql_workloads, bench::time_workloads,
-          bench::file_workloads, bench::remote_workloads, bench::compile_workloads}) {
+         {bench::game_loop_workloads, bench::game_row_workloads, bench::game_relation_workloads,
+          bench::game_space_workloads, bench::scan_workloads, bench::small_world_workloads,
+          bench::change_workloads, bench::distance_workloads, bench::relation_workloads, bench::sql_workloads,
+          bench::time_workloads, bench::file_workloads, bench::remote_workloads, bench::compile_workloads}) {
         for (const bench::Workload& workload : group()) all.push_back(workload);
     }
     return all;
@@ -29,9 +30,10 @@ void report(const bench::Workload& workload, bench::Figures figures, bool json) 
     } else {
         const bool judged = workload.target != bench::no_target;
         const char* verdict = ratio <= workload.target ? "met" : "MISSED";
-        fmt::print("{:<15}{:>10.4g}{:>10.4g}  {:<13}{:>7.3f}{:>7}  {:<7}{}\n", workload.name, figures.tabula,
-                   figures.baseline, workload.unit, ratio, judged ? fmt::to_string(workload.target) : "",
-                   judged ? verdict : "", workload.baseline);
+        fmt::print("{:<21}{:>10.4g}{:>10.4g}  {:<13}{:>7.3f}{:>7}  {:<7}{:>12}  {}\n", workload.name,
+                   figures.tabula, figures.baseline, workload.unit, ratio,
+                   judged ? fmt::to_string(workload.target) : "", judged ? verdict : "", figures.allocations,
+                   workload.baseline);
     }
     std::fflush(stdout);
 }
@@ -59,8 +61,8 @@ int main(int argc, char** argv) {
     }
 
     if (!json) {
-        fmt::print("{:<15}{:>10}{:>10}  {:<13}{:>7}{:>7}  {:<7}{}\n", "workload", "tabula", "baseline",
-                   "unit", "ratio", "target", "", "against");
+        fmt::print("{:<21}{:>10}{:>10}  {:<13}{:>7}{:>7}  {:<7}{:>12}  {}\n", "workload", "tabula",
+                   "baseline", "unit", "ratio", "target", "", "allocations", "against");
     }
     for (const bench::Workload& workload : workloads) {
         if (!chosen.empty() && std::ranges::find(chosen, workload.name) == chosen.end()) continue;
