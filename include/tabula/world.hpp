@@ -137,9 +137,11 @@ public:
     template <class Row> TABULA_INLINE const Row* find(Entity entity) const {
         static_assert(detail::expect_table<Row>());
         detail::check_read(*hot_, detail::fingerprint<Row>);
-        const detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
-        std::byte* cell = table != nullptr ? table->cell_of(entity, detail::row_stride<Row>) : nullptr;
-        return cell != nullptr ? detail::row_in<Row>(cell) : nullptr;
+        const detail::Page* page = page_with<Row>(entity);
+        if (page == nullptr) return nullptr;
+        const Row* row = detail::row_in<Row>(*page, detail::offset_of(entity.slot()));
+        detail::assume(row != nullptr);
+        return row;
     }
     /// Whether the entity is alive and has a row in this table.
     template <class Row> bool has(Entity entity) const { return find<Row>(entity) != nullptr; }
@@ -149,26 +151,39 @@ public:
         static_assert(detail::expect_table<Row>());
         if constexpr (!detail::is_boxed<Row>) {
             detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
-            if (table != nullptr && table->rules == nullptr && hot_->unguarded() && alive(entity))
-                [[likely]] {
+            if (table != nullptr && hot_->writes_freely(*table) && !hot_->in_hook) [[likely]] {
                 const unsigned offset = detail::offset_of(entity.slot());
-                detail::Page* page = table->page(detail::page_of(entity.slot()));
-                if (page == nullptr || !page->present.has(offset)) {
-                    detail::place(*table, detail::page_of(entity.slot()), offset, row);
-                } else if constexpr (!detail::is_tag<Row>) {
-                    page->dirty = true;
-                    detail::assign_row(*detail::row_in<Row>(*page, offset), row);
+                if (detail::Page* page = table->page_with(entity)) {
+                    page->mark_written();
+                    if constexpr (!detail::is_tag<Row>)
+                        detail::assign_row(*detail::row_in<Row>(*page, offset), row);
+                    return {};
                 }
-                return {};
+                if (hot_->loop_lock == nullptr && alive(entity)) {
+                    detail::place(*table, detail::page_of(entity.slot()), offset, row);
+                    return {};
+                }
             }
         }
         return set_checked(entity, std::move(row));
     }
 
     /// Calls `fn(Row&)` on the entity's row. Fails if it has none.
-    template <class Row, class Fn> Status update(Entity entity, Fn fn) {
+    template <class Row, class Fn> TABULA_INLINE Status update(Entity entity, Fn fn) {
         static_assert(detail::expect_table<Row>());
-        return update_row<Row>(page_with<Row>(entity), entity, detail::offset_of(entity.slot()), fn);
+        static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
+        detail::HotState& hot = *hot_;
+        detail::Table* table = hot.tables.find(detail::fingerprint<Row>);
+        detail::Page* page =
+            table != nullptr && hot.writes_freely(*table) ? table->page_with(entity) : nullptr;
+        if (page == nullptr) [[unlikely]]
+            return update_checked<Row>(entity, std::move(fn));
+        page->mark_written();
+        [[maybe_unused]] Row& row = *detail::row_in<Row>(*page, detail::offset_of(entity.slot()));
+        const detail::Term term = detail::term_to_write(table);
+        const detail::FreeWriteLock lock(hot, term);
+        if constexpr (std::is_invocable_v<Fn&, Row&>) fn(row);
+        return {};
     }
 
     /// Removing a row that a live entity lacks does nothing.
@@ -202,8 +217,9 @@ public:
     template <detail::SingletonRow Row> Status set(Row row) { return set_checked(Entity{}, std::move(row)); }
     /// Calls `fn(Row&)` on the singleton's row.
     template <detail::SingletonRow Row, class Fn> Status update(Fn fn) {
+        static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
         if (Status defined = define<Row>(); detail::failed(defined)) return defined;
-        return update_row<Row>(singleton_page<Row>(), Entity{}, 0, fn);
+        return update_checked<Row>(Entity{}, std::move(fn));
     }
 
     // Rows by name, for any table. With a singleton, pass a null entity.
@@ -386,16 +402,16 @@ private:
         return detail::set_row(*hot_, entity, detail::typed(row));
     }
 
-    template <class Row, class Fn>
-    Status update_row(detail::Page* page, Entity entity, unsigned offset, Fn& fn) {
-        static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
+    template <class Row, class Fn> TABULA_NOINLINE Status update_checked(Entity entity, Fn fn) {
+        detail::Page* page = detail::SingletonRow<Row> ? singleton_page<Row>() : page_with<Row>(entity);
         if (page == nullptr) return detail::missing_row(*hot_, entity, detail::declaration<Row>.name.text);
-        const detail::Term term{hot_->tables.find(detail::fingerprint<Row>), detail::Role::required, true,
-                                true, false};
+        const detail::Term term = detail::term_to_write(hot_->tables.find(detail::fingerprint<Row>));
         if (Status allowed = detail::admit(*hot_, &term, 1); detail::failed(allowed)) return allowed;
+        const std::uint32_t slot = entity ? entity.slot() : 0;
         detail::LoopLock lock(*hot_, &term, 1);
-        detail::before_write(*hot_, *term.table, *page, entity ? entity.slot() : 0);
-        if constexpr (std::is_invocable_v<Fn&, Row&>) fn(*detail::row_in<Row>(*page, offset));
+        detail::before_write(*hot_, *term.table, *page, slot);
+        if constexpr (std::is_invocable_v<Fn&, Row&>)
+            fn(*detail::row_in<Row>(*page, detail::offset_of(slot)));
         return lock.end();
     }
 

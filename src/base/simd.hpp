@@ -28,6 +28,11 @@ template <class Fn> TABULA_INLINE void in_blocks(std::size_t count, Fn fn) {
     for (std::size_t i = 0; i < count % block; ++i) fn(first + i);
 }
 
+/// Calls `fn(position)` for each bit that is set, from the lowest up.
+template <class Fn> TABULA_INLINE void each_bit(std::uint64_t bits, Fn fn) {
+    for (; bits != 0; bits &= bits - 1) fn(lowest_bit(bits));
+}
+
 template <class T> struct Four {
     std::array<T, 4> lanes;
 

@@ -24,7 +24,7 @@ bool Loop::next_page() {
     for (const Term& term : terms()) {
         Page* const found = *page++;
         if (!term.writes || found == nullptr) continue;
-        found->dirty = true;
+        found->mark_written();
         if (term.table->rules != nullptr || hot_.scopes != 0)
             hand_out_rows(live_store_of(hot_), *term.table, join_.index(), mask());
     }

@@ -109,7 +109,7 @@ Status Cascade::mend(const Reference& reference, std::uint32_t referrer) {
         if (reach_ == Reach::everything) {
             live_.journal.written(table, referrer);
         } else {
-            table.page(page_of(referrer))->dirty = true;
+            table.page(page_of(referrer))->mark_written();
             table.rules->upkeep.sync(referrer);
         }
     }

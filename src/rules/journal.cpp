@@ -91,7 +91,7 @@ void Journal::end_outermost_scope() {
 }
 
 Status Journal::atomically(FunctionRef<Status()> body, bool defers) {
-    if (in_hook_)
+    if (live_.in_hook)
         return fail(ErrorCode::busy, "a hook cannot change the world; queue the change in Commands");
     const Scope scope = begin(defers);
     Finally undone([&] { roll_back(scope); });
@@ -136,7 +136,7 @@ void Journal::remember(Table& table, std::uint32_t slot) {
 }
 
 void Journal::written(Table& table, std::uint32_t slot) {
-    table.page(page_of(slot))->dirty = true;
+    table.page(page_of(slot))->mark_written();
     if (table.rules == nullptr) return;
     if (!is_read(thread_, table)) return sync(*table.rules, slot);
     note_handed_out(*table.rules);
@@ -179,7 +179,7 @@ void Journal::exchange_drafts(const RowsDrafted& drafted) {
     void* const spare = schema.trivial ? nullptr : stash(schema);
     each_stretch(*drafted.table, drafted.slots(), [&](std::size_t first, std::byte* rows, std::size_t count) {
         std::byte* drafts = drafted.rows + first * schema.size;
-        drafted.table->page(page_of(drafted.slots()[first]))->dirty = true;
+        drafted.table->page(page_of(drafted.slots()[first]))->mark_written();
         if (schema.trivial)
             return in_blocks(count * schema.size, [=](std::size_t i) { std::swap(rows[i], drafts[i]); });
         for (; count != 0; --count, rows += schema.size, drafts += schema.size) {
@@ -239,13 +239,13 @@ void Journal::undo(const RowReplaced& replaced) {
     Table& table = *replaced.table;
     if (replaced.origin != nullptr) table.schema().assign(replaced.origin, table.find(replaced.slot));
     table.schema().assign(table.find(replaced.slot), replaced.old_row);
-    table.page(page_of(replaced.slot))->dirty = true;
+    table.page(page_of(replaced.slot))->mark_written();
     if (table.rules != nullptr) unwritten(*table.rules, replaced.slot);
 }
 
 void Journal::undo(const RowRemoved& removed) {
     removed.table->insert(removed.slot, removed.old_row);
-    removed.table->page(page_of(removed.slot))->dirty = true;
+    removed.table->page(page_of(removed.slot))->mark_written();
     if (removed.table->rules != nullptr) removed.table->rules->upkeep.sync(removed.slot);
 }
 
@@ -274,8 +274,8 @@ void Journal::forget() {
 
 template <class Fn> void Journal::as_hook(Fn fn) {
     const LoopLock guard(live_, nullptr, 0);
-    in_hook_ = true;
-    const Finally ended([&] { in_hook_ = telling_of_removal_ = false; });
+    live_.in_hook = true;
+    const Finally ended([&] { live_.in_hook = telling_of_removal_ = false; });
     fn();
 }
 
@@ -344,7 +344,7 @@ void Journal::note_handed_out(Rules& rules) {
 
 unsigned Journal::loop_depth() const {
     unsigned depth = 0;
-    for (const LoopLock* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer()) ++depth;
+    for (const LoopLink* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer()) ++depth;
     return depth;
 }
 
@@ -369,7 +369,7 @@ void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
 
 void Journal::put_back_old_cells() {
     for (const auto& [table, slot, column, value] : old_cells_) {
-        table->page(page_of(slot))->dirty = true;
+        table->page(page_of(slot))->mark_written();
         column->ops->assign(table->find(slot) + column->offset, value);
         table->rules->upkeep.sync(slot);
     }

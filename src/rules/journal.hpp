@@ -130,7 +130,6 @@ private:
     Arena memory_;
     unsigned deferring_ = 0;
     bool refusing_ = false;
-    bool in_hook_ = false;
     bool telling_of_removal_ = false;
     std::vector<Event> events_;
 

@@ -22,7 +22,7 @@ Error out_of_keys(const Keys& keys) {
 }  // namespace
 
 bool is_read(const ThreadState& thread, const Table& table) {
-    for (const LoopLock* lock = thread.loop_lock; lock != nullptr; lock = lock->outer()) {
+    for (const LoopLink* lock = thread.loop_lock; lock != nullptr; lock = lock->outer()) {
         if (std::ranges::find(lock->terms(), &table, &Term::table) != lock->terms().end()) return true;
     }
     return false;
@@ -36,7 +36,7 @@ Status check_not_read(const LiveStore& live, const Table& table) {
 }
 
 Status check_idle(const LiveStore& live, std::string_view action) {
-    for (const LoopLock* lock = live.loop_lock; lock != nullptr; lock = lock->outer()) {
+    for (const LoopLink* lock = live.loop_lock; lock != nullptr; lock = lock->outer()) {
         if (lock->terms().size() == 1 && lock->terms()[0].table->schema().singleton) continue;
         return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
     }
@@ -187,7 +187,7 @@ Status missing_row(HotState& hot, Entity entity, std::string_view table) {
 void hand_out_row(HotState& hot, Table& table, std::uint32_t slot) {
     LiveStore& live = live_store_of(hot);
     if (live.scopes != 0) live.journal.remember(table, slot);
-    table.page(page_of(slot))->dirty = true;
+    table.page(page_of(slot))->mark_written();
     if (table.rules != nullptr)
         thread_state_of(live).workspace->journal.hand_to_loop(*table.rules, RowOrPage::row(slot));
 }

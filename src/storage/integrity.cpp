@@ -31,7 +31,6 @@ const char* key_page_fault(Keys& all, const KeyPage& keys) {
     for (unsigned offset = 0; offset < page_slots; ++offset) {
         const std::uint32_t state = keys.state(offset);
         alive += state < KeyPage::dead ? 1 : 0;
-        if (all.alive(keys.entity(offset)) != (state < KeyPage::dead)) return "summary";
         if (keys.free.has(offset) != (state >= KeyPage::dead && state != KeyPage::retired))
             return "free slots";
     }
@@ -60,8 +59,8 @@ const char* layout_fault(Table& table, std::uint32_t index, const Page& page) {
         ++rank;
     });
     if (fault != nullptr) return fault;
-    return page.dirty || is_current(hash_page(table.schema(), page), page.hash, table.copy_of(index),
-                                    table.schema())
+    return page.is_dirty() || is_current(hash_page(table.schema(), page), page.hash, table.copy_of(index),
+                                         table.schema())
                ? nullptr
                : "hash or copy (a write was missed)";
 }
@@ -73,11 +72,6 @@ const char* page_fault(const Store& store, Table& table, std::uint32_t index, co
             return "key page";
         for (unsigned word = 0; word < page_words; ++word) {
             if ((page.present.bits[word] & ~keys->alive[word]) != 0) return "keys (a row of a dead one)";
-        }
-        for (unsigned offset = 0; offset < page_slots; ++offset) {
-            const std::byte* cell =
-                page.present.has(offset) ? page.cells + page.position(offset) * table.stride() : nullptr;
-            if (table.cell_of(keys->entity(offset), table.stride()) != cell) return "summary";
         }
         if (std::ranges::count(keys->residents, &table, &KeyPage::Resident::table) != 1)
             return "key page's list";

@@ -80,7 +80,6 @@ void Keys::release(KeyPage& keys, unsigned offset, std::uint32_t state) {
     set_generation(keys, offset, state & ~KeyPage::dead);
     keys.alive[offset / 64] &= ~(std::uint64_t{1} << (offset % 64));
     keys.dirty = true;
-    full_[keys.index] = nullptr;
     --size_;
     if (state != KeyPage::retired) {
         if (keys.free.words == 0) reopen(keys);
@@ -105,7 +104,6 @@ void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape&
         ++keys.count;
     }
     size_ += keys.count;
-    if (keys.count == page_slots) full_[index] = keys.generations;
     if (keys.free.words != 0) find_free(keys);
     if (keys.count != 0) {
         assign(keys, shape);
@@ -140,7 +138,6 @@ void Keys::overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& 
     keys.free = from.free;
     keys.lowest_free = from.lowest_free;
     keys.shape = nullptr;
-    full_[index] = keys.count == page_slots ? keys.generations : nullptr;
     keys.free.words != 0 ? vacant_.insert(index) : vacant_.erase(index);
     if (from.shape != nullptr) assign(keys, kept != nullptr ? *kept : shape(from.shape->tables));
     keys.dirty = false;
@@ -150,7 +147,6 @@ void Keys::overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& 
 
 void Keys::swap(Keys& other) noexcept {
     std::swap(pages_, other.pages_);
-    std::swap(full_, other.full_);
     std::swap(copies_, other.copies_);
     std::swap(page_count_, other.page_count_);
     std::swap(size_, other.size_);
@@ -179,7 +175,6 @@ void Keys::set_generation(KeyPage& keys, unsigned offset, std::uint32_t generati
 KeyPage& Keys::make_page(std::uint32_t index) {
     for (; page_count_ <= index; ++page_count_) {
         pages_.push_back(nullptr);
-        full_.push_back(nullptr);
         vacant_.insert(page_count_);
     }
     if (pages_[index] == nullptr) {
@@ -199,7 +194,6 @@ void Keys::assign(KeyPage& keys, Shape& shape) {
 }
 
 void Keys::find_free(KeyPage& keys) {
-    if (keys.count == page_slots) full_[keys.index] = keys.generations;
     if (keys.free.words == 0) return close(keys);
     keys.lowest_free = keys.free.first();
 }

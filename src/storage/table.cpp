@@ -8,6 +8,7 @@
 #include "base/memory.hpp"
 #include "base/simd.hpp"
 #include "catalog/schema.hpp"
+#include "storage/offsets.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -15,8 +16,12 @@ namespace {
 constexpr unsigned smallest_capacity = 4;
 
 /// A page is direct if it fills one in so many of the cells that it would need. It keeps its layout down
-/// to half of that, so that a count near the edge does not thrash. Small rows waste little.
-constexpr unsigned direct_fill(std::size_t stride) { return stride <= 8 ? 16 : stride <= 16 ? 8 : 4; }
+/// to half of that, so that a count near the edge does not thrash. Small rows waste little, and so do a few
+/// pages of them.
+constexpr unsigned direct_fill(std::size_t stride, std::uint32_t pages) {
+    constexpr std::uint32_t few_pages = 16;
+    return stride > 16 ? 4 : (stride <= 8 ? 16 : 8) * (pages <= few_pages ? 4 : 1);
+}
 
 /// 4, 16, 64 or 256: packed pages are small, and moving one costs more than its slack.
 constexpr unsigned packed_capacity(unsigned count) {
@@ -51,6 +56,16 @@ bool share_a_page(std::span<const std::uint32_t> slots) {
     return differing < page_slots;
 }
 
+template <bool ToWrite>
+void locate_each(Page* const* directory, std::size_t stride, std::span<const std::uint32_t> slots,
+                 std::byte** rows) {
+    for (const std::uint32_t slot : slots) {
+        Page& page = *directory[page_of(slot)];
+        prefetch(*rows++ = page.cells + page.position(offset_of(slot)) * stride);
+        if constexpr (ToWrite) page.mark_written();
+    }
+}
+
 }  // namespace
 
 Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator)
@@ -70,8 +85,7 @@ Table::~Table() { clear(); }
 
 std::size_t Table::bytes() const {
     std::size_t total = headers_.bytes() + full_cells_.bytes() + small_cells_.bytes() +
-                        pages_.capacity() * sizeof(void*) + full_.capacity() * sizeof(FullPage) +
-                        (boxed_ ? size_ * schema_->size : 0);
+                        pages_.capacity() * sizeof(void*) + (boxed_ ? size_ * schema_->size : 0);
     for (const Page* page : pages_) {
         if (page != nullptr && page->capacity != page_slots && page->capacity != smallest_capacity)
             total += std::size_t{page->capacity} * stride_;
@@ -86,6 +100,13 @@ unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows)
         return static_cast<unsigned>(out - rows);
     }
     const std::size_t stride = stride_;
+    if (!page->packed && !boxed_ && page->count != page_slots && page->present.covers(mask)) {
+        const OffsetList offsets(mask);
+        in_blocks(offsets.size(),
+                  [=, cells = page->cells, from = offsets.begin(), size = static_cast<std::uint16_t>(stride)](
+                      std::size_t i) { rows[i] = cells + std::uint32_t{from[i]} * size; });
+        return static_cast<unsigned>(offsets.size());
+    }
     for (std::uint32_t left = mask.words; left != 0; left &= left - 1) {
         const unsigned word = lowest_bit(left);
         const std::uint64_t present = page->present.bits[word];
@@ -125,21 +146,21 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
     // The next call most likely takes the slots that follow.
     for (std::size_t i = 0; i < count; i += 16) prefetch(slots.data() + count, i * sizeof(std::uint32_t));
     if (!all_there || boxed_) {
-        for (std::size_t i = 0; i < count; ++i) prefetch(rows[i] = find(slots[i]));
+        for (std::size_t i = 0; i < count; ++i) {
+            prefetch(rows[i] = find(slots[i]));
+            if (to_write && rows[i] != nullptr) directory[page_of(slots[i])]->mark_written();
+        }
     } else if (Page& first = *directory[page_of(slots[0])]; !first.packed && share_a_page(slots)) {
-        std::byte* const cells = first.cells;
-        in_blocks(count, [=](std::size_t i) { rows[i] = cells + std::size_t{offset_of(slots[i])} * stride; });
-        if (to_write) first.dirty = true;
-        return;
-    } else {
-        in_blocks(count, [=](std::size_t i) {
-            const Page& found = *directory[page_of(slots[i])];
-            prefetch(rows[i] = found.cells + found.position(offset_of(slots[i])) * stride);
+        const auto size =
+            static_cast<std::uint16_t>(stride);  // so that the compiler multiplies several at once
+        in_blocks(count, [=, cells = first.cells](std::size_t i) {
+            rows[i] = cells + std::uint32_t{static_cast<std::uint16_t>(offset_of(slots[i]))} * size;
         });
-    }
-    for (std::size_t i = 0; to_write && i < count; ++i) {
-        if (rows[i] != nullptr && !directory[page_of(slots[i])]->dirty)
-            directory[page_of(slots[i])]->dirty = true;
+        if (to_write) first.mark_written();
+    } else if (to_write) {
+        locate_each<true>(directory, stride, slots, rows);
+    } else {
+        locate_each<false>(directory, stride, slots, rows);
     }
 }
 
@@ -169,7 +190,6 @@ void Table::overwrite(std::uint32_t index, const Page* source) {
         destroy_rows(*found);
         size_ -= found->count;
         if (source == nullptr) return free_page(*found, index);
-        if (index < full_limit_) full_[index] = {};
     }
     if (source == nullptr) return;
     Page& page = found != nullptr ? *found : make_page(index);
@@ -180,7 +200,7 @@ void Table::overwrite(std::uint32_t index, const Page* source) {
     const Page old = std::exchange(page, *source);
     page.cells = old.cells;
     page.generations = old.generations;
-    page.dirty = true;
+    page.mark_written();
     if (moves_as_bytes_) {
         std::memcpy(page.cells, source->cells, page.cells_in_use() * stride_);
     } else {
@@ -190,7 +210,6 @@ void Table::overwrite(std::uint32_t index, const Page* source) {
         });
     }
     size_ += page.count;
-    if (page.count == page_slots) note_full(page, index);
 }
 
 void Table::borrow(std::uint32_t index, const Page& page) {
@@ -215,9 +234,7 @@ void Table::free_all() {
     clear();
     directory_ = nullptr;
     page_limit_ = 0;
-    full_limit_ = 0;
     occupied_ = PageSet();
-    full_ = std::vector<FullPage>();
     pages_ = std::vector<Page*>();
     copies_ = std::vector<std::weak_ptr<const PageCopy>>();
 }
@@ -229,9 +246,7 @@ void Table::swap_rows(Table& other) noexcept {
     std::swap(occupied_count_, other.occupied_count_);
     std::swap(occupied_, other.occupied_);
     std::swap(pages_, other.pages_);
-    std::swap(full_, other.full_);
     std::swap(copies_, other.copies_);
-    std::swap(full_limit_, other.full_limit_);
     headers_.swap(other.headers_);
     full_cells_.swap(other.full_cells_);
     small_cells_.swap(other.small_cells_);
@@ -244,12 +259,6 @@ void Table::rejoin(const Table& former) {
             if (resident.table == &former) resident.table = this;
         }
     }
-}
-
-void Table::note_full(const Page& page, std::uint32_t index) {
-    full_limit_ = std::max(full_limit_, index + 1);
-    full_.resize(full_limit_);
-    full_[index] = {page.cells, page.generations};
 }
 
 std::byte* Table::make_room(std::uint32_t slot) {
@@ -268,13 +277,12 @@ std::byte* Table::make_room(std::uint32_t slot) {
         shift_counts(page, offset, 1);
         relocate(cell + stride_, cell, page.count - position);
     }
-    enter(page, page_of(slot), offset);
+    enter(page, offset);
     return cell;
 }
 
 void Table::close_gap(Page& page, std::uint32_t slot) {
     const unsigned offset = offset_of(slot);
-    if (page.count == page_slots) full_[page_of(slot)] = {};
     leave(page, offset);
     if (page.count == 0) return free_page(page, page_of(slot));
     if (page.packed) {
@@ -325,7 +333,6 @@ void Table::free_page(Page& page, std::uint32_t index) {
         std::erase_if(keys_->page(index)->residents,
                       [&](const KeyPage::Resident& resident) { return resident.page == &page; });
     }
-    if (index < full_limit_) full_[index] = {};
     free_cells(page);
     headers_.give(&page);
 }
@@ -333,7 +340,8 @@ void Table::free_page(Page& page, std::uint32_t index) {
 /// Moves the page's rows to new cells that suit `count` rows up to the offset `highest`.
 void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     const unsigned span = std::bit_ceil(std::max(highest + 1, smallest_capacity));
-    const bool packed = count * direct_fill(stride_) < span;
+    const unsigned fill = direct_fill(stride_, occupied_count_);
+    const bool packed = count * fill < span;
     const unsigned capacity = packed ? packed_capacity(count) : span;
     const std::size_t stride = stride_;
     std::byte* const cells = take_cells(capacity);
@@ -354,7 +362,7 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
     free_cells(page);
     page.cells = cells;
     page.capacity = static_cast<std::uint16_t>(capacity);
-    page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 16 : 2 * direct_fill(stride))));
+    page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 16 : 2 * fill)));
     page.packed = packed;
 }
 

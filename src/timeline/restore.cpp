@@ -78,7 +78,7 @@ private:
             drop_pages_before(copy->index);
             if (current == copy->index) {
                 current = table.occupied().next(current + 1);
-                if (!table.page(copy->index)->dirty && is_same_copy(table.copy_of(copy->index), copy))
+                if (!table.page(copy->index)->is_dirty() && is_same_copy(table.copy_of(copy->index), copy))
                     continue;
             }
             pages_.push_back({&table, copy->index, &copy, nullptr});
@@ -167,7 +167,7 @@ private:
         table.overwrite(index, replacement.spare != nullptr ? &replacement.spare->page : &copy.page);
         if (replacement.spare != nullptr) replacement.spare->abandon_rows();
         Page& page = *table.page(index);
-        page.dirty = false;
+        page.mark_clean();
         page.hash = copy.hash.load(std::memory_order_relaxed);
         table.copy_of(index) = *replacement.copy;
         if (table.rules == nullptr) return;

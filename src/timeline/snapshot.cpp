@@ -27,7 +27,7 @@ Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
     if (failed(live.check_alone())) return taken;
     const Zone zone(live.profiler, "snapshot");
     bool writing = false;
-    for (const LoopLock* loop = live.loop_lock; loop != nullptr; loop = loop->outer())
+    for (const LoopLink* loop = live.loop_lock; loop != nullptr; loop = loop->outer())
         writing = writing || std::ranges::any_of(loop->terms(), &Term::writes);
     const char* unfinished = writing               ? "it was taken inside a loop or callback that writes"
                              : live.scopes != 0    ? "it was taken inside a transaction"

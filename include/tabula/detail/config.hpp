@@ -23,9 +23,14 @@
 #if defined(__GNUC__)
 // Inlined even at -O0, which keeps a debug build's loops free of calls.
 #define TABULA_INLINE [[gnu::always_inline]] inline
+#define TABULA_NOINLINE [[gnu::noinline]]
+// It writes nothing, so a call of it keeps nothing from being lifted out of a loop.
+#define TABULA_PURE [[gnu::pure]]
 #define TABULA_COLD [[gnu::cold, gnu::noinline]]
 #else
 #define TABULA_INLINE __forceinline
+#define TABULA_NOINLINE __declspec(noinline)
+#define TABULA_PURE
 #define TABULA_COLD __declspec(noinline)
 #endif
 
@@ -62,6 +67,13 @@ TABULA_INLINE constexpr unsigned lowest_bit(std::uint64_t word) {
     return static_cast<unsigned>(__builtin_ctzll(word));
 #else
     return static_cast<unsigned>(std::countr_zero(word));
+#endif
+}
+
+/// Spares the caller a test of what is sure to hold.
+TABULA_INLINE void assume([[maybe_unused]] bool holds) {
+#if defined(__GNUC__)
+    if (!holds) __builtin_unreachable();
 #endif
 }
 

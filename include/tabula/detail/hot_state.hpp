@@ -16,7 +16,7 @@
 
 namespace tabula::detail {
 
-class LoopLock;
+class LoopLink;
 class JobRunner;
 struct Workspace;
 
@@ -26,31 +26,39 @@ struct Recipe {
     std::vector<Table*> tables;
     /// Whether none of the tables has rules.
     bool plain = true;
+    /// If so, moving the rows may throw.
+    bool has_boxed_rows = false;
 };
 
 /// One thread's loops in a world. The world has one of its own, and so has each job.
 struct ThreadState {
     /// The innermost loop or callback that holds rows, or null.
-    LoopLock* loop_lock = nullptr;
+    LoopLink* loop_lock = nullptr;
     /// Whether a loop may have written columns that are indexed or constrained.
     bool unsettled = false;
     Workspace* workspace = nullptr;
 };
 
 struct HotState : ThreadState {
-    TypeMap<Table> tables;
-    TypeMap<Recipe> recipes;
-    /// The hash indexes on one integer column, by `column_key`.
-    TypeMap<const HashGroups> integer_indexes;
     Keys* keys = nullptr;
     Table* inactive = nullptr;
     /// Set while jobs may be running. The world's own thread state then waits inside a LoopLock.
     JobRunner* running_jobs = nullptr;
     /// How many transactions, statements and the like are open. While any is, every change is journalled.
     unsigned scopes = 0;
+    /// Whether a hook is running, which must not change the world.
+    bool in_hook = false;
+    TypeMap<Table> tables;
+    TypeMap<Recipe> recipes;
+    /// The hash indexes on one integer column, by `column_key`.
+    TypeMap<const HashGroups> integer_indexes;
 
     /// Whether a change needs no checks beyond those that the inline paths make.
     TABULA_INLINE bool unguarded() const { return loop_lock == nullptr && scopes == 0; }
+    /// Whether the rows that the table has can be written without telling anyone, even inside a loop.
+    TABULA_INLINE bool writes_freely(const Table& table) const {
+        return table.rules == nullptr && scopes == 0 && running_jobs == nullptr;
+    }
 };
 
 TABULA_API ThreadState& state_of_job(HotState& hot);
@@ -80,39 +88,58 @@ TABULA_API Status settle(ThreadState& thread);
 TABULA_API void hand_out_row(HotState& hot, Table& table, std::uint32_t slot);
 
 TABULA_INLINE void before_write(HotState& hot, Table& table, Page& page, std::uint32_t slot) {
-    page.dirty = true;
+    page.mark_written();
     if (table.rules != nullptr || hot.scopes != 0) hand_out_row(hot, table, slot);
 }
 
-/// While it lives, adding rows to these tables or removing rows from them is refused.
-class LoopLock {
+/// A link in a thread's list of running loops. Adding rows to their tables, or removing rows, is refused.
+class LoopLink {
+public:
+    LoopLink(const LoopLink&) = delete;
+    LoopLink& operator=(const LoopLink&) = delete;
+
+    const LoopLink* outer() const { return outer_; }
+    std::span<const Term> terms() const { return {terms_, count_}; }
+
+protected:
+    TABULA_INLINE LoopLink(ThreadState& thread, const Term* terms, unsigned count)
+        : thread_(thread), outer_(thread.loop_lock), terms_(terms), count_(count) {
+        thread.loop_lock = this;
+    }
+    ~LoopLink() = default;
+    TABULA_INLINE void unlink() { thread_.loop_lock = outer_; }
+
+    ThreadState& thread_;
+
+private:
+    LoopLink* outer_;
+    const Term* terms_;
+    unsigned count_;
+};
+
+/// It holds any tables, on any thread, and at its end settles what was written to them.
+class LoopLock : public LoopLink {
 public:
     TABULA_INLINE LoopLock(HotState& hot, const Term* terms, unsigned count)
-        : hot_(hot), thread_(thread_state_of(hot)), outer_(thread_.loop_lock), terms_(terms), count_(count) {
-        thread_.loop_lock = this;
-    }
-    LoopLock(const LoopLock&) = delete;
-    LoopLock& operator=(const LoopLock&) = delete;
+        : LoopLink(thread_state_of(hot), terms, count), hot_(hot) {}
     TABULA_INLINE ~LoopLock() {
         if (thread_.loop_lock == this) end();  // an error goes to the handler
     }
 
     TABULA_INLINE Status end() {
-        thread_.loop_lock = outer_;
+        unlink();
         return thread_.unsettled ? settle(thread_) : Status{};
     }
 
-    const LoopLock* outer() const { return outer_; }
-    std::span<const Term> terms() const { return {terms_, count_}; }
-
 protected:
     HotState& hot_;
-    ThreadState& thread_;
+};
 
-private:
-    LoopLock* outer_;
-    const Term* terms_;
-    unsigned count_;
+/// It holds one table that is written freely. Around a callback that calls nothing, it compiles to nothing.
+class FreeWriteLock : LoopLink {
+public:
+    TABULA_INLINE FreeWriteLock(HotState& hot, const Term& term) : LoopLink(hot, &term, 1) {}
+    TABULA_INLINE ~FreeWriteLock() { unlink(); }
 };
 
 /// A row that the caller owns, and that the core may move from.

@@ -46,11 +46,8 @@ public:
     std::size_t size() const { return size_; }
 
     TABULA_INLINE bool alive(Entity entity) const {
-        const std::uint32_t index = page_of(entity.slot());
-        if (index >= page_count_) return false;
-        if (const std::uint32_t* generations = full_[index])
-            return generations[offset_of(entity.slot())] == entity.generation();
-        return pages_[index] != nullptr && pages_[index]->holds(entity);
+        const KeyPage* keys = page(page_of(entity.slot()));
+        return keys != nullptr && keys->holds(entity);
     }
     /// The slot must be alive.
     Entity entity(std::uint32_t slot) const { return pages_[page_of(slot)]->entity(offset_of(slot)); }
@@ -122,9 +119,6 @@ private:
     TABULA_API static void reopen(KeyPage& keys);
 
     std::vector<KeyPage*> pages_;
-    /// The generations of each page whose slots are all alive, or null. It spares a look-up the page's
-    /// header.
-    std::vector<const std::uint32_t*> full_;
     std::vector<std::weak_ptr<const KeyCopy>> copies_;
     std::uint32_t page_count_ = 0;
     std::uint32_t max_pages_;

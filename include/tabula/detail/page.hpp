@@ -12,6 +12,8 @@ namespace tabula::detail {
 
 inline constexpr unsigned page_slots = 1024;
 inline constexpr unsigned page_words = page_slots / 64;
+/// How many more places than offsets a list of them needs, since it is written eight at a time.
+inline constexpr unsigned offsets_slack = 8;
 inline constexpr std::uint32_t no_page = 0xFFFFFFFF;
 
 TABULA_INLINE constexpr std::uint32_t page_of(std::uint32_t slot) { return slot / page_slots; }
@@ -50,6 +52,18 @@ struct PageMask {
             missing |= other.bits[lowest_bit(left)] & ~bits[lowest_bit(left)];
         }
         return missing == 0;
+    }
+    /// It compares only the words that are valid.
+    bool operator==(const PageMask& other) const {
+        if (words != other.words) return false;
+        std::uint64_t differing = 0;
+        if (words == (1U << page_words) - 1) {
+            for (unsigned word = 0; word < page_words; ++word) differing |= bits[word] ^ other.bits[word];
+        } else {
+            for (std::uint32_t left = words; left != 0; left &= left - 1)
+                differing |= bits[lowest_bit(left)] ^ other.bits[lowest_bit(left)];
+        }
+        return differing == 0;
     }
     unsigned count() const {
         unsigned total = 0;
@@ -118,7 +132,7 @@ struct KeyPage {
     /// The first of `free`, kept so that a spawn need not wait for a search.
     std::uint32_t lowest_free = 0;
     std::uint16_t count = 0;
-    /// This and `hash` are as in Page.
+    /// Written since note was last taken, so that its `hash` and its latest copy no longer hold.
     bool dirty = true;
     bool owns_generations = false;
     /// The tables with rows here, in an order that depends on their names alone.
@@ -135,7 +149,7 @@ struct KeyPage {
     }
     TABULA_INLINE bool holds(Entity entity) const {
         const unsigned offset = offset_of(entity.slot());
-        return (count == page_slots || is_alive(offset)) && generations[offset] == entity.generation();
+        return is_alive(offset) && generations[offset] == entity.generation();
     }
     std::uint32_t state(unsigned offset) const { return generations[offset] | (is_alive(offset) ? 0 : dead); }
     /// The slot must be alive.
@@ -146,6 +160,9 @@ struct KeyPage {
 
 /// A page is direct (a row sits at its offset) or packed (the rows sit side by side, in slot order).
 struct Page {
+    static constexpr std::uint8_t by_table = 1;
+    static constexpr std::uint8_t by_views = 2;
+
     std::byte* cells = nullptr;
     /// The same as its key page's.
     const std::uint32_t* generations = first_generations;
@@ -154,17 +171,29 @@ struct Page {
     /// With fewer rows than this the page is laid out anew.
     std::uint16_t floor = 1;
     bool packed = false;
-    /// Written since its table last took note, so that its hash and its latest copy no longer hold.
-    bool dirty = true;
+    /// Who has yet to take note of a write.
+    std::uint8_t unnoted = by_table | by_views;
     /// Every word is valid.
     PageMask present = {};
     /// In a packed page, which has at most 256 rows, the number in the words before each word.
     std::uint8_t before[page_words] = {};
     /// Zero if it is not known.
     std::uint64_t hash = 0;
+    /// When a view last took note of a write, by the world's `WriteClock`.
+    std::uint64_t stamp = 0;
 
-    /// A full page answers without reading its bitmap, which lies in other cache lines.
-    TABULA_INLINE bool has(unsigned offset) const { return count == page_slots || present.has(offset); }
+    TABULA_INLINE void mark_written() { unnoted = by_table | by_views; }
+    /// Whether it has been written since its table last took note, so that its hash and its latest copy no
+    /// longer hold.
+    bool is_dirty() const { return (unnoted & by_table) != 0; }
+    void mark_clean() { unnoted &= by_views; }
+
+    TABULA_INLINE bool has(unsigned offset) const { return present.has(offset); }
+    /// Whether the entity, whose slot lies in this page, is alive and has a row here.
+    TABULA_INLINE bool holds(Entity entity) const {
+        const unsigned offset = offset_of(entity.slot());
+        return has(offset) && generations[offset] == entity.generation();
+    }
 
     /// Up to its last row.
     std::size_t cells_in_use() const { return position(present.last()) + 1; }
@@ -173,8 +202,7 @@ struct Page {
     TABULA_INLINE std::size_t position(unsigned offset) const {
         if (!packed) [[likely]]
             return offset;
-        const std::uint64_t below = (std::uint64_t{1} << (offset % 64)) - 1;
-        return before[offset / 64] + count_bits(present.bits[offset / 64] & below);
+        return before[offset / 64] + count_bits(present.bits[offset / 64] << 1 << (~offset % 64));
     }
 };
 

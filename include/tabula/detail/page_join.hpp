@@ -24,10 +24,16 @@ inline Term term_to_read(Table* table, Role role = Role::required) {
     return {.table = table, .role = role, .reads = true, .writes = false, .starts_side = false};
 }
 
+TABULA_INLINE Term term_to_write(Table* table) {
+    return {.table = table, .role = Role::required, .reads = true, .writes = true, .starts_side = false};
+}
+
 /// A join on the key: walks the pages in order, and gives the matching offsets of each.
 class PageJoin {
 public:
-    /// At least one term is required. `pages` has room for one page a term. Both must outlive the join.
+    /// There are at most 64 terms, and at least one is required. `pages` has room for one page a term, where
+    /// it keeps those of the terms that are not excluded. Both must outlive the join, and no row may come or
+    /// go.
     TABULA_API PageJoin(const Term* terms, unsigned count, Page** pages);
 
     /// Moves to the next page that has a match.
@@ -46,11 +52,16 @@ public:
     TABULA_INLINE PageMask& mask() { return mask_; }
 
 private:
+    bool find_candidates();
+
     const Term* terms_;
     Page** pages_;
     const PageSet* driver_ = nullptr;
     std::uint64_t candidates_ = 0;
-    unsigned count_;
+    /// A bit for each term. An excluded table that is empty has none.
+    std::uint64_t required_ = 0;
+    std::uint64_t optional_ = 0;
+    std::uint64_t excluded_ = 0;
     std::uint32_t next_word_ = 0;
     std::uint32_t index_ = 0;
     PageMask mask_;

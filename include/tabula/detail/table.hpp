@@ -53,20 +53,7 @@ public:
     /// The page with this entity's row, or null if it has none or is dead.
     TABULA_INLINE Page* page_with(Entity entity) const {
         Page* found = page(page_of(entity.slot()));
-        if (found == nullptr || !found->has(offset_of(entity.slot()))) return nullptr;
-        return found->generations[offset_of(entity.slot())] == entity.generation() ? found : nullptr;
-    }
-
-    /// The cell of this entity's row, or null if it has none or is dead. `stride` is `stride()`.
-    TABULA_INLINE std::byte* cell_of(Entity entity, std::size_t stride) const {
-        const std::uint32_t index = page_of(entity.slot());
-        const unsigned offset = offset_of(entity.slot());
-        if (index < full_limit_ && full_[index].cells != nullptr)
-            return full_[index].generations[offset] == entity.generation()
-                       ? full_[index].cells + offset * stride
-                       : nullptr;
-        const Page* found = page_with(entity);
-        return found != nullptr ? found->cells + found->position(offset) * stride : nullptr;
+        return found != nullptr && found->holds(entity) ? found : nullptr;
     }
 
     /// The row must exist.
@@ -87,6 +74,13 @@ public:
     TABULA_API void locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there,
                            bool to_write);
 
+    /// How many cells of a page have memory, holes included. A borrowed page has none after its last row.
+    std::size_t cells_with_memory(const Page& page) const {
+        return borrows_ ? page.cells_in_use() : page.capacity;
+    }
+
+    /// Whether it holds the rows of entities, and moving one into it can neither fail nor throw.
+    bool takes_rows_plainly() const { return !boxed_ && !dropped_ && keys_ != nullptr; }
     bool uses(const Keys& keys) const { return keys_ == &keys; }
 
     /// Adds a cell for a slot that has none. The caller must fill it at once. `stride` is `stride()`.
@@ -96,12 +90,12 @@ public:
             return make_room(index * page_slots + offset);
         std::byte* const cell = found->cells + offset * stride;
         prefetch(cell);  // stores miss the cache one at a time, and prefetches many at once
-        enter(*found, index, offset);
+        enter(*found, offset);
         return cell;
     }
     /// Takes away a cell whose row is already destroyed or moved out. The page may be freed.
     TABULA_INLINE void vacate(Page& page, std::uint32_t slot) {
-        if (page.packed || page.count <= page.floor || page.count == page_slots) [[unlikely]]
+        if (page.packed || page.count <= page.floor) [[unlikely]]
             return close_gap(page, slot);
         leave(page, offset_of(slot));
     }
@@ -120,8 +114,8 @@ public:
     /// If the page is dirty, forgets its hash and its copy, and marks it clean unless a loop may be `writing`
     /// it.
     void note_writes(Page& page, std::uint32_t index, bool writing) {
-        if (!page.dirty) return;
-        page.dirty = writing;
+        if (!page.is_dirty()) return;
+        if (!writing) page.mark_clean();
         page.hash = 0;
         if (index < copies_.size()) copies_[index].reset();
     }
@@ -144,27 +138,18 @@ public:
     TABULA_API void rejoin(const Table& former);
 
 private:
-    /// It spares a look-up the page's header, which is most of its cache misses.
-    struct FullPage {
-        /// Null unless every slot of the page has a row.
-        std::byte* cells = nullptr;
-        const std::uint32_t* generations = nullptr;
-    };
-
-    TABULA_INLINE void enter(Page& page, std::uint32_t index, unsigned offset) {
+    TABULA_INLINE void enter(Page& page, unsigned offset) {
         page.present.add(offset);
-        page.dirty = true;
+        page.mark_written();
+        ++page.count;
         ++size_;
-        if (++page.count == page_slots) [[unlikely]]
-            note_full(page, index);
     }
     TABULA_INLINE void leave(Page& page, unsigned offset) {
         page.present.remove(offset);
-        page.dirty = true;
+        page.mark_written();
         --page.count;
         --size_;
     }
-    TABULA_API void note_full(const Page& page, std::uint32_t index);
     TABULA_API std::byte* make_room(std::uint32_t slot);
     TABULA_API void close_gap(Page& page, std::uint32_t slot);
     TABULA_API Page& make_page(std::uint32_t index);
@@ -188,8 +173,6 @@ private:
     bool dropped_ = false;
     std::size_t size_ = 0;
     PageSet occupied_;
-    std::uint32_t full_limit_ = 0;
-    std::vector<FullPage> full_;
     std::vector<Page*> pages_;
     std::vector<std::weak_ptr<const PageCopy>> copies_;
     std::weak_ptr<CopyStock> copy_stock_;

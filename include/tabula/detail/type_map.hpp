@@ -14,16 +14,17 @@ public:
     TypeMap() { clear(); }
 
     TABULA_INLINE T* find(std::uint64_t key) const {
-        for (std::uint64_t at = key;; ++at) {
-            const Entry& entry = entries_[at & mask_];
-            if (entry.key == key) [[likely]]
-                return entry.value;
-            if (entry.key == 0) return nullptr;
-        }
+        const Entry& first = front_[key % front_size];
+        if (first.key != key) [[unlikely]]
+            return search(key);
+        assume(first.value != nullptr);
+        return first.value;
     }
 
     /// A null value takes the key's old one away.
     void set(std::uint64_t key, T* value) {
+        if (Entry& first = front_[key % front_size]; first.key == key || first.key == 0)
+            first = {value != nullptr ? key : 0, value};
         if (Entry& entry = entry_for(key); entry.key == key) {
             entry.value = value;
             return;
@@ -39,7 +40,8 @@ public:
     }
 
     void clear() {
-        reset(64);
+        for (Entry& entry : front_) entry = {};
+        reset(16);
         size_ = 0;
     }
 
@@ -49,19 +51,23 @@ private:
         T* value;
     };
 
+    TABULA_PURE TABULA_NOINLINE T* search(std::uint64_t key) const {
+        return const_cast<TypeMap*>(this)->entry_for(key).value;
+    }
     void reset(std::size_t capacity) {
         storage_.assign(capacity, Entry{});
-        entries_ = storage_.data();
         mask_ = capacity - 1;
     }
     /// The key's entry, or the empty one where it would go.
     Entry& entry_for(std::uint64_t key) {
-        std::uint64_t at = key;
-        while (entries_[at & mask_].key != key && entries_[at & mask_].key != 0) ++at;
-        return entries_[at & mask_];
+        auto at = static_cast<std::size_t>(key / front_size);
+        while (storage_[at & mask_].key != key && storage_[at & mask_].key != 0) ++at;
+        return storage_[at & mask_];
     }
 
-    Entry* entries_ = nullptr;
+    /// Most keys have a copy of their entry here, at an address that the compiler knows.
+    static constexpr std::size_t front_size = 512;
+    Entry front_[front_size];
     std::size_t mask_ = 0;
     std::size_t size_ = 0;
     std::vector<Entry> storage_;
