@@ -1,6 +1,9 @@
 // A column, and reading and writing its cell in a row.
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include <optional>
 #include <string>
 
@@ -32,6 +35,11 @@ inline Datum read_raw(const Column& column, const std::byte* row) {
 }
 /// The cell as SQL and saves show it: an enum by name, unless its value has none.
 TABULA_API Datum read_cell(const Column& column, const std::byte* row);
+
+/// Whether distances between points with these axes are judged in float.
+inline bool are_floats(std::span<const Column* const> axes) {
+    return std::ranges::all_of(axes, [](const Column* axis) { return axis->type == ColumnType::float32; });
+}
 
 inline bool same_cell(const Column& column, const std::byte* a_row, const std::byte* b_row) {
     return column.ops->same(a_row + column.offset, b_row + column.offset);

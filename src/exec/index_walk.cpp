@@ -31,7 +31,7 @@ bool IndexWalk::next(std::size_t most, SlotList& slots) {
 bool IndexWalk::next_ring(std::size_t most, SlotList& slots) {
     const Index& index = *path_.lookup.index;
     const double reach = reached_ < 0 ? index.spec.cell : reached_ * 3;
-    if (!(reach < radius_) || !index.around(centre_, reach, most, slots)) return false;
+    if (!(reach < radius_) || !index.spatial()->around(centre_, reach, most, slots)) return false;
     std::erase_if(slots, [&](std::uint32_t slot) {
         IndexValues room;
         double square = 0;

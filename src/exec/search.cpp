@@ -51,7 +51,7 @@ bool search_space(const Lookup& lookup, std::span<const Datum> values, std::size
     if (lookup.ball) {
         Coordinates centre = {};
         for (std::size_t axis = 0; axis < axes; ++axis) centre[axis] = number_or_nan(values[axis]);
-        return lookup.index->around(centre, lookup.ball->reach(values.back()), most, slots);
+        return lookup.index->spatial()->around(centre, lookup.ball->reach(values.back()), most, slots);
     }
     if (std::ranges::any_of(values, &Datum::has_data)) return false;
     Coordinates low = {};
@@ -60,7 +60,7 @@ bool search_space(const Lookup& lookup, std::span<const Datum> values, std::size
         low[axis] = number_or_nan(values[2 * axis]);
         high[axis] = number_or_nan(values[2 * axis + 1]);
     }
-    return lookup.index->box(low, high, most, slots);
+    return lookup.index->spatial()->box(low, high, most, slots);
 }
 
 bool search_current(const Table& table, const Lookup& lookup, std::span<const Datum> values, std::size_t most,

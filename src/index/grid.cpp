@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "base/simd.hpp"
-#include "index/index.hpp"
 #include "index/slot_sort.hpp"
 
 namespace tabula::detail {
@@ -21,6 +20,13 @@ constexpr std::int64_t candidates_for_a_probe = 150;
 constexpr std::int64_t candidates_for_a_match = 12;
 /// Putting a point in the tree takes about as long as testing so many.
 constexpr std::int64_t candidates_for_a_tree_point = 100;
+
+/// The cell that holds a coordinate. It is monotonic, and safe for any number but NaN.
+std::int64_t cell_of(double coordinate, double cells_per_unit) {
+    constexpr double far = 1e12;
+    const double scaled = coordinate * cells_per_unit;
+    return static_cast<std::int64_t>((scaled < -far ? -far : scaled > far ? far : scaled) + far);
+}
 
 }  // namespace
 

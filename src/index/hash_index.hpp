@@ -3,12 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <tabula/detail/hash_groups.hpp>
 #include <tabula/detail/keys.hpp>
-#include <tabula/detail/table.hpp>
 
-#include "base/memory.hpp"
-#include "catalog/column.hpp"
+#include "index/open_hash.hpp"
+#include "index/side_table.hpp"
 
 namespace tabula::detail {
 
@@ -26,18 +24,18 @@ public:
     void clear();
 
     /// An empty group if the key has none.
-    const Group& find(std::uint64_t key) const { return probe_.find(key); }
-    const HashGroups& probe() const { return probe_; }
-    void set_behind(bool behind) { probe_.behind = behind; }
+    const Group& find(std::uint64_t key) const { return groups_.find(key); }
+    const HashGroups& probe() const { return groups_.probe(); }
+    void set_behind(bool behind) { groups_.probe().behind = behind; }
     /// Calls `fn(slot)` in no particular order, until that returns false.
     template <class Fn> void each(const Group& group, Fn fn) const {
         for (std::uint32_t slot = group.first(); slot != none && fn(slot);)
-            slot = group.is_single() ? none : link(slot).next;
+            slot = group.is_single() ? none : links_[slot].next;
     }
 
     std::size_t size() const { return size_; }
-    std::size_t key_count() const { return key_count_; }
-    std::size_t bytes() const { return groups_.capacity() * sizeof(Group) + links_.bytes(); }
+    std::size_t key_count() const { return groups_.size(); }
+    std::size_t bytes() const { return groups_.bytes() + links_.bytes(); }
 
 private:
     struct Link {
@@ -45,19 +43,13 @@ private:
         std::uint32_t next;
     };
 
-    void reset(std::size_t capacity);
-    Link& link(std::uint32_t slot) const { return *reinterpret_cast<Link*>(links_.find(slot)); }
-    void unlink(std::uint32_t slot);
     void set_members(Group& group, std::uint32_t first, std::uint32_t size) const;
-    void vacate(std::size_t at);
 
     const Keys& keys_;
-    HostVector<Group> groups_;
-    HashGroups probe_;
+    OpenHash<Group, HashGroups> groups_;
     /// Only slots in groups of two or more have links, so a unique index has none.
-    Table links_;
+    SideTable<Link> links_;
     std::size_t size_ = 0;
-    std::size_t key_count_ = 0;
 };
 
 }  // namespace tabula::detail

@@ -2,26 +2,20 @@
 
 #include <algorithm>
 
-#include "base/distance.hpp"
 #include "storage/store.hpp"
 
 namespace tabula::detail {
-namespace {
-
-constexpr HashIndex::Group no_group;
-
-std::uint64_t cell_key(std::int64_t x, std::int64_t y, std::int64_t z) {
-    return mix(mix(mix(0, static_cast<std::uint64_t>(x)), static_cast<std::uint64_t>(y)),
-               static_cast<std::uint64_t>(z));
-}
-
-}  // namespace
 
 Index::Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& keys, Allocator* allocator)
     : spec(std::move(definition)),
       shadows_(std::move(shadows)),
       hash_(keys, allocator),
-      ordered_(shadows_, allocator) {}
+      ordered_(shadows_, allocator) {
+    if (spec.kind == IndexKind::spatial)
+        spatial_ = SpatialIndex::make(spec.columns, spec.cell, keys, allocator);
+    if (spec.implied && spec.columns.size() == 1 && spec.columns[0]->kind() == TypeKind::key)
+        targets_ = std::make_unique<Targets>(keys);
+}
 
 std::span<const Datum> Index::values_in(const std::byte* row, IndexValues& room) const {
     for (std::size_t i = 0; i < spec.columns.size(); ++i) room[i] = read_raw(*spec.columns[i], row);
@@ -37,46 +31,67 @@ bool Index::differs(std::uint32_t slot, const std::byte* row) const {
     return std::ranges::any_of(shadows_, [&](const Shadow* shadow) { return shadow->differs(slot, row); });
 }
 
-bool Index::in_hash(std::span<const Datum> values) const {
-    return (spec.kind != IndexKind::ordered || spec.unique) && std::ranges::none_of(values, equals_nothing);
-}
-
-std::uint64_t Index::hash_key(std::span<const Datum> values) const {
-    if (spec.kind == IndexKind::spatial) {
-        const auto cell = [&](std::size_t axis) {
-            return cell_of(axis < values.size() ? to_real(values[axis]) : 0, 1 / spec.cell);
-        };
-        return cell_key(cell(0), cell(1), cell(2));
+template <class ValueAt> TABULA_INLINE std::optional<std::uint64_t> Index::hash_key(ValueAt value_at) const {
+    if (!is_hashed()) return std::nullopt;
+    std::uint64_t key = 0;
+    for (std::size_t i = 0; i < shadows_.size(); ++i) {
+        const Datum value = value_at(i);
+        std::uint64_t digest = 0;
+        if (value.type == ValueType::integer) {
+            digest = hash_integer(value.as.large);
+        } else if (equals_nothing(value)) {
+            return std::nullopt;
+        } else {
+            digest = hash(value.type == ValueType::text && spec.folds_numbers ? prefer_number(value) : value);
+        }
+        key = i == 0 ? digest : mix(key * 3, digest);
     }
-    const auto digest = [&](Datum value) {
-        return hash(value.type == ValueType::text && spec.folds_numbers ? prefer_number(value) : value);
-    };
-    std::uint64_t key = digest(values[0]);
-    for (const Datum value : values.subspan(1)) key = mix(key * 3, digest(value));
     return key;
 }
 
+TABULA_INLINE std::optional<std::uint64_t> Index::hash_key_of_row(const std::byte* row) const {
+    return hash_key([&](std::size_t i) { return read_raw(*spec.columns[i], row); });
+}
+
 void Index::insert(std::uint32_t slot, const std::byte* row) {
+    if (spatial_ != nullptr) return spatial_->place(slot, row);
+    if (const std::optional<std::uint64_t> key = hash_key_of_row(row)) hash_.insert(*key, slot);
+    if (targets_ != nullptr) targets_->add(slot, load<Entity>(row + spec.columns[0]->offset));
+    if (spec.kind != IndexKind::ordered) return;
     IndexValues room;
-    const std::span<const Datum> values = values_in(row, room);
-    if (in_hash(values)) hash_.insert(hash_key(values), slot);
-    if (spec.kind == IndexKind::ordered) ordered_.insert(values, slot);
+    ordered_.insert(values_in(row, room), slot);
+}
+
+void Index::update(std::uint32_t slot, const std::byte* row) {
+    if (spatial_ == nullptr) erase(slot);
+    insert(slot, row);
 }
 
 void Index::erase(std::uint32_t slot) {
+    if (spatial_ != nullptr) return spatial_->erase(slot);
+    if (const auto key = hash_key([&](std::size_t i) { return shadows_[i]->value(slot); }))
+        hash_.erase(*key, slot);
+    if (targets_ != nullptr) targets_->remove(slot, load<Entity>(shadows_[0]->cell(slot)));
+    if (spec.kind != IndexKind::ordered) return;
     IndexValues room;
-    const std::span<const Datum> values = values_at(slot, room);
-    if (in_hash(values)) hash_.erase(hash_key(values), slot);
-    if (spec.kind == IndexKind::ordered) ordered_.erase(values, slot);
+    ordered_.erase(values_at(slot, room), slot);
 }
 
 void Index::clear() {
     hash_.clear();
     ordered_.clear();
+    if (spatial_ != nullptr) spatial_->clear();
+    if (targets_ != nullptr) targets_->clear();
 }
 
 const HashIndex::Group& Index::equal(std::span<const Datum> values) const {
-    return in_hash(values) ? hash_.find(hash_key(values)) : no_group;
+    const std::optional<std::uint64_t> key = hash_key([&](std::size_t i) { return values[i]; });
+    return key ? hash_.find(*key) : no_group;
+}
+
+const HashIndex::Group& Index::equal_to_row(const std::byte* row) const {
+    const std::optional<std::uint64_t> key = hash_key_of_row(row);
+    return key ? hash_.find(*key) : no_group;
 }
 
 void Index::each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const {
@@ -93,64 +108,35 @@ std::size_t Index::distinct(std::size_t columns) const {
     return spec.kind == IndexKind::hash && columns == spec.columns.size() ? hash_.key_count() : 0;
 }
 
-bool Index::box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const {
-    std::int64_t first[3];
-    std::int64_t last[3];
-    double cells = 1;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        const bool used = axis < spec.columns.size();
-        if (used && !(low[axis] <= high[axis])) return true;
-        first[axis] = cell_of(used ? low[axis] : 0, 1 / spec.cell);
-        last[axis] = cell_of(used ? high[axis] : 0, 1 / spec.cell);
-        cells *= static_cast<double>(last[axis] - first[axis] + 1);
-    }
-    if (cells > static_cast<double>(most)) return false;
-    std::size_t room = most;
-    for (std::int64_t z = first[2]; z <= last[2]; ++z) {
-        for (std::int64_t y = first[1]; y <= last[1]; ++y) {
-            for (std::int64_t x = first[0]; x <= last[0]; ++x) {
-                const HashIndex::Group& group = hash_.find(cell_key(x, y, z));
-                if (group.size() > room) return false;
-                room -= group.size();
-                hash_.each(group, [&](std::uint32_t slot) {
-                    slots.push_back(slot);
-                    return true;
-                });
-            }
-        }
-    }
-    return true;
-}
-
-bool Index::around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const {
-    const double reach = with_slack(radius);
-    return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
-               {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
-}
-
-bool Index::holds(std::span<const Datum> values, std::uint32_t slot) const {
+bool Index::is_in_group(std::uint64_t key, std::uint32_t slot) const {
     // A long group is passed over, or the check would be quadratic. The totals still cover it.
     constexpr std::size_t longest = 64;
-    if (!in_hash(values) || hash_.find(hash_key(values)).size() > longest) return true;
-    bool found = false;
-    hash_.each(hash_.find(hash_key(values)), [&](std::uint32_t member) {
-        found = member == slot;
+    bool found = hash_.find(key).size() > longest;
+    hash_.each(hash_.find(key), [&](std::uint32_t member) {
+        found = found || member == slot;
         return !found;
     });
     return found;
 }
 
 bool Index::is_intact(const Table& table) const {
+    if (spatial_ != nullptr) return spatial_->is_intact(table);
     bool right = true;
     std::size_t entries = 0;
-    IndexValues room;
     each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-        const std::span<const Datum> values = values_in(row, room);
-        entries += in_hash(values) ? 1U : 0U;
-        right = right && holds(values, slot);
+        const std::optional<std::uint64_t> key = hash_key_of_row(row);
+        if (!key) return;
+        ++entries;
+        right = right && is_in_group(*key, slot) &&
+                (targets_ == nullptr || targets_->may_hold(load<Entity>(row + spec.columns[0]->offset)));
     });
     return right && entries == hash_.size() && ordered_.is_intact() &&
            ordered_.size() == (spec.kind == IndexKind::ordered ? table.size() : 0);
+}
+
+std::size_t Index::bytes() const {
+    return hash_.bytes() + ordered_.bytes() + (spatial_ != nullptr ? spatial_->bytes() : 0) +
+           (targets_ != nullptr ? targets_->bytes() : 0);
 }
 
 }  // namespace tabula::detail

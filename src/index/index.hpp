@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +12,8 @@
 #include "index/hash_index.hpp"
 #include "index/ordered_index.hpp"
 #include "index/shadow.hpp"
+#include "index/spatial_index.hpp"
+#include "index/targets.hpp"
 
 namespace tabula::detail {
 
@@ -31,18 +35,10 @@ struct IndexSpec {
     bool folds_numbers = false;
 };
 
-using Coordinates = std::array<double, 3>;
-
-/// The cell that holds a coordinate. It is monotonic, and safe for any number but NaN.
-inline std::int64_t cell_of(double coordinate, double cells_per_unit) {
-    constexpr double far = 1e12;
-    const double scaled = coordinate * cells_per_unit;
-    return static_cast<std::int64_t>((scaled < -far ? -far : scaled > far ? far : scaled) + far);
-}
-
-/// Finds rows by value. A hash or spatial index keeps only digests of the values, so it gives candidates:
-/// every row that matches and perhaps a few more, in no particular order. It leaves out a row with NULL or
-/// NaN in one of the columns, which equals nothing, is near nothing, and is never a duplicate.
+/// Finds rows by value. A hash index keeps only digests of the values, and a spatial one is asked for whole
+/// cells. So they give candidates: every row that matches and perhaps a few more, in no particular order. It
+/// leaves out a row with NULL or NaN in one of the columns, which equals nothing, is near nothing, and is
+/// never a duplicate.
 class Index {
 public:
     /// `shadows` are those of its columns.
@@ -53,6 +49,7 @@ public:
     /// Call these before the slot's shadows take the row's new values.
     bool differs(std::uint32_t slot, const std::byte* row) const;
     void insert(std::uint32_t slot, const std::byte* row);
+    void update(std::uint32_t slot, const std::byte* row);
     void erase(std::uint32_t slot);
     void clear();
 
@@ -67,6 +64,13 @@ public:
     void set_behind(bool behind) { hash_.set_behind(behind); }
 
     const HashIndex::Group& equal(std::span<const Datum> values) const;
+    /// The same for the values that a row holds.
+    const HashIndex::Group& equal_to_row(const std::byte* row) const;
+    /// The same for an index on one column, and the key of an entity.
+    const HashIndex::Group& equal_to_key(Entity entity) const {
+        if (targets_ != nullptr && !targets_->may_hold(entity)) return no_group;
+        return hash_.find(hash_integer(static_cast<std::uint64_t>(entity.id())));
+    }
     /// Calls `fn(slot)` for each row that was indexed with exactly these values, until that returns false.
     TABULA_API void each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const;
 
@@ -76,26 +80,28 @@ public:
     /// How many different values its first few columns have together; 0 if it does not know.
     std::size_t distinct(std::size_t columns) const;
 
-    /// For a spatial index. It returns false if it would look at more than `most` cells, or give more than
-    /// `most` slots.
-    bool box(const Coordinates& low, const Coordinates& high, std::size_t most, SlotList& slots) const;
-
-    /// The same for the box that holds a ball, with room for rounding.
-    bool around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const;
+    /// Null unless the index is of that kind.
+    SpatialIndex* spatial() const { return spatial_.get(); }
+    /// Null unless it serves a reference in an `Entity` column.
+    const Targets* targets() const { return targets_.get(); }
 
     /// Whether it holds the rows of its table, and nothing else.
     bool is_intact(const Table& table) const;
-    std::size_t bytes() const { return hash_.bytes() + ordered_.bytes(); }
+    std::size_t bytes() const;
 
 private:
-    /// Whether a row with these values is in the hash under this slot, or rightly left out.
-    bool holds(std::span<const Datum> values, std::uint32_t slot) const;
-    bool in_hash(std::span<const Datum> values) const;
-    std::uint64_t hash_key(std::span<const Datum> values) const;
+    static constexpr HashIndex::Group no_group = {};
+
+    /// Nothing if the values, which `value_at(column)` gives, are left out of the hash.
+    template <class ValueAt> std::optional<std::uint64_t> hash_key(ValueAt value_at) const;
+    std::optional<std::uint64_t> hash_key_of_row(const std::byte* row) const;
+    bool is_in_group(std::uint64_t key, std::uint32_t slot) const;
 
     std::vector<const Shadow*> shadows_;
     HashIndex hash_;
     OrderedIndex ordered_;
+    std::unique_ptr<SpatialIndex> spatial_;
+    std::unique_ptr<Targets> targets_;
 };
 
 }  // namespace tabula::detail

@@ -1,4 +1,4 @@
-// A k-d tree, for the points of a distance join that do not suit a grid.
+// A k-d tree, for the points of a distance join that do not suit a grid, and of a join to the nearest.
 //
 // A grid has one size of cell, so it is slow where radii or densities differ widely. The tree halves its
 // points again and again, and knows the box and the largest radius of each half. That makes a search several
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/memory.hpp"
-#include "index/ranged_point.hpp"
+#include "index/neighbours.hpp"
 
 namespace tabula::detail {
 
@@ -24,12 +24,18 @@ public:
 
     /// Appends the ids of the points that match a valid probe, in no particular order.
     void find(const Point& probe, SlotList& ids) const { find(probe, root(), ids); }
+    /// Offers `nearest` every point that can be among them, but for the one with the id `except`. It ignores
+    /// radii.
+    void find_nearest(Neighbours& nearest, std::uint32_t except) const {
+        if (!empty()) find_nearest(nearest, except, root());
+    }
 
 private:
     struct Node {
         std::array<Real, 3> low;
         std::array<Real, 3> high;
         Real widest;
+        std::uint32_t lowest_id;
     };
     /// A node with its points. The children of node n are 2n and 2n + 1.
     struct Part {
@@ -46,6 +52,9 @@ private:
     Part root() const { return {1, 0, points_.size()}; }
     void build(Part part);
     void find(const Point& probe, Part part, SlotList& ids) const;
+    void find_nearest(Neighbours& nearest, std::uint32_t except, Part part) const;
+    /// No point of the part comes before this.
+    Neighbours::Found best_case(const Neighbours& nearest, Part part) const;
 
     std::vector<Point> points_;
     std::vector<Node> nodes_;

@@ -1,10 +1,13 @@
 #include "index/shadow.hpp"
 
+#include "base/simd.hpp"
+#include "storage/offsets.hpp"
 #include "storage/store.hpp"
 
 namespace tabula::detail {
 namespace {
 
+/// Whether any of 64 cells that lie `stride` apart differs from its copy. The copies lie side by side.
 template <class Bits> bool any_differs(const std::byte* cells, std::size_t stride, const std::byte* copies) {
     Bits difference = 0;
     for (unsigned i = 0; i < 64; i += 4, cells += 4 * stride, copies += 4 * sizeof(Bits)) {
@@ -16,16 +19,18 @@ template <class Bits> bool any_differs(const std::byte* cells, std::size_t strid
     return difference != 0;
 }
 
-/// Whether any of 64 cells that lie `stride` apart may differ from their copies, which lie side by side.
-bool block_may_differ(const ColumnOps& ops, const std::byte* cells, std::size_t stride,
-                      const std::byte* copies) {
-    if (!ops.compares_as_bytes) return true;
-    switch (ops.size) {
-    case 1: return any_differs<std::uint8_t>(cells, stride, copies);
-    case 2: return any_differs<std::uint16_t>(cells, stride, copies);
-    case 4: return any_differs<std::uint32_t>(cells, stride, copies);
-    default: return any_differs<std::uint64_t>(cells, stride, copies);
+/// Those of a word's cells, among `wanted`, that differ.
+template <class Bits>
+std::uint64_t differing_cells(const std::byte* cells, std::size_t stride, const std::byte* copies,
+                              std::uint64_t wanted) {
+    if (wanted == ~std::uint64_t{0} && !any_differs<Bits>(cells, stride, copies)) return 0;
+    std::uint64_t found = 0;
+    for (; wanted != 0; wanted &= wanted - 1) {
+        const std::size_t i = lowest_bit(wanted);
+        if (load<Bits>(cells + i * stride) != load<Bits>(copies + i * sizeof(Bits)))
+            found |= wanted & -wanted;
     }
+    return found;
 }
 
 }  // namespace
@@ -37,40 +42,66 @@ Shadow::Shadow(const Table& table, const Column& column, Keys& keys, Allocator* 
     copy_all();
 }
 
+template <class Fn> bool Shadow::as_bits(const Page& rows, const Page& copies, Fn fn) const {
+    if (!column_.ops->compares_as_bytes || table_.boxed() || rows.packed || copies.packed) return false;
+    switch (column_.ops->size) {
+    case 1: fn(std::uint8_t{}); break;
+    case 2: fn(std::uint16_t{}); break;
+    case 4: fn(std::uint32_t{}); break;
+    default: fn(std::uint64_t{});
+    }
+    return true;
+}
+
+bool Shadow::starts_with_changes(std::uint32_t page) const {
+    constexpr unsigned sample_size = 12;
+    const Page* rows = table_.page(page);
+    if (rows == nullptr || rows->count < 4 * sample_size) return false;
+    PageMask left = rows->present;
+    for (unsigned i = 0; i < sample_size; ++i, left.remove(left.first())) {
+        if (!differs(page * page_slots + left.first(), table_.row(*rows, left.first()))) return false;
+    }
+    return true;
+}
+
 void Shadow::find_changes(std::uint32_t page, PageMask& changed) const {
     const Page* rows = table_.page(page);
     const Page* copies = cells_.page(page);
     if (rows == nullptr || copies == nullptr) return;
-    for (std::uint32_t words = rows->present.words; words != 0; words &= words - 1) {
-        const unsigned first = lowest_bit(words) * 64;
-        std::uint64_t bits = rows->present.bits[first / 64];
-        if (bits == ~std::uint64_t{0} && !table_.boxed() &&
-            !block_may_differ(*column_.ops, table_.row(*rows, first) + column_.offset, table_.stride(),
-                              cells_.row(*copies, first)))
-            continue;
-        for (; bits != 0; bits &= bits - 1) {
-            const unsigned offset = first + lowest_bit(bits);
-            if (!column_.ops->same(table_.row(*rows, offset) + column_.offset, cells_.row(*copies, offset)))
-                changed.add(offset);
-        }
-    }
+    const auto compare_bits = [&]<class Bits>(Bits) {
+        each_bit(rows->present.words, [&](std::size_t word) {
+            const std::uint64_t unknown = rows->present.bits[word] & ~changed.bits[word];
+            changed.bits[word] |=
+                differing_cells<Bits>(rows->cells + word * 64 * table_.stride() + column_.offset,
+                                      table_.stride(), copies->cells + word * 64 * sizeof(Bits), unknown);
+            changed.words |= (changed.bits[word] != 0 ? 1U : 0U) << word;
+        });
+    };
+    if (as_bits(*rows, *copies, compare_bits)) return;
+    rows->present.each([&](unsigned offset) {
+        if (!column_.ops->same(table_.row(*rows, offset) + column_.offset, cells_.row(*copies, offset)))
+            changed.add(offset);
+    });
 }
 
-void Shadow::copy(std::uint32_t slot, const std::byte* row) {
-    std::byte* const old = cells_.find(slot);
-    if (row == nullptr) {
-        if (old != nullptr) cells_.erase(*cells_.page(page_of(slot)), slot);
-    } else if (old != nullptr) {
-        column_.ops->assign(old, row + column_.offset);
-    } else {
-        column_.ops->copy(cells_.claim(page_of(slot), offset_of(slot), cells_.stride()),
-                          row + column_.offset);
-    }
+void Shadow::update(std::uint32_t page, const PageMask& rows) {
+    const Page& from = *table_.page(page);
+    const Page& to = *cells_.page(page);
+    const OffsetList offsets(rows);
+    const auto copy_bits = [&]<class Bits>(Bits) {
+        const std::byte* const cells = from.cells + column_.offset;
+        const std::size_t stride = table_.stride();
+        std::byte* const copies = to.cells;
+        for (const std::size_t offset : offsets)
+            store(copies + offset * sizeof(Bits), load<Bits>(cells + offset * stride));
+    };
+    if (as_bits(from, to, copy_bits)) return;
+    for (const unsigned offset : offsets) update(page * page_slots + offset, table_.row(from, offset));
 }
 
 void Shadow::copy_all() {
     cells_.clear();
-    each_row(table_, [&](std::uint32_t slot, const std::byte* row) { copy(slot, row); });
+    each_row(table_, [&](std::uint32_t slot, const std::byte* row) { add(slot, row); });
 }
 
 }  // namespace tabula::detail

@@ -25,11 +25,22 @@ public:
     bool differs(std::uint32_t slot, const std::byte* row) const {
         return !column_.ops->same(row + column_.offset, cell(slot));
     }
+    /// Whether the first few rows of a page all differ. It is then likely quicker to take it that all do.
+    bool starts_with_changes(std::uint32_t page) const;
     /// Adds to `changed` each row of a page that `differs`.
     void find_changes(std::uint32_t page, PageMask& changed) const;
 
-    /// Takes the value of the slot's row, or forgets the slot if `row` is null.
-    void copy(std::uint32_t slot, const std::byte* row);
+    /// For a slot that had no row.
+    void add(std::uint32_t slot, const std::byte* row) {
+        column_.ops->copy(cells_.claim(page_of(slot), offset_of(slot), cells_.stride()),
+                          row + column_.offset);
+    }
+    /// These are for slots that had one.
+    void update(std::uint32_t slot, const std::byte* row) {
+        column_.ops->assign(cells_.find(slot), row + column_.offset);
+    }
+    void update(std::uint32_t page, const PageMask& rows);
+    void erase(std::uint32_t slot) { cells_.erase(*cells_.page(page_of(slot)), slot); }
     /// Starts again from the values that the table has now.
     void copy_all();
 
@@ -37,6 +48,10 @@ public:
     std::size_t bytes() const { return cells_.bytes(); }
 
 private:
+    /// Calls `fn(Bits{})` with the unsigned type of a cell's size, if both pages are direct and cells are
+    /// only their bytes. Returns whether it did.
+    template <class Fn> bool as_bits(const Page& rows, const Page& copies, Fn fn) const;
+
     const Table& table_;
     const Column& column_;
     /// Each of its rows is one cell.

@@ -13,7 +13,10 @@ IndexUpkeep::IndexUpkeep(Table& table, Keys& keys, Allocator* allocator)
 const Index& IndexUpkeep::add(IndexSpec spec) {
     std::vector<const Shadow*> shadows;
     shadows.reserve(spec.columns.size());
-    for (const Column* column : spec.columns) shadows.push_back(&watch(*column));
+    for (const Column* column : spec.columns) {
+        shadows.push_back(&watch(*column));
+        if (spec.kind == IndexKind::spatial) ++watched_[number_of(*column)].spatial_users;
+    }
     Index& index = *indexes_.emplace_back(
         std::make_unique<Index>(std::move(spec), std::move(shadows), keys_, allocator_));
     fill(index);
@@ -21,7 +24,10 @@ const Index& IndexUpkeep::add(IndexSpec spec) {
 }
 
 void IndexUpkeep::remove(const Index& index) {
-    for (const Column* column : index.spec.columns) unwatch(*column);
+    for (const Column* column : index.spec.columns) {
+        if (index.spec.kind == IndexKind::spatial) --watched_[number_of(*column)].spatial_users;
+        unwatch(*column);
+    }
     indexes_.erase(std::ranges::find(indexes_, &index, &std::unique_ptr<Index>::get));
 }
 
@@ -47,13 +53,28 @@ void IndexUpkeep::unwatch(const Column& column) {
 
 void IndexUpkeep::sync(std::uint32_t slot) {
     const std::byte* row = table_.find(slot);
-    const bool was_there = had_row(slot);
-    for (const auto& index : indexes_) {
-        if (was_there && row != nullptr && !index->differs(slot, row)) continue;
-        if (was_there) index->erase(slot);
-        if (row != nullptr) index->insert(slot, row);
+    if (had_row(slot)) {
+        row != nullptr ? update_row(slot, row) : remove_row(slot);
+    } else if (row != nullptr) {
+        add_row(slot, row);
     }
-    for (Shadow* shadow : shadows_) shadow->copy(slot, row);
+}
+
+void IndexUpkeep::add_row(std::uint32_t slot, const std::byte* row) {
+    for (const auto& index : indexes_) index->insert(slot, row);
+    for (Shadow* shadow : shadows_) shadow->add(slot, row);
+}
+
+void IndexUpkeep::update_row(std::uint32_t slot, const std::byte* row) {
+    for (const auto& index : indexes_) {
+        if (index->differs(slot, row)) index->update(slot, row);
+    }
+    for (Shadow* shadow : shadows_) shadow->update(slot, row);
+}
+
+void IndexUpkeep::remove_row(std::uint32_t slot) {
+    for (const auto& index : indexes_) index->erase(slot);
+    for (Shadow* shadow : shadows_) shadow->erase(slot);
 }
 
 void IndexUpkeep::sync_all() {
@@ -116,18 +137,46 @@ bool IndexUpkeep::is_behind(const Index& index, bool skips_held) {
     });
 }
 
+bool IndexUpkeep::is_only_spatial(const Shadow& shadow) const {
+    const Watched& watched = watched_[number_of(shadow.column())];
+    return watched.users == watched.spatial_users;
+}
+
+void IndexUpkeep::each_changed_in_page(std::uint32_t page, FunctionRef<void(std::uint32_t)> fn) {
+    PageMask changed = {};
+    for (const Shadow* shadow : shadows_) {
+        if (!is_only_spatial(*shadow)) shadow->find_changes(page, changed);
+    }
+    changed.each([&](unsigned offset) { fn(page * page_slots + offset); });
+
+    PageMask moved = {};
+    for (const Shadow* shadow : shadows_) {
+        if (!is_only_spatial(*shadow)) continue;
+        if (shadow->starts_with_changes(page)) {
+            moved = table_.page(page)->present;
+            break;
+        }
+        shadow->find_changes(page, moved);
+    }
+    if (moved.words == 0) return;
+    for (const auto& index : indexes_) {
+        if (index->spatial() != nullptr) index->spatial()->place(table_, page, moved);
+    }
+    for (Shadow* shadow : shadows_) {
+        if (is_only_spatial(*shadow)) shadow->update(page, moved);
+    }
+}
+
 void IndexUpkeep::each_changed(FunctionRef<void(std::uint32_t)> fn) {
     release(0);
     seen_.drain([&](RowOrPage rows) { unseen_.add(rows); });
     unseen_.drain([&](RowOrPage rows) {
         const std::uint32_t first = rows.first_slot;
-        if (!rows.is_page) {
-            if (had_row(first) && differs(first)) fn(first);
-            return;
+        if (rows.is_page) {
+            each_changed_in_page(page_of(first), fn);
+        } else if (had_row(first) && differs(first)) {
+            fn(first);
         }
-        PageMask changed = {};
-        for (const Shadow* shadow : shadows_) shadow->find_changes(page_of(first), changed);
-        changed.each([&](unsigned offset) { fn(first + offset); });
     });
     for (const Shadow* shadow : shadows_) watched_[number_of(shadow->column())].is_behind = false;
     set_touched(false);

@@ -40,6 +40,10 @@ public:
 
     /// Brings one slot up to date, whether its row was added, changed or removed.
     void sync(std::uint32_t slot);
+    /// The same for a caller that knows which.
+    void add_row(std::uint32_t slot, const std::byte* row);
+    void update_row(std::uint32_t slot, const std::byte* row);
+    void remove_row(std::uint32_t slot);
     /// The same for all slots, when the table has been given other rows.
     TABULA_API void sync_all();
 
@@ -56,7 +60,8 @@ public:
     bool is_current(const Index& index, bool skips_held = false) {
         return !touched_ || !is_behind(index, skips_held);
     }
-    /// Calls `fn(slot)`, which must sync it, for each touched row that differs from its shadows.
+    /// Calls `fn(slot)`, which must sync it, for each touched row that differs from its shadows. Rows that
+    /// have only moved in a spatial index are nobody else's concern, so it may sync those itself.
     void each_changed(FunctionRef<void(std::uint32_t)> fn);
 
     Status check_integrity() const;
@@ -67,6 +72,8 @@ private:
     struct Watched {
         std::unique_ptr<Shadow> shadow;
         std::size_t users = 0;
+        /// How many of those are spatial indexes.
+        std::size_t spatial_users = 0;
         /// Whether a touched row has been seen to differ.
         bool is_behind = false;
     };
@@ -79,6 +86,8 @@ private:
         return static_cast<std::size_t>(&column - table_.schema().columns.data());
     }
     void fill(Index& index) const;
+    void each_changed_in_page(std::uint32_t page, FunctionRef<void(std::uint32_t)> fn);
+    bool is_only_spatial(const Shadow& shadow) const;
     void set_touched(bool touched);
     bool differs(std::uint32_t slot) const;
     bool is_behind(const Index& index, bool skips_held);

@@ -1,4 +1,4 @@
-// Scratch values by slot, for work that visits a few of a world's entities or all of them.
+// Values by slot, for work that concerns a few of a world's entities or all of them.
 #pragma once
 
 #include <array>
@@ -19,6 +19,12 @@ public:
             add_page(index);
         return (*pages_[index])[offset_of(slot)];
     }
+
+    T get(std::uint32_t slot) const {
+        const std::uint32_t index = page_of(slot);
+        return index < pages_.size() && pages_[index] != nullptr ? (*pages_[index])[offset_of(slot)] : T{};
+    }
+    std::size_t bytes() const { return pages_.capacity() * sizeof(void*) + used_.size() * sizeof(Values); }
 
     /// Makes every slot zero again, and keeps the memory.
     void clear() {

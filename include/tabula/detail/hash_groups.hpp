@@ -26,21 +26,24 @@ struct HashGroup {
     std::uint32_t first() const { return static_cast<std::uint32_t>(members) - 1; }
 };
 
-/// Open addressing on the top bits of the key.
-struct HashGroups {
-    HashGroup* groups = nullptr;
+/// Open addressing on the top bits of a key that is well mixed.
+template <class Entry> struct OpenEntries {
+    Entry* entries = nullptr;
     std::size_t mask = 0;
     unsigned shift = 0;
+
+    /// The key's entry, or the empty one where it would go.
+    TABULA_INLINE Entry& find(std::uint64_t key) const {
+        auto at = static_cast<std::size_t>(key >> shift);
+        while (entries[at].key != key && !entries[at].empty()) [[unlikely]]
+            at = (at + 1) & mask;
+        return entries[at];
+    }
+};
+
+struct HashGroups : OpenEntries<HashGroup> {
     /// Whether a running loop may have written the column.
     bool behind = false;
-
-    /// The key's group, or the empty one where it would go.
-    TABULA_INLINE HashGroup& find(std::uint64_t key) const {
-        auto at = static_cast<std::size_t>(key >> shift);
-        while (groups[at].key != key && !groups[at].empty()) [[unlikely]]
-            at = (at + 1) & mask;
-        return groups[at];
-    }
 };
 
 /// Names a column of a C++ table in a TypeMap.
