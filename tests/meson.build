@@ -64,6 +64,7 @@ unit_tests = executable(
     'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
+    'world/harmless_test.cpp',
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
     'world/transient_test.cpp',

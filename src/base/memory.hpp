@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <span>
@@ -47,9 +48,30 @@ template <class T> using UnsetVector = std::vector<T, UnsetAllocator<T>>;
 /// Slots, or places in another list.
 using SlotList = UnsetVector<std::uint32_t>;
 
+/// A `resize` is a call even if it changes nothing, which shows in a query of one row.
+template <class T> TABULA_INLINE void fit(UnsetVector<T>& list, std::size_t size) {
+    if (list.size() != size) list.resize(size);
+}
+
 inline void append(SlotList& list, std::span<const std::uint32_t> more) {
     list.resize(list.size() + more.size());
     std::copy_n(more.data(), more.size(), list.data() + list.size() - more.size());
+}
+
+/// `std::memcpy`, without a call for the sizes that most rows have.
+TABULA_INLINE void copy_bytes(void* to, const void* from, std::size_t size) {
+    const auto both_ends = [&](std::size_t part) {
+        std::memcpy(to, from, part);
+        std::memcpy(static_cast<std::byte*>(to) + size - part,
+                    static_cast<const std::byte*>(from) + size - part, part);
+    };
+    if (size >= 4 && size < 8) {
+        both_ends(4);
+    } else if (size >= 8 && size <= 16) {
+        both_ends(8);
+    } else {
+        std::memcpy(to, from, size);
+    }
 }
 
 /// What the pointer holds, which is made first if it is null.

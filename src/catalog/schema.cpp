@@ -192,16 +192,16 @@ void Schema::copy(void* to, const void* from) const {
     });
 }
 
-void Schema::move(void* to, void* from) const {
-    if (!trivial && cpp != nullptr) return cpp->move(to, from);
+void Schema::move_members(void* to, void* from) const {
+    if (cpp != nullptr) return cpp->move(to, from);
     std::memcpy(to, from, size);
     each_owner(*this, [&](const ColumnOps& ops, std::size_t offset) {
         ops.move(static_cast<std::byte*>(to) + offset, static_cast<std::byte*>(from) + offset);
     });
 }
 
-void Schema::assign(void* to, void* from) const {
-    if (!trivial && cpp != nullptr) return cpp->assign(to, from);
+void Schema::assign_members(void* to, void* from) const {
+    if (cpp != nullptr) return cpp->assign(to, from);
     destroy(to);
     move(to, from);
 }

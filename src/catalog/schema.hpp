@@ -63,10 +63,16 @@ struct Schema {
     /// These make a row in raw memory: with its defaults, as a copy, or by moving.
     void construct(void* row) const;
     void copy(void* to, const void* from) const;
-    void move(void* to, void* from) const;
+    void move(void* to, void* from) const { trivial ? copy_bytes(to, from, size) : move_members(to, from); }
     /// Moves into a row that exists.
-    void assign(void* to, void* from) const;
+    void assign(void* to, void* from) const {
+        trivial ? copy_bytes(to, from, size) : assign_members(to, from);
+    }
     TABULA_API void destroy(void* row) const;
+
+private:
+    TABULA_API void move_members(void* to, void* from) const;
+    TABULA_API void assign_members(void* to, void* from) const;
 };
 
 using SchemaPtr = std::shared_ptr<const Schema>;

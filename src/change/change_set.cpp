@@ -105,7 +105,7 @@ Status enqueue(CommandQueue& queue, ChangeSet& changes, Placement& placement) {
     const std::size_t start = queue.size();
     Finally undone([&] {
         queue.truncate(start);
-        for (const Entity key : placement.born) queue.push({.kind = Command::Kind::destroy, .entity = key});
+        for (const Entity key : placement.born) queue.push(Command::Kind::destroy, key);
     });
     for (const Change& change : changes.changes()) {
         if (const auto* born = std::get_if<KeyBorn>(&change)) {

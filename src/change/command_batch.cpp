@@ -2,27 +2,24 @@
 
 namespace tabula::detail {
 
-void CommandBatch::push(Command command) {
-    if (command.row != nullptr) {
-        const Schema& schema = command.table->schema();
-        void* kept = memory_.allocate(schema.size, schema.alignment);
-        schema.move(kept, command.row);
-        command.row = kept;
-    }
-    commands_.push_back(command);
-}
+void CommandBatch::grow() { room_.resize(2 * size_ + 8); }
 
 void CommandBatch::truncate(std::size_t size) {
-    for (; commands_.size() > size; commands_.pop_back()) {
-        const Command& last = commands_.back();
+    for (; owns_memory_ && size_ > size; --size_) {
+        const Command last = room_[size_ - 1];
         if (last.row != nullptr) last.table->schema().destroy(last.row);
     }
-    if (commands_.empty()) memory_.reset();
+    size_ = std::min(size, size_);
+    if (size_ != 0) return;
+    memory_.reset();
+    owns_memory_ = false;
 }
 
 void CommandBatch::swap(CommandBatch& other) noexcept {
-    commands_.swap(other.commands_);
+    room_.swap(other.room_);
+    std::swap(size_, other.size_);
     memory_.swap(other.memory_);
+    std::swap(owns_memory_, other.owns_memory_);
 }
 
 }  // namespace tabula::detail

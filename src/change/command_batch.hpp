@@ -35,21 +35,38 @@ public:
     CommandBatch& operator=(const CommandBatch&) = delete;
     ~CommandBatch() { truncate(0); }
 
-    std::span<Command> commands() { return commands_; }
-    std::span<const Command> commands() const { return commands_; }
-    std::size_t size() const { return commands_.size(); }
-    bool empty() const { return commands_.empty(); }
+    std::span<Command> commands() { return {room_.data(), size_}; }
+    std::span<const Command> commands() const { return {room_.data(), size_}; }
+    std::size_t size() const { return size_; }
+    bool empty() const { return size_ == 0; }
 
-    /// Moves from the command's row, if it has one.
-    void push(Command command);
+    /// Moves from the row, if there is one.
+    TABULA_INLINE void push(Command::Kind kind, Entity entity, Table* table = nullptr, void* row = nullptr) {
+        if (row != nullptr) {
+            const Schema& schema = table->schema();
+            void* const kept = memory_.allocate(schema.size, schema.alignment);
+            schema.move(kept, row);
+            row = kept;
+            owns_memory_ = owns_memory_ || !schema.trivial;
+        }
+        if (size_ == room_.size()) [[unlikely]]
+            grow();
+        room_[size_++] = {.kind = kind, .entity = entity, .table = table, .row = row};
+    }
     /// Keeps the first `size` commands. An empty batch uses its memory again.
     TABULA_API void truncate(std::size_t size);
     /// Rows keep their addresses.
     void swap(CommandBatch& other) noexcept;
 
 private:
-    std::vector<Command> commands_;
+    void grow();
+
+    /// The first `size_` are in use. A `push_back` would be a call for each.
+    std::vector<Command> room_;
+    std::size_t size_ = 0;
     Arena memory_;
+    /// Whether any row may need its destructor.
+    bool owns_memory_ = false;
 };
 
 /// Takes the first command off a list that is not empty, with all its rows if it is a spawn.

@@ -39,7 +39,7 @@ private:
 
 void CommandQueue::push_row_of_spawn(Entity entity, Table& table, void* row, std::size_t spawn_start) {
     const auto kind = size() == spawn_start ? Command::Kind::first_row : Command::Kind::next_row;
-    push({.kind = kind, .entity = entity, .table = &table, .row = row});
+    push(kind, entity, &table, row);
 }
 
 Result<Entity> CommandQueue::push_spawn(Shape& shape, std::span<Table* const> tables,

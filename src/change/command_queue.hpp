@@ -24,7 +24,11 @@ public:
     /// A row of a key that has just been taken. All those after the first `spawn_start` commands are one
     /// spawn.
     void push_row_of_spawn(Entity entity, Table& table, void* row, std::size_t spawn_start);
-    void push(const Command& command) { waiting_.push(command); }
+    TABULA_INLINE void push(Command::Kind kind, Entity entity, Table* table = nullptr, void* row = nullptr) {
+        waiting_.push(kind, entity, table, row);
+    }
+    /// Whether it takes any command now, with no further question.
+    bool is_open() const { return live_.running_jobs == nullptr && !state_is_fixed_; }
 
     /// Applies what waits, and then what hooks queue meanwhile, until nothing waits.
     Status apply();

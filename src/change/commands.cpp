@@ -8,8 +8,9 @@ namespace {
 
 using detail::Command;
 
-/// Queues a command for one row, or reports why the type has no table.
-void push_for_row(detail::CommandQueue& queue, Command::Kind kind, Entity entity, detail::TypedRow row) {
+/// Queues a command for one row, or reports why it cannot.
+TABULA_NOINLINE void push_checked(detail::CommandQueue& queue, Command::Kind kind, Entity entity,
+                                  detail::TypedRow row) {
     detail::LiveStore& live = queue.live();
     if (detail::failed(live.check_alone())) return;
     const Result<detail::Table*> table = live.issue(live.resolve(*row.type));
@@ -18,19 +19,35 @@ void push_for_row(detail::CommandQueue& queue, Command::Kind kind, Entity entity
         return;
     }
     // A spawn that is turned away gives a null key, and the rows that a hook adds to it go the same way.
-    if (!queue.turns_away(entity ? *table : nullptr, entity))
-        queue.push({.kind = kind, .entity = entity, .table = *table, .row = row.row});
+    if (!queue.turns_away(entity ? *table : nullptr, entity)) queue.push(kind, entity, *table, row.row);
+}
+
+TABULA_INLINE void push_for_row(detail::CommandQueue& queue, Command::Kind kind, Entity entity,
+                                detail::TypedRow row) {
+    detail::Table* const table = queue.live().tables.find(row.type->fingerprint);
+    if (table == nullptr || !queue.is_open()) return push_checked(queue, kind, entity, row);
+    queue.push(kind, entity, table, row.row);
 }
 
 }  // namespace
 
 Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows) {
+    detail::LiveStore& live = queue_.live();
+    const detail::Recipe* known = live.recipes.find(recipe);
+    if (known != nullptr && queue_.is_open() && !known->has_boxed_rows && known->shape->open != nullptr &&
+        live.scopes == 0) {
+        const Entity entity = live.keys->take(*known->shape->open);
+        for (std::size_t i = 0; i < rows.size(); ++i)
+            queue_.push(i == 0 ? Command::Kind::first_row : Command::Kind::next_row, entity, known->tables[i],
+                        rows[i].row);
+        return entity;
+    }
     const auto spawn = [&]() -> Result<Entity> {
         if (queue_.turns_away(nullptr)) return Entity{};
-        TABULA_LET(found, queue_.live().recipe(recipe, rows));
+        TABULA_LET(found, live.recipe(recipe, rows));
         return queue_.push_spawn(*found->shape, found->tables, rows);
     };
-    return detail::or_null(queue_.live().checked(spawn));
+    return detail::or_null(live.checked(spawn));
 }
 
 Entity Commands::spawn(Builder& builder) {
@@ -38,8 +55,9 @@ Entity Commands::spawn(Builder& builder) {
 }
 
 void Commands::destroy(Entity entity) {
-    if (detail::failed(queue_.live().check_alone()) || queue_.turns_away(nullptr)) return;
-    queue_.push({.kind = Command::Kind::destroy, .entity = entity});
+    if (!queue_.is_open() && (detail::failed(queue_.live().check_alone()) || queue_.turns_away(nullptr)))
+        return;
+    queue_.push(Command::Kind::destroy, entity);
 }
 
 void Commands::push_set(Entity entity, detail::TypedRow row) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rules/harmless.hpp"
 #include "rules/mutation.hpp"
 
 namespace tabula::detail {
@@ -200,22 +201,63 @@ private:
 /// spawn gets other keys. A constraint that only one machine has must not decide that.
 bool checks_at_end(Rulebook& rulebook) {
     if (!rulebook.has_constraints()) return false;
-    const auto has_hooks = [](const auto& rules) {
-        return !rules->on_insert.empty() || !rules->on_remove.empty();
-    };
-    return !rulebook.constraints()->empty() || std::ranges::none_of(rulebook.all(), has_hooks);
+    return !rulebook.constraints()->empty() || std::ranges::none_of(rulebook.all(), &Rules::has_hooks);
 }
 
-}  // namespace
+bool add_rows_if_harmless(LiveStore& live, std::span<const Command> spawn) {
+    for (const Command& row : spawn) {
+        // A clone brings several entities, whose rows may clash with each other.
+        if (row.table->rules != nullptr && row.entity != spawn[0].entity) return false;
+        // A spawn may name a table twice, and its later row then replaces the earlier.
+        for (const Command* earlier = &row; earlier != spawn.data() && (--earlier)->entity == row.entity;) {
+            if (earlier->table == row.table) return false;
+        }
+        if (row.reported || !live.keys->alive(row.entity) || row.table->page_with(row.entity) != nullptr ||
+            !is_harmless_insert(live, *row.table, row.entity, row.row))
+            return false;
+    }
+    for (const Command& row : spawn) insert_harmlessly(*row.table, row.entity.slot(), row.row);
+    return true;
+}
 
-BatchOutcome run_batch(LiveStore& live, std::span<Command> commands) {
-    if (!checks_at_end(live.rulebook)) return run_in_turn(live, commands);
+bool run_if_harmless(LiveStore& live, std::span<const Command> command) {
+    const Command& first = command[0];
+    if (first.reported) return false;
+    switch (first.kind) {
+    case Command::Kind::set: return set_if_harmless(live, *first.table, first.entity, first.row);
+    case Command::Kind::remove: return remove_if_harmless(live, *first.table, first.entity);
+    case Command::Kind::destroy: return destroy_if_harmless(live, first.entity);
+    default: return add_rows_if_harmless(live, command);
+    }
+}
+
+/// Runs commands and takes them off the list, up to the first that needs the journal. Returns how many ran.
+/// However the rest fare, no search for a fault would have found one in these.
+std::size_t run_while_harmless(LiveStore& live, std::span<Command>& commands) {
+    std::size_t count = 0;
+    for (std::span<Command> left = commands; !left.empty() && run_if_harmless(live, take_command(left));
+         ++count)
+        commands = left;
+    return count;
+}
+
+BatchOutcome run_journalled(LiveStore& live, std::span<Command> commands) {
+    if (commands.empty() || !checks_at_end(live.rulebook)) return run_in_turn(live, commands);
     BatchOutcome outcome;
     const auto run_all = [&] {
         outcome = run_in_turn(live, commands);
         return Status();
     };
     return live.journal.atomically(run_all, true) ? std::move(outcome) : run_batch_checked(live, commands);
+}
+
+}  // namespace
+
+BatchOutcome run_batch(LiveStore& live, std::span<Command> commands) {
+    const std::size_t harmless = live.unguarded() ? run_while_harmless(live, commands) : 0;
+    BatchOutcome outcome = run_journalled(live, commands);
+    outcome.total += harmless;
+    return outcome;
 }
 
 BatchOutcome run_batch_checked(LiveStore& live, std::span<Command> commands) {

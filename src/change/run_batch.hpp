@@ -1,7 +1,8 @@
 // Puts a batch of commands into a world, and skips those that cannot be applied.
 //
 // Constraints are checked at the end of the batch, so that two rows can swap unique values. If that check
-// fails, the batch is undone and tried again, until it is known which commands are at fault.
+// fails, the batch is undone and tried again, until it is known which commands are at fault. The harmless
+// commands that a batch starts with, which are usually all, are left out of that.
 #pragma once
 
 #include <optional>

@@ -80,6 +80,7 @@ bool is_null_in(const Reference& reference, const std::byte* row) {
 }
 
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn) {
+    if (reference.index->equal_to_key(target).empty()) return;
     const Datum id = Datum::integer(target.id());
     each_referrer_of_values(reference, {&id, 1}, fn);
 }
@@ -268,8 +269,7 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
 
 bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
     // A row that nothing refers to is in no ring, so adding a leaf costs nothing however deep it hangs.
-    const Datum id = Datum::integer(keys_.entity(slot).id());
-    if (reference.holds_entity() && reference.index->equal({&id, 1}).empty()) return false;
+    if (reference.holds_entity() && reference.index->equal_to_key(keys_.entity(slot)).empty()) return false;
     if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
     ++last_walk_;
     for (std::optional<std::uint32_t> at = slot; at;) {

@@ -284,8 +284,7 @@ void Journal::list_events() {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
         const auto add = [&](const auto* row) {
             const Rules* rules = row != nullptr ? row->table->rules : nullptr;
-            if (rules != nullptr && (!rules->on_insert.empty() || !rules->on_remove.empty()))
-                events_.push_back({row->table, row->slot, i});
+            if (rules != nullptr && rules->has_hooks()) events_.push_back({row->table, row->slot, i});
         };
         add(std::get_if<RowInserted>(&entries_[i]));
         add(std::get_if<RowRemoved>(&entries_[i]));

@@ -15,6 +15,7 @@
 #include "rules/rulebook.hpp"
 #include "rules/workspace.hpp"
 #include "storage/store.hpp"
+#include "storage/write_clock.hpp"
 
 namespace tabula::detail {
 
@@ -79,6 +80,7 @@ struct LiveStore : HotState {
     Journal& journal = own.journal;
     JobRunner jobs;
     Profiler* profiler;
+    WriteClock write_clock;
 
     // Kept here so that a steady frame allocates nothing.
     std::vector<RowId> cascade_work;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "rules/cascade.hpp"
+#include "rules/harmless.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -28,6 +29,18 @@ bool is_read(const ThreadState& thread, const Table& table) {
     return false;
 }
 
+bool may_be_held_for_writing(HotState& hot, const Table& table) {
+    const ThreadState& thread = thread_state_of(hot);
+    // The loops around a parallel one are in another thread's list.
+    if (const Permit* permit = thread.workspace->permit; permit != nullptr && permit->in_parallel_loop)
+        return true;
+    const auto writes_it = [&](const Term& term) { return term.writes && term.table == &table; };
+    for (const LoopLink* lock = thread.loop_lock; lock != nullptr; lock = lock->outer()) {
+        if (std::ranges::any_of(lock->terms(), writes_it)) return true;
+    }
+    return false;
+}
+
 Status check_not_read(const LiveStore& live, const Table& table) {
     if (!is_read(live, table)) return {};
     return fail(ErrorCode::busy,
@@ -35,12 +48,16 @@ Status check_not_read(const LiveStore& live, const Table& table) {
                 quote(table.schema().name));
 }
 
-Status check_idle(const LiveStore& live, std::string_view action) {
-    for (const LoopLink* lock = live.loop_lock; lock != nullptr; lock = lock->outer()) {
-        if (lock->terms().size() == 1 && lock->terms()[0].table->schema().singleton) continue;
-        return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
+bool is_in_loop(const LoopLink* innermost) {
+    for (const LoopLink* lock = innermost; lock != nullptr; lock = lock->outer()) {
+        if (lock->terms().size() != 1 || !lock->terms()[0].table->schema().singleton) return true;
     }
-    return {};
+    return false;
+}
+
+Status check_idle(const LiveStore& live, std::string_view action) {
+    if (!is_in_loop(live.loop_lock)) return {};
+    return fail(ErrorCode::busy, "cannot {} inside a loop or callback", action);
 }
 
 Result<std::uint32_t> slot_for(const LiveStore& live, const Table& table, Entity entity) {
@@ -88,6 +105,9 @@ Result<Entity> take_key(LiveStore& live, Shape& shape, Entity key) {
 
 Result<Entity> spawn(LiveStore& live, Shape& shape, std::span<Table* const> tables,
                      std::span<const TypedRow> rows, Entity key) {
+    if (!key && live.unguarded()) {
+        if (const Entity entity = spawn_if_harmless(live, shape, tables, rows)) return entity;
+    }
     const auto add = [&]() -> Status {
         for (const Table* table : tables) TABULA_TRY(check_not_read(live, *table));
         TABULA_LET(entity, take_key(live, shape, key));
@@ -101,11 +121,7 @@ Result<Entity> spawn(LiveStore& live, Shape& shape, std::span<Table* const> tabl
 }
 
 Status set(LiveStore& live, Table& table, Entity entity, void* row, bool gives_back) {
-    if (live.unguarded() && table.rules == nullptr && !table.dropped() && table.uses(*live.keys) &&
-        live.keys->alive(entity) && table.find(entity.slot()) == nullptr) {
-        table.insert(entity.slot(), row);
-        return Status();  // nothing can follow, so there is nothing to journal
-    }
+    if (live.unguarded() && set_if_harmless(live, table, entity, row)) return {};
     return live.journal.atomically([&] { return set_in_scope(live, table, entity, row, gives_back); });
 }
 
@@ -121,6 +137,7 @@ Status set_in_scope(LiveStore& live, Table& table, Entity entity, void* row, boo
 }
 
 Status remove(LiveStore& live, Table& table, Entity entity) {
+    if (live.unguarded() && remove_if_harmless(live, table, entity)) return {};
     if (table.schema().singleton) {
         return fail(ErrorCode::invalid, "the row of the singleton {} cannot be removed",
                     quote(table.schema().name));
@@ -130,21 +147,8 @@ Status remove(LiveStore& live, Table& table, Entity entity) {
 }
 
 Status destroy(LiveStore& live, Entity entity) {
-    KeyPage* page = live.keys->page(page_of(entity.slot()));
-    if (page == nullptr || !page->holds(entity)) return {};
-    const auto has_rules = [](const KeyPage::Resident& resident) { return resident.table->rules != nullptr; };
-    if (!live.unguarded() || !live.rulebook.to_entities().empty() ||
-        (!live.rulebook.all().empty() && std::ranges::any_of(page->residents, has_rules))) {
-        return live.journal.atomically([&] { return Cascade(live).destroy(entity); });
-    }
-    // Nothing can fail or follow, so there is nothing to journal.
-    const unsigned offset = offset_of(entity.slot());
-    for (std::size_t i = page->residents.size(); i-- > 0;) {
-        const KeyPage::Resident resident = page->residents[i];
-        if (resident.page->present.has(offset)) resident.table->erase(*resident.page, entity.slot());
-    }
-    live.keys->release(*page, offset, Keys::successor(entity));
-    return {};
+    if (live.unguarded() ? destroy_if_harmless(live, entity) : !live.keys->alive(entity)) return {};
+    return live.journal.atomically([&] { return Cascade(live).destroy(entity); });
 }
 
 Status clear(LiveStore& live, Table& table) {

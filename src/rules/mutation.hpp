@@ -9,8 +9,12 @@ namespace tabula::detail {
 
 /// Whether a running loop or callback holds rows of the table, so that they must stay where they are.
 bool is_read(const ThreadState& thread, const Table& table);
+/// Whether the calling thread may be inside a loop or callback that can still write rows of the table.
+bool may_be_held_for_writing(HotState& hot, const Table& table);
 TABULA_API Status check_not_read(const LiveStore& live, const Table& table);
-/// Fails inside any loop or hook; holding a singleton does not count. `action` completes "cannot ...".
+/// Whether the list that starts here has any loop or hook. Holding a singleton does not count.
+bool is_in_loop(const LoopLink* innermost);
+/// Fails inside one. `action` completes "cannot ...".
 TABULA_API Status check_idle(const LiveStore& live, std::string_view action);
 
 /// The slot of a live entity's row in the table, or of a singleton's.

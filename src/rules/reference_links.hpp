@@ -19,6 +19,7 @@ class ReferenceLinks {
 public:
     /// References to any live entity.
     const std::vector<const Reference*>& to_entities() const { return to_entities_; }
+    bool has_named_targets() const { return !by_target_.empty(); }
     /// The references that name this table, whether or not they are linked.
     std::span<Reference* const> naming(std::string_view table) const;
 

@@ -225,6 +225,12 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
     });
 }
 
+void Rulebook::add_hook(Table& table, bool on_insert, Hook hook) {
+    Rules& rules = of(table);
+    (on_insert ? rules.on_insert : rules.on_remove).push_back(std::move(hook));
+    has_had_hooks_ = true;
+}
+
 Status Rulebook::check_rows(Table& table) const { return Checker(live_.store.keys).check_table(table); }
 
 void Rulebook::link(Reference& reference) {

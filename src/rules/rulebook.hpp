@@ -27,6 +27,8 @@ public:
     /// References to any live entity.
     const std::vector<const Reference*>& to_entities() const { return links_.to_entities(); }
     bool has_constraints() const { return !constrained_.empty(); }
+    /// Whether any table may have a hook, or be the target of a reference.
+    bool guards_removals() const { return has_had_hooks_ || links_.has_named_targets(); }
 
     /// Of all but the transient tables.
     const std::shared_ptr<const ConstraintList>& constraints();
@@ -38,6 +40,7 @@ public:
     Status drop_index(std::string_view name);
     Status add_check(Table& table, std::shared_ptr<Check> check);
     Status add_reference(Table& table, ReferenceSpec spec);
+    void add_hook(Table& table, bool on_insert, Hook hook);
 
     /// Call it when a table has entered the catalog. One that comes back brings the rules that it had.
     void attach(Table& table, std::unique_ptr<Rules> rules = nullptr);
@@ -66,6 +69,7 @@ private:
     ReferenceLinks links_;
     /// Those that have a constraint.
     std::set<const Rules*> constrained_;
+    bool has_had_hooks_ = false;
     /// Null until it is asked for.
     std::shared_ptr<const ConstraintList> constraints_;
 };

@@ -78,6 +78,7 @@ struct Rules {
     /// For each column that constraints read, how many do.
     std::map<const Column*, std::size_t> constrained;
 
+    bool has_hooks() const { return !on_insert.empty() || !on_remove.empty(); }
     bool has_constraints() const { return !constrained.empty() || !checks.empty(); }
 
     /// Null if there is none.

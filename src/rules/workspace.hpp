@@ -13,6 +13,7 @@
 
 namespace tabula::detail {
 
+class OffsetCache;
 class Team;
 class ViewCache;
 
@@ -22,10 +23,11 @@ struct Workspace {
     ThreadState& thread;
     std::shared_ptr<Reporter> reporter;
     Journal journal;
-    /// Its views' plans, and the workers of its parallel loops. Each is made at its first use, so a game that
-    /// has none does not link their code.
+    /// Its views' plans, the workers of its parallel loops, and its loops' lists of offsets. Each is made at
+    /// its first use, so a game that has none does not link their code.
     std::shared_ptr<ViewCache> views;
     std::shared_ptr<Team> team;
+    std::shared_ptr<OffsetCache> offsets;
     /// Null for the world's own.
     const Permit* permit = nullptr;
 };

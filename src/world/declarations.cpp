@@ -99,8 +99,7 @@ Status declare_hook(HotState& hot, const RowType& type, bool on_insert,
     return checked(hot, [&](Core& core) -> Status {
         TABULA_TRY(check_idle(core, "add a hook"));
         TABULA_LET(table, core.resolve(type));
-        Rules& rules = core.rulebook.of(*table);
-        (on_insert ? rules.on_insert : rules.on_remove).push_back(std::move(hook));
+        core.rulebook.add_hook(*table, on_insert, std::move(hook));
         return {};
     });
 }
