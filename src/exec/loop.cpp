@@ -1,5 +1,7 @@
 #include <tabula/detail/loop.hpp>
 
+#include "base/simd.hpp"
+#include "exec/offset_cache.hpp"
 #include "rules/mutation.hpp"
 
 namespace tabula::detail {
@@ -14,52 +16,115 @@ Loop::Loop(HotState& hot, const Term* terms, unsigned count, RowList* lists, con
     join_.mask().words = 0;
     for (unsigned i = 0; i < count; ++i) {
         if (terms[i].table->dropped() && !failed(refusal_)) refusal_ = dropped_table(hot, *terms[i].table);
+        reading_ |= (terms[i].reads ? 1U : 0U) << i;
     }
+}
+
+TABULA_INLINE bool Loop::move_to_page() {
+    if (next_shared_ != nullptr) return next_shared_ <= last_shared_ && join_.seek(*next_shared_++);
+    return !failed(refusal_) && join_.next();
+}
+
+TABULA_INLINE void Loop::note_writing(const Term& term, Page& page) {
+    if (!term.writes || next_shared_ != nullptr) return;
+    page.mark_written();
+    if (term.table->rules != nullptr || hot_.scopes != 0)
+        hand_out_rows(live_store_of(hot_), *term.table, join_.index(), join_.mask());
 }
 
 bool Loop::next_page() {
-    if (next_shared_ != nullptr) return next_shared_ <= last_shared_ && join_.seek(*next_shared_++);
-    if (failed(refusal_) || !join_.next()) return false;
-    Page* const* page = pages_;
-    for (const Term& term : terms()) {
-        Page* const found = *page++;
-        if (!term.writes || found == nullptr) continue;
-        found->mark_written();
-        if (term.table->rules != nullptr || hot_.scopes != 0)
-            hand_out_rows(live_store_of(hot_), *term.table, join_.index(), mask());
-    }
+    if (!move_to_page()) return false;
+    each_bit(reading_, [&](unsigned i) {
+        if (pages_[i] != nullptr) note_writing(terms()[i], *pages_[i]);
+    });
     return true;
 }
 
-bool Loop::list_page() {
+TABULA_INLINE bool Loop::list_page() {
     if (thread_.unsettled) take_rows_back(thread_);
-    if (!next_page()) return false;
+    if (!move_to_page()) return false;
     keys_ = hot_.keys->page(join_.index());
-    flat_ = true;
+    bool flat = true;
+    RowList* list = lists_;
+    for (std::uint32_t left = reading_; left != 0; left &= left - 1, ++list) {
+        const Term& term = terms()[lowest_bit(left)];
+        Page* const page = pages_[lowest_bit(left)];
+        (*list)[0] = page != nullptr ? page->cells : nullptr;
+        (*list)[1] = nullptr;
+        if (term.table->boxed()) flat = false;
+        if (page == nullptr) continue;
+        note_writing(term, *page);
+        if (page->packed || (term.role != Role::required && !page->present.covers(join_.mask())))
+            flat = false;
+    }
+    flat_ = flat;
+    // A smaller world lies in the cache.
+    constexpr std::size_t fewest_to_prefetch = std::size_t{1} << 16;
+    if (hot_.keys->size() >= fewest_to_prefetch) choose_prefetches();
+    return true;
+}
+
+void Loop::choose_prefetches() {
     const std::uint32_t upcoming =
         next_shared_ != nullptr ? *std::min(next_shared_, last_shared_) : join_.upcoming();
+    if (upcoming == join_.index()) return;
     RowList* list = lists_;
-    Page* const* page = pages_;
-    for (const Term& term : terms()) {
-        Page* const found = *page++;
-        if (!term.reads) continue;
-        const Page* ahead = term.table->page(upcoming);
-        (*list)[0] = found != nullptr ? found->cells : nullptr;
-        (*list++)[1] =
-            ahead != nullptr && ahead != found && ahead->capacity == page_slots ? ahead->cells : nullptr;
-        flat_ = flat_ && !term.table->boxed();
-        if (found == nullptr) continue;
-        flat_ = flat_ && !found->packed && (term.role == Role::required || found->present.covers(mask()));
-    }
+    each_bit(reading_, [&](unsigned i) {
+        const Page* ahead = terms()[i].table->page(upcoming);
+        (*list++)[1] = ahead != nullptr && ahead->capacity == page_slots ? ahead->cells : nullptr;
+    });
+}
+
+/// For a page with holes all over it. In one that is nearly full, blocks of full words are quicker.
+TABULA_INLINE bool Loop::take_kept_offsets() {
+    PageMask& mask = join_.mask();
+    const unsigned first = lowest_bit(mask.words);
+    const auto is_full = [&](unsigned word) {
+        return (mask.words >> word & 1) != 0 && mask.bits[word] == ~std::uint64_t{0};
+    };
+    if (mask.words >> first == 1 || is_full(first) || is_full(first + 1)) return false;
+    const OffsetList* kept =
+        made_once(thread_.workspace->offsets).list_for(join_.index(), mask, !is_in_loop(outer()));
+    if (kept == nullptr) return false;
+    first_word_ = end_word_ = 0;
+    offsets_ = kept->begin();
+    size_ = static_cast<unsigned>(kept->size());
+    mask.words = 0;
     return true;
+}
+
+TABULA_INLINE void Loop::take_flat_step() {
+    const PageMask& mask = join_.mask();
+    std::uint32_t words = mask.words;
+    const auto is_full = [&](unsigned word) {
+        return (words >> word & 1) != 0 && mask.bits[word] == ~std::uint64_t{0};
+    };
+    unsigned word = first_word_ = lowest_bit(words);
+    while (is_full(word)) ++word;
+    end_word_ = word;
+    offsets_ = own_offsets_;
+    std::uint16_t* end = own_offsets_;
+    for (words = words >> word << word; words != 0; words &= words - 1) {
+        word = lowest_bit(words);
+        // Fewer full words than these are not worth a step of their own.
+        if (is_full(word) && is_full(word + 1) && is_full(word + 2)) break;
+        end = list_offsets(mask.bits[word], word, end);
+    }
+    size_ = static_cast<unsigned>(end - offsets_);
+    join_.mask().words = words;
 }
 
 bool Loop::next() {
-    PageMask& left = join_.mask();
-    if (flat_ || left.words == 0) {
+    if (join_.mask().words == 0) {
         if (!list_page()) return false;
-        if (flat_) return true;
+        if (flat_ && take_kept_offsets()) return true;
     }
+    flat_ ? take_flat_step() : take_listed_step();
+    return true;
+}
+
+void Loop::take_listed_step() {
+    PageMask& left = join_.mask();
     step_.words = 0;
     for (unsigned room = list_rows; left.words != 0; left.words &= left.words - 1) {
         const unsigned word = lowest_bit(left.words);
@@ -76,7 +141,6 @@ bool Loop::next() {
         if (term.reads) size_ = term.table->locate(*page, step_, *list++);
         ++page;
     }
-    return true;
 }
 
 bool Loop::next_run() {
@@ -107,7 +171,7 @@ bool Loop::next_run() {
 
 std::size_t Loop::count() {
     std::size_t total = 0;
-    while (!failed(refusal_) && join_.next()) total += mask().count();
+    while (!failed(refusal_) && join_.next()) total += join_.mask().count();
     const Status reported = finish();
     return total;
 }

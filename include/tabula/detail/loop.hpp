@@ -35,8 +35,9 @@ public:
                     const Share* share = nullptr);
 
     /// Moves to the next step. In a flat step each list holds the address of offset 0 (null for an
-    /// optional table with no rows here) and that of a full page to prefetch. Otherwise each holds `size()`
-    /// rows.
+    /// optional table with no rows here) and that of a full page to prefetch, or null. Its rows are those
+    /// of the full words from `first_word()` to `end_word()`, and then those at `size()` offsets. In any
+    /// other step each list holds `size()` rows.
     TABULA_API bool next();
     /// Moves to the next run of `size()` neighbouring rows; each list holds the address of the first.
     TABULA_API bool next_run();
@@ -47,7 +48,9 @@ public:
 
     TABULA_INLINE std::uint32_t page() const { return join_.index(); }
     TABULA_INLINE bool flat() const { return flat_; }
-    TABULA_INLINE const PageMask& mask() const { return join_.mask(); }
+    TABULA_INLINE unsigned first_word() const { return first_word_; }
+    TABULA_INLINE unsigned end_word() const { return end_word_; }
+    TABULA_INLINE const std::uint16_t* offsets() const { return offsets_; }
     TABULA_INLINE const KeyPage& keys() const { return *keys_; }
     TABULA_INLINE unsigned size() const { return size_; }
     /// The keys of a step that is not flat, or of a run.
@@ -57,7 +60,13 @@ public:
     TABULA_INLINE Status finish() { return failed(refusal_) ? std::move(refusal_) : end(); }
 
 private:
-    TABULA_API bool list_page();
+    bool move_to_page();
+    void note_writing(const Term& term, Page& page);
+    bool list_page();
+    void choose_prefetches();
+    bool take_kept_offsets();
+    void take_flat_step();
+    void take_listed_step();
 
     RowList* lists_;
     Status refusal_;
@@ -66,11 +75,17 @@ private:
     const std::uint32_t* last_shared_;
     const KeyPage* keys_ = nullptr;
     unsigned size_ = 0;
+    unsigned first_word_ = 0;
+    unsigned end_word_ = 0;
     bool flat_ = false;
+    /// A bit for each term that reads.
+    std::uint32_t reading_ = 0;
     PageJoin join_;
     /// The offsets of the current step, unless it is flat.
     PageMask step_;
     Page* pages_[max_terms];
+    const std::uint16_t* offsets_ = nullptr;
+    std::uint16_t own_offsets_[page_slots + offsets_slack];
 };
 
 /// Cuts a loop into shares, runs them as jobs, and passes their commands on to `commands`.
@@ -203,26 +218,19 @@ private:
     TABULA_PAGE_LOOP static bool flat(Fn& fn, const Loop& loop, [[maybe_unused]] const RowList* lists,
                                       typename Args::Row*... rows) {
         constexpr bool with_key = Each<Fn>::with_key;
-        const PageMask& mask = loop.mask();
         const KeyPage& keys = loop.keys();
-        for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
-            const std::size_t word = lowest_bit(words);
-            std::uint64_t bits = mask.bits[word];
-            // With matches in every word, nearly every line of the next page will be needed too.
-            if (bits == ~std::uint64_t{0} || mask.words == (1U << page_words) - 1)
-                (prefetch_block<std::remove_const_t<typename Args::Row>>(lists[I][1], word), ...);
-            if (bits == ~std::uint64_t{0}) {
-                TABULA_UNROLL
-                for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
-                    TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
-                }
-                continue;
-            }
-            do {
-                const std::size_t i = word * 64 + lowest_bit(bits);
+        for (std::size_t word = loop.first_word(), end = loop.end_word(); word != end; ++word) {
+            (prefetch_block<std::remove_const_t<typename Args::Row>>(lists[I][1], word), ...);
+            TABULA_UNROLL
+            for (std::size_t i = word * 64, left = 64; left != 0; ++i, --left) {
                 TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
-                bits &= bits - 1;
-            } while (bits != 0);
+            }
+        }
+        const std::uint16_t* const end = loop.offsets() + loop.size();
+        TABULA_UNROLL
+        for (const std::uint16_t* offset = loop.offsets(); offset != end; ++offset) {
+            const std::size_t i = *offset;
+            TABULA_DETAIL_CALL(keys.entity(static_cast<unsigned>(i)), Args::at(rows, i)...)
         }
         return true;
     }
