@@ -36,6 +36,7 @@ unit_tests = executable(
   'unit-tests',
   files(
     'exec/explain_test.cpp',
+    'exec/holes_test.cpp',
     'exec/join_order_test.cpp',
     'exec/members_test.cpp',
     'exec/views_as_sql_test.cpp',

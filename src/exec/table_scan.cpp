@@ -5,6 +5,7 @@
 #include "exec/index_walk.hpp"
 #include "exec/membership.hpp"
 #include "exec/search.hpp"
+#include "expr/narrow.hpp"
 #include "index/slot_sort.hpp"
 
 namespace tabula::detail {

@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include <tabula/detail/table.hpp>
-
 #include "expr/expr.hpp"
 
 namespace tabula::detail {
@@ -22,8 +20,5 @@ std::optional<ColumnTest> as_column_test(Expr& condition, unsigned source);
 /// The same for what an index can answer, which also takes in IS, and IN with a subquery. For the latter,
 /// `op` is `subquery` and `value` is the condition itself.
 std::optional<ColumnTest> as_index_test(Expr& condition, unsigned source);
-
-/// Takes the rows that fail the test out of `mask`. `value` is what `test.value` gave.
-void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask);
 
 }  // namespace tabula::detail

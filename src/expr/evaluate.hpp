@@ -66,7 +66,9 @@ inline const Vector& evaluate(const Expr& expr, const Batch& batch, Context& con
 }
 
 /// The value of an expression that reads no source.
-inline Datum evaluate_fixed(const Expr& expr, Context& context) { return evaluate(expr, {1}, context)[0]; }
+inline Datum evaluate_fixed(const Expr& expr, Context& context) {
+    return expr.op == Op::parameter ? context.parameter(expr.index) : evaluate(expr, {1}, context)[0];
+}
 
 /// The rows for which every condition is true. `picked` has room for the batch.
 Selection filter(std::span<Expr* const> conditions, const Batch& batch, std::uint16_t* picked,
