@@ -74,15 +74,15 @@ public:
 
     /// The rows that are at most `radius` from the centre.
     Same within(const Point& point, Place centre, double radius) const {
-        return around(point, centre, {radius}, Clause::within);
+        return around(Clause::within, point, centre, radius);
     }
     /// The rows from `low` to `high` along every axis, edges included.
     Same within_box(const Point& point, Place low, Place high) const {
-        return around(point, low, {high.x, high.y, high.z}, Clause::box);
+        return around(Clause::box, point, low, high.x, high.y, high.z);
     }
     /// The `count` nearest within `range`, nearest first and then by slot.
     Same nearest(const Point& point, Place centre, double range, std::size_t count = 1) const {
-        return around(point, centre, {range, static_cast<double>(count)}, Clause::nearest);
+        return around(Clause::nearest, point, centre, range, static_cast<double>(count));
     }
 
     /// The rows that have this entity in `parent`, a column that holds each entity's parent.
@@ -97,16 +97,16 @@ public:
     /// By depth, so that every entity comes after its parent.
     Same parents_first(ColumnArg parent) const { return with({&parent.node, 1}, Clause::parents_first); }
 
-    /// Each row with each of its matches in `right`, which come in slot order. `right` is a query, perhaps
-    /// with `where` and `within`.
+    /// Each row with each of its matches in `right`, which come in slot order unless the nearest are asked
+    /// for. `right` is a query, perhaps with `where` and `within`.
     template <class Other, class Theirs>
     Joined<Theirs> join(const Refinable<Other, Theirs, 1>& right, const JoinOn& how) const {
-        return Joined<Theirs>(joined(right.spec(), how, false));
+        return Joined<Theirs>([&] { return joined(right.spec(), how, false); });
     }
     /// The same, but a row with no match comes once. The callback gets the right rows as pointers.
     template <class Other, class Theirs>
     auto left_join(const Refinable<Other, Theirs, 1>& right, const JoinOn& how) const {
-        return Joined<decltype(as_pointers(Theirs{}))>(joined(right.spec(), how, true));
+        return Joined<decltype(as_pointers(Theirs{}))>([&] { return joined(right.spec(), how, true); });
     }
 
     /// The first match's key (of a join, the first query's), or null.
@@ -126,16 +126,16 @@ private:
     ViewSpec spec() const { return static_cast<const Self&>(*this).view_spec(); }
 
     Same with(std::span<const Node> operands, Clause clause) const {
-        Same refined(spec());
+        Same refined([&] { return spec(); });
         refined.spec_.add(operands, clause);
         return refined;
     }
-    Same around(const Point& point, Place place, std::initializer_list<double> more, Clause clause) const {
-        Node operands[9] = {point.axes[0],       point.axes[1],       point.axes[2],
-                            value_node(place.x), value_node(place.y), value_node(place.z)};
-        std::size_t size = 6;
-        for (const double number : more) operands[size++] = value_node(number);
-        return with({operands, size}, clause);
+    template <class... Numbers>
+    TABULA_INLINE Same around(Clause clause, const Point& point, Place place, Numbers... more) const {
+        Same refined([&] { return spec(); });
+        refined.spec_.add(clause, point.axes[0], point.axes[1], point.axes[2], value_node(place.x),
+                          value_node(place.y), value_node(place.z), value_node(more)...);
+        return refined;
     }
     ViewSpec joined(const ViewSpec& right, const JoinOn& how, bool left_join) const {
         static_assert(Sides < max_sides, "Tabula: a join has at most 8 queries");
@@ -168,8 +168,25 @@ struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequenc
             std::byte storage[with_key ? sizeof...(S) * list_rows * sizeof(Entity) : sizeof(Entity)];
         auto* entities = reinterpret_cast<Entity*>(storage);
         if constexpr (with_key) (loop.list_entities(S, entities + S * list_rows), ...);
+        if constexpr (sizeof...(S) == 1 && !(is_boxed<std::remove_const_t<typename Args::Row>> || ...)) {
+            if (loop.flat_slots() != nullptr)
+                return call_back_flat(fn, loop, entities,
+                                      reinterpret_cast<typename Args::Row*>(lists[I][0])...);
+        }
         for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
             TABULA_DETAIL_CALL(entities[S * list_rows + i]..., Args::from(lists[I][i])...)
+        }
+        return true;
+    }
+
+    template <class Fn>
+    TABULA_INLINE static bool call_back_flat(Fn& fn, const ViewLoop& loop,
+                                             [[maybe_unused]] const Entity* entities,
+                                             typename Args::Row*... rows) {
+        constexpr bool with_key = Each<Fn>::with_key;
+        [[maybe_unused]] const std::uint32_t* const slots = loop.flat_slots();
+        for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
+            TABULA_DETAIL_CALL(entities[i], Args::at(rows, offset_of(slots[i]))...)
         }
         return true;
     }
@@ -207,7 +224,10 @@ public:
 private:
     template <class, class, unsigned> friend class detail::Refinable;
 
-    explicit View(const detail::ViewSpec& spec) : spec_(spec) {}
+    /// A function makes the spec in its place, which spares a copy.
+    template <class Make>
+        requires std::is_invocable_v<Make&>
+    explicit View(Make make_spec) : spec_(make_spec()) {}
     const detail::ViewSpec& view_spec() const { return spec_; }
 
     detail::ViewSpec spec_;

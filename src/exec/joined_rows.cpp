@@ -3,20 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/simd.hpp"
+#include "storage/offsets.hpp"
+
 namespace tabula::detail {
 namespace {
 
-void list_slots(std::uint32_t page, const PageMask& mask, std::uint32_t* slots) {
-    for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
-        const std::uint32_t first = page * page_slots + lowest_bit(words) * 64;
-        std::uint64_t bits = mask.bits[lowest_bit(words)];
-        if (bits == ~std::uint64_t{0}) {
-            for (std::uint32_t i = 0; i < 64; ++i) slots[i] = first + i;
-            slots += 64;
-            continue;
-        }
-        for (; bits != 0; bits &= bits - 1) *slots++ = first + lowest_bit(bits);
-    }
+void list_slots(std::uint32_t page, const PageMask& mask, unsigned size, std::uint32_t* slots) {
+    if (size == page_slots)
+        return in_blocks(
+            page_slots, [=](std::size_t i) { slots[i] = page * page_slots + static_cast<std::uint32_t>(i); });
+    const OffsetList offsets(mask);
+    in_blocks(offsets.size(),
+              [=, from = offsets.begin()](std::size_t i) { slots[i] = page * page_slots + from[i]; });
 }
 
 /// The page must have a row at each offset.
@@ -88,10 +87,10 @@ void JoinedRows::show_lists(std::span<SlotList> lists, std::size_t first, unsign
 std::span<const std::uint32_t> JoinedRows::ids(unsigned cluster) {
     Room& room = rooms_[cluster];
     if (room.known_ids != nullptr) return {room.known_ids, size_};
-    room.ids.resize(size_);
+    fit(room.ids, size_);
     std::uint32_t* const ids = room.known_ids = room.ids.data();
     if (mask_ != nullptr) {
-        list_slots(page_, *mask_, ids);
+        list_slots(page_, *mask_, size_, ids);
     } else {
         in_blocks(size_, [=, from = earlier_->ids(cluster).data(), origins = origins_](std::size_t i) {
             ids[i] = from[origins[i]];
@@ -107,13 +106,13 @@ std::span<const std::uint32_t> JoinedRows::slots(unsigned source) {
     if (plan.clusters[cluster].kind == Cluster::Kind::tables) return found;
     const SlotList& side = sources_.input->slots[plan.query.sources[source].side];
     SlotList& slots = rooms_[source].slots;
-    slots.resize(size_);
+    fit(slots, size_);
     for (std::size_t i = 0; i < found.size(); ++i) slots[i] = side[found[i]];
     return slots;
 }
 
 void JoinedRows::fill_rows(unsigned source) {
-    rooms_[source].rows.resize(size_);
+    fit(rooms_[source].rows, size_);
     std::byte** const rows = rooms_[source].rows.data();
     lanes_[source].rows = rows;
     if (Table* table = sources_.plan.query.sources[source].table) {
@@ -132,7 +131,7 @@ void JoinedRows::fill_rows(unsigned source) {
 }
 
 void JoinedRows::fill_keys(unsigned source) {
-    rooms_[source].keys.resize(size_);
+    fit(rooms_[source].keys, size_);
     std::int64_t* const keys = rooms_[source].keys.data();
     lanes_[source].keys = keys;
     const Source& read = sources_.plan.query.sources[source];
@@ -147,7 +146,7 @@ void JoinedRows::fill_keys(unsigned source) {
 }
 
 void JoinedRows::drop_failing(std::span<Expr* const> conditions, Context& context) {
-    picked_.resize(size_);
+    fit(picked_, size_);
     retain(filter(conditions, batch(), picked_.data(), context));
 }
 

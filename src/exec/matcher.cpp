@@ -1,4 +1,4 @@
-// The joins by key, by index and by hash. That by distance is in distance_matcher.cpp.
+// The joins by key, by index and by hash. Those by distance and to the nearest have files of their own.
 #include "exec/matcher.hpp"
 
 #include <algorithm>
@@ -48,6 +48,11 @@ public:
                   [rows = left_->batch().rows(probe_.source), offset = probe_.column->offset](unsigned i) {
                       return rows[i] != nullptr ? load<Entity>(rows[i] + offset) : Entity{};
                   });
+            return left_->size();
+        }
+        if (probe_.op == Op::parameter) {
+            match(matches,
+                  [entity = entity_named_by(context_.parameter(probe_.index))](unsigned) { return entity; });
             return left_->size();
         }
         const Vector& keys = evaluate(probe_, left_->batch(), context_);

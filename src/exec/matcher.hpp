@@ -8,14 +8,19 @@
 namespace tabula::detail {
 
 /// Pairs of a row of the left batch and an id in the cluster, in the order of the one and then of the other.
+/// Only a join to the nearest has another order for the latter.
 struct Matches {
     SlotList lefts;
     SlotList rights;
 
     std::size_t size() const { return lefts.size(); }
     void resize(std::size_t size) {
-        lefts.resize(size);
-        rights.resize(size);
+        fit(lefts, size);
+        fit(rights, size);
+    }
+    void clear() {
+        lefts.clear();
+        rights.clear();
     }
     void add(std::uint32_t left, std::uint32_t right) {
         lefts.push_back(left);
@@ -76,5 +81,6 @@ std::unique_ptr<Matcher> make_key_matcher(const Plan& plan, const Step& step, Co
 std::unique_ptr<IndexMatcher> make_index_matcher(const Plan& plan, const Step& step, Context& context);
 std::unique_ptr<Matcher> make_hash_matcher(JoinSources& sources, const Step& step, Runtime& runtime);
 std::unique_ptr<Matcher> make_distance_matcher(JoinSources& sources, const Step& step, Runtime& runtime);
+std::unique_ptr<Matcher> make_nearest_matcher(JoinSources& sources, const Step& step, Runtime& runtime);
 
 }  // namespace tabula::detail

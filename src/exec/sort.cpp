@@ -72,7 +72,8 @@ private:
 Window window_of(const BoundQuery& query, Context& context) {
     const auto count = [&](const Expr* expr, std::string_view clause, std::uint64_t otherwise) {
         if (expr == nullptr) return otherwise;
-        const Datum value = prefer_number(evaluate_fixed(*expr, context));
+        Datum value = evaluate_fixed(*expr, context);
+        if (value.type != ValueType::integer) value = prefer_number(value);
         if (value.type != ValueType::integer) {
             context.fail(fail(ErrorCode::mismatch, "{} needs an integer, not {}", clause, describe(value)));
             return std::uint64_t{0};

@@ -18,6 +18,8 @@ struct Tuples {
     unsigned left_joined = 0;
 
     std::size_t size() const { return slots[0].size(); }
+    /// It must have a match.
+    bool is_joined() const { return !slots[1].empty(); }
     bool is_left_joined(unsigned side) const { return (left_joined >> side & 1) != 0; }
     void clear() {
         for (SlotList& side : slots) side.clear();

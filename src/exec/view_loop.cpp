@@ -1,68 +1,10 @@
-// Building views, keeping their plans, and handing out their rows.
+// Building views, and handing out their rows.
 #include <algorithm>
-#include <unordered_map>
 
-#include "exec/view_program.hpp"
+#include "exec/view_cache.hpp"
 #include "rules/mutation.hpp"
 
 namespace tabula::detail {
-
-/// A thread's plans, by what a view is apart from its values.
-class ViewCache {
-public:
-    Result<ViewProgram*> program_for(const ViewSpec& spec, const Store& store) {
-        // Views are written in source code, so there are few; this bounds what a generated flood can take.
-        constexpr std::size_t most_plans = 4096;
-        if (std::exchange(version_, store.version()) != store.version() || plans_.size() > most_plans)
-            plans_.clear();
-        describe_form(spec);
-        std::uint64_t digest = 0;
-        for (const std::uint64_t word : form_) digest = digest * 0x9E3779B97F4A7C15U + word;
-        Entry& entry = plans_[digest];
-        if (entry.program == nullptr || entry.form != form_ || entry.program->is_outdated()) {
-            TABULA_LET(program, ViewProgram::compile(spec, store.keys));
-            entry = {form_, std::move(program)};
-        }
-        return entry.program.get();
-    }
-
-    /// Loops nest, so their lists of matches are a stack.
-    Tuples& push() {
-        if (depth_ == stack_.size()) stack_.emplace_back();
-        return stack_[depth_++];
-    }
-    void pop() { --depth_; }
-
-private:
-    struct Entry {
-        std::vector<std::uint64_t> form;
-        std::unique_ptr<ViewProgram> program;
-    };
-
-    /// A word for each term and each node, without the values. A table's address leaves its low bits free for
-    /// flags.
-    void describe_form(const ViewSpec& spec) {
-        form_.clear();
-        for (const Term& term : spec.terms()) {
-            form_.push_back(reinterpret_cast<std::uintptr_t>(term.table) | static_cast<unsigned>(term.role) |
-                            (term.starts_side ? 4U : 0U));
-        }
-        for (const Node& node : spec.nodes()) {
-            const bool is_value = node.kind == Node::Kind::value;
-            form_.push_back(std::uint64_t{is_value ? 0 : node.extent} << 16 | unsigned{node.side} << 8 |
-                            static_cast<unsigned>(node.kind));
-            if (node.kind == Node::Kind::column)
-                form_.push_back(node ? node.table->fingerprint + node.member_size : 0);
-        }
-    }
-
-    std::unordered_map<std::uint64_t, Entry> plans_;
-    std::uint64_t version_ = 0;
-    std::vector<std::uint64_t> form_;
-    std::deque<Tuples> stack_;
-    std::size_t depth_ = 0;
-};
-
 namespace {
 
 ViewCache& plans_of(ThreadState& thread) { return made_once(thread.workspace->views); }
@@ -83,6 +25,19 @@ Result<ViewProgram*> program_for(const ViewSpec& spec) {
     return plans_of(thread_state_of(live)).program_for(spec, live.store);
 }
 
+/// How many of the slots lie in the page of the first, before any that does not.
+std::size_t length_of_run(std::span<const std::uint32_t> slots) {
+    constexpr std::size_t block = 16;
+    std::size_t length = 0;
+    for (; length + block <= slots.size(); length += block) {
+        std::uint32_t differing = 0;
+        for (std::size_t i = 0; i < block; ++i) differing |= slots[length + i] ^ slots[0];
+        if (differing >= page_slots) break;
+    }
+    while (length < slots.size() && page_of(slots[length]) == page_of(slots[0])) ++length;
+    return length;
+}
+
 Status find_matches(const ViewSpec& spec, Tuples& tuples) {
     tuples.clear();
     TABULA_LET(program, program_for(spec));
@@ -100,35 +55,10 @@ ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
     return *this;
 }
 
-void ViewSpec::add_side(std::span<const Term> terms) {
-    if (terms.size() > max_terms - term_count_) {
-        overflowed_ = true;
-        return;
-    }
-    std::ranges::copy(terms, terms_ + term_count_);
-    terms_[term_count_].starts_side = true;
-    term_count_ += static_cast<unsigned>(terms.size());
-}
-
-void ViewSpec::add(std::span<const Node> operands) {
-    if (operands.size() > max_nodes - node_count_) {
-        overflowed_ = true;
-        return;
-    }
-    std::ranges::copy(operands, nodes_ + node_count_);
-    node_count_ += static_cast<unsigned>(operands.size());
-}
-
-void ViewSpec::add(std::span<const Node> operands, Clause clause) {
-    const Node end = {Node::Kind::clause, ValueType::null, 0, static_cast<std::uint32_t>(clause), {nullptr}};
-    add(operands);
-    add({&end, 1});
-}
-
 void ViewSpec::join(const ViewSpec& right, bool left_join) {
     overflowed_ = overflowed_ || right.overflowed_;
     add_side(right.terms());
-    add({}, left_join ? Clause::left_join : Clause::inner_join);
+    add(left_join ? Clause::left_join : Clause::inner_join);
     add(right.nodes());
 }
 
@@ -144,10 +74,42 @@ std::size_t ViewLoop::count() const { return tuples_->size(); }
 
 bool ViewLoop::next() {
     first_ += size_;
-    const unsigned size = size_ =
-        static_cast<unsigned>(std::min<std::size_t>(list_rows, tuples_->size() - first_));
-    if (size == 0) return false;
+    size_ = static_cast<unsigned>(std::min<std::size_t>(list_rows, tuples_->size() - first_));
+    if (size_ == 0) return false;
     if (thread_.unsettled) take_rows_back(thread_);
+    flat_slots_ = nullptr;
+    // A step that ends with the page of its first rows needs to look up only that one.
+    constexpr std::size_t shortest_run = 8;
+    const std::size_t run = length_of_run({tuples_->slots[0].data() + first_, size_});
+    if (run >= shortest_run) size_ = static_cast<unsigned>(run);
+    if (run != size_ || tuples_->is_joined() || !take_flat_step()) take_listed_step();
+    return true;
+}
+
+bool ViewLoop::take_flat_step() {
+    const std::span<const std::uint32_t> slots(tuples_->slots[0].data() + first_, size_);
+    const std::uint32_t index = page_of(slots[0]);
+    RowList* list = lists_;
+    for (const Term& term : terms()) {
+        if (!term.reads) continue;
+        Page* const page = term.table->page(index);
+        if (term.table->boxed() || (page != nullptr && (page->packed || term.role != Role::required)))
+            return false;
+        (*list++)[0] = page != nullptr ? page->cells : nullptr;
+    }
+    for (const Term& term : terms()) {
+        Page* const page = term.writes ? term.table->page(index) : nullptr;
+        if (page == nullptr) continue;
+        page->mark_written();
+        if (term.table->rules == nullptr && hot_.scopes == 0) continue;
+        for (const std::uint32_t slot : slots) hand_out_row(hot_, *term.table, slot);
+    }
+    flat_slots_ = slots.data();
+    return true;
+}
+
+void ViewLoop::take_listed_step() {
+    const unsigned size = size_;
     RowList* list = lists_;
     unsigned side = 0;
     for (const Term& term : terms()) {
@@ -163,7 +125,6 @@ bool ViewLoop::next() {
                 hand_out_row(hot_, *term.table, slots[i]);
         }
     }
-    return true;
 }
 
 void ViewLoop::list_entities(unsigned side, Entity* entities) const {

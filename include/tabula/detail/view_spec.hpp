@@ -31,6 +31,7 @@ enum class Clause : std::uint8_t {
     on_referrers,
     on_equal,
     on_distance,  ///< three axes each, and a radius
+    on_nearest,   ///< the same, and a count
 };
 
 class ViewSpec {
@@ -41,8 +42,28 @@ public:
     TABULA_API ViewSpec& operator=(const ViewSpec& other);
     ~ViewSpec() = default;
 
-    TABULA_API void add(std::span<const Node> operands);
-    TABULA_API void add(std::span<const Node> operands, Clause clause);
+    void add(std::span<const Node> operands) {
+        if (operands.size() > max_nodes - node_count_) {
+            overflowed_ = true;
+            return;
+        }
+        for (const Node& operand : operands) nodes_[node_count_++] = operand;
+    }
+    /// A clause whose operands are made on the spot, and so need not go through memory.
+    template <class... Nodes> TABULA_INLINE void add(Clause clause, const Nodes&... operands) {
+        if (sizeof...(Nodes) + 1 > max_nodes - node_count_) {
+            overflowed_ = true;
+            return;
+        }
+        Node* next = nodes_ + node_count_;
+        ((*next++ = operands), ...);
+        *next = {Node::Kind::clause, ValueType::null, 0, static_cast<std::uint32_t>(clause), {nullptr}};
+        node_count_ += sizeof...(Nodes) + 1;
+    }
+    void add(std::span<const Node> operands, Clause clause) {
+        add(operands);
+        add(clause);
+    }
     TABULA_API void join(const ViewSpec& right, bool left_join);
 
     HotState& hot_state() const { return *hot_; }
@@ -52,7 +73,15 @@ public:
     bool overflowed() const { return overflowed_; }
 
 private:
-    TABULA_API void add_side(std::span<const Term> terms);
+    void add_side(std::span<const Term> terms) {
+        if (terms.size() > max_terms - term_count_) {
+            overflowed_ = true;
+            return;
+        }
+        const unsigned first = term_count_;
+        for (const Term& term : terms) terms_[term_count_++] = term;
+        terms_[first].starts_side = true;
+    }
 
     HotState* hot_;
     unsigned term_count_ = 0;
@@ -72,15 +101,23 @@ public:
     TABULA_API ~ViewLoop();
 
     TABULA_API std::size_t count() const;
+    /// Moves to the next `size()` matches. In a flat step, which only a view without a join has, they lie in
+    /// one page, and each list holds the address of its offset 0. In any other, each list holds their rows.
     TABULA_API bool next();
     TABULA_INLINE unsigned size() const { return size_; }
+    /// Null unless the step is flat.
+    TABULA_INLINE const std::uint32_t* flat_slots() const { return flat_slots_; }
     /// The keys that one of the joined queries has in this step, null where a left join found nothing.
     TABULA_API void list_entities(unsigned side, Entity* entities) const;
     TABULA_API Status finish();
 
 private:
+    bool take_flat_step();
+    void take_listed_step();
+
     RowList* lists_;
     Tuples* tuples_;
+    const std::uint32_t* flat_slots_ = nullptr;
     std::size_t first_ = 0;
     unsigned size_ = 0;
     Status status_;
@@ -93,7 +130,7 @@ TABULA_API std::string explain(const ViewSpec& spec, bool analyzes);
 struct JoinOn {
     Clause clause;
     unsigned size;
-    Node operands[7];
+    Node operands[8];
 };
 
 }  // namespace tabula::detail
