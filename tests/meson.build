@@ -41,6 +41,7 @@ unit_tests = executable(
     'exec/members_test.cpp',
     'exec/views_as_sql_test.cpp',
     'index/distance_test.cpp',
+    'index/nearest_test.cpp',
     'index/paths_test.cpp',
     'index/upkeep_test.cpp',
     'index/views_model_test.cpp',

@@ -38,6 +38,17 @@ template <class Radius> detail::JoinOn in_range(const Point& left, const Point& 
     return made;
 }
 
+/// Of the right points that are in range, the `count` nearest: nearest first, and then by slot. An entity is
+/// not its own nearest. `radius` is a number or a column of the left side.
+template <class Radius>
+detail::JoinOn nearest_in_range(const Point& left, const Point& right, const Radius& radius,
+                                std::size_t count = 1) {
+    detail::JoinOn made = in_range(left, right, radius);
+    made.clause = detail::Clause::on_nearest;
+    made.operands[made.size++] = detail::value_node(static_cast<double>(count));
+    return made;
+}
+
 template <class Args, unsigned Sides> class View;
 
 namespace detail {

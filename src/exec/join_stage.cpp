@@ -20,6 +20,7 @@ Matcher& JoinStage::matcher() {
     switch (step_.method) {
     case Method::key: matcher_ = make_key_matcher(sources_.plan, step_, runtime_.context); break;
     case Method::distance: matcher_ = make_distance_matcher(sources_, step_, runtime_); break;
+    case Method::nearest: matcher_ = make_nearest_matcher(sources_, step_, runtime_); break;
     default: matcher_ = make_hash_matcher(sources_, step_, runtime_);
     }
     return *matcher_;
@@ -57,7 +58,7 @@ void JoinStage::fetch_matches() {
         is_searching_ = false;
         matcher().start(*left_, done_);
     }
-    matches_.resize(0);
+    matches_.clear();
     shown_ = 0;
     done_ = (is_searching_ ? *searcher_ : *matcher_).next(matches_);
     runtime_.count_touched(matches_.size());
@@ -74,7 +75,7 @@ void JoinStage::show(std::size_t first, unsigned size) {
 }
 
 void JoinStage::keep_and_pad() {
-    padded_.resize(0);
+    padded_.clear();
     in_batches(matches_.size(), [&](std::size_t first, unsigned size) {
         show(first, size);
         rows_.keep(rechecks(), runtime_.context);

@@ -119,6 +119,10 @@ private:
         switch (step.method) {
         case Method::key: return fmt::format(" by key {}", to_string(*step.probes[0]));
         case Method::distance: return scan + " by distance with a grid";
+        case Method::nearest:
+            if (step.spatial_index == nullptr || (report != nullptr && report->has_built))
+                return scan + " by nearest with a tree";
+            return " by nearest using index " + step.spatial_index->spec.name;
         case Method::hash:
             if (step.probes.empty()) return scan + " with every row";
             return fmt::format("{} by hash of {} = {}", scan, to_string(step.build_keys, ", "),
@@ -139,7 +143,9 @@ private:
                         searches ? " using " + describe_path(step.search->path) : method(step, report));
 
         std::vector<Expr*> conditions =
-            searches || step.method == Method::distance ? step.rechecks : step.scan.conditions;
+            searches || step.method == Method::distance || step.method == Method::nearest
+                ? step.rechecks
+                : step.scan.conditions;
         conditions.insert(conditions.end(), step.on.begin(), step.on.end());
         if (cluster.left_joined && !conditions.empty())
             line += " on " + to_string(std::exchange(conditions, {}), " AND ");

@@ -29,7 +29,7 @@ public:
     }
 
     Step run() && {
-        if (!try_key() && !try_scan()) {
+        if (!try_nearest() && !try_key() && !try_scan()) {
             const std::vector<Condition> all_usable = usable_;
             step_.rechecks = cluster_.scan.conditions;
             if (has_sharp_equality() || !try_distance()) use_hash();
@@ -82,6 +82,27 @@ private:
         const auto can_build = [&](const Expr* expr) { return can_build_on(*expr); };
         if (!test || !std::ranges::all_of(test->own, can_build)) return std::nullopt;
         return !test->radius_is_own || can_build(test->radius) ? test : std::nullopt;
+    }
+
+    bool try_nearest() {
+        step_.nearest_count = source(cluster_.members[0].source).nearest_count;
+        if (step_.nearest_count == nullptr) return false;
+        const auto range =
+            std::ranges::find(usable_, Op::in_range, [](const Condition& each) { return each.expr->op; });
+        step_.method = Method::nearest;
+        step_.distance = *as_distance_test(*range->expr, cluster_.sources);
+        step_.rechecks = cluster_.scan.conditions;
+        step_.rechecks.push_back(range->expr);
+        usable_.erase(range);
+        std::vector<const Column*> axes;
+        for (const Expr* axis : step_.distance.own) axes.push_back(axis->column);
+        const unsigned points = step_.distance.own[0]->source;
+        if (is_required_table(points) && cluster_.scan.filters.empty())
+            step_.spatial_index = spatial_index_on(*source(points).table, axes);
+        step_.cost =
+            (step_.spatial_index != nullptr ? 0 : cost_of_building()) + partial_.rows * grid_probe_cost;
+        matches_ = 1;
+        return true;
     }
 
     bool try_key() {

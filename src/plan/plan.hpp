@@ -60,6 +60,7 @@ enum class Method : std::uint8_t {
     key,       ///< the row whose key `probes[0]` gives
     hash,      ///< the rows whose `build_keys` equal `probes`; with none of either, every row
     distance,  ///< the candidates for `distance`, from a grid
+    nearest,   ///< the nearest that pass `distance`, from `spatial_index` or else from a tree
 };
 
 /// Lets a step ask an index for each row so far. It builds its hash or grid only once that has proved dearer.
@@ -86,6 +87,9 @@ struct Step {
     std::vector<bool> nulls_match = {};
     DistanceTest distance = {};
     std::optional<IndexSearch> search = {};
+    /// For `Method::nearest`. The index is null if none can serve the cluster's conditions.
+    Expr* nearest_count = nullptr;
+    const Index* spatial_index = nullptr;
 
     /// Conditions to test on each candidate from the key or an index. A hash or a grid has already applied
     /// them.

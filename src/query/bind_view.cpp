@@ -13,11 +13,6 @@
 namespace tabula::detail {
 namespace {
 
-bool are_floats(const SourceColumns& point) {
-    return std::ranges::all_of(point.columns,
-                               [](const Column* column) { return column->type == ColumnType::float32; });
-}
-
 bool may_hold_text(const Column& column) {
     return column.kind() == TypeKind::text || column.kind() == TypeKind::dynamic;
 }
@@ -51,7 +46,7 @@ private:
         if (kind >= Clause::on_reference) return join(kind, operands);
         if (joining_ && kind > Clause::box)
             return fail(ErrorCode::invalid, "the right side of a join can have only where and within");
-        if (needs_new_query(kind)) start_query();
+        if (needs_new_query(kind) || (side_ > 0 && starts_nearest_join(kind, operands))) start_query();
         switch (kind) {
         case Clause::inner_join:
         case Clause::left_join:
@@ -79,11 +74,22 @@ private:
         }
     }
 
+    bool starts_nearest_join(Clause kind, Nodes operands) const {
+        if (kind != Clause::inner_join && kind != Clause::left_join) return false;
+        const auto ends_a_join = [](const Node& node) {
+            return node.kind == Node::Kind::clause &&
+                   static_cast<Clause>(node.extent) >= Clause::on_reference;
+        };
+        const Nodes rest = nodes_.subspan(static_cast<std::size_t>(operands.data() - nodes_.data()));
+        return static_cast<Clause>(std::ranges::find_if(rest, ends_a_join)->extent) == Clause::on_nearest;
+    }
+
     bool needs_new_query(Clause kind) {
         const auto is_order = [](Clause each) {
             return each == Clause::ascending || each == Clause::descending;
         };
-        if (query().limit != nullptr) return true;
+        if (query().limit != nullptr || (previous_ == Clause::on_nearest && kind != Clause::limit))
+            return true;
         if (query().order.empty() || kind == Clause::limit) return false;
         // In a ring, depths depend on the rows that are asked about, so no later condition may come first.
         if (kind <= Clause::box) return previous_ == Clause::parents_first;
@@ -96,6 +102,7 @@ private:
         next.number = input.number + 1;
         next.input = &input;
         next.sources = input.sources;
+        for (Source& source : next.sources) source.nearest_count = nullptr;
     }
 
     void add_side(bool left_joined) {
@@ -115,9 +122,12 @@ private:
         query().outputs.push_back(key);
     }
 
-    void add_limit(const Node& count) {
-        query().limit = parameter(count);
-        bound_.counts.push_back(query().limit->index);
+    void add_limit(const Node& node) { query().limit = count(node); }
+
+    Expr* count(const Node& node) {
+        Expr* number = parameter(node);
+        bound_.counts.push_back(number->index);
+        return number;
     }
 
     Expr* parameter(const Node& node) {
@@ -173,7 +183,8 @@ private:
                 args.push_back(in_float ? pool_.make(Op::narrow, {parameter(at)}) : parameter(at));
             return args;
         };
-        add_range(point_and_centre(are_floats(point)), parameter(operands[6]), are_floats(point));
+        add_range(point_and_centre(are_floats(point.columns)), parameter(operands[6]),
+                  are_floats(point.columns));
         if (kind == Clause::within) return {};
         add_order(pool_.make(Op::square_distance, point_and_centre(false)), false);
         add_limit(operands[7]);
@@ -213,7 +224,11 @@ private:
         const Finally joined([&] { joining_ = false; });
         const Sides left{0, side_ - 1};
         const Sides right{side_, side_};
-        if (kind == Clause::on_distance) return join_by_distance(operands, left, right);
+        if (kind == Clause::on_distance) return join_by_distance(operands, left, right, {0, side_});
+        if (kind == Clause::on_nearest) {
+            query().sources[first_of_side_].nearest_count = count(operands[7]);
+            return join_by_distance(operands, left, right, left);
+        }
         if (kind == Clause::on_equal) return join_by_equality(operands, left, right);
 
         const bool forward = kind == Clause::on_reference;
@@ -255,21 +270,21 @@ private:
             add_condition(pool_.make(Op::equal, {left[i], right[i]}));
     }
 
-    Status join_by_distance(Nodes operands, Sides left, Sides right) {
+    Status join_by_distance(Nodes operands, Sides left, Sides right, Sides with_radius) {
         TABULA_LET(ours, names_.point(operands.first(3), left));
         TABULA_LET(theirs, names_.point(operands.subspan(3, 3), right));
         if (ours.columns.size() != theirs.columns.size())
             return fail(ErrorCode::invalid, "one point has two axes and the other three");
-        TABULA_LET(radius, radius_of(operands[6]));
+        TABULA_LET(radius, radius_of(operands[6], with_radius));
         Operand points = exprs(ours);
         for (Expr* axis : exprs(theirs)) points.push_back(axis);
-        add_range(std::move(points), radius, are_floats(ours) && are_floats(theirs));
+        add_range(std::move(points), radius, are_floats(ours.columns) && are_floats(theirs.columns));
         return {};
     }
 
-    Result<Expr*> radius_of(const Node& node) {
+    Result<Expr*> radius_of(const Node& node, Sides sides) {
         if (node.kind != Node::Kind::column) return parameter(node);
-        TABULA_LET(radius, names_.column(node, {0, side_}));
+        TABULA_LET(radius, names_.column(node, sides));
         if (radius.columns[0]->is_number()) return exprs(radius)[0];
         return fail(ErrorCode::invalid, "the radius {} is not a number", radius.columns[0]->name);
     }

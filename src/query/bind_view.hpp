@@ -16,7 +16,7 @@ struct BoundView {
     std::deque<BoundQuery> queries;
     /// By the `index` of their expressions.
     std::vector<HierarchyStep> hierarchy_steps;
-    /// The parameters that are limits, and so must be given as integers.
+    /// The parameters that are limits or counts, and so must be given as integers.
     std::vector<unsigned> counts;
 };
 

@@ -37,6 +37,9 @@ struct Source {
     /// The conditions of a left join, kept with the side's first source. Those of an inner join are among the
     /// query's own.
     std::vector<Expr*> on;
+    /// If it is set, on a side's first source, each row so far is joined to only so many of its matches: the
+    /// nearest by the one distance test between them. That side is then the second of two.
+    Expr* nearest_count = nullptr;
 
     /// Whether its rows belong to entities.
     bool has_keys() const { return table != nullptr && !table->schema().singleton; }

@@ -67,7 +67,8 @@ public:
         cells_.resize(movers_.size());
     }
 
-    void frame() {
+    /// A search may find the seeker's own mover, and a join never does.
+    template <bool FindsItself> void frame() {
         starts_.assign(width_ * width_ + 2, 0);
         for (std::size_t i = 0; i < movers_.size(); ++i) {
             field_.move(movers_[i]);
@@ -79,7 +80,8 @@ public:
             sorted_[starts_[cells_[i] + 1]++] = {movers_[i].x, movers_[i].y, i};
         for (auto& [seeker, own] : seekers_) {
             field_.aim(seeker, movers_[own]);
-            if (const Mover* nearest = nearest_to(seeker.x, seeker.y)) seeker.found += nearest->worth;
+            if (const Mover* nearest = nearest_to<FindsItself>(seeker.x, seeker.y, own))
+                seeker.found += nearest->worth;
         }
     }
 
@@ -100,7 +102,7 @@ private:
     }
 
     /// The bits of a squared distance are in its order, so one minimum without a branch finds the index too.
-    const Mover* nearest_to(float x, float y) const {
+    template <bool FindsItself> const Mover* nearest_to(float x, float y, std::size_t own) const {
         const auto rank = [](float squared, std::uint32_t index) {
             return std::uint64_t{std::bit_cast<std::uint32_t>(squared)} << 32 | index;
         };
@@ -108,9 +110,10 @@ private:
         std::uint64_t best = none;
         for (std::size_t row = 0, at = cell(x, y) - width_; row < 3; ++row, at += width_) {
             for (const Entry& other :
-                 std::span(sorted_).subspan(starts_[at - 1], starts_[at + 2] - starts_[at - 1]))
-                best = std::min(
-                    best, rank((other.x - x) * (other.x - x) + (other.y - y) * (other.y - y), other.index));
+                 std::span(sorted_).subspan(starts_[at - 1], starts_[at + 2] - starts_[at - 1])) {
+                const float squared = (other.x - x) * (other.x - x) + (other.y - y) * (other.y - y);
+                if (FindsItself || other.index != own) best = std::min(best, rank(squared, other.index));
+            }
         }
         return best != none ? &movers_[static_cast<std::uint32_t>(best)] : nullptr;
     }
@@ -125,7 +128,7 @@ private:
 };
 
 /// `seek()` gives each seeker the worth of its nearest mover.
-template <class Seek> Figures race_the_grid(World& world, std::size_t count, Seek seek) {
+template <class Seek> Figures race_the_grid(World& world, std::size_t count, bool finds_itself, Seek seek) {
     const Field field(count);
     const Past past(count);
     const std::vector<Entity> keys = live(past, world, [&](Number number) { return field.mover_of(number); });
@@ -141,14 +144,16 @@ template <class Seek> Figures race_the_grid(World& world, std::size_t count, See
     };
     return race(
         {ours, [&] { return sum_of<Seeker>(world, [](const Seeker& seeker) { return seeker.found; }); }},
-        {{[&] { plain.frame(); }, [&] { return plain.digest(); }}}, count);
+        {{[&] { finds_itself ? plain.frame<true>() : plain.frame<false>(); },
+          [&] { return plain.digest(); }}},
+        count);
 }
 
 Figures nearest(std::size_t count) {
     World world;
     const Point at(&Mover::x, &Mover::y);
     world.spatial_index(at, range);
-    return race_the_grid(world, count, [&] {
+    return race_the_grid(world, count, true, [&] {
         world.query<Seeker>().each([&](Seeker& seeker) {
             world.query<const Mover>().nearest(at, {seeker.x, seeker.y}, range).each([&](const Mover& mover) {
                 seeker.found += mover.worth;
@@ -157,10 +162,24 @@ Figures nearest(std::size_t count) {
     });
 }
 
+Figures targets(std::size_t count) {
+    World world;
+    const Point at(&Mover::x, &Mover::y);
+    world.spatial_index(at, range);
+    return race_the_grid(world, count, false, [&] {
+        world.query<Seeker>()
+            .join(world.query<const Mover>(), nearest_in_range({&Seeker::x, &Seeker::y}, at, range))
+            .each([&](Seeker& seeker, const Mover& mover) { seeker.found += mover.worth; });
+    });
+}
+
 }  // namespace
 
 std::vector<Workload> game_space_workloads() {
-    return {{"game-nearest", "ns/entity", "a grid rebuilt each frame", 1.5, game_size, nearest}};
+    return {
+        {"game-nearest", "ns/entity", "a grid rebuilt each frame", 1.5, game_size, nearest},
+        {"game-targets", "ns/entity", "a grid rebuilt each frame", 1.0, game_size, targets},
+    };
 }
 
 }  // namespace bench

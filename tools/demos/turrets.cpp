@@ -24,20 +24,22 @@ template <class Behaviour> bool is_in_range(const Aim& aim, const Behaviour& beh
 
 void take_aim(Query<Aim, const Position, const Unit, Optional<const Projectile>> aimers,
               Query<const Position, const Unit, With<Health>> bodies) {
-    aimers.each([&](Aim& aim, const Position& p, const Unit& unit, const Projectile* flies) {
+    aimers.each([](Aim& aim, const Position& p, const Unit&, const Projectile* flies) {
         const bool left = aim.at == AimAt::left;
         aim.dx = left ? -p.dy : p.dx;
         aim.dy = left ? p.dx : p.dy;
         aim.distance = aim.at != AimAt::enemy || flies != nullptr ? std::optional(1.0F) : std::nullopt;
-        if (aim.at != AimAt::enemy) return;
-        bodies.where(col(&Unit::team) != unit.team)
-            .nearest(at(), {p.x, p.y}, aim.sight)
-            .each([&](const Position& enemy, const Unit&) {
+    });
+    for (const UnitTeam team : {UnitTeam::towers, UnitTeam::creeps}) {
+        aimers.where(col(&Aim::at) == AimAt::enemy && col(&Unit::team) == team)
+            .join(bodies.where(col(&Unit::team) != team), nearest_in_range(at(), at(), &Aim::sight))
+            .each([](Aim& aim, const Position& p, const Unit&, const Projectile*, const Position& enemy,
+                     const Unit&) {
                 aim.distance = std::max(0.001F, length(enemy.x - p.x, enemy.y - p.y));
                 aim.dx = (enemy.x - p.x) / *aim.distance;
                 aim.dy = (enemy.y - p.y) / *aim.distance;
             });
-    });
+    }
 }
 
 /// The first behaviour. It turns without sines, which differ between platforms.
