@@ -38,6 +38,7 @@ unit_tests = executable(
     'exec/explain_test.cpp',
     'exec/holes_test.cpp',
     'exec/join_order_test.cpp',
+    'exec/kept_results_test.cpp',
     'exec/members_test.cpp',
     'exec/views_as_sql_test.cpp',
     'index/distance_test.cpp',

@@ -1,8 +1,9 @@
 #include "exec/sorter.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
+
+#include "base/radix_sort.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -91,14 +92,13 @@ void Sorter::finish() {
         const int order = prefixes_decide_ ? 0 : compare_rows(rows_[a.row], rows_[b.row], order_);
         return order != 0 ? order < 0 : a.row < b.row;
     };
-    constexpr std::size_t fewest_to_count = 256;
     const auto wanted = static_cast<std::size_t>(std::min<std::uint64_t>(wanted_, entries_.size()));
     const auto end = [&] { return entries_.begin() + static_cast<std::ptrdiff_t>(wanted); };
     if (wanted < std::max(fewest_to_count, entries_.size() / 16)) {
         std::ranges::nth_element(entries_, end(), comes_first);
         std::sort(entries_.begin(), end(), comes_first);
     } else {
-        sort_by_prefix();
+        radix_sort(entries_, spare_entries_, starts_, [](const Entry& entry) { return entry.prefix; });
         for (auto first = entries_.begin(); !prefixes_decide_ && first < end();) {
             const auto last = std::find_if(first, entries_.end(),
                                            [&](const Entry& entry) { return entry.prefix != first->prefix; });
@@ -106,26 +106,6 @@ void Sorter::finish() {
         }
     }
     entries_.resize(wanted);
-}
-
-/// By counting, a digit at a time, and only where the prefixes differ. Entries that tie keep their order.
-void Sorter::sort_by_prefix() {
-    constexpr unsigned digit_bits = 11;
-    constexpr std::uint64_t digit_mask = (1U << digit_bits) - 1;
-    std::uint64_t differing = 0;
-    for (const Entry& entry : entries_) differing |= entry.prefix ^ entries_[0].prefix;
-    spare_entries_.resize(entries_.size());
-    while (differing != 0) {
-        const unsigned shift = lowest_bit(differing);
-        starts_.assign(digit_mask + 2, 0);
-        for (const Entry& entry : entries_)
-            ++starts_[static_cast<std::size_t>(entry.prefix >> shift & digit_mask) + 1];
-        std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        for (const Entry& entry : entries_)
-            spare_entries_[starts_[static_cast<std::size_t>(entry.prefix >> shift & digit_mask)]++] = entry;
-        entries_.swap(spare_entries_);
-        differing &= ~(digit_mask << shift);
-    }
 }
 
 std::span<Datum*> Sorter::rows() {

@@ -43,7 +43,6 @@ private:
     void enter(const Datum* row);
     Selection not_behind_cutoff(Columns columns);
     void prune(std::size_t width);
-    void sort_by_prefix();
 
     std::span<const SortKey> order_;
     Context& context_;

@@ -6,13 +6,46 @@
 #include "expr/typed_expr.hpp"
 
 namespace tabula::detail {
+namespace {
 
-TupleQuery::TupleQuery(const BoundQuery& query, Runtime& runtime, TupleQuery* input)
+bool reads_one_cluster(const BoundQuery& query) {
+    return query.input == nullptr && query.sources.back().side == 0;
+}
+
+/// Null unless the query wants all the rows of one cluster, in an order that can be kept.
+std::unique_ptr<Orderer> orderer_for(const BoundQuery& query, const BoundView& view, HotState& hot) {
+    if (query.order.empty() || query.limit != nullptr || !reads_one_cluster(query)) return nullptr;
+    const Expr& first = *query.outputs[0];
+    if (first.op == Op::subquery) return make_kept_depths(view.hierarchy_steps[first.index], hot);
+    return make_kept_order(query, hot);
+}
+
+/// Null unless the plan only looks outward from a point, and has no other conditions than column tests.
+const OrderedPath* outward_path_of(const Plan& plan) {
+    if (!reads_one_cluster(plan.query) || !plan.guards.empty()) return nullptr;
+    const Step& step = plan.route.steps[0];
+    const std::optional<OrderedPath>& path = step.scan.paths.ordered;
+    return path && path->lookup.ball && step.scan.filters.size() == 1 && step.filters.empty() ? &*path
+                                                                                              : nullptr;
+}
+
+}  // namespace
+
+TupleQuery::TupleQuery(const BoundQuery& query, Runtime& runtime, TupleQuery* input,
+                       std::unique_ptr<Orderer> orderer)
     : query_(query),
+      runtime_(runtime),
       context_(runtime.context),
       input_(input),
       join_(query, runtime, &input_tuples_),
-      sorter_(query.order, runtime.context) {
+      sorter_(query.order, runtime.context),
+      orderer_(std::move(orderer)) {
+    const Plan& plan = runtime.plans[query.number];
+    if (const OrderedPath* outward = outward_path_of(plan)) {
+        nearest_.emplace(plan, plan.clusters[0], plan.route.steps[0].scan, *outward->table,
+                         *outward->lookup.index);
+        ball_ = &*outward->lookup.ball;
+    }
     for (unsigned source = 0; source < query.sources.size(); ++source) {
         if (query.sources[source].side < side_sources_.size()) continue;
         if (query.sources[source].left_joined) left_joined_ |= 1U << side_sources_.size();
@@ -27,6 +60,7 @@ void TupleQuery::run(Tuples& tuples) {
     if (wanted == 0) return;
     if (input_ != nullptr) input_->run(input_tuples_);
     if (context_.failed()) return;
+    if (run_nearest(wanted, tuples) || run_orderer(tuples)) return;
     if (!query_.order.empty()) return run_sorted(wanted, tuples);
     join_.run([&](JoinedRows& rows) {
         append_slots(rows,
@@ -34,6 +68,33 @@ void TupleQuery::run(Tuples& tuples) {
                      tuples);
         return tuples.size() < wanted;
     });
+}
+
+bool TupleQuery::run_nearest(std::uint64_t wanted, Tuples& tuples) {
+    if (!nearest_ || runtime_.analysis) return false;
+    Coordinates centre = {};
+    for (std::size_t axis = 0; axis < ball_->other.size(); ++axis)
+        centre[axis] = evaluate_fixed(*ball_->other[axis], context_).as.real;
+    const double range = evaluate_fixed(*ball_->radius, context_).as.real;
+    const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX));
+    if (!neighbours_.start(centre, range, count, nearest_->judges_in_float())) return true;
+    nearest_->prepare(context_);
+    const std::int64_t rows = nearest_->rows_of_other_ways();
+    std::int64_t work_left =
+        NearestSearch::least_work + 2 * rows + std::min(NearestSearch::work_for_matches(count), 16 * rows);
+    if (!nearest_->search(neighbours_, work_left)) return false;
+    for (const Neighbours::Found& found : neighbours_.finish()) tuples.slots[0].push_back(found.slot);
+    return true;
+}
+
+bool TupleQuery::run_orderer(Tuples& tuples) {
+    if (orderer_ == nullptr || !orderer_->start()) return false;
+    join_.run([&](JoinedRows& rows) {
+        orderer_->add(rows);
+        return true;
+    });
+    orderer_->finish(tuples.slots[0]);
+    return true;
 }
 
 void TupleQuery::run_sorted(std::uint64_t wanted, Tuples& tuples) {
@@ -77,7 +138,8 @@ Result<std::unique_ptr<ViewProgram>> ViewProgram::compile(const ViewSpec& spec, 
     TupleQuery* input = nullptr;
     for (const BoundQuery& query : program->bound_.queries) {
         plan_query(query, true, runtime.plans);
-        input = &program->queries_.emplace_back(query, runtime, input);
+        input = &program->queries_.emplace_back(query, runtime, input,
+                                                orderer_for(query, program->bound_, spec.hot_state()));
     }
     return program;
 }

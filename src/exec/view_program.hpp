@@ -6,6 +6,8 @@
 #include <string>
 
 #include "exec/join.hpp"
+#include "exec/nearest_search.hpp"
+#include "exec/orderer.hpp"
 #include "exec/sorter.hpp"
 #include "plan/planner.hpp"
 #include "query/bind_view.hpp"
@@ -15,7 +17,9 @@ namespace tabula::detail {
 /// Runs one of a view's queries. Where SQL would compute columns, it lists the slots of the rows.
 class TupleQuery {
 public:
-    TupleQuery(const BoundQuery& query, Runtime& runtime, TupleQuery* input);
+    /// `orderer` may be null.
+    TupleQuery(const BoundQuery& query, Runtime& runtime, TupleQuery* input,
+               std::unique_ptr<Orderer> orderer);
 
     /// After a failure `tuples` mean nothing.
     void run(Tuples& tuples);
@@ -23,8 +27,12 @@ public:
 private:
     void append_slots(JoinedRows& rows, Selection selection, Tuples& tuples) const;
     void run_sorted(std::uint64_t wanted, Tuples& tuples);
+    /// These return false if they cannot serve this run.
+    bool run_nearest(std::uint64_t wanted, Tuples& tuples);
+    bool run_orderer(Tuples& tuples);
 
     const BoundQuery& query_;
+    Runtime& runtime_;
     Context& context_;
     TupleQuery* input_;
     Tuples input_tuples_;
@@ -36,6 +44,12 @@ private:
     Projection projection_;
     Sorter sorter_;
     Tuples unsorted_;
+    std::unique_ptr<Orderer> orderer_;
+
+    /// Set for a `nearest` that a spatial index can answer by itself.
+    std::optional<NearestSearch> nearest_;
+    const DistanceTest* ball_ = nullptr;
+    Neighbours neighbours_;
 };
 
 /// It keeps its buffers from one run to the next, so a steady frame allocates nothing.

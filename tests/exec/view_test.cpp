@@ -170,6 +170,8 @@ TEST_CASE("a steady frame makes no allocation") {
             units.nearest(position, {9, 9}, 30, 3).count() + links.join(units, on(&Friendship::a)).count();
         visits += units.join(units, in_range(position, position, 1)).count() +
                   units.join(links, referring(&Friendship::a)).count();
+        visits += units.order_by(&Health::hp).order_by(&Position::y).count() +
+                  units.join(units, nearest_in_range(position, position, 3, 2)).count();
         commands.destroy(links.first());
         commands.spawn(Friendship{units.first(), {}});
     });

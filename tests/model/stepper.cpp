@@ -38,6 +38,7 @@ void Stepper::declare_rules() {
     world_.reference(&Tether::to, OnDelete::remove_row);
     world_.ordered_index(&Unit::hp);
     world_.index(&Name::text);
+    world_.spatial_index({&Unit::hp, &Unit::tag}, 2);
 }
 
 /// A unit may get a name, which gets a glow. It may leave a corpse, which has a name too.
@@ -179,6 +180,31 @@ Entities Stepper::read_world() {
     return entities;
 }
 
+/// What views keep from step to step, and the spatial index, must have followed every change.
+void Stepper::compare_orders() {
+    std::vector<Entity> units;
+    for (const auto& [entity, rows] : model_.entities) {
+        if (rows.get<Unit>() && !rows.inactive) units.push_back(entity);
+    }
+    const auto unit_of = [&](Entity entity) { return *model_.entities.at(entity).get<Unit>(); };
+    const auto entities_of = [](const auto& view) {
+        std::vector<Entity> found;
+        view.each([&](Entity entity) { found.push_back(entity); });
+        return found;
+    };
+    const auto all_units = world_.query<With<Unit>>();
+    std::ranges::sort(units, {}, [&](Entity entity) { return std::pair(unit_of(entity).hp, entity.slot()); });
+    expect(entities_of(all_units.order_by(&Unit::hp)) == units, "a view gives another order");
+
+    std::erase_if(units, [&](Entity entity) { return !unit_of(entity).tag; });
+    const auto square_of = [](Unit unit) { return unit.hp * unit.hp + *unit.tag * *unit.tag; };
+    std::ranges::sort(units, {},
+                      [&](Entity entity) { return std::pair(square_of(unit_of(entity)), entity.slot()); });
+    units.resize(std::min<std::size_t>(units.size(), 3));
+    expect(entities_of(all_units.nearest({&Unit::hp, &Unit::tag}, {0, 0}, 1e6, 3)) == units,
+           "others are nearest");
+}
+
 void Stepper::compare() {
     expect(complaint_.empty(), complaint_);
     const Entities found = read_world();
@@ -202,6 +228,7 @@ void Stepper::compare() {
         viewed.push_back(entity);
     });
     expect(viewed == weak, "a view gives other rows");
+    compare_orders();
     checksums_.push_back(world_.checksum());
     if (!in_scope()) expect(heard_ == units, "the hooks have not heard of every change");
     constexpr std::size_t steps_between_slow_checks = 16;

@@ -55,6 +55,7 @@ private:
     void take_hook_commands();
     Entities read_world();
     void compare();
+    void compare_orders();
     bool in_scope() const { return transactions_ != 0 || in_begin_; }
 
     // Rows, commands, loops and SQL (row_steps.cpp)
