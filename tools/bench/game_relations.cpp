@@ -1,7 +1,7 @@
 // References, hierarchies and orders in a lived-in world.
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <climits>
 
 #include "harness.hpp"
 #include "lived_in.hpp"
@@ -84,7 +84,7 @@ private:
 struct Transform {
     float a, b, x, y;
 };
-Transform operator*(const Transform& outer, const Transform& inner) {
+[[gnu::always_inline]] inline Transform operator*(const Transform& outer, const Transform& inner) {
     return {outer.a * inner.a - outer.b * inner.b, outer.a * inner.b + outer.b * inner.a,
             outer.x + outer.a * inner.x - outer.b * inner.y, outer.y + outer.b * inner.x + outer.a * inner.y};
 }
@@ -107,65 +107,61 @@ constexpr auto global_of = [](Number number) { return Global{local_of(number).va
 double digest_of_global(const Global& global) { return double{global.value.x} + global.value.y; }
 
 /// Keeps a list of the children in which each comes after its parent. A child that gets a parent from later
-/// in the list is rare enough to be mended in passing: it waits, with what hangs from it, until the end.
+/// in the list is mended in passing: it waits, with what hangs from it, until the end, and stays there.
 class PeerHierarchy {
 public:
-    explicit PeerHierarchy(const Past& past) : keys_(past.living(peer.live(past, local_of, global_of))) {
-        for (std::size_t place = 0; place < keys_.size(); ++place) {
+    explicit PeerHierarchy(const Past& past)
+        : keys_(past.living(peer.live(past, local_of, global_of))), nodes_(keys_.size()) {
+        for (std::uint32_t place = 0; place < keys_.size(); ++place) {
+            nodes_[place].own = keys_[place];
             if (place % tree_size == 0) continue;
-            const std::size_t parent =
-                parent_in(place - place % tree_size, place, static_cast<Number>(place));
-            peer.storage<Link>().emplace(keys_[place], keys_[parent]);
-            list_.push_back(keys_[place]);
+            reparent(place, parent_in(place - place % tree_size, place, place));
+            nodes_[place].placed = 0;
+            list_.push_back(place);
         }
     }
 
     void reparent(std::size_t child, std::size_t parent) {
-        peer.storage<Link>().get(keys_[child]).parent = keys_[parent];
+        nodes_[child].parent = static_cast<std::uint32_t>(parent);
     }
 
     void propagate() {
-        ++frame_;
-        std::size_t done = 0;
-        const auto visit = [&](PeerEntity child) {
-            if (try_to_place(child)) {
-                list_[done++] = child;
-            } else {
-                waiting_.push_back(child);
-            }
+        auto& globals = peer.storage<Global>();
+        const auto& locals = peer.storage<Local>();
+        const unsigned frame = ++frame_;
+        std::uint32_t* done = list_.data();
+        const auto visit = [&](std::uint32_t place) {
+            Node& node = nodes_[place];
+            const Node& parent = nodes_[node.parent];
+            if (parent.placed < frame) return waiting_.push_back(place);
+            if (globals.contains(parent.own))
+                globals.get(node.own).value = globals.get(parent.own).value * locals.get(node.own).value;
+            node.placed = frame;
+            *done++ = place;
         };
-        for (const PeerEntity child : list_) visit(child);
+        for (const std::uint32_t place : list_) visit(place);
         while (!waiting_.empty()) {
             retried_.swap(waiting_);
-            for (const PeerEntity child : retried_) visit(child);
+            for (const std::uint32_t place : retried_) visit(place);
             retried_.clear();
         }
     }
 
-    struct Link {
-        PeerEntity parent;
-        /// The last in which the child was placed.
-        unsigned frame = 0;
-    };
-    LivedInPeer<Local, Global, Link> peer;
+    LivedInPeer<Local, Global> peer;
 
 private:
-    bool try_to_place(PeerEntity child) {
-        auto& links = peer.storage<Link>();
-        auto& globals = peer.storage<Global>();
-        Link& link = links.get(child);
-        if (links.contains(link.parent) && links.get(link.parent).frame != frame_) return false;
-        link.frame = frame_;
-        if (globals.contains(link.parent))
-            globals.get(child).value =
-                globals.get(link.parent).value * peer.storage<Local>().get(child).value;
-        return true;
-    }
+    struct Node {
+        PeerEntity own = {};
+        std::uint32_t parent = 0;
+        /// The last frame in which it got its transform. A root always has it.
+        unsigned placed = UINT_MAX;
+    };
 
     std::vector<PeerEntity> keys_;
-    std::vector<PeerEntity> list_;
-    std::vector<PeerEntity> waiting_;
-    std::vector<PeerEntity> retried_;
+    std::vector<Node> nodes_;
+    std::vector<std::uint32_t> list_;
+    std::vector<std::uint32_t> waiting_;
+    std::vector<std::uint32_t> retried_;
     unsigned frame_ = 0;
 };
 
