@@ -12,14 +12,14 @@ namespace {
 template <class Real>
 std::uint64_t rows_within(const typename Grid<Real>::Bounds& bounds, const std::byte* x, const std::byte* y,
                           std::size_t stride) {
-    using Reals = Four<Real>;
-    const auto within = [stride](const std::byte* cell, Reals low, Reals high) {
-        const Reals at = Reals::of(load<float>(cell), load<float>(cell + stride),
+    using Lanes = Four<Real>;
+    const auto within = [stride](const std::byte* cell, Lanes low, Lanes high) {
+        const Lanes at = Lanes::of(load<float>(cell), load<float>(cell + stride),
                                    load<float>(cell + 2 * stride), load<float>(cell + 3 * stride));
         return low.at_most(at) & at.at_most(high);
     };
-    const Reals low_x = Reals::all(bounds.low_x), high_x = Reals::all(bounds.high_x);
-    const Reals low_y = Reals::all(bounds.low_y), high_y = Reals::all(bounds.high_y);
+    const Lanes low_x = Lanes::all(bounds.low_x), high_x = Lanes::all(bounds.high_x);
+    const Lanes low_y = Lanes::all(bounds.low_y), high_y = Lanes::all(bounds.high_y);
     std::uint64_t bits = 0;
     for (unsigned i = 0; i < 64; i += 4, x += 4 * stride, y += 4 * stride)
         bits = bits >> 4 | std::uint64_t{within(x, low_x, high_x) & within(y, low_y, high_y)} << 60;

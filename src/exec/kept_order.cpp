@@ -37,8 +37,8 @@ template <class T> auto ordered_bits(T value) {
 }
 
 /// Where one column of the order goes among a row's words.
-struct KeyPart {
-    using Pack = void (*)(const KeyPart& part, std::span<std::byte* const> rows, std::uint64_t* words);
+struct OrderPart {
+    using Pack = void (*)(const OrderPart& part, std::span<std::byte* const> rows, std::uint64_t* words);
 
     unsigned source;
     const Table* table;
@@ -51,7 +51,7 @@ struct KeyPart {
 };
 
 template <class T>
-void pack_column(const KeyPart& part, std::span<std::byte* const> rows, std::uint64_t* words) {
+void pack_column(const OrderPart& part, std::span<std::byte* const> rows, std::uint64_t* words) {
     constexpr unsigned bits = 8 * sizeof(T);
     const std::uint64_t flip = part.descending ? ~std::uint64_t{0} >> (64 - bits) : 0;
     const auto packed = [=, offset = part.offset](std::size_t i) {
@@ -66,7 +66,7 @@ void pack_column(const KeyPart& part, std::span<std::byte* const> rows, std::uin
 
 template <std::size_t Words> class KeptOrder final : public Orderer {
 public:
-    KeptOrder(std::vector<KeyPart> parts, LiveStore& live) : parts_(std::move(parts)), live_(live) {}
+    KeptOrder(std::vector<OrderPart> parts, LiveStore& live) : parts_(std::move(parts)), live_(live) {}
 
     bool start() override {
         now_.resize(0);
@@ -74,7 +74,7 @@ public:
         next_old_page_ = 0;
         same_rows_ = 0;
         trusts_stamps_ = std::ranges::none_of(
-            parts_, [&](const KeyPart& part) { return may_be_held_for_writing(live_, *part.table); });
+            parts_, [&](const OrderPart& part) { return may_be_held_for_writing(live_, *part.table); });
         return true;
     }
 
@@ -89,7 +89,7 @@ public:
         if (old != nullptr) return now_.append(before_, old->first, rows.size());
         now_.resize(first + rows.size());
         std::copy_n(rows.slots(parts_[0].source).data(), rows.size(), &now_.slots[first]);
-        for (const KeyPart& part : parts_)
+        for (const OrderPart& part : parts_)
             part.pack(part, {rows.batch().rows(part.source), rows.size()}, &now_.words[part.word][first]);
     }
 
@@ -156,7 +156,7 @@ private:
     /// Returns the page as the last run saw it, if it has the same matches and none has been written since.
     const SeenPage* note_page(const JoinedRows& rows, std::size_t first) {
         std::uint64_t stamp = 0;
-        for (const KeyPart& part : parts_)
+        for (const OrderPart& part : parts_)
             stamp = std::max(stamp, live_.write_clock.stamp_of(*part.table->page(rows.page()),
                                                                live_.running_jobs != nullptr));
         now_.pages.push_back({rows.page(), stamp, *rows.mask(), first});
@@ -236,7 +236,7 @@ private:
         std::ranges::transform(in_order_, slots_in_order_.begin(), &Entry::slot);
     }
 
-    std::vector<KeyPart> parts_;
+    std::vector<OrderPart> parts_;
     LiveStore& live_;
     Matched before_;
     UnsetVector<Entry> in_order_;
@@ -257,9 +257,9 @@ private:
     SlotList starts_;
 };
 
-KeyPart::Pack packer_for(const Column& column) {
+OrderPart::Pack packer_for(const Column& column) {
     if (!column.ops->compares_as_bytes) return nullptr;
-    return with_type(column.type, []<class T>(std::type_identity<T>) -> KeyPart::Pack {
+    return with_type(column.type, []<class T>(std::type_identity<T>) -> OrderPart::Pack {
         if constexpr (std::is_same_v<T, bool>) {
             return pack_column<std::uint8_t>;
         } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, Entity>) {
@@ -273,13 +273,13 @@ KeyPart::Pack packer_for(const Column& column) {
 }  // namespace
 
 std::unique_ptr<Orderer> make_kept_order(const BoundQuery& query, HotState& hot) {
-    std::vector<KeyPart> parts;
+    std::vector<OrderPart> parts;
     std::size_t words = 0;
     std::size_t bytes_left = 0;
     for (const SortKey& key : query.order) {
         const Expr& expr = *query.outputs[key.column];
         if (expr.op != Op::column || query.sources[expr.source].role != Role::required) return nullptr;
-        const KeyPart::Pack pack = packer_for(*expr.column);
+        const OrderPart::Pack pack = packer_for(*expr.column);
         if (pack == nullptr) return nullptr;
         const bool leads = expr.column->ops->size > bytes_left;
         words += leads ? 1 : 0;

@@ -38,7 +38,7 @@ bool NearestSearch::search(Neighbours& nearest, std::int64_t& work_left, std::ui
             if (has_a_say(term, table_) && !allows(term, slot)) return false;
         }
         for (const auto& [test, table, value] : tests_) {
-            if (!passes(*test, value, table->find(slot))) return false;
+            if (!passes_test(*test, value, table->find(slot))) return false;
         }
         return slot != except;
     };

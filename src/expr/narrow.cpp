@@ -206,7 +206,7 @@ bool reads_names(const ColumnTest& test) { return test.column->column->is_enum()
 
 }  // namespace
 
-bool passes(const ColumnTest& test, Datum value, const std::byte* row) {
+bool passes_test(const ColumnTest& test, Datum value, const std::byte* row) {
     const Column& column = *test.column->column;
     return holds(test.op, reads_names(test) ? read_cell(column, row) : read_raw(column, row), value);
 }
@@ -219,7 +219,7 @@ void narrow(const ColumnTest& test, Datum value, const Table& table, const Page&
     if (!reads_names(test) && column.ops->compares_as_bytes && with_type(column.type, as_its_type)) return;
     keep_bits(mask, [&](unsigned word, std::uint64_t bits) {
         return test_each_row(table, page, word, bits,
-                             [&](const std::byte* row) { return passes(test, value, row); });
+                             [&](const std::byte* row) { return passes_test(test, value, row); });
     });
 }
 

@@ -8,7 +8,7 @@
 namespace tabula::detail {
 
 /// `value` is what `test.value` gave.
-bool passes(const ColumnTest& test, Datum value, const std::byte* row);
+bool passes_test(const ColumnTest& test, Datum value, const std::byte* row);
 
 /// Takes the rows that fail the test out of `mask`.
 void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask);
