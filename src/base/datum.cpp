@@ -233,8 +233,7 @@ int compare(Datum a, Datum b) {
 }
 
 std::uint64_t hash(Datum datum) {
-    // Mixed, since the standard hash fills only 32 bits on some processors.
-    if (datum.has_data()) return hash_integer(std::hash<std::string_view>{}(datum.view()));
+    if (datum.has_data()) return hash_bytes(datum.view());
     if (datum.is_null() || is_nan(datum)) return 0;
     std::uint64_t bits = datum.as.large;
     if (datum.type == ValueType::real) {

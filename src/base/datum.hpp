@@ -99,6 +99,14 @@ inline bool fits_order_prefix(Datum datum) {
 /// The first eight bytes, as a number that orders as they do.
 std::uint64_t leading_bytes(std::string_view text);
 inline bool is_nan(Datum datum) { return datum.type == ValueType::real && datum.as.real != datum.as.real; }
+/// What `hash` gives for a text or for bytes.
+inline std::uint64_t hash_bytes(std::string_view data) {
+    // Most names are short, and a call would take longer than the work.
+    if (data.size() >= 4 && data.size() <= 8)
+        return mix(mix(0, both_ends_of(data.data(), data.size())), data.size());
+    // Mixed, since the standard hash fills only 32 bits on some processors.
+    return mix(0, std::hash<std::string_view>{}(data));
+}
 inline bool equals_nothing(Datum datum) { return datum.is_null() || is_nan(datum); }
 inline double number_or_nan(Datum datum) {
     return datum.is_null() ? std::numeric_limits<double>::quiet_NaN() : to_real(datum);

@@ -74,6 +74,15 @@ TABULA_INLINE void copy_bytes(void* to, const void* from, std::size_t size) {
     }
 }
 
+/// The first four and the last four of 4 to 8 bytes, as one word.
+TABULA_INLINE std::uint64_t both_ends_of(const char* bytes, std::size_t size) {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+    std::memcpy(&first, bytes, sizeof(first));
+    std::memcpy(&last, bytes + size - sizeof(last), sizeof(last));
+    return std::uint64_t{last} << 32 | first;
+}
+
 /// What the pointer holds, which is made first if it is null.
 template <class T> T& made_once(std::shared_ptr<T>& part) {
     if (part == nullptr) part = std::make_shared<T>();

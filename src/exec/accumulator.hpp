@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/row_buffer.hpp"
+#include "exec/row_set.hpp"
 #include "query/bound_query.hpp"
 
 namespace tabula::detail {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "exec/membership.hpp"
+#include "exec/row_set.hpp"
 #include "exec/search.hpp"
 #include "index/slot_sort.hpp"
 
@@ -189,6 +190,7 @@ public:
 
     unsigned next(Matches& matches) override {
         matches.resize(max_batch);
+        if (members_.size() == keys_.size()) return match_unique_keys(matches);
         std::size_t size = 0;
         for (; row_ < groups_.size(); ++row_, given_ = 0) {
             const std::uint32_t group = groups_[row_];
@@ -207,6 +209,18 @@ public:
     }
 
 private:
+    /// Each group has one member, so all the left rows fit into one batch.
+    unsigned match_unique_keys(Matches& matches) {
+        std::size_t size = 0;
+        for (; row_ < groups_.size(); ++row_) {
+            if (groups_[row_] == RowSet::absent) continue;
+            matches.lefts[size] = row_;
+            matches.rights[size++] = members_[groups_[row_]];
+        }
+        matches.resize(size);
+        return row_;
+    }
+
     /// Counting sorts the rows by their keys, and leaves those of each key in order.
     void build() {
         keys_.clear();
@@ -218,6 +232,7 @@ private:
             return true;
         });
         if (context_.failed()) scanned_.resize(0);
+        if (scanned_.size() == keys_.size()) return members_.swap(scanned_.rights);
         starts_.assign(keys_.size() + 2, 0);
         for (const std::uint32_t group : scanned_.lefts) ++starts_[group + 2];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "exec/row_set.hpp"
 #include "exec/select.hpp"
 #include "exec/sort.hpp"
 #include "exec/sorter.hpp"

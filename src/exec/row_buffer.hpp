@@ -63,42 +63,6 @@ private:
     std::vector<const Vector*> addresses_;
 };
 
-/// The different rows seen so far, numbered in the order in which they came. NULLs are equal.
-class RowSet {
-public:
-    static constexpr std::uint32_t absent = 0xFFFFFFFF;
-
-    explicit RowSet(Context& context) : rows_(context) {}
-
-    std::size_t size() const { return rows_.size(); }
-    RowBuffer& rows() { return rows_; }
-
-    /// Each row's number, valid until the next call. A new row gets the number `size()`.
-    std::span<const std::uint32_t> insert(Columns columns);
-    /// The same, with `absent` for rows that are new.
-    std::span<const std::uint32_t> find(Columns columns);
-    /// Inserts the rows, and returns those that were new.
-    Selection insert_new(Columns columns);
-    void clear();
-
-private:
-    struct Slot {
-        std::uint32_t hash;
-        std::uint32_t row = absent;
-    };
-
-    template <bool Insert, class HashAt, class Equals>
-    void look_up(Columns columns, HashAt hash_at, Equals equals);
-    template <bool Insert> std::span<const std::uint32_t> look_up(Columns columns);
-    void grow();
-
-    RowBuffer rows_;
-    std::vector<Slot> slots_;
-    std::vector<Slot> spare_;
-    std::vector<std::uint32_t> numbers_;
-    std::vector<std::uint16_t> fresh_;
-};
-
 /// Evaluates a list of expressions.
 class Projection {
 public:

@@ -5,6 +5,7 @@
 
 #include "exec/accumulator.hpp"
 #include "exec/join.hpp"
+#include "exec/row_set.hpp"
 #include "exec/sorter.hpp"
 
 namespace tabula::detail {

@@ -53,10 +53,8 @@ public:
             return context_.proceed();
         });
         if (!complete) return false;
-        sorter_.finish();
-        const std::span<Datum*> rows = sorter_.rows();
-        const auto skipped = static_cast<std::size_t>(std::min<std::uint64_t>(window.skip, rows.size()));
-        return emitter_.emit(rows.subspan(skipped), query_.columns.size(), sink);
+        sorter_.finish(window.skip);
+        return emitter_.emit(sorter_.rows(), query_.columns.size(), sink);
     }
 
 private:

@@ -86,7 +86,7 @@ void Sorter::prune(std::size_t width) {
     rows_.swap(spare_);
 }
 
-void Sorter::finish() {
+void Sorter::finish(std::uint64_t skipped) {
     const auto comes_first = [&](const Entry& a, const Entry& b) {
         if (a.prefix != b.prefix) return a.prefix < b.prefix;
         const int order = prefixes_decide_ ? 0 : compare_rows(rows_[a.row], rows_[b.row], order_);
@@ -94,9 +94,12 @@ void Sorter::finish() {
     };
     const auto wanted = static_cast<std::size_t>(std::min<std::uint64_t>(wanted_, entries_.size()));
     const auto end = [&] { return entries_.begin() + static_cast<std::ptrdiff_t>(wanted); };
-    if (wanted < std::max(fewest_to_count, entries_.size() / 16)) {
-        std::ranges::nth_element(entries_, end(), comes_first);
-        std::sort(entries_.begin(), end(), comes_first);
+    const auto unwanted = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(skipped, wanted));
+    const auto begin = [&] { return entries_.begin() + unwanted; };
+    if (static_cast<std::size_t>(end() - begin()) < std::max(fewest_to_count, entries_.size() / 16)) {
+        if (unwanted != 0) std::ranges::nth_element(entries_, begin(), comes_first);
+        std::nth_element(begin(), end(), entries_.end(), comes_first);
+        std::sort(begin(), end(), comes_first);
     } else {
         radix_sort(entries_, spare_entries_, starts_, [](const Entry& entry) { return entry.prefix; });
         for (auto first = entries_.begin(); !prefixes_decide_ && first < end();) {
@@ -106,6 +109,7 @@ void Sorter::finish() {
         }
     }
     entries_.resize(wanted);
+    entries_.erase(entries_.begin(), begin());
 }
 
 std::span<Datum*> Sorter::rows() {

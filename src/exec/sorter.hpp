@@ -23,7 +23,8 @@ public:
     /// Copies the rows that may be wanted, and returns which those are.
     Selection add(Columns columns);
     void add(std::span<const Datum> row);
-    void finish();
+    /// The first `skipped` rows are not wanted after all, and need not be put in order.
+    void finish(std::uint64_t skipped = 0);
 
     // These give the wanted rows in order, once it has finished.
 

@@ -1,5 +1,6 @@
 // Queries within expressions. An answer is kept until a value that it depends on changes.
 #include "exec/operator.hpp"
+#include "exec/row_set.hpp"
 
 namespace tabula::detail {
 namespace {

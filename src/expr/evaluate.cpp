@@ -271,6 +271,9 @@ private:
             return context_.subqueries[expr_.index]->answer(vectors, selection.size, memory_.result,
                                                             memory_.text);
         }
+        if (expr_.function->call_on_batch != nullptr && expr_.args[0]->is_fixed() && context_.proceed() &&
+            expr_.function->call_on_batch(vectors, selection.size, memory_.result))
+            return;
         const std::span args(memory_.text.allocate_array<Datum>(count), count);
         each(selection, [&](unsigned row) {
             for (std::size_t i = 0; i < count; ++i) args[i] = (*vectors[i])[row];

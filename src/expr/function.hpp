@@ -30,6 +30,9 @@ struct Function {
     bool strict = true;
     Datum (*call)(const Call&) = nullptr;
     bool varies = false;
+    /// If it is set, it is tried first on each batch whose first argument has one value for all rows. It
+    /// returns false to leave the batch to `call`.
+    bool (*call_on_batch)(std::span<const Vector* const> args, unsigned count, Vector& result) = nullptr;
 };
 
 }  // namespace tabula::detail

@@ -136,6 +136,14 @@ bool try_binary(Op op, const Vector& a, const Vector& b, unsigned count, Vector&
 
 bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_t* picked, unsigned count,
                 Vector& result) {
+    if (column.kind() == TypeKind::text && !column.nullable) {
+        result.fill_texts(count, [=, offset = column.offset](unsigned i) -> std::string_view {
+            const std::byte* row = rows[picked != nullptr ? picked[i] : i];
+            prefetch(row, 2048);  // rows mostly follow each other
+            return *reinterpret_cast<const std::string*>(row + offset);
+        });
+        return true;
+    }
     Payload* values =
         result.start(count, column.kind() == TypeKind::real ? ValueType::real : ValueType::integer);
     return column.ops->gather(rows, column.offset, picked, count, values);

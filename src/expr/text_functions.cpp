@@ -146,6 +146,21 @@ template <bool Like> Datum match_pattern(const Call& call) {
         pattern, text_of(call, 1), escape.empty() ? std::nullopt : std::optional(take_character(escape))));
 }
 
+bool match_plain_like(std::span<const Vector* const> args, unsigned count, Vector& result) {
+    if (args.size() != 2 || !args[0]->is(ValueType::text) || !args[1]->is(ValueType::text)) return false;
+    const std::optional<PlainLike> pattern = PlainLike::of(args[0]->text_at(0));
+    if (!pattern) return false;
+    // Long texts go row by row, where the run looks at its time limit.
+    constexpr std::size_t longest_text = 4096;
+    Payload* const truths = result.start(count, ValueType::integer);
+    for (unsigned i = 0; i < count; ++i) {
+        const std::string_view text = args[1]->text_at(i);
+        if (text.size() > longest_text) return false;
+        truths[i].integer = pattern->matches(text) ? 1 : 0;
+    }
+    return true;
+}
+
 constexpr Function on_text[] = {
     {"length", 1, 1, true, length},
     {"lower", 1, 1, true, change_case<lower>},
@@ -161,7 +176,7 @@ constexpr Function on_text[] = {
     {"quote", 1, 1, false, quote_value},
     {"char", 0, Function::any_count, false, from_code_points},
     {"unicode", 1, 1, true, first_code_point},
-    {"like", 2, 3, false, match_pattern<true>},
+    {"like", 2, 3, false, match_pattern<true>, false, match_plain_like},
     {"glob", 2, 2, false, match_pattern<false>},
 };
 

@@ -29,6 +29,19 @@ public:
         return {cells_[i], type >= ValueType::text ? sizes_[i] : 0, type};
     }
 
+    /// The value must be a text or bytes.
+    std::string_view text_at(unsigned i) const { return {cells_[i].data, sizes_[i]}; }
+
+    /// Starts over with `count` texts, which `text_of(i)` gives.
+    template <class TextOf> void fill_texts(unsigned count, TextOf text_of) {
+        Payload* const cells = start(count, ValueType::text);
+        std::uint32_t* const sizes = sizes_;
+        for (unsigned i = 0; i < count; ++i) {
+            const std::string_view text = text_of(i);
+            cells[i].data = text.data();
+            sizes[i] = static_cast<std::uint32_t>(text.size());
+        }
+    }
     /// Starts over with `count` numbers of one type, which the caller writes to the cells.
     Payload* start(unsigned count, ValueType type) {
         start(count);

@@ -33,6 +33,58 @@ TEST_CASE("every way to join agrees with SQLite when one batch has several batch
     }
 }
 
+TEST_CASE("groups, DISTINCT and joins agree with SQLite, however their keys are spread") {
+    // Close together, growing either way, far apart, at both ends of the integers, and no longer integers
+    // half way.
+    for (const char* key :
+         {"i % 700", "-i", "i * 7919 % 3001", "i % 1500 * 1000003",
+          "CASE WHEN i = 1500 THEN 1 << 40 ELSE i END",
+          "CASE WHEN i % 2 THEN 9223372036854775807 - i % 9 ELSE i % 9 - 9223372036854775807 END",
+          "CASE WHEN i < 2000 THEN i % 900 WHEN i % 3 THEN i % 1000 + 0.0 WHEN i % 2 THEN NULL ELSE 'k' || i "
+          "% 5 END"}) {
+        CAPTURE(std::string(key));
+        TestWorld world;
+        Oracle oracle;
+        for (const std::string& statement :
+             {std::string("CREATE TABLE t (i INTEGER, k)"),
+              fmt::format("WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < 3000) "
+                          "INSERT INTO t SELECT i, {} FROM r",
+                          key)}) {
+            oracle.run(statement);
+            REQUIRE_OK(world.sql(statement));
+        }
+        for (const char* query :
+             {"SELECT count(DISTINCT k) FROM t",
+              "SELECT min(i), count(*) FROM t GROUP BY k ORDER BY 1 LIMIT 5 OFFSET 12",
+              "SELECT count(*), sum(a.i * b.i) FROM t a JOIN (SELECT * FROM t WHERE i < 1100 LIMIT 9999) b "
+              "ON a.k = b.k WHERE a.i % 7 = 0",
+              "SELECT count(*) FROM t WHERE k IN (SELECT k FROM t WHERE i BETWEEN 5 AND 400)",
+              "SELECT i FROM t ORDER BY k DESC, i LIMIT 3 OFFSET 2500",
+              "SELECT i FROM t ORDER BY k, i LIMIT 400 OFFSET 2700"})
+            check_agreement(world, oracle, query, true);
+    }
+}
+
+TEST_CASE("every short pattern of LIKE agrees with SQLite") {
+    TestWorld world;
+    Oracle oracle;
+    for (const char* statement : {"CREATE TABLE t (s TEXT NOT NULL)",
+                                  "INSERT INTO t VALUES (''), ('a'), ('A'), ('aa'), ('a@'), ('a`'), "
+                                  "('@aA@'), ('\u00e9a@'), ('aa@aa@'), ('%'), ('......a@'), "
+                                  "('``````````@A``'), ('a.......A@......@')"}) {
+        oracle.run(statement);
+        REQUIRE_OK(world.sql(statement));
+    }
+    // Two of these differ only in the bit that tells the cases of a letter apart.
+    std::vector<std::string> patterns = {""};
+    for (std::size_t i = 0; patterns[i].size() < 4; ++i) {
+        for (const char next : {'%', 'A', '@', '`'}) patterns.push_back(patterns[i] + next);
+    }
+    patterns.insert(patterns.end(), {"%a%@%a%", "a%a%a%a%@", "%%%%%%%%%a"});
+    for (const std::string& pattern : patterns)
+        check_agreement(world, oracle, fmt::format("SELECT s FROM t WHERE s LIKE '{}'", pattern));
+}
+
 TEST_CASE("random queries agree with SQLite") {
     for (unsigned seed = 1; seed <= seed_count(10); ++seed) {
         const TempFolder folder;
