@@ -9,14 +9,14 @@
 namespace test {
 namespace {
 
-template <class Axis> struct Marker {
+template <class Axis> struct Lookout {
     Axis x = 0, y = 0, z = 0;
     int team = 0;
     float sight = 0;
 };
-TABULA_TABLE(Marker<float>, "float_marker", x, y, z, team, sight);
-TABULA_TABLE(Marker<double>, "double_marker", x, y, z, team, sight);
-TABULA_TABLE(Marker<int>, "int_marker", x, y, z, team, sight);
+TABULA_TABLE(Lookout<float>, "float_lookout", x, y, z, team, sight);
+TABULA_TABLE(Lookout<double>, "double_lookout", x, y, z, team, sight);
+TABULA_TABLE(Lookout<int>, "int_lookout", x, y, z, team, sight);
 
 using NearPairs = std::vector<std::pair<Entity, Entity>>;
 
@@ -24,7 +24,7 @@ enum class Spread : std::uint8_t { even, crowded, far_apart };
 
 template <class Axis> class NearestTrial {
 public:
-    using Row = Marker<Axis>;
+    using Row = Lookout<Axis>;
 
     /// A `cell` of zero stands for no index.
     NearestTrial(Spread spread, bool is_solid, double cell)
