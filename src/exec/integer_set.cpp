@@ -39,7 +39,9 @@ void IntegerSet::make_room(std::span<const Payload> integers) {
     if (fits) return;
 
     // With room to grow, so that all the rebuilding costs no more than a few times the last.
-    is_hashed_ = spread > std::uint64_t{8} * most + 64;
+    // A large array takes no more memory than the hash would.
+    is_hashed_ = spread > 2 * std::uint64_t{most} +
+                              std::min<std::uint64_t>(6 * std::uint64_t{most} + 64, places_in_the_cache);
     std::size_t count = std::bit_ceil(2 * most);
     if (is_hashed_) {
         shift_ = 64 - lowest_bit(count);
@@ -48,6 +50,7 @@ void IntegerSet::make_room(std::span<const Payload> integers) {
         count = static_cast<std::size_t>(spread) + 1 + 2 * margin;
         first_ = bits_of(lowest_) - margin;
     }
+    places_.reserve(std::bit_ceil(count));  // or keys that drift apart would allocate in every frame
     places_.assign(count, absent);
     for (std::uint32_t number = 0; number < size(); ++number) {
         if (number + lookups_ahead < size())

@@ -232,11 +232,15 @@ private:
             return true;
         });
         if (context_.failed()) scanned_.resize(0);
-        if (scanned_.size() == keys_.size()) return members_.swap(scanned_.rights);
+        members_.resize(scanned_.size());
+        starts_.reserve(std::bit_ceil(keys_.size() + 2));  // for a later frame, in which two rows share a key
+        if (scanned_.size() == keys_.size()) {
+            std::copy_n(scanned_.rights.data(), scanned_.size(), members_.data());
+            return;
+        }
         starts_.assign(keys_.size() + 2, 0);
         for (const std::uint32_t group : scanned_.lefts) ++starts_[group + 2];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        members_.resize(scanned_.size());
         for (std::size_t i = 0; i < scanned_.size(); ++i)
             members_[starts_[scanned_.lefts[i] + 1]++] = scanned_.rights[i];
     }

@@ -14,7 +14,7 @@ bool is_one_column_of(Columns columns, ValueType type) {
 }  // namespace
 
 RowBuffer& RowSet::rows() {
-    while (rows_.size() < size()) {
+    while (rows_.size() < size() && !context_.failed()) {
         const Datum value = Datum::integer(integers_[rows_.size()]);
         rows_.append({&value, 1});
     }
@@ -84,8 +84,6 @@ void RowSet::stop_holding_integers() {
     for (std::uint32_t row = 0; row < kept.size(); ++row)
         enter({static_cast<std::uint32_t>(hash(*kept[row])), row});
     holds_integers_ = false;
-    integers_.clear();
-    charge_for_integers();
 }
 
 void RowSet::charge_for_integers() {

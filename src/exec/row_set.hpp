@@ -17,7 +17,7 @@ public:
     ~RowSet() { context_.held_bytes -= charged_; }
 
     std::size_t size() const { return holds_integers_ ? integers_.size() : rows_.size(); }
-    /// By number.
+    /// By number. If the run has failed, some may be missing.
     RowBuffer& rows();
 
     /// Each row's number, valid until the next call. A new row gets the number `size()`.

@@ -84,9 +84,10 @@ private:
 
     void sort_groups() {
         results_.start();
-        for (std::size_t group = 0; group < group_count(); ++group) {
+        const RowBuffer& keys = groups_.rows();
+        for (std::size_t group = 0; group < group_count() && !context_.failed(); ++group) {
             row_.clear();
-            for (std::size_t i = 0; i < query_.group_by.size(); ++i) row_.push_back(groups_.rows()[group][i]);
+            for (std::size_t i = 0; i < query_.group_by.size(); ++i) row_.push_back(keys[group][i]);
             for (const Accumulator& accumulator : accumulators_) row_.push_back(accumulator.result(group));
             results_.add(row_);
         }

@@ -88,7 +88,7 @@ TABULA_INLINE std::size_t find_like(std::string_view text, std::string_view part
 }  // namespace
 
 std::optional<PlainLike> PlainLike::of(std::string_view pattern) {
-    // A run can be cancelled only between two batches, and so one must not take long.
+    // A longer one is left to the caller's check of its length.
     constexpr std::size_t longest = 64;
     const auto is_plain = [](char c) { return c != '_' && static_cast<unsigned char>(c) < 0x80; };
     if (pattern.size() > longest || !std::ranges::all_of(pattern, is_plain)) return std::nullopt;

@@ -150,12 +150,14 @@ bool match_plain_like(std::span<const Vector* const> args, unsigned count, Vecto
     if (args.size() != 2 || !args[0]->is(ValueType::text) || !args[1]->is(ValueType::text)) return false;
     const std::optional<PlainLike> pattern = PlainLike::of(args[0]->text_at(0));
     if (!pattern) return false;
-    // Long texts go row by row, where the run looks at its time limit.
-    constexpr std::size_t longest_text = 4096;
+    // A run looks at its time limit only between batches, so long texts must go row by row.
+    constexpr std::uint64_t most_comparisons = 1 << 20;
+    std::uint64_t comparisons = 0;
     Payload* const truths = result.start(count, ValueType::integer);
     for (unsigned i = 0; i < count; ++i) {
         const std::string_view text = args[1]->text_at(i);
-        if (text.size() > longest_text) return false;
+        comparisons += std::uint64_t{text.size()} * args[0]->text_at(0).size();
+        if (comparisons > most_comparisons) return false;
         truths[i].integer = pattern->matches(text) ? 1 : 0;
     }
     return true;

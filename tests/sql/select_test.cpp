@@ -65,6 +65,20 @@ TEST_CASE("groups, DISTINCT and joins agree with SQLite, however their keys are 
     }
 }
 
+TEST_CASE("a set of integers counts against the limit on memory, also once another value joins it") {
+    TestWorld world;
+    const auto count_distinct = [&](std::size_t bytes, const char* last) {
+        world.set_sql_limits({.bytes = bytes});
+        return world.sql(
+            fmt::format("WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 9000) "
+                        "SELECT count(DISTINCT CASE WHEN i < 9000 THEN i ELSE {} END) FROM r",
+                        last));
+    };
+    CHECK(fails(count_distinct(50'000, "0"), ErrorCode::limit));
+    CHECK_OK(count_distinct(250'000, "0"));
+    CHECK(fails(count_distinct(250'000, "'text'"), ErrorCode::limit));
+}
+
 TEST_CASE("every short pattern of LIKE agrees with SQLite") {
     TestWorld world;
     Oracle oracle;
