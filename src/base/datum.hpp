@@ -85,9 +85,9 @@ Datum apply_affinity(Datum datum, Affinity affinity, Arena& arena);
 Datum prefer_number(Datum datum);
 
 /// The order of ORDER BY: NULL, numbers, NaN, text, bytes. Negative, zero or positive.
-int compare(Datum a, Datum b);
+TABULA_API int compare(Datum a, Datum b);
 /// Equal for values that `compare` finds equal.
-std::uint64_t hash(Datum datum);
+TABULA_API std::uint64_t hash(Datum datum);
 /// A number that never orders two values against `compare`, and is equal for few that differ. NULL is 0.
 std::uint64_t order_prefix(Datum datum);
 /// Whether the prefix loses nothing. Of such values, only equal ones share a prefix.
