@@ -5,6 +5,8 @@
 
 #include "base/radix_sort.hpp"
 
+#include "base/wide.hpp"
+
 namespace tabula::detail {
 namespace {
 
@@ -64,14 +66,21 @@ Selection Sorter::not_behind_cutoff(Columns columns) {
         }
         return Selection{size, picked_.data()};
     };
-    const auto typed = [&](auto Payload::* member) {
-        const Payload* cells = first.cells();
-        const auto limit = cutoff.as.*member;
-        if (key.descending) return all_but([=](unsigned i) { return cells[i].*member < limit; });
-        return all_but([=](unsigned i) { return cells[i].*member > limit; });
+    const auto typed = [&]<class T>(T limit) {
+        const auto cell = [cells = first.cells()](std::size_t i) { return std::bit_cast<T>(cells[i].large); };
+        const auto mostly_none = [&](auto is_behind) {
+            const bool has_any = with_wide_vectors([=, size = columns.size] {
+                std::int64_t ahead = 0;
+                in_blocks(size, [=, &ahead](std::size_t i) { ahead |= is_behind(i) ? 0 : 1; });
+                return ahead != 0;
+            });
+            return has_any ? all_but(is_behind) : Selection{0, picked_.data()};
+        };
+        if (key.descending) return mostly_none([=](std::size_t i) { return cell(i) < limit; });
+        return mostly_none([=](std::size_t i) { return cell(i) > limit; });
     };
-    if (first.is(cutoff.type) && cutoff.type == ValueType::real) return typed(&Payload::real);
-    if (first.is(cutoff.type) && cutoff.type == ValueType::integer) return typed(&Payload::integer);
+    if (first.is(cutoff.type) && cutoff.type == ValueType::real) return typed(cutoff.as.real);
+    if (first.is(cutoff.type) && cutoff.type == ValueType::integer) return typed(cutoff.as.integer);
     return all_but([&](unsigned i) { return compare_values(first[i], cutoff, key) > 0; });
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/simd.hpp"
+#include "base/wide.hpp"
 #include "expr/overflow.hpp"
 
 namespace tabula::detail {
@@ -46,18 +47,20 @@ bool integer_arithmetic(Op op, const Payload* a, const Payload* b, unsigned coun
     }
 }
 
-/// By integer arithmetic, which vectorises: only the largest exponent carries into the sign bit.
-bool all_finite(const Payload* cells, unsigned count) {
-    constexpr std::uint64_t one = std::uint64_t{1} << 52;
-    std::uint64_t carries = 0;
-    in_blocks(count, [&](std::size_t i) { carries |= (cells[i].large & 0x7FF * one) + one; });
-    return (carries >> 63) == 0;
-}
-
 template <class A, class B> bool real_arithmetic(Op op, A a, B b, unsigned count, Payload* out) {
     const auto loop = [&](auto fn) {
-        in_blocks(count, [=](std::size_t i) { out[i].real = fn(a(i), b(i)); });
-        return all_finite(out, count) ||
+        // Tested by integer arithmetic, which vectorises: only the largest exponent carries into the sign
+        // bit.
+        const bool all_finite = with_wide_vectors([=] {
+            constexpr std::uint64_t one = std::uint64_t{1} << 52;
+            std::uint64_t carries = 0;
+            in_blocks(count, [=, &carries](std::size_t i) {
+                const double result = out[i].real = fn(a(i), b(i));
+                carries |= (std::bit_cast<std::uint64_t>(result) & 0x7FF * one) + one;
+            });
+            return (carries >> 63) == 0;
+        });
+        return all_finite ||
                std::none_of(out, out + count, [](Payload cell) { return std::isnan(cell.real); });
     };
     switch (op) {

@@ -3,7 +3,12 @@
 #include <limits>
 
 #include "base/simd.hpp"
+#include "base/wide.hpp"
 #include "expr/scalar.hpp"
+
+#ifdef TABULA_AVX2
+#include <immintrin.h>
+#endif
 
 namespace tabula::detail {
 namespace {
@@ -84,6 +89,18 @@ template <std::size_t Stride> TABULA_INLINE __m128 four_cells(const std::byte* f
     return _mm_castsi128_ps(_mm_setr_epi32(cell(0), cell(1), cell(2), cell(3)));
 }
 
+/// The processor compares only with a sign. Adding `shift` makes the lowest number of an interval the lowest
+/// of all.
+struct SignedRange {
+    std::int32_t shift;
+    std::int32_t high;
+};
+template <class T> TABULA_INLINE SignedRange as_signed_range(const Interval<T>& interval) {
+    const std::uint32_t shift = 0x80000000U - static_cast<std::uint32_t>(interval.low);
+    return {static_cast<std::int32_t>(shift),
+            static_cast<std::int32_t>(static_cast<std::uint32_t>(interval.high) + shift)};
+}
+
 /// All ones in each lane that lies outside.
 template <class T> TABULA_INLINE __m128i lanes_outside(const Interval<T>& interval, __m128 cells) {
     if constexpr (std::is_same_v<T, float>) {
@@ -91,12 +108,9 @@ template <class T> TABULA_INLINE __m128i lanes_outside(const Interval<T>& interv
                                         _mm_cmpnle_ps(cells, _mm_set1_ps(interval.high)));
         return _mm_castps_si128(_mm_or_ps(beyond, _mm_cmpeq_ps(cells, _mm_set1_ps(interval.open_end))));
     } else {
-        // The processor compares only with a sign, so the lowest number of the interval becomes the lowest of
-        // all.
-        const std::uint32_t shift = 0x80000000U - static_cast<std::uint32_t>(interval.low);
-        const auto all = [](std::uint32_t bits) { return _mm_set1_epi32(static_cast<std::int32_t>(bits)); };
-        return _mm_cmpgt_epi32(_mm_add_epi32(_mm_castps_si128(cells), all(shift)),
-                               all(static_cast<std::uint32_t>(interval.high) + shift));
+        const SignedRange range = as_signed_range(interval);
+        return _mm_cmpgt_epi32(_mm_add_epi32(_mm_castps_si128(cells), _mm_set1_epi32(range.shift)),
+                               _mm_set1_epi32(range.high));
     }
 }
 
@@ -114,6 +128,51 @@ TABULA_INLINE std::uint64_t inside_by_fours(const Interval<T>& interval, const s
         outside |= std::uint64_t{static_cast<unsigned>(_mm_movemask_epi8(flags))} << first;
     }
     return ~outside;
+}
+#endif
+
+#ifdef TABULA_AVX2
+/// The same for a `Stride` of 4 or 8.
+template <std::size_t Stride, class T>
+TABULA_AVX2 TABULA_INLINE std::uint64_t inside_by_eights(const Interval<T>& interval, const std::byte* cell) {
+    std::uint64_t outside = 0;
+#pragma GCC unroll 8
+    for (unsigned first = 0; first < 64; first += 8, cell += 8 * Stride) {
+        if (first * Stride % 64 == 0) prefetch(cell, bytes_ahead);
+        __m256 cells = _mm256_loadu_ps(reinterpret_cast<const float*>(cell));
+        if constexpr (Stride == 8) {
+            const __m256 later = _mm256_loadu_ps(reinterpret_cast<const float*>(cell + 28));
+            const __m256d pairs = _mm256_castps_pd(_mm256_shuffle_ps(cells, later, _MM_SHUFFLE(3, 1, 2, 0)));
+            cells = _mm256_castpd_ps(_mm256_permute4x64_pd(pairs, _MM_SHUFFLE(3, 1, 2, 0)));
+        }
+        __m256 lanes;
+        if constexpr (std::is_same_v<T, float>) {
+            const __m256 beyond =
+                _mm256_or_ps(_mm256_cmp_ps(_mm256_set1_ps(interval.low), cells, _CMP_NLE_UQ),
+                             _mm256_cmp_ps(cells, _mm256_set1_ps(interval.high), _CMP_NLE_UQ));
+            lanes = _mm256_or_ps(beyond, _mm256_cmp_ps(cells, _mm256_set1_ps(interval.open_end), _CMP_EQ_OQ));
+        } else {
+            const SignedRange range = as_signed_range(interval);
+            lanes = _mm256_castsi256_ps(_mm256_cmpgt_epi32(
+                _mm256_add_epi32(_mm256_castps_si256(cells), _mm256_set1_epi32(range.shift)),
+                _mm256_set1_epi32(range.high)));
+        }
+        outside |= std::uint64_t{static_cast<unsigned>(_mm256_movemask_ps(lanes))} << first;
+    }
+    return ~outside;
+}
+
+/// All the cells of the mask's words must have memory.
+template <std::size_t Stride, class T>
+TABULA_AVX2 void keep_by_eights(const Interval<T> interval, const std::byte* cells, PageMask& mask) {
+    const std::uint64_t inversion = interval.is_inverted ? ~std::uint64_t{0} : 0;
+    std::uint32_t words = mask.words;
+    for (std::uint32_t left = words; left != 0; left &= left - 1) {
+        const std::size_t word = lowest_bit(left);
+        mask.bits[word] &= inversion ^ inside_by_eights<Stride>(interval, cells + word * 64 * Stride);
+        words ^= (mask.bits[word] == 0 ? 1U : 0U) << word;
+    }
+    mask.words = words;
 }
 #endif
 
@@ -160,6 +219,12 @@ std::uint64_t test_each_row(const Table& table, const Page& page, unsigned word,
     return found;
 }
 
+/// Fewer rows in a word are quicker to test one by one.
+bool has_more_than_four(std::uint64_t bits) {
+    for (unsigned i = 0; i < 4; ++i) bits &= bits - 1;
+    return bits != 0;
+}
+
 template <class T, class Wide>
 void keep_inside(const Interval<Wide> interval, std::size_t offset, const Table& table, const Page& page,
                  PageMask& mask) {
@@ -168,12 +233,19 @@ void keep_inside(const Interval<Wide> interval, std::size_t offset, const Table&
         page.packed || table.boxed() ? 0 : table.cells_with_memory(page) / 64;
     const std::byte* const cells = page.cells + offset;
     const std::size_t stride = table.stride();
+#ifdef TABULA_AVX2
+    if constexpr (sizeof(Wide) == 4) {
+        if (mask.words != 0 && mask.words >> words_in_one_piece == 0 &&
+            has_more_than_four(mask.bits[lowest_bit(mask.words)]) && has_avx2()) {
+            if (stride == 4) return keep_by_eights<4>(interval, cells, mask);
+            if (stride == 8) return keep_by_eights<8>(interval, cells, mask);
+        }
+    }
+#endif
     const std::uint64_t inversion = interval.is_inverted ? ~std::uint64_t{0} : 0;
     const auto is_inside = [&](const std::byte* row) { return interval.has(load<T>(row + offset)); };
     keep_bits(mask, [&](unsigned word, std::uint64_t bits) {
-        std::uint64_t beyond_four = bits;
-        for (unsigned i = 0; i < 4; ++i) beyond_four &= beyond_four - 1;
-        return inversion ^ (beyond_four != 0 && word < words_in_one_piece
+        return inversion ^ (has_more_than_four(bits) && word < words_in_one_piece
                                 ? inside<T>(interval, cells + std::size_t{word} * 64 * stride, stride)
                                 : test_each_row(table, page, word, bits, is_inside));
     });
