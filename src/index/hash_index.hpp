@@ -46,7 +46,7 @@ private:
     void set_members(Group& group, std::uint32_t first, std::uint32_t size) const;
 
     const Keys& keys_;
-    OpenHash<Group, HashGroups> groups_;
+    OpenHash groups_;
     /// Only slots in groups of two or more have links, so a unique index has none.
     SideTable<Link> links_;
     std::size_t size_ = 0;

@@ -11,8 +11,7 @@ Index::Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& key
       shadows_(std::move(shadows)),
       hash_(keys, allocator),
       ordered_(shadows_, allocator) {
-    if (spec.kind == IndexKind::spatial)
-        spatial_ = SpatialIndex::make(spec.columns, spec.cell, keys, allocator);
+    if (spec.kind == IndexKind::spatial) spatial_ = SpatialIndex::make(shadows_, spec.cell, keys, allocator);
     if (spec.implied && spec.columns.size() == 1 && spec.columns[0]->kind() == TypeKind::key)
         targets_ = std::make_unique<Targets>(keys);
 }
@@ -54,7 +53,7 @@ TABULA_INLINE std::optional<std::uint64_t> Index::hash_key_of_row(const std::byt
 }
 
 void Index::insert(std::uint32_t slot, const std::byte* row) {
-    if (spatial_ != nullptr) return spatial_->place(slot, row);
+    if (spatial_ != nullptr) return spatial_->insert(slot, row);
     if (const std::optional<std::uint64_t> key = hash_key_of_row(row)) hash_.insert(*key, slot);
     if (targets_ != nullptr) targets_->add(slot, load<Entity>(row + spec.columns[0]->offset));
     if (spec.kind != IndexKind::ordered) return;
@@ -63,7 +62,8 @@ void Index::insert(std::uint32_t slot, const std::byte* row) {
 }
 
 void Index::update(std::uint32_t slot, const std::byte* row) {
-    if (spatial_ == nullptr) erase(slot);
+    if (spatial_ != nullptr) return spatial_->update(slot, row);
+    erase(slot);
     insert(slot, row);
 }
 

@@ -35,8 +35,8 @@ struct IndexSpec {
     bool folds_numbers = false;
 };
 
-/// Finds rows by value. A hash index keeps only digests of the values, and a spatial one is asked for whole
-/// cells. So they give candidates: every row that matches and perhaps a few more, in no particular order. It
+/// Finds rows by value. A hash index keeps only digests of the values, and a spatial one is asked for
+/// boxes. So they give candidates: every row that matches and perhaps a few more, in no particular order. It
 /// leaves out a row with NULL or NaN in one of the columns, which equals nothing, is near nothing, and is
 /// never a duplicate.
 class Index {

@@ -27,10 +27,10 @@ public:
 
     /// Forgets the last search. Returns false if this one can find nothing. `count` is not zero. In a plane,
     /// the third coordinate is zero.
-    bool start(const Coordinates& centre, double range, std::size_t count, bool in_float) {
+    TABULA_INLINE bool start(const Coordinates& centre, double range, std::size_t count, bool in_float) {
         found_.clear();
         has_the_one_ = false;
-        centre_ = centre;
+        centre_ = {centre[0], centre[1], centre[2]};
         range_ = range;
         count_ = count;
         in_float_ = in_float;
@@ -48,6 +48,14 @@ public:
     const Coordinates& centre() const { return centre_; }
     /// No point that lies further than this along an axis can be among the nearest.
     double reach() const { return with_slack(std::sqrt(last_.square)); }
+    /// Whether `reach()` is well within the distance.
+    bool needs_nothing_beyond(double distance) const {
+        return 1.001 * last_.square + 1e5 * tiny_distance * tiny_distance < distance * distance;
+    }
+    /// No point whose squared distance is more than this can be among the nearest.
+    double farthest_square() const { return last_.square; }
+    /// Whether a point may be offered twice.
+    bool ignores_repeats() const { return count_ == 1; }
 
     template <class Real, std::size_t Axes>
     TABULA_INLINE double square_to(const std::array<Real, Axes>& at) const {

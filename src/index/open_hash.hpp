@@ -1,5 +1,4 @@
-// A hash table that keeps its entries in one array: the groups of a hash index, or the cells of a spatial
-// one.
+// A hash table that keeps its entries in one array, for the groups of a hash index.
 #pragma once
 
 #include <tabula/detail/hash_groups.hpp>
@@ -8,25 +7,25 @@
 
 namespace tabula::detail {
 
-/// An entry has a `key`, which must be well mixed, and starts `empty()`.
-template <class Entry, class Probe = OpenEntries<Entry>> class OpenHash {
+/// Its keys must be well mixed.
+class OpenHash {
 public:
-    explicit OpenHash(Allocator* allocator) : entries_(HostAllocator<Entry>(allocator)) { clear(); }
+    explicit OpenHash(Allocator* allocator) : entries_(HostAllocator<HashGroup>(allocator)) { clear(); }
 
     /// An empty entry if the key has none.
-    Entry& find(std::uint64_t key) const { return probe_.find(key); }
+    HashGroup& find(std::uint64_t key) const { return probe_.find(key); }
     /// The key's entry. If it is empty, the caller must fill it at once. Other entries may move.
-    Entry& find_or_add(std::uint64_t key) {
+    HashGroup& find_or_add(std::uint64_t key) {
         if ((size_ + 1) * 3 > (probe_.mask + 1) * 2) [[unlikely]]
             grow();
-        Entry& entry = find(key);
+        HashGroup& entry = find(key);
         size_ += entry.empty() ? 1U : 0U;
         entry.key = key;
         return entry;
     }
     /// Moves later entries back into the hole, so that no tombstones build up.
-    void erase(Entry& entry) {
-        Entry* const entries = probe_.entries;
+    void erase(HashGroup& entry) {
+        HashGroup* const entries = probe_.entries;
         const std::size_t mask = probe_.mask;
         auto hole = static_cast<std::size_t>(&entry - entries);
         for (std::size_t next = (hole + 1) & mask; !entries[next].empty(); next = (next + 1) & mask) {
@@ -44,10 +43,10 @@ public:
     }
 
     /// It stays at one address.
-    Probe& probe() { return probe_; }
-    const Probe& probe() const { return probe_; }
+    HashGroups& probe() { return probe_; }
+    const HashGroups& probe() const { return probe_; }
     std::size_t size() const { return size_; }
-    std::size_t bytes() const { return entries_.capacity() * sizeof(Entry); }
+    std::size_t bytes() const { return entries_.capacity() * sizeof(HashGroup); }
 
 private:
     void reset(std::size_t capacity) {
@@ -57,15 +56,15 @@ private:
         probe_.shift = 64 - lowest_bit(capacity);
     }
     void grow() {
-        const HostVector<Entry> old = std::move(entries_);
+        const HostVector<HashGroup> old = std::move(entries_);
         reset(old.size() * 2);
-        for (const Entry& entry : old) {
+        for (const HashGroup& entry : old) {
             if (!entry.empty()) find(entry.key) = entry;
         }
     }
 
-    HostVector<Entry> entries_;
-    Probe probe_;
+    HostVector<HashGroup> entries_;
+    HashGroups probe_;
     std::size_t size_ = 0;
 };
 

@@ -87,16 +87,18 @@ void Shadow::find_changes(std::uint32_t page, PageMask& changed) const {
 void Shadow::update(std::uint32_t page, const PageMask& rows) {
     const Page& from = *table_.page(page);
     const Page& to = *cells_.page(page);
-    const OffsetList offsets(rows);
     const auto copy_bits = [&]<class Bits>(Bits) {
-        const std::byte* const cells = from.cells + column_.offset;
-        const std::size_t stride = table_.stride();
-        std::byte* const copies = to.cells;
-        for (const std::size_t offset : offsets)
+        const auto copy = [cells = from.cells + column_.offset, stride = table_.stride(),
+                           copies = to.cells](std::size_t offset) {
             store(copies + offset * sizeof(Bits), load<Bits>(cells + offset * stride));
+        };
+        // Copying the holes too is quicker than stepping over a few.
+        const std::size_t end = rows.last() + 1;
+        if (rows.count() >= end / 2) return in_blocks(end, copy);
+        for (const std::size_t offset : OffsetList(rows)) copy(offset);
     };
     if (as_bits(from, to, copy_bits)) return;
-    for (const unsigned offset : offsets) update(page * page_slots + offset, table_.row(from, offset));
+    rows.each([&](unsigned offset) { update(page * page_slots + offset, table_.row(from, offset)); });
 }
 
 void Shadow::copy_all() {

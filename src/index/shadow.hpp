@@ -19,6 +19,8 @@ public:
 
     /// Null if the slot had no row.
     const std::byte* cell(std::uint32_t slot) const { return cells_.find(slot); }
+    /// The cells of one page, or null if it had no row.
+    const Page* page(std::uint32_t index) const { return cells_.page(index); }
     /// The slot must have had a row. An enum gives its number.
     Datum value(std::uint32_t slot) const { return column_.ops->read(cell(slot)); }
     /// Whether the slot's row, which it had before too, holds something else now.
@@ -39,6 +41,7 @@ public:
     void update(std::uint32_t slot, const std::byte* row) {
         column_.ops->assign(cells_.find(slot), row + column_.offset);
     }
+    /// The page's other rows must not differ.
     void update(std::uint32_t page, const PageMask& rows);
     void erase(std::uint32_t slot) { cells_.erase(*cells_.page(page_of(slot)), slot); }
     /// Starts again from the values that the table has now.

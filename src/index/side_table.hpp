@@ -4,17 +4,20 @@
 #include <tabula/detail/table.hpp>
 
 #include "catalog/schema.hpp"
+#include "storage/store.hpp"
 
 namespace tabula::detail {
 
 template <class Cell> class SideTable {
-    static_assert(std::is_trivially_copyable_v<Cell> && sizeof(Cell) % 8 == 0 && alignof(Cell) <= 8);
+    static_assert(std::is_trivially_copyable_v<Cell> && sizeof(Cell) % 4 == 0 && alignof(Cell) <= 4);
 
 public:
     SideTable(Keys& keys, Allocator* allocator) : cells_(schema_of_words(), keys, allocator) {}
 
     /// Null if no slot of the page has a value.
     const Page* page(std::uint32_t index) const { return cells_.page(index); }
+    /// Calls `fn(index, page)` for the others, in order.
+    template <class Fn> void each_page(Fn fn) const { detail::each_page(cells_, fn); }
     /// The offset must have a value.
     static Cell& at(const Page& page, unsigned offset) {
         return reinterpret_cast<Cell*>(page.cells)[page.position(offset)];
@@ -35,8 +38,8 @@ public:
 private:
     static SchemaPtr schema_of_words() {
         std::vector<ColumnSpec> words;
-        while (words.size() != sizeof(Cell) / 8)
-            words.push_back({"word" + std::to_string(words.size()), ColumnType::uint64});
+        while (words.size() != sizeof(Cell) / 4)
+            words.push_back({"word" + std::to_string(words.size()), ColumnType::uint32});
         return make_side_schema(std::move(words));
     }
 

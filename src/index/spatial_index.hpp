@@ -1,8 +1,9 @@
 // Points that may all move in every frame, sorted into cells of one size.
 //
-// Only cells that hold a point exist, in a hash table, so space has no edge. Each cell has an array of its
-// points with their coordinates, so a search reads no row. Each slot knows its cell and its place there, so a
-// point that stays in its cell is moved by one store.
+// It keeps the coordinates itself, so a search reads no row. It follows a few changes one by one. After many,
+// the next search sorts all the points again, from the shadows of the axes. So a frame pays for one sort
+// however many loops move the points, and for none if it searches nothing. Several threads may search at
+// once.
 #pragma once
 
 #include <array>
@@ -13,16 +14,17 @@
 #include <tabula/detail/table.hpp>
 
 #include "base/memory.hpp"
-#include "catalog/column.hpp"
 #include "index/neighbours.hpp"
+#include "index/shadow.hpp"
 
 namespace tabula::detail {
 
 /// A row with NULL or NaN in an axis is left out.
 class SpatialIndex {
 public:
-    /// `axes` are two or three number columns, and must outlive it.
-    static std::unique_ptr<SpatialIndex> make(std::span<const Column* const> axes, double cell_size,
+    /// `axes` are the shadows of two or three number columns, and must outlive it. At each search they must
+    /// agree with what it has been told.
+    static std::unique_ptr<SpatialIndex> make(std::span<const Shadow* const> axes, double cell_size,
                                               Keys& keys, Allocator* allocator);
 
     SpatialIndex() = default;
@@ -30,16 +32,15 @@ public:
     SpatialIndex& operator=(const SpatialIndex&) = delete;
     virtual ~SpatialIndex() = default;
 
-    /// Puts the slot where its row says, whether or not it has been anywhere.
-    virtual void place(std::uint32_t slot, const std::byte* row) = 0;
-    /// The same for some rows of one of the table's pages.
-    virtual void place(const Table& table, std::uint32_t page, const PageMask& rows) = 0;
-    /// The slot need not be there.
+    virtual void insert(std::uint32_t slot, const std::byte* row) = 0;
+    virtual void update(std::uint32_t slot, const std::byte* row) = 0;
+    /// Says that any of its rows may have moved.
+    virtual void update_all() = 0;
     virtual void erase(std::uint32_t slot) = 0;
     virtual void clear() = 0;
 
-    /// Appends the slots of all the cells that the box touches. It returns false if it would look at more
-    /// than `most` cells, or give more than `most` slots.
+    /// Appends the slots in the box, and perhaps some that only rounding puts there. It returns false if it
+    /// would give more than `most`, or take longer than visiting so many.
     virtual bool box(const Coordinates& low, const Coordinates& high, std::size_t most,
                      SlotList& slots) const = 0;
     /// The same for the box that holds a ball, with room for rounding.

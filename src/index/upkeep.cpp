@@ -158,13 +158,32 @@ void IndexUpkeep::each_changed_in_page(std::uint32_t page, FunctionRef<void(std:
         }
         shadow->find_changes(page, moved);
     }
-    if (moved.words == 0) return;
+    if (moved.words != 0) moves_.push_back({page, moved});
+}
+
+void IndexUpkeep::sync_moves() {
+    std::size_t count = 0;
+    for (const Moves& moves : moves_) count += moves.rows.count();
     for (const auto& index : indexes_) {
-        if (index->spatial() != nullptr) index->spatial()->place(table_, page, moved);
+        SpatialIndex* const spatial = index->spatial();
+        if (spatial == nullptr) continue;
+        if (count > table_.size() / 4) {
+            spatial->update_all();
+            continue;
+        }
+        for (const Moves& moves : moves_) {
+            moves.rows.each([&](unsigned offset) {
+                const std::uint32_t slot = moves.page * page_slots + offset;
+                spatial->update(slot, table_.find(slot));
+            });
+        }
     }
-    for (Shadow* shadow : shadows_) {
-        if (is_only_spatial(*shadow)) shadow->update(page, moved);
+    for (const Moves& moves : moves_) {
+        for (Shadow* shadow : shadows_) {
+            if (is_only_spatial(*shadow)) shadow->update(moves.page, moves.rows);
+        }
     }
+    moves_.clear();
 }
 
 void IndexUpkeep::each_changed(FunctionRef<void(std::uint32_t)> fn) {
@@ -178,6 +197,7 @@ void IndexUpkeep::each_changed(FunctionRef<void(std::uint32_t)> fn) {
             fn(first);
         }
     });
+    if (!moves_.empty()) sync_moves();
     for (const Shadow* shadow : shadows_) watched_[number_of(shadow->column())].is_behind = false;
     set_touched(false);
 }

@@ -81,12 +81,18 @@ private:
         RowOrPage rows;
         unsigned depth;
     };
+    /// Rows that may differ, but only in columns that nothing but a spatial index watches.
+    struct Moves {
+        std::uint32_t page;
+        PageMask rows;
+    };
 
     std::size_t number_of(const Column& column) const {
         return static_cast<std::size_t>(&column - table_.schema().columns.data());
     }
     void fill(Index& index) const;
     void each_changed_in_page(std::uint32_t page, FunctionRef<void(std::uint32_t)> fn);
+    void sync_moves();
     bool is_only_spatial(const Shadow& shadow) const;
     void set_touched(bool touched);
     bool differs(std::uint32_t slot) const;
@@ -109,6 +115,8 @@ private:
     TouchedRows unseen_{table_};
     TouchedRows seen_{table_};
     std::mutex comparing_;
+    /// What `each_changed` has found so far. Their number decides how the indexes learn of them.
+    std::vector<Moves> moves_;
 };
 
 }  // namespace tabula::detail

@@ -65,16 +65,6 @@ public:
     const std::uint16_t* end() const { return offsets_ + size_; }
     std::size_t size() const { return size_; }
 
-    /// With no branch on what `stays(offset)` gives.
-    template <class Fn> TABULA_INLINE void keep_if(Fn stays) {
-        std::size_t kept = 0;
-        for (const std::uint16_t offset : *this) {
-            offsets_[kept] = offset;
-            kept += stays(offset) ? 1U : 0U;
-        }
-        size_ = kept;
-    }
-
 private:
     std::size_t size_ = 0;
     std::uint16_t offsets_[page_slots + offsets_slack];

@@ -41,8 +41,20 @@ public:
             if (choice == 0) row.y = coordinate();
             if (choice > 3) row.x += static_cast<Axis>(std::is_integral_v<Axis> ? 1 : 0.25);
         });
+        change_rows(20);
+    }
+
+    /// So few that an index follows them one by one, until they add up.
+    void nudge_a_few() {
+        world_.query<Row>().each([&](Row& row) {
+            if (below(40) == 0) row.x += static_cast<Axis>(std::is_integral_v<Axis> ? 1 : 0.25);
+        });
+        change_rows(6);
+    }
+
+    void change_rows(int count) {
         const std::vector<Entity> all = world_.entities();
-        for (int i = 0; i < 20; ++i) {
+        for (int i = 0; i < count; ++i) {
             const Entity entity = all[static_cast<std::size_t>(below(static_cast<int>(all.size())))];
             if (i % 2 == 0) world_.destroy(entity);
             if (world_.alive(entity)) world_.set(entity, any_row());
@@ -64,6 +76,23 @@ public:
             view.each([&](Entity entity) { found.push_back(entity); });
             REQUIRE_MESSAGE(found == nearest_to(from, range, count, {}), view.explain());
         }
+    }
+
+    void check_a_box() {
+        const Row from = any_row();
+        const Place low = {double(from.x), double(from.y), double(from.z)};
+        const Place high = {low.x + below(30), low.y + below(4), low.z + below(4)};
+        std::vector<Entity> expected;
+        world_.query<const Row>().each([&](Entity entity, const Row& row) {
+            if (low.x <= row.x && row.x <= high.x && low.y <= row.y && row.y <= high.y &&
+                (!is_solid_ || (low.z <= row.z && row.z <= high.z)))
+                expected.push_back(entity);
+        });
+        std::vector<Entity> found;
+        world_.query<With<Row>>().within_box(at_, low, high).each([&](Entity entity) {
+            found.push_back(entity);
+        });
+        REQUIRE(found == expected);
     }
 
     void check_join(std::size_t count) {
@@ -154,6 +183,39 @@ TEST_CASE_TEMPLATE("the nearest are the same with any index as with none", Axis,
                 trial.check_join(count);
                 trial.play_frame();
             }
+        }
+    }
+}
+
+TEST_CASE_TEMPLATE("a spatial index follows a few changes between searches", Axis, float, int) {
+    int trials = 0;
+    for (const Spread spread : {Spread::even, Spread::crowded, Spread::far_apart}) {
+        for (const double cell : {0.3, 4.0}) {
+            CAPTURE(++trials);
+            NearestTrial<Axis> trial(spread, (trials + trials / 3) % 2 == 0, cell);
+            for (int frame = 0; frame < 16; ++frame) {
+                trial.check_searches();
+                trial.check_a_box();
+                trial.nudge_a_few();
+            }
+        }
+    }
+}
+
+TEST_CASE("the nearest is exact where floats cannot tell the points apart") {
+    TestWorld world;
+    const Point at(&Position::x, &Position::y);
+    world.spatial_index(at, 4);
+    std::vector<Entity> line;
+    line.reserve(200);
+    for (int i = 0; i < 200; ++i) line.push_back(world.spawn(Position{1e7F + static_cast<float>(i), 0}));
+    const auto nearest_to = [&](double x, double y) {
+        return world.query<With<Position>>().nearest(at, {1e7 + x, y}, 1e5).first();
+    };
+    for (std::size_t i = 0; i < 199; i += 9) {
+        for (const double y : {0.0, 30.0}) {
+            CHECK(nearest_to(static_cast<double>(i) + 0.4999, y) == line[i]);
+            CHECK(nearest_to(static_cast<double>(i) + 0.5001, y) == line[i + 1]);
         }
     }
 }

@@ -183,6 +183,22 @@ TEST_CASE("a parallel loop keeps constraints, reports in slot order, and survive
     CHECK(world.spawn(Health{0, -1}));
 }
 
+TEST_CASE("several threads may be the first to search points that have all moved") {
+    TestWorld world({.threads = 4});
+    fill(world);
+    const Point at(&Position::x, &Position::y);
+    std::atomic<int> misses = 0;
+    Schedule frame(world);
+    frame.add("move", [](Query<Position> all) { all.each([](Position& p) { p.y += 5; }); });
+    frame.add("search", [&](Query<const Position> all) {
+        all.each_parallel([&](Entity entity, const Position& p) {
+            if (entity.slot() % 64 == 0 && all.nearest(at, {p.x, p.y}, 1).first() != entity) ++misses;
+        });
+    });
+    for (int i = 0; i < 4; ++i) CHECK_OK(frame.run());
+    CHECK(misses == 0);
+}
+
 TEST_CASE("threads read a snapshot while its world goes on" * doctest::skip(!has_threads)) {
     TestWorld world;
     CHECK_OK(world.spawn_many(3000, Health{1, 0}, Label{"a text that is too long to fit inside a string"}));

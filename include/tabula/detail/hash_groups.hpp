@@ -27,23 +27,20 @@ struct HashGroup {
 };
 
 /// Open addressing on the top bits of a key that is well mixed.
-template <class Entry> struct OpenEntries {
-    Entry* entries = nullptr;
+struct HashGroups {
+    HashGroup* entries = nullptr;
     std::size_t mask = 0;
     unsigned shift = 0;
+    /// Whether a running loop may have written the column.
+    bool behind = false;
 
     /// The key's entry, or the empty one where it would go.
-    TABULA_INLINE Entry& find(std::uint64_t key) const {
+    TABULA_INLINE HashGroup& find(std::uint64_t key) const {
         auto at = static_cast<std::size_t>(key >> shift);
         while (entries[at].key != key && !entries[at].empty()) [[unlikely]]
             at = (at + 1) & mask;
         return entries[at];
     }
-};
-
-struct HashGroups : OpenEntries<HashGroup> {
-    /// Whether a running loop may have written the column.
-    bool behind = false;
 };
 
 /// Names a column of a C++ table in a TypeMap.
