@@ -184,6 +184,16 @@ struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequenc
                 return call_back_flat(fn, loop, entities,
                                       reinterpret_cast<typename Args::Row*>(lists[I][0])...);
         }
+        return call_back_listed(fn, loop, entities, lists);
+    }
+
+    // In functions of their own, so that no call nearby drives the callback's sums out of their registers.
+
+    template <class Fn>
+    TABULA_PAGE_LOOP static bool call_back_listed(Fn& fn, const ViewLoop& loop,
+                                                  [[maybe_unused]] Entity* entities,
+                                                  [[maybe_unused]] const RowList* lists) {
+        constexpr bool with_key = Each<Fn>::with_key;
         for (std::size_t i = 0, size = loop.size(); i < size; ++i) {
             TABULA_DETAIL_CALL(entities[S * list_rows + i]..., Args::from(lists[I][i])...)
         }
@@ -191,9 +201,9 @@ struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequenc
     }
 
     template <class Fn>
-    TABULA_INLINE static bool call_back_flat(Fn& fn, const ViewLoop& loop,
-                                             [[maybe_unused]] const Entity* entities,
-                                             typename Args::Row*... rows) {
+    TABULA_PAGE_LOOP static bool call_back_flat(Fn& fn, const ViewLoop& loop,
+                                                [[maybe_unused]] Entity* entities,
+                                                typename Args::Row*... rows) {
         constexpr bool with_key = Each<Fn>::with_key;
         [[maybe_unused]] const std::uint32_t* const slots = loop.flat_slots();
         for (std::size_t i = 0, size = loop.size(); i < size; ++i) {

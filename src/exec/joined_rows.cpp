@@ -4,18 +4,46 @@
 #include <numeric>
 
 #include "base/simd.hpp"
+#include "base/wide.hpp"
 #include "storage/offsets.hpp"
 
 namespace tabula::detail {
 namespace {
 
-void list_slots(std::uint32_t page, const PageMask& mask, unsigned size, std::uint32_t* slots) {
-    if (size == page_slots)
-        return in_blocks(
-            page_slots, [=](std::size_t i) { slots[i] = page * page_slots + static_cast<std::uint32_t>(i); });
-    const OffsetList offsets(mask);
-    in_blocks(offsets.size(),
-              [=, from = offsets.begin()](std::size_t i) { slots[i] = page * page_slots + from[i]; });
+/// For a mask with a few bits in each word. It lists eight at a time whether or not there are so many, since
+/// a branch on each would often be mispredicted.
+TABULA_INLINE void list_few_slots(std::uint32_t first, const PageMask& mask, std::uint32_t* slots) {
+    for (std::uint32_t words = mask.words; words != 0; words &= words - 1) {
+        const std::uint32_t first_of_word = first + lowest_bit(words) * 64;
+        std::uint64_t bits = mask.bits[lowest_bit(words)];
+        std::uint32_t* out = std::exchange(slots, slots + count_bits(bits));
+        const auto list_one = [&] {
+            *out++ = first_of_word + lowest_bit(bits | std::uint64_t{1} << 63);
+            bits &= bits - 1;
+        };
+        do {
+            TABULA_UNROLL
+            for (unsigned i = 0; i < 4; ++i) {
+                list_one();
+                list_one();
+            }
+        } while (bits != 0);
+    }
+}
+
+/// Appends the `size` slots of a mask.
+void list_slots(std::uint32_t page, const PageMask& mask, unsigned size, SlotList& list) {
+    const std::size_t before = list.size();
+    list.resize(before + size + offsets_slack);
+    with_wide_vectors([&, first = page * page_slots, slots = &list[before]] {
+        if (size == page_slots)
+            return in_blocks(page_slots,
+                             [=](std::size_t i) { slots[i] = first + static_cast<std::uint32_t>(i); });
+        if (size <= 8 * count_bits(mask.words)) return list_few_slots(first, mask, slots);
+        const OffsetList offsets(mask);
+        in_blocks(offsets.size(), [=, from = offsets.begin()](std::size_t i) { slots[i] = first + from[i]; });
+    });
+    list.resize(before + size);
 }
 
 /// The page must have a row at each offset.
@@ -65,7 +93,7 @@ void JoinedRows::start(unsigned cluster, unsigned size) {
 }
 
 void JoinedRows::show_page(unsigned cluster, std::uint32_t page, const PageMask& mask) {
-    start(cluster, mask.count());
+    start(cluster, with_wide_vectors([&] { return mask.count(); }));
     page_ = page;
     mask_ = &mask;
 }
@@ -87,16 +115,20 @@ void JoinedRows::show_lists(std::span<SlotList> lists, std::size_t first, unsign
 std::span<const std::uint32_t> JoinedRows::ids(unsigned cluster) {
     Room& room = rooms_[cluster];
     if (room.known_ids != nullptr) return {room.known_ids, size_};
-    fit(room.ids, size_);
-    std::uint32_t* const ids = room.known_ids = room.ids.data();
     if (mask_ != nullptr) {
-        list_slots(page_, *mask_, size_, ids);
+        room.ids.clear();
+        list_slots(page_, *mask_, size_, room.ids);
     } else {
-        in_blocks(size_, [=, from = earlier_->ids(cluster).data(), origins = origins_](std::size_t i) {
-            ids[i] = from[origins[i]];
-        });
+        fit(room.ids, size_);
+        in_blocks(size_, [ids = room.ids.data(), from = earlier_->ids(cluster).data(),
+                          origins = origins_](std::size_t i) { ids[i] = from[origins[i]]; });
     }
+    room.known_ids = room.ids.data();
     return room.ids;
+}
+
+void JoinedRows::append_slots(unsigned source, SlotList& list) {
+    mask_ != nullptr ? list_slots(page_, *mask_, size_, list) : append(list, slots(source));
 }
 
 std::span<const std::uint32_t> JoinedRows::slots(unsigned source) {

@@ -47,6 +47,7 @@ public:
     std::span<const std::uint32_t> ids(unsigned cluster);
     /// Of a source that is a table.
     std::span<const std::uint32_t> slots(unsigned source);
+    void append_slots(unsigned source, SlotList& list);
 
     /// Null unless the rows are just those of one page.
     const PageMask* mask() const { return mask_; }

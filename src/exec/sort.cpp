@@ -65,18 +65,23 @@ private:
     RowEmitter emitter_;
 };
 
+/// For a LIMIT or an OFFSET that is not an integer as it stands. If it spells none, the run fails.
+TABULA_COLD std::int64_t convert_count(Datum given, std::string_view clause, Context& context) {
+    const Datum value = prefer_number(given);
+    if (value.type == ValueType::integer) return value.as.integer;
+    context.fail(fail(ErrorCode::mismatch, "{} needs an integer, not {}", clause, describe(value)));
+    return 0;
+}
+
 }  // namespace
 
 Window window_of(const BoundQuery& query, Context& context) {
     const auto count = [&](const Expr* expr, std::string_view clause, std::uint64_t otherwise) {
         if (expr == nullptr) return otherwise;
-        Datum value = evaluate_fixed(*expr, context);
-        if (value.type != ValueType::integer) value = prefer_number(value);
-        if (value.type != ValueType::integer) {
-            context.fail(fail(ErrorCode::mismatch, "{} needs an integer, not {}", clause, describe(value)));
-            return std::uint64_t{0};
-        }
-        return value.as.integer < 0 ? otherwise : std::min(value.as.large, Sorter::every_row);
+        const Datum value = evaluate_fixed(*expr, context);
+        const std::int64_t number =
+            value.type == ValueType::integer ? value.as.integer : convert_count(value, clause, context);
+        return number < 0 ? otherwise : std::min(static_cast<std::uint64_t>(number), Sorter::every_row);
     };
     return {count(query.offset, "OFFSET", 0), count(query.limit, "LIMIT", Sorter::every_row)};
 }

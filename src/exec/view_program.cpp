@@ -72,9 +72,10 @@ void TupleQuery::run(Tuples& tuples) {
 
 bool TupleQuery::run_nearest(std::uint64_t wanted, Tuples& tuples) {
     if (!nearest_ || runtime_.analysis) return false;
-    Coordinates centre = {};
-    for (std::size_t axis = 0; axis < ball_->other.size(); ++axis)
-        centre[axis] = evaluate_fixed(*ball_->other[axis], context_).as.real;
+    const auto along = [&](std::size_t axis) {
+        return evaluate_fixed(*ball_->other[axis], context_).as.real;
+    };
+    const Coordinates centre = {along(0), along(1), ball_->other.size() == 3 ? along(2) : 0};
     const double range = evaluate_fixed(*ball_->radius, context_).as.real;
     const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(wanted, SIZE_MAX));
     if (!neighbours_.start(centre, range, count, nearest_->judges_in_float())) return true;
@@ -116,11 +117,11 @@ void TupleQuery::run_sorted(std::uint64_t wanted, Tuples& tuples) {
 
 void TupleQuery::append_slots(JoinedRows& rows, Selection selection, Tuples& tuples) const {
     for (std::size_t side = 0; side < side_sources_.size() && selection.size != 0; ++side) {
-        const std::span<const std::uint32_t> slots = rows.slots(side_sources_[side]);
-        if (selection.picked == nullptr) {
-            append(tuples.slots[side], slots.first(selection.size));
+        if (selection.picked == nullptr && selection.size == rows.size()) {
+            rows.append_slots(side_sources_[side], tuples.slots[side]);
             continue;
         }
+        const std::span<const std::uint32_t> slots = rows.slots(side_sources_[side]);
         for (unsigned i = 0; i < selection.size; ++i) tuples.slots[side].push_back(slots[selection[i]]);
     }
 }
@@ -151,7 +152,7 @@ Status ViewProgram::run(std::span<const Node> nodes, Tuples& tuples) {
         if (nodes[i].kind == Node::Kind::value) context.set_parameter(i, value_of(nodes[i]));
     }
     for (const unsigned count : bound_.counts)
-        context.set_parameter(count, Datum::integer(to_integer(context.parameter(count))));
+        context.set_parameter(count, Datum::integer(to_integer(value_of(nodes[count]))));
     queries_.back().run(tuples);
     if (context.failed()) tuples.clear();
     return context.status();

@@ -49,7 +49,11 @@ public:
     }
     Datum parameter(unsigned index) const { return parameters_[index]; }
     void set_parameter(unsigned index, Datum value) {
-        parameters_[index] = value;
+        // Copied as a whole, it would be read back across the stores that have just made it, which stalls.
+        Datum& parameter = parameters_[index];
+        parameter.as = value.as;
+        parameter.size = value.size;
+        parameter.type = value.type;
         stamps_[index] = ++clock_;
     }
 

@@ -63,11 +63,6 @@ Result<Expr*> bind_binary(Op op, const Operand& left, const Operand& right, Expr
 
 }  // namespace
 
-Datum value_of(const Node& node) {
-    if (node.type >= ValueType::text) return Datum::text({node.data, node.extent}, node.type);
-    return node.type == ValueType::null ? Datum{} : Datum{{.large = node.bits}, 0, node.type};
-}
-
 Result<std::vector<const Column*>> columns_of(const Node& node, const Schema& schema) {
     std::vector<const Column*> columns;
     for (const Column& column : schema.columns) {

@@ -11,7 +11,10 @@
 
 namespace tabula::detail {
 
-Datum value_of(const Node& node);
+inline Datum value_of(const Node& node) {
+    if (node.type >= ValueType::text) return Datum::text({node.data, node.extent}, node.type);
+    return {{.large = node.type == ValueType::null ? 0 : node.bits}, 0, node.type};
+}
 
 /// The columns of the member that a node names in its table's schema.
 Result<std::vector<const Column*>> columns_of(const Node& node, const Schema& schema);

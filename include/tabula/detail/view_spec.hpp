@@ -88,7 +88,9 @@ private:
     unsigned node_count_ = 0;
     bool overflowed_ = false;
     Term terms_[max_terms];
-    Node nodes_[max_nodes];
+    union {  // which leaves them unset
+        Node nodes_[max_nodes];
+    };
 };
 
 struct Tuples;
