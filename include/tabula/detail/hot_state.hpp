@@ -57,7 +57,9 @@ struct HotState : ThreadState {
     TABULA_INLINE bool unguarded() const { return loop_lock == nullptr && scopes == 0; }
     /// Whether the rows that the table has can be written without telling anyone, even inside a loop.
     TABULA_INLINE bool writes_freely(const Table& table) const {
-        return table.rules == nullptr && scopes == 0 && running_jobs == nullptr;
+        // One branch in place of three.
+        return (reinterpret_cast<std::uintptr_t>(table.rules) | scopes |
+                reinterpret_cast<std::uintptr_t>(running_jobs)) == 0;
     }
 };
 

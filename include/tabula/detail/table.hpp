@@ -53,7 +53,9 @@ public:
     /// The page with this entity's row, or null if it has none or is dead.
     TABULA_INLINE Page* page_with(Entity entity) const {
         Page* found = page(page_of(entity.slot()));
-        return found != nullptr && found->holds(entity) ? found : nullptr;
+        if (found != nullptr && found->holds(entity)) [[likely]]
+            return found;
+        return nullptr;
     }
 
     /// The row must exist.
