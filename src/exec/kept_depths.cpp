@@ -49,16 +49,32 @@ public:
     }
 
     void finish(SlotList& sorted) override {
+        const std::uint32_t* const depths = depths_of_matches_.data();
         std::uint32_t all_bits = 0;
-        for (const std::uint32_t depth : depths_of_matches_) all_bits |= depth;
-        starts_.assign(std::size_t{all_bits} + 2, 0);
-        for (const std::uint32_t depth : depths_of_matches_) ++starts_[depth + 1];
+        in_blocks(slots_.size(), [&](std::size_t i) { all_bits |= depths[i]; });
+        starts_.assign((std::size_t{all_bits} + 1) * parts + 1, 0);
+        std::uint32_t* const starts = starts_.data();
+        each_match([=](std::size_t part, std::size_t i) { ++starts[depths[i] * parts + part + 1]; });
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
         sorted.resize(slots_.size());
-        for (std::size_t i = 0; i < slots_.size(); ++i) sorted[starts_[depths_of_matches_[i]]++] = slots_[i];
+        each_match([=, from = slots_.data(), to = sorted.data()](std::size_t part, std::size_t i) {
+            to[starts[depths[i] * parts + part]++] = from[i];
+        });
     }
 
 private:
+    /// Neighbours often have the same depth, and would wait for each other at its counter. So the matches are
+    /// cut into parts, which take turns and have counters of their own.
+    static constexpr std::size_t parts = 4;
+    template <class Fn> TABULA_INLINE void each_match(Fn fn) const {
+        const std::size_t length = slots_.size() / parts;
+        for (std::size_t i = 0; i < length; ++i) {
+            TABULA_UNROLL
+            for (std::size_t part = 0; part < parts; ++part) fn(part, part * length + i);
+        }
+        for (std::size_t i = parts * length; i < slots_.size(); ++i) fn(parts - 1, i);
+    }
+
     Entity parent_of(std::uint32_t slot) const {
         const std::byte* row = table_.find(slot);
         return row != nullptr ? load<Entity>(row + column_.offset) : Entity{};
