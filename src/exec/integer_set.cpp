@@ -1,10 +1,12 @@
 #include "exec/integer_set.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <tabula/detail/hash_groups.hpp>
 
 #include "base/simd.hpp"
+#include "base/wide.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -28,10 +30,17 @@ TABULA_INLINE std::size_t IntegerSet::search(std::int64_t integer) const {
 }
 
 void IntegerSet::make_room(std::span<const Payload> integers) {
-    for (const Payload& each : integers) {
-        lowest_ = std::min(lowest_, each.integer);
-        highest_ = std::max(highest_, each.integer);
-    }
+    const std::int64_t old_lowest = lowest_;
+    std::tie(lowest_, highest_) = with_wide_vectors([&] {
+        std::int64_t low = lowest_;
+        std::int64_t high = highest_;
+        in_blocks(integers.size(), [&](std::size_t i) {
+            const std::int64_t integer = integers[i].integer;
+            low = std::min(low, integer);
+            high = std::max(high, integer);
+        });
+        return std::pair(low, high);
+    });
     const std::size_t most = size() + integers.size();
     const std::uint64_t spread = bits_of(highest_) - bits_of(lowest_);
     const bool fits = is_hashed_ ? 2 * most <= places_.size()
@@ -40,18 +49,33 @@ void IntegerSet::make_room(std::span<const Payload> integers) {
 
     // With room to grow, so that all the rebuilding costs no more than a few times the last.
     // A large array takes no more memory than the hash would.
-    is_hashed_ = spread > 2 * std::uint64_t{most} +
-                              std::min<std::uint64_t>(6 * std::uint64_t{most} + 64, places_in_the_cache);
-    std::size_t count = std::bit_ceil(2 * most);
+    const bool was_hashed = std::exchange(
+        is_hashed_, spread > 2 * std::uint64_t{most} +
+                                 std::min<std::uint64_t>(6 * std::uint64_t{most} + 64, places_in_the_cache));
     if (is_hashed_) {
-        shift_ = 64 - lowest_bit(count);
-    } else {
-        const auto margin = static_cast<std::size_t>(spread / 2);
-        count = static_cast<std::size_t>(spread) + 1 + 2 * margin;
-        first_ = bits_of(lowest_) - margin;
+        shift_ = 64 - lowest_bit(std::bit_ceil(2 * most));
+        return place_all(std::bit_ceil(2 * most));
     }
+    const auto margin = static_cast<std::size_t>(spread / 2);
+    const std::size_t count = static_cast<std::size_t>(spread) + 1 + 2 * margin;
+    // Ids mostly come in rising order, and then those so far can stay where they are.
+    if (!was_hashed && size() != 0 && lowest_ == old_lowest && home_of(lowest_) <= margin) {
+        return grow_places(count);
+    }
+    first_ = bits_of(lowest_) - margin;
+    place_all(count);
+}
+
+void IntegerSet::grow_places(std::size_t count) {
+    const std::size_t before = places_.size();
     places_.reserve(std::bit_ceil(count));  // or keys that drift apart would allocate in every frame
-    places_.assign(count, absent);
+    places_.resize(count);
+    std::memset(places_.data() + before, 0xFF, (count - before) * sizeof(absent));
+}
+
+void IntegerSet::place_all(std::size_t count) {
+    places_.clear();
+    grow_places(count);
     for (std::uint32_t number = 0; number < size(); ++number) {
         if (number + lookups_ahead < size())
             prefetch(&places_[static_cast<std::size_t>(home_of(members_[number + lookups_ahead]))]);

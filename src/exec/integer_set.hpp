@@ -32,6 +32,10 @@ private:
     /// While it hashes: the place that has the integer's number, or the empty one where that would go.
     std::size_t search(std::int64_t integer) const;
     void make_room(std::span<const Payload> integers);
+    /// Adds places that are `absent`, up to so many.
+    void grow_places(std::size_t count);
+    /// Starts again with so many places.
+    void place_all(std::size_t count);
 
     UnsetVector<std::int64_t> members_;
     std::int64_t lowest_ = INT64_MAX;

@@ -211,33 +211,54 @@ public:
 private:
     /// Each group has one member, so all the left rows fit into one batch.
     unsigned match_unique_keys(Matches& matches) {
+        const std::span<const std::uint32_t> groups = groups_;
+        std::uint32_t* const lefts = matches.lefts.data();
+        std::uint32_t* const rights = matches.rights.data();
         std::size_t size = 0;
-        for (; row_ < groups_.size(); ++row_) {
-            if (groups_[row_] == RowSet::absent) continue;
-            matches.lefts[size] = row_;
-            matches.rights[size++] = members_[groups_[row_]];
+        for (std::uint32_t row = row_; row < groups.size(); ++row) {
+            lefts[size] = row;
+            rights[size] = groups[row];
+            size += groups[row] != RowSet::absent ? 1U : 0U;
         }
+        // In a pass with no branch, so that many of its reads wait for memory at once.
+        in_blocks(size, [=, members = members_.data()](std::size_t i) { rights[i] = members[rights[i]]; });
         matches.resize(size);
-        return row_;
+        return row_ = static_cast<unsigned>(groups.size());
+    }
+
+    void build() {
+        keys_.clear();
+        members_.clear();
+        scanned_.clear();
+        scan([&](JoinedRows& rows) {
+            add_rows(rows);
+            return true;
+        });
+        if (context_.failed()) members_.clear();
+        // For a later frame, in which two rows share a key.
+        starts_.reserve(std::bit_ceil(keys_.size() + 2));
+        scanned_.lefts.reserve(members_.capacity());
+        scanned_.rights.reserve(members_.capacity());
+        if (members_.size() > keys_.size()) group_members();
+    }
+
+    /// Until a key comes twice, each row's group is its own number, and so is not listed.
+    void add_rows(JoinedRows& rows) {
+        const std::span<const std::uint32_t> groups =
+            keys_.insert(projection_(step_.build_keys, rows.batch(), {rows.size()}, context_));
+        const std::size_t before = members_.size();
+        append(members_, rows.ids(step_.cluster));
+        if (members_.size() == keys_.size()) return;
+        if (scanned_.lefts.empty()) {
+            scanned_.lefts.resize(before);
+            std::iota(scanned_.lefts.begin(), scanned_.lefts.end(), 0U);
+        }
+        append(scanned_.lefts, groups);
     }
 
     /// Counting sorts the rows by their keys, and leaves those of each key in order.
-    void build() {
-        keys_.clear();
-        scanned_.resize(0);
-        scan([&](JoinedRows& rows) {
-            const Columns keys = projection_(step_.build_keys, rows.batch(), {rows.size()}, context_);
-            append(scanned_.lefts, keys_.insert(keys));
-            append(scanned_.rights, rows.ids(step_.cluster));
-            return true;
-        });
-        if (context_.failed()) scanned_.resize(0);
-        members_.resize(scanned_.size());
-        starts_.reserve(std::bit_ceil(keys_.size() + 2));  // for a later frame, in which two rows share a key
-        if (scanned_.size() == keys_.size()) {
-            std::copy_n(scanned_.rights.data(), scanned_.size(), members_.data());
-            return;
-        }
+    void group_members() {
+        append(scanned_.rights, members_);
         starts_.assign(keys_.size() + 2, 0);
         for (const std::uint32_t group : scanned_.lefts) ++starts_[group + 2];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -248,7 +269,7 @@ private:
     Projection projection_;
     /// The different keys. Its number for one is called a group.
     RowSet keys_{context_};
-    /// The group and the id of each row.
+    /// The group and the id of each row, if two share a key.
     Matches scanned_;
     /// The ids, group by group, and where those of each group start.
     SlotList members_;

@@ -307,16 +307,25 @@ private:
 
     /// A row that joins with several takes the first.
     Selection unseen(Columns batch) {
-        picked_.clear();
-        for (unsigned i = 0; i < batch.size; ++i) {
-            const std::uint32_t slot = slot_of((*batch.vectors[0])[i]);
-            if (!std::exchange(seen_[slot], true)) picked_.push_back(static_cast<std::uint16_t>(i));
+        fit(batch_slots_, batch.size);
+        list_slots(batch, batch_slots_.data());
+        picked_.resize(batch.size);
+        std::uint16_t* const picked = picked_.data();
+        unsigned count = 0;
+        std::uint16_t row = 0;
+        std::uint32_t page = no_page;
+        bool* seen = nullptr;
+        for (const std::uint32_t slot : batch_slots_) {
+            if (std::exchange(page, page_of(slot)) != page_of(slot)) seen = &seen_[page * page_slots];
+            picked[count] = row++;
+            count += std::exchange(seen[offset_of(slot)], true) ? 0U : 1U;
         }
-        return {static_cast<unsigned>(picked_.size()), picked_.data()};
+        return {count, picked};
     }
 
     std::vector<const Column*> updated_;
     SlotList slots_;
+    SlotList batch_slots_;
     SlotMap<bool> seen_;
     std::vector<std::uint16_t> picked_;
     RowEmitter firsts_;
