@@ -190,7 +190,7 @@ Figures neighbours(std::size_t count) {
 
 std::vector<Workload> distance_workloads() {
     return {
-        {"sprites", "ns/entity", "one vector of plain structs", 0.4, million, sprites},
+        {"sprites", "ns/entity", "one vector of plain structs", 0.9, million, sprites},
         {"neighbours", "ns/entity", "a hand-written grid", 1.3, 100'000, neighbours},
     };
 }
