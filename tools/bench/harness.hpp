@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -40,12 +41,12 @@ std::size_t allocations_so_far();
 std::vector<std::uint32_t> shuffled(std::size_t count, unsigned seed = 1);
 
 struct Workload {
-    std::string_view name;
+    std::string name;
     std::string_view unit;
     std::string_view baseline;
     double target;
     std::size_t entities;
-    Figures (*run)(std::size_t entities);
+    std::function<Figures(std::size_t entities)> run;
 };
 
 inline constexpr double no_target = 0;
@@ -55,6 +56,7 @@ std::vector<Workload> game_loop_workloads();
 std::vector<Workload> game_row_workloads();
 std::vector<Workload> game_relation_workloads();
 std::vector<Workload> game_space_workloads();
+std::vector<Workload> rule_workloads();
 std::vector<Workload> scan_workloads();
 std::vector<Workload> small_world_workloads();
 std::vector<Workload> change_workloads();

@@ -13,9 +13,10 @@ std::vector<bench::Workload> all_workloads() {
     std::vector<bench::Workload> all;
     for (const auto group :
          {bench::game_loop_workloads, bench::game_row_workloads, bench::game_relation_workloads,
-          bench::game_space_workloads, bench::scan_workloads, bench::small_world_workloads,
-          bench::change_workloads, bench::distance_workloads, bench::relation_workloads, bench::sql_workloads,
-          bench::time_workloads, bench::file_workloads, bench::remote_workloads, bench::compile_workloads}) {
+          bench::game_space_workloads, bench::rule_workloads, bench::scan_workloads,
+          bench::small_world_workloads, bench::change_workloads, bench::distance_workloads,
+          bench::relation_workloads, bench::sql_workloads, bench::time_workloads, bench::file_workloads,
+          bench::remote_workloads, bench::compile_workloads}) {
         for (const bench::Workload& workload : group()) all.push_back(workload);
     }
     return all;
@@ -30,7 +31,7 @@ void report(const bench::Workload& workload, bench::Figures figures, bool json) 
     } else {
         const bool judged = workload.target != bench::no_target;
         const char* verdict = ratio <= workload.target ? "met" : "MISSED";
-        fmt::print("{:<21}{:>10.4g}{:>10.4g}  {:<13}{:>7.3f}{:>7}  {:<7}{:>12}  {}\n", workload.name,
+        fmt::print("{:<24}{:>10.4g}{:>10.4g}  {:<13}{:>7.3f}{:>7}  {:<7}{:>12}  {}\n", workload.name,
                    figures.tabula, figures.baseline, workload.unit, ratio,
                    judged ? fmt::to_string(workload.target) : "", judged ? verdict : "", figures.allocations,
                    workload.baseline);
@@ -61,7 +62,7 @@ int main(int argc, char** argv) {
     }
 
     if (!json) {
-        fmt::print("{:<21}{:>10}{:>10}  {:<13}{:>7}{:>7}  {:<7}{:>12}  {}\n", "workload", "tabula",
+        fmt::print("{:<24}{:>10}{:>10}  {:<13}{:>7}{:>7}  {:<7}{:>12}  {}\n", "workload", "tabula",
                    "baseline", "unit", "ratio", "target", "", "allocations", "against");
     }
     for (const bench::Workload& workload : workloads) {

@@ -28,6 +28,7 @@ executable(
     'relations.cpp',
     'remote.cpp',
     'rows.cpp',
+    'rules.cpp',
     'scans.cpp',
     'small_world.cpp',
     'sql.cpp',
