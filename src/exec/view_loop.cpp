@@ -150,8 +150,8 @@ std::string explain(const ViewSpec& spec, bool analyzes) {
         return program->explain(spec.nodes(), analyzes);
     };
     Result<std::string> text = describe_plan();
-    return text ? std::move(*text)
-                : live_store_of(spec.hot_state()).issue(Status(text.error())).error().message;
+    if (text) return std::move(*text);
+    return live_store_of(spec.hot_state()).issue(Status(text.error())).error().message;
 }
 
 }  // namespace tabula::detail

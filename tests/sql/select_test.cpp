@@ -40,8 +40,8 @@ TEST_CASE("groups, DISTINCT and joins agree with SQLite, however their keys are 
          {"i % 700", "-i", "i * 7919 % 3001", "i % 1500 * 1000003",
           "CASE WHEN i = 1500 THEN 1 << 40 ELSE i END",
           "CASE WHEN i % 2 THEN 9223372036854775807 - i % 9 ELSE i % 9 - 9223372036854775807 END",
-          "CASE WHEN i < 2000 THEN i % 900 WHEN i % 3 THEN i % 1000 + 0.0 WHEN i % 2 THEN NULL ELSE 'k' || i "
-          "% 5 END"}) {
+          ("CASE WHEN i < 2000 THEN i % 900 WHEN i % 3 THEN i % 1000 + 0.0 WHEN i % 2 THEN NULL "
+           "ELSE 'k' || i % 5 END")}) {
         CAPTURE(std::string(key));
         TestWorld world;
         Oracle oracle;
@@ -56,8 +56,8 @@ TEST_CASE("groups, DISTINCT and joins agree with SQLite, however their keys are 
         for (const char* query :
              {"SELECT count(DISTINCT k) FROM t",
               "SELECT min(i), count(*) FROM t GROUP BY k ORDER BY 1 LIMIT 5 OFFSET 12",
-              "SELECT count(*), sum(a.i * b.i) FROM t a JOIN (SELECT * FROM t WHERE i < 1100 LIMIT 9999) b "
-              "ON a.k = b.k WHERE a.i % 7 = 0",
+              ("SELECT count(*), sum(a.i * b.i) FROM t a JOIN (SELECT * FROM t WHERE i < 1100 LIMIT 9999) b "
+               "ON a.k = b.k WHERE a.i % 7 = 0"),
               "SELECT count(*) FROM t WHERE k IN (SELECT k FROM t WHERE i BETWEEN 5 AND 400)",
               "SELECT i FROM t ORDER BY k DESC, i LIMIT 3 OFFSET 2500",
               "SELECT i FROM t ORDER BY k, i LIMIT 400 OFFSET 2700"})
