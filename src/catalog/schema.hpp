@@ -77,7 +77,7 @@ private:
 
 using SchemaPtr = std::shared_ptr<const Schema>;
 
-Result<SchemaPtr> make_schema(const RowType& type);
+TABULA_API Result<SchemaPtr> make_schema(const RowType& type);
 TABULA_API Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin = Origin::game);
 
 /// For a Table that keeps something for each slot, outside any catalog and apart from the keys.
