@@ -104,10 +104,7 @@ private:
             if (block_count_ == most_blocks) offer_blocks();
             measure_block({run, position});
         }
-        points_.each_stray(run, [&](const At& at, std::uint32_t slot) {
-            --work_left_;
-            offer(run, at, slot);
-        });
+        points_.each_stray(run, [&](const At& at, std::uint32_t slot) { offer(run, at, slot); });
         return true;
     }
 
@@ -139,15 +136,34 @@ private:
         return std::uint64_t{lowest} + step;
     }
 
+    /// Picking the nearest takes a pass over all the ranks. That stops paying where it picks points that are
+    /// passed over, as it does among many at one distance.
     void offer_blocks() {
+        constexpr unsigned most_passed_over = 2;
+        unsigned passed_over = 0;
         for (std::uint64_t rank = least_rank_from(0); rank <= highest_useful_rank();
              rank = least_rank_from(static_cast<Rank>(rank + 1))) {
-            const auto place = static_cast<Rank>(rank & place_bits);
-            const Block& holder = blocks_[place / block];
-            const std::uint32_t position = holder.first + place % block;
-            offer(holder.run, points_.at(position), points_.slot(position));
+            if (offer_ranked(static_cast<Rank>(rank)) || ++passed_over <= most_passed_over) continue;
+            offer_all_above(static_cast<Rank>(rank));
+            break;
         }
         block_count_ = 0;
+    }
+
+    TABULA_NOINLINE void offer_all_above(Rank offered) {
+        const Rank highest = highest_useful_rank();
+        for (std::uint32_t i = 0; i < block_count_; ++i) {
+            for (const Rank rank : ranks_[i]) {
+                if (rank > offered && rank <= highest) offer_ranked(rank);
+            }
+        }
+    }
+
+    TABULA_INLINE bool offer_ranked(Rank rank) {
+        const Rank place = rank & place_bits;
+        const Block& holder = blocks_[place / block];
+        const std::uint32_t position = holder.first + place % block;
+        return offer(holder.run, points_.at(position), points_.slot(position));
     }
 
     /// With room for all rounding: (d + e)² is less than 1.002 d² + 1002 e², where e is the centre's error.
@@ -156,18 +172,21 @@ private:
         return std::bit_cast<Rank>(CellGrid<float, Axes>::rounded(square)) | place_bits;
     }
 
-    void offer(const CellRun& run, const At& at, std::uint32_t slot) {
+    /// Returns false if it passes the point over for its place alone.
+    bool offer(const CellRun& run, const At& at, std::uint32_t slot) {
         constexpr std::int64_t cost_of_a_refusal = 12;
+        --work_left_;
         const Neighbours::Found candidate{nearest_.square_to(at), slot};
-        if (!nearest_.has_room_for(candidate)) return;
+        if (!nearest_.has_room_for(candidate)) return false;
         // A point of another cell will be met again, or has been.
-        if (!nearest_.ignores_repeats() && !run.holds(points_.cells().holding(at))) return;
+        if (!nearest_.ignores_repeats() && !run.holds(points_.cells().holding(at))) return false;
         if (nearest_.is_in_range(std::array<Real, 3>{at[0], at[1], Axes == 3 ? at[Axes - 1] : 0}) &&
             admits_(slot)) {
             nearest_.add(candidate);
         } else {
             work_left_ -= cost_of_a_refusal;
         }
+        return true;
     }
 
     const Points& points_;
