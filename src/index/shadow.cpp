@@ -53,15 +53,21 @@ template <class Fn> bool Shadow::as_bits(const Page& rows, const Page& copies, F
     return true;
 }
 
-bool Shadow::starts_with_changes(std::uint32_t page) const {
+bool Shadow::seems_all_changed(std::uint32_t page) const {
     constexpr unsigned sample_size = 12;
     const Page* rows = table_.page(page);
     if (rows == nullptr || rows->count < 4 * sample_size) return false;
-    PageMask left = rows->present;
-    for (unsigned i = 0; i < sample_size; ++i, left.remove(left.first())) {
-        if (!differs(page * page_slots + left.first(), table_.row(*rows, left.first()))) return false;
+    const unsigned first = rows->present.first();
+    const unsigned step = (rows->present.last() - first) / sample_size;
+    unsigned sampled = 0;
+    for (unsigned i = 0, from = first; i < sample_size; ++i, from += step) {
+        const std::uint64_t following = rows->present.bits[from / 64] >> (from % 64);
+        if (following == 0) continue;
+        const unsigned offset = from + lowest_bit(following);
+        if (!differs(page * page_slots + offset, table_.row(*rows, offset))) return false;
+        ++sampled;
     }
-    return true;
+    return sampled > sample_size / 2;
 }
 
 void Shadow::find_changes(std::uint32_t page, PageMask& changed) const {

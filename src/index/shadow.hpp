@@ -27,8 +27,8 @@ public:
     bool differs(std::uint32_t slot, const std::byte* row) const {
         return !column_.ops->same(row + column_.offset, cell(slot));
     }
-    /// Whether the first few rows of a page all differ. It is then likely quicker to take it that all do.
-    bool starts_with_changes(std::uint32_t page) const;
+    /// Whether a few rows from across a page all differ. It is then likely quicker to take it that all do.
+    bool seems_all_changed(std::uint32_t page) const;
     /// Adds to `changed` each row of a page that `differs`.
     void find_changes(std::uint32_t page, PageMask& changed) const;
 

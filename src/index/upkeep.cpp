@@ -152,7 +152,7 @@ void IndexUpkeep::each_changed_in_page(std::uint32_t page, FunctionRef<void(std:
     PageMask moved = {};
     for (const Shadow* shadow : shadows_) {
         if (!is_only_spatial(*shadow)) continue;
-        if (shadow->starts_with_changes(page)) {
+        if (shadow->seems_all_changed(page)) {
             moved = table_.page(page)->present;
             break;
         }
