@@ -103,15 +103,26 @@ TableScan::Walk TableScan::walk_in_order(RowSink sink, const Quota& quota) {
     return path.skips_nulls ? Walk::given_up : Walk::done;
 }
 
-bool TableScan::visit_pages(RowSink sink) {
+void TableScan::apply_tests(PageMask& mask) {
     open_tests_.clear();
+    for (std::size_t i = 0; i < test_terms_.size(); ++i) {
+        const ColumnTest& test = plan_.tests[i];
+        const IndexUpkeep* const as_indexed = test.column->as_indexed;
+        // The page may no longer hold the values with which its rows were indexed.
+        if (as_indexed != nullptr && as_indexed->is_touched()) {
+            open_tests_.push_back(test.condition);
+        } else {
+            narrow(test, test_values_[i], *terms_[test_terms_[i]].table, *pages_[test_terms_[i]], mask);
+        }
+    }
+}
+
+bool TableScan::visit_pages(RowSink sink) {
     PageJoin join(terms_.data(), static_cast<unsigned>(terms_.size()), pages_.data());
     while (join.next()) {
         PageMask& mask = join.mask();
         if (runtime_.analysis) runtime_.count_touched(mask.count());
-        for (std::size_t i = 0; i < test_terms_.size(); ++i)
-            narrow(plan_.tests[i], test_values_[i], *terms_[test_terms_[i]].table, *pages_[test_terms_[i]],
-                   mask);
+        apply_tests(mask);
         // A walk in order that gave up has already given these.
         for (const std::uint32_t slot : std::ranges::equal_range(
                  walked_, join.index(), {}, [](std::uint32_t each) { return page_of(each); })) {

@@ -38,6 +38,8 @@ private:
     void choose_search(const Index* except);
     Walk walk_in_order(RowSink sink, const Quota& quota);
 
+    /// Narrows the current page's mask, and leaves in `open_tests_` those that need a batch.
+    void apply_tests(PageMask& mask);
     bool visit_pages(RowSink sink);
     bool visit_candidates(RowSink sink);
     /// The slots have rows in `offering`. It sorts them, and takes out some that fail.

@@ -25,8 +25,8 @@ const OrderedPath* outward_path_of(const Plan& plan) {
     if (!reads_one_cluster(plan.query) || !plan.guards.empty()) return nullptr;
     const Step& step = plan.route.steps[0];
     const std::optional<OrderedPath>& path = step.scan.paths.ordered;
-    return path && path->lookup.ball && step.scan.filters.size() == 1 && step.filters.empty() ? &*path
-                                                                                              : nullptr;
+    if (!path || !path->lookup.ball || step.scan.tests_as_indexed()) return nullptr;
+    return step.scan.filters.size() == 1 && step.filters.empty() ? &*path : nullptr;
 }
 
 }  // namespace

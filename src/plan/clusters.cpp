@@ -98,7 +98,7 @@ std::optional<ColumnTest> as_bitmap_test(Expr& condition, const Cluster& cluster
     for (const auto [source, role] : cluster.members) {
         if (role != Role::required || condition.sources != source_bit(source)) continue;
         const std::optional<ColumnTest> test = as_column_test(condition, source);
-        if (test && test->column->op == Op::column && test->column->as_indexed == nullptr) return test;
+        if (test && test->column->op == Op::column) return test;
     }
     return std::nullopt;
 }

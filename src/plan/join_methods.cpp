@@ -97,7 +97,7 @@ private:
         std::vector<const Column*> axes;
         for (const Expr* axis : step_.distance.own) axes.push_back(axis->column);
         const unsigned points = step_.distance.own[0]->source;
-        if (is_required_table(points) && cluster_.scan.filters.empty())
+        if (is_required_table(points) && cluster_.scan.filters.empty() && !cluster_.scan.tests_as_indexed())
             step_.spatial_index = spatial_index_on(*source(points).table, axes);
         step_.cost =
             (step_.spatial_index != nullptr ? 0 : cost_of_building()) + partial_.rows * grid_probe_cost;

@@ -31,6 +31,12 @@ struct ScanPlan {
     double rows_read = 0;
     double rows_given = 0;
     double cost = 0;
+
+    /// Whether one of the `tests` asks for the values with which rows were indexed.
+    bool tests_as_indexed() const {
+        return std::ranges::any_of(tests,
+                                   [](const ColumnTest& test) { return test.column->as_indexed != nullptr; });
+    }
 };
 
 struct Cluster {

@@ -118,6 +118,22 @@ TEST_CASE("a search by distance inside a loop sees the places from before it") {
     CHECK(!all.within(position, {0, 0}, 5).exists());
 }
 
+TEST_CASE("a box inside a loop sees the places from before it, however much of the table it holds") {
+    TestWorld world;
+    world.spatial_index(position, 1);
+    for (int i = 0; i < 200; ++i) world.spawn(Position{static_cast<float>(i), 0});
+    const auto all = world.query<With<Position>>();
+    const Entity tenth = world.entities()[9];
+    world.query<Position>().each([&](Position& p) {
+        p.x += 1000;
+        CHECK(all.within_box(position, {0, 0}, {2, 0}).count() == 3);
+        CHECK(all.within_box(position, {0, -500}, {149, 500}).count() == 150);
+        CHECK(all.within_box(position, {9, 0}, {20, 0}).nearest(position, {0, 0}, 50).first() == tenth);
+    });
+    CHECK(!all.within_box(position, {0, -500}, {149, 500}).exists());
+    CHECK(all.within_box(position, {1000, -500}, {1149, 500}).count() == 150);
+}
+
 TEST_CASE("the planner changes its mind as the tables change") {
     TestWorld world;
     world.spatial_index(position, 2);
