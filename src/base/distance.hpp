@@ -15,7 +15,13 @@ namespace tabula::detail {
 inline bool is_within(float square, float radius) { return square <= radius * radius; }
 inline bool is_within(double square, double radius) { return std::sqrt(square) <= radius; }
 
-/// The same for four points, with a bit for each.
+/// The radius, or infinity if its square overflows: every point is then within it, however far away.
+template <class Real> Real effective_radius(Real radius) {
+    constexpr Real infinity = std::numeric_limits<Real>::infinity();
+    return is_within(infinity, radius) ? infinity : radius;
+}
+
+/// `is_within` for four points, with a bit for each.
 inline unsigned are_within(Four<float> squares, Four<float> radii) { return squares.at_most(radii * radii); }
 inline unsigned are_within(const Four<double>& squares, const Four<double>& radii) {
     const auto [a, b, c, d] = squares.lanes;

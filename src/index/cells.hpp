@@ -1,9 +1,8 @@
 // Cuts space into cells of one size, and gives each cell a bucket.
 //
 // Space has no edge, so buckets come from a hash, and cells that lie far apart may share one. The hash is of
-// a
-// **strip** of cells along the first axis. Neighbours in a strip have neighbouring buckets, so a search reads
-// a few long stretches of points in place of many short ones.
+// a **strip** of cells along the first axis. Neighbours in a strip have neighbouring buckets, so a search
+// reads a few long stretches of points in place of many short ones.
 #pragma once
 
 #include <algorithm>

@@ -130,7 +130,7 @@ template <class Real> void Grid<Real>::build(double reach) {
         // With room for rounding, both here and in `bounds`.
         const auto slack = [&](std::size_t axis) {
             const Real farthest = std::max(std::abs(low_[axis]), std::abs(high_[axis]));
-            return widest_ * Real(1.001) + farthest * Real(1e-6) + Real(tiny_distance);
+            return effective_radius(widest_ * Real(1.001)) + farthest * Real(1e-6) + Real(tiny_distance);
         };
         reached_ = {low_[0] - slack(0), high_[0] + slack(0), low_[1] - slack(1), high_[1] + slack(1)};
     }
@@ -176,7 +176,7 @@ template <class Real> std::size_t Grid<Real>::list_stretches(std::span<const Poi
         const Point& probe = probes[count];
         first_stretches_[count] = static_cast<std::uint32_t>(size);
         if (!probe.is_valid()) continue;
-        const double reach = with_slack(probe.radius + widest_);
+        const double reach = with_slack(effective_radius(probe.radius + widest_));
         const auto cells_on = [&](std::size_t axis) -> std::pair<std::size_t, std::size_t> {
             if (size_[axis] == 1) return {0, 1};
             const double low = probe.at[axis] - reach;

@@ -34,7 +34,7 @@ public:
         bool hold(Real x, Real y) const { return x >= low_x && x <= high_x && y >= low_y && y <= high_y; }
     };
     Bounds bounds(Real radius) const {
-        const Real slack = radius * Real(1.001);
+        const Real slack = effective_radius(radius * Real(1.001));
         return {reached_.low_x - slack, reached_.high_x + slack, reached_.low_y - slack,
                 reached_.high_y + slack};
     }

@@ -38,8 +38,7 @@ public:
         // The range is measured from the centre as it is once it is rounded.
         const double rounding =
             in_float ? 1e-7 * (std::abs(centre[0]) + std::abs(centre[1]) + std::abs(centre[2])) : 0;
-        const float radius = probe<float>().radius;
-        const bool takes_all = in_float && std::isinf(radius * radius);
+        const bool takes_all = in_float && std::isinf(effective_radius(probe<float>().radius));
         const double reach = takes_all ? HUGE_VAL : with_slack(std::max(range, 0.0)) + rounding;
         last_ = {reach * reach, UINT32_MAX};
         return true;

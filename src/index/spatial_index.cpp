@@ -39,16 +39,17 @@ public:
             wanted.low[axis] = CellGrid<Real, Axes>::rounded(low[axis]);
             wanted.high[axis] = CellGrid<Real, Axes>::rounded(high[axis]);
         }
-        const Points& points = sorted();
-        const CellBox touched{points.cells().holding(wanted.low), points.cells().holding(wanted.high)};
+        const CellGrid<Real, Axes> cells(cell_size_);
+        const CellBox touched{cells.holding(wanted.low), cells.holding(wanted.high)};
         if (touched.size() > static_cast<double>(most)) return false;
 
+        const Points& points = sorted();
         constexpr std::size_t tests_for_a_slot = 16;
         const std::size_t given_before = slots.size();
         std::size_t tests = 0;
         return touched.each_run([&](const CellRun& run) {
             const auto test = [&](const At& at, std::uint32_t slot) {
-                if (wanted.holds(at) && run.holds(points.cells().holding(at))) slots.push_back(slot);
+                if (wanted.holds(at) && run.holds(cells.holding(at))) slots.push_back(slot);
             };
             const auto has_room = [&] { return slots.size() - given_before <= most; };
             const auto [first, end] = points.stretch_of(run);
@@ -58,6 +59,13 @@ public:
             points.each_stray(run, test);
             return has_room();
         });
+    }
+
+    bool around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const override {
+        const double reach = with_slack(radius);
+        if (std::isinf(effective_radius(CellGrid<Real, Axes>::rounded(std::max(reach, 0.0))))) return false;
+        return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
+                   {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
     }
 
     bool search_outward(Neighbours& nearest, FunctionRef<bool(std::uint32_t)> admits,
@@ -123,12 +131,6 @@ std::unique_ptr<SpatialIndex> SpatialIndex::make(std::span<const Shadow* const> 
     std::vector<const Column*> columns(axes.size());
     std::ranges::transform(axes, columns.begin(), [](const Shadow* axis) { return &axis->column(); });
     return are_floats(columns) ? make_for(float{}) : make_for(double{});
-}
-
-bool SpatialIndex::around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const {
-    const double reach = with_slack(radius);
-    return box({centre[0] - reach, centre[1] - reach, centre[2] - reach},
-               {centre[0] + reach, centre[1] + reach, centre[2] + reach}, most, slots);
 }
 
 }  // namespace tabula::detail

@@ -44,7 +44,8 @@ public:
     virtual bool box(const Coordinates& low, const Coordinates& high, std::size_t most,
                      SlotList& slots) const = 0;
     /// The same for the box that holds a ball, with room for rounding.
-    bool around(const Coordinates& centre, double radius, std::size_t most, SlotList& slots) const;
+    virtual bool around(const Coordinates& centre, double radius, std::size_t most,
+                        SlotList& slots) const = 0;
 
     /// Offers the points that `admits(slot)` to `nearest`, from its centre outward, until none further out
     /// can be among them. Its work is counted in tests of a point, and it returns false if that runs out.

@@ -220,6 +220,35 @@ TEST_CASE("the nearest is exact where floats cannot tell the points apart") {
     }
 }
 
+TEST_CASE("of many points at one distance, those in the lowest slots are the nearest") {
+    TestWorld world;
+    const Point at(&Position::x, &Position::y);
+    world.spatial_index(at, 4);
+    // The tied ones lie in two cells, and all before the one that is a little nearer.
+    for (int i = 0; i < 300; ++i) world.spawn(Position{i % 2 == 0 ? 5.0F : 3.0F, 1});
+    const Entity nearer = world.spawn(Position{4.9999F, 1});
+    const std::vector<Entity> all = world.entities();
+    std::vector<Entity> found;
+    world.query<With<Position>>().nearest(at, {4, 1}, 9, 4).each([&](Entity one) { found.push_back(one); });
+    CHECK(found == std::vector{nearer, all[0], all[1], all[2]});
+}
+
+TEST_CASE("a radius whose square overflows takes in every point, with an index or without") {
+    const Point at(&Position::x, &Position::y);
+    TestWorld world;
+    for (int i = 0; i < 500; ++i) world.spawn(Position{-1000 - static_cast<float>(i), 50});
+    world.spawn(Position{3e19F, 0}, Health{});
+    SUBCASE("without") {}
+    SUBCASE("with") { world.spatial_index(at, 1e20); }
+
+    const auto all = world.query<With<Position>>();
+    const auto far = world.query<With<Position>, With<Health>>();
+    CHECK(all.within(at, {3e19, 0}, 2e19).count() == 501);
+    CHECK(far.join(all, in_range(at, at, 2e19)).count() == 501);
+    CHECK(all.join(far, in_range(at, at, 2e19)).count() == 501);
+    CHECK(rows(world, "SELECT count(*) FROM position WHERE distance(x, y, 1e999, 0) <= 1e999") == "501");
+}
+
 TEST_CASE("a join to the nearest") {
     TestWorld world;
     const Point at(&Position::x, &Position::y);
