@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Draws docs/images/performance.svg from the table in docs/performance.md. It needs Matplotlib."""
+"""Draws docs/images/performance.svg from the first table in docs/performance.md. It needs Matplotlib."""
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -7,39 +7,39 @@ from typing import NamedTuple
 from matplotlib import pyplot
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+# In the order of the table's last columns.
+SIZES = [("2,000 entities", "#9ecae1"), ("20,000", "#3b7dc4"), ("200,000", "#08306b")]
 
 
 class Result(NamedTuple):
     label: str
-    ratio: float
     target: float
+    ratios: list[float]
 
 
 def read_results() -> list[Result]:
-    """Those with a target, in the table's order."""
     results = []
-    for line in re.findall(r"^\| `.*", (DOCS / "performance.md").read_text(), re.M):
-        cells = [cell.strip(" *").replace("`", "") for cell in line.split("|")[1:-1]]
-        if len(cells) == 10 and cells[7]:
-            results.append(Result(f"{cells[0]}  vs {cells[2]}", float(cells[6]), float(cells[7])))
+    for line in re.findall(r"^\| `game-.*", (DOCS / "performance.md").read_text(), re.M):
+        name, _, baseline, _, target, *ratios = (cell.strip(" *").replace("`", "") for cell in line.split("|")[1:-1])
+        results.append(Result(f"{name}  vs {baseline}", float(target), [float(ratio) for ratio in ratios]))
     return results
 
 
 def draw(results: list[Result]) -> None:
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "tabula", "font.size": 9})
-    figure, axes = pyplot.subplots(figsize=(9, 1 + 0.23 * len(results)), layout="constrained")
-    labels, ratios, targets = zip(*results)
-    colours = ["#3b7dc4" if result.ratio <= result.target else "#d9622b" for result in results]
-    axes.barh(labels, [ratio - 1 for ratio in ratios], left=1, height=0.2, color=colours)
-    axes.scatter(ratios, labels, s=30, color=colours, zorder=2)
-    axes.scatter(targets, labels, marker="|", s=130, color="black", zorder=3, label="target")
+    figure, axes = pyplot.subplots(figsize=(9, 1 + 0.27 * len(results)), layout="constrained")
+    labels = [result.label for result in results]
+    for column, (size, colour) in enumerate(SIZES):
+        axes.scatter([result.ratios[column] for result in results], labels, s=30, color=colour, zorder=2, label=size)
+    axes.scatter([result.target for result in results], labels, marker="|", s=130, color="#d9622b", zorder=3, label="target")
     axes.axvline(1, color="grey", linewidth=0.8)
-    axes.set(xscale="log", xlabel="Tabula as a fraction of the baseline (left is better; orange misses its target)")
-    axes.set_xlim(min(ratios) / 1.5, max(targets) * 1.5)
-    axes.set_ylim(len(results) - 0.3, -0.7)
+    axes.grid(axis="y", color="#eeeeee")
+    axes.set(xscale="log", xlabel="Tabula's time as a share of the baseline's (left is better)")
+    axes.set_xticks([0.05, 0.1, 0.2, 0.5, 1, 2])
+    axes.invert_yaxis()
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="upper left", frameon=False)
+    axes.legend(loc="center left", framealpha=1)
     figure.savefig(DOCS / "images/performance.svg", metadata={"Date": None, "Creator": None})
 
 
