@@ -51,6 +51,7 @@ unit_tests = executable(
     'sql/change_test.cpp',
     'sql/console_backend_test.cpp',
     'sql/generator.cpp',
+    'sql/json_test.cpp',
     'sql/mixing_test.cpp',
     'sql/platform_test.cpp',
     'sql/select_test.cpp',

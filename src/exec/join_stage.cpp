@@ -1,5 +1,7 @@
 #include "exec/join_stage.hpp"
 
+#include "exec/json_each.hpp"
+
 namespace tabula::detail {
 
 JoinStage::JoinStage(JoinSources& sources, const Step& step, Runtime& runtime)
@@ -21,6 +23,7 @@ Matcher& JoinStage::matcher() {
     case Method::key: matcher_ = make_key_matcher(sources_.plan, step_, runtime_.context); break;
     case Method::distance: matcher_ = make_distance_matcher(sources_, step_, runtime_); break;
     case Method::nearest: matcher_ = make_nearest_matcher(sources_, step_, runtime_); break;
+    case Method::lateral: matcher_ = make_json_each_matcher(sources_, step_, runtime_.context); break;
     default: matcher_ = make_hash_matcher(sources_, step_, runtime_);
     }
     return *matcher_;
@@ -67,7 +70,9 @@ void JoinStage::fetch_matches() {
 }
 
 std::span<Expr* const> JoinStage::rechecks() const {
-    return is_searching_ || step_.method == Method::key ? step_.rechecks : std::span<Expr* const>();
+    const bool gives_candidates =
+        is_searching_ || step_.method == Method::key || step_.method == Method::lateral;
+    return gives_candidates ? step_.rechecks : std::span<Expr* const>();
 }
 
 void JoinStage::show(std::size_t first, unsigned size) {

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "exec/json_each.hpp"
 #include "exec/row_set.hpp"
 #include "exec/select.hpp"
 #include "exec/sort.hpp"
@@ -228,6 +229,7 @@ OperatorPtr make_streaming(const BoundQuery& query, Runtime& runtime) {
             result = std::make_unique<Distinct>(runtime.context, std::move(result), query.columns.size());
         break;
     case Kind::values: result = std::make_unique<Values>(query, runtime.context); break;
+    case Kind::json_each: result = make_json_each(query, runtime.context); break;
     case Kind::compound: result = make_compound(query, runtime); break;
     case Kind::recursive: result = std::make_unique<Recursion>(query, runtime); break;
     }

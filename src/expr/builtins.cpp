@@ -28,8 +28,8 @@ constexpr Function general_functions[] = {
     {"max", 2, Function::any_count, true, extreme<true>},
 };
 
-std::array<std::span<const Function>, 3> families() {
-    return {general_functions, number_functions(), text_functions()};
+std::array<std::span<const Function>, 4> families() {
+    return {general_functions, number_functions(), text_functions(), json_functions()};
 }
 
 }  // namespace
@@ -46,7 +46,9 @@ bool gives_an_argument(const Function& function) {
 std::vector<std::string_view> builtin_names() {
     std::vector<std::string_view> names;
     for (const std::span<const Function> family : families()) {
-        for (const Function& function : family) names.push_back(function.name);
+        for (const Function& function : family) {
+            if (!function.is_operator()) names.push_back(function.name);
+        }
     }
     return names;
 }

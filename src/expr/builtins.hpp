@@ -16,6 +16,14 @@ const Function* find_builtin(std::string_view name);
 
 std::span<const Function> number_functions();
 std::span<const Function> text_functions();
+std::span<const Function> json_functions();
+
+/// Whether a function puts this argument into JSON, and so must be given its JSON text, or NULL.
+bool puts_into_json(const Function& function, std::size_t argument);
+/// What stands in for a function whose result is to go into JSON. Null if that result is a plain value.
+const Function* giving_json(const Function& function);
+/// Gives the JSON text of a plain value.
+const Function& json_of_value();
 
 /// Whether it is one of `number_functions`.
 bool takes_numbers(const Function& function);

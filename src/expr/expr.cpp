@@ -89,6 +89,10 @@ private:
 
     /// Without the radii that the binder adds to a distance().
     void written_call(const Expr& expr) {
+        if (expr.function->is_operator()) {
+            operand("", *expr.args[0]);
+            return operand(expr.function->name, *expr.args[1]);
+        }
         const std::size_t axes = axes_of_distance(*expr.function, expr.args.size());
         call(expr.function->name, std::span(expr.args).first(axes != 0 ? 2 * axes : expr.args.size()));
     }

@@ -33,6 +33,9 @@ struct Function {
     /// If it is set, it is tried first on each batch whose first argument has one value for all rows. It
     /// returns false to leave the batch to `call`.
     bool (*call_on_batch)(std::span<const Vector* const> args, unsigned count, Vector& result) = nullptr;
+
+    /// As the arrows are.
+    bool is_operator() const { return name.starts_with('-'); }
 };
 
 }  // namespace tabula::detail

@@ -69,6 +69,8 @@ private:
     TABULA_COLD void add_last_lines(const BoundQuery& bound) {
         if (bound.kind == BoundQuery::Kind::values)
             add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
+        if (bound.kind == BoundQuery::Kind::json_each)
+            add(fmt::format("json_each({})", to_string(bound.outputs, ", ")));
         if (bound.distinct) add("distinct");
         std::string keys;
         for (const SortKey& key : bound.order) {
@@ -123,6 +125,7 @@ private:
             if (step.spatial_index == nullptr || (report != nullptr && report->has_built))
                 return scan + " by nearest with a tree";
             return " by nearest using index " + step.spatial_index->spec.name;
+        case Method::lateral: return " for each row";
         case Method::hash:
             if (step.probes.empty()) return scan + " with every row";
             return fmt::format("{} by hash of {} = {}", scan, to_string(step.build_keys, ", "),

@@ -29,7 +29,7 @@ public:
     }
 
     Step run() && {
-        if (!try_nearest() && !try_key() && !try_scan()) {
+        if (!try_lateral() && !try_nearest() && !try_key() && !try_scan()) {
             const std::vector<Condition> all_usable = usable_;
             step_.rechecks = cluster_.scan.conditions;
             if (has_sharp_equality() || !try_distance()) use_hash();
@@ -82,6 +82,16 @@ private:
         const auto can_build = [&](const Expr* expr) { return can_build_on(*expr); };
         if (!test || !std::ranges::all_of(test->own, can_build)) return std::nullopt;
         return !test->radius_is_own || can_build(test->radius) ? test : std::nullopt;
+    }
+
+    bool try_lateral() {
+        const Source& first = source(cluster_.members[0].source);
+        if (!first.is_lateral()) return false;
+        step_.method = Method::lateral;
+        step_.probes = first.query->outputs;
+        step_.rechecks = cluster_.scan.conditions;
+        step_.cost = partial_.rows * cluster_.scan.cost;
+        return true;
     }
 
     bool try_nearest() {

@@ -115,7 +115,9 @@ void order_joins(Plan& plan) {
     std::vector<unsigned>& as_written = plan.route.clusters;
     as_written.resize(plan.clusters.size());
     std::iota(as_written.begin(), as_written.end(), 0U);
-    if (plan.clusters.size() < 2 || std::ranges::any_of(plan.query.sources, &Source::nearest_count)) return;
+    if (plan.clusters.size() < 2 || std::ranges::any_of(plan.query.sources, &Source::nearest_count) ||
+        std::ranges::any_of(plan.query.sources, &Source::is_lateral))
+        return;
     const Ordering cheapest = cheapest_ordering(plan);
     if (cheapest.clusters == as_written) return;
 

@@ -67,6 +67,7 @@ enum class Method : std::uint8_t {
     hash,      ///< the rows whose `build_keys` equal `probes`; with none of either, every row
     distance,  ///< the candidates for `distance`, from a grid
     nearest,   ///< the nearest that pass `distance`, from `spatial_index` or else from a tree
+    lateral,   ///< the rows that json_each gives for the arguments in `probes`
 };
 
 /// Lets a step ask an index for each row so far. It builds its hash or grid only once that has proved dearer.

@@ -93,6 +93,7 @@ void plan_query(const BoundQuery& query, bool is_repeatable, Plans& plans) {
         plan.estimated_rows =
             static_cast<double>(query.outputs.size()) / static_cast<double>(query.columns.size());
         break;
+    case BoundQuery::Kind::json_each: plan.estimated_rows = 10; break;
     default:
         plan.estimated_rows = query.kind == BoundQuery::Kind::recursive ? 100 : 0;
         for (const BoundQuery* part : query.parts) plan.estimated_rows += plans[part->number].estimated_rows;

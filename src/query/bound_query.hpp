@@ -6,6 +6,7 @@
 // and so on. A table's order is that of its slots.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ struct Source {
     /// nearest by the one distance test between them. That side is then the second of two.
     Expr* nearest_count = nullptr;
 
+    /// Whether it gives other rows for each row of the sources before it.
+    bool is_lateral() const;
     /// Whether its rows belong to entities.
     bool has_keys() const { return table != nullptr && !table->schema().singleton; }
 };
@@ -75,6 +78,8 @@ struct OutputColumn {
     std::string name;
     Affinity affinity = Affinity::none;
     ValueTraits traits = {};
+    /// Left out of `SELECT *`.
+    bool hidden = false;
 };
 
 enum class SetOp : std::uint8_t { union_all, union_distinct, intersect, except };
@@ -83,6 +88,8 @@ struct BoundQuery {
     enum class Kind : std::uint8_t {
         select,
         values,
+        json_each,  ///< `outputs` are its arguments, which may read the earlier sources of the query that
+                    ///< names it
         compound,   ///< `parts`, combined from the left by `set_ops`
         recursive,  ///< `parts[0]`, and then the other parts for each row that results, which they read
                     ///< as the parameters from `first_parameter` on
@@ -124,6 +131,15 @@ struct BoundQuery {
     /// Whether its reader only asks which rows there are, as IN and EXISTS do.
     bool any_order = false;
 };
+
+inline bool Source::is_lateral() const {
+    return query != nullptr && query->kind == BoundQuery::Kind::json_each &&
+           !std::ranges::all_of(query->outputs, &Expr::is_fixed);
+}
+
+/// The columns of json_each. The last is hidden, and has `value` if that is an array or an object.
+inline constexpr std::string_view json_each_columns[] = {
+    "key", "value", "type", "atom", "id", "parent", "fullkey", "path", "tabula_container"};
 
 /// A query within an expression. The expression's arguments are the values of `captures` and then,
 /// for IN, the value to look for.

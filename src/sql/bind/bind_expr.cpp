@@ -342,6 +342,29 @@ const Function* Binder::find_function(const std::string& name) const {
     return found != functions.rend() ? &*found : find_builtin(name);
 }
 
+/// The JSON text of a value, or NULL. What a JSON function or json_each gives as JSON is not quoted again.
+Expr* Binder::as_json(Expr* value, const Scope& scope) {
+    if (value->op == Op::call && giving_json(*value->function) != nullptr) {
+        value->function = giving_json(*value->function);
+        return value;
+    }
+    if (value->op == Op::coalesce || value->op == Op::choose || value->op == Op::let) {
+        for (std::size_t i = 0; i < value->args.size(); ++i) {
+            const bool is_result = value->op == Op::coalesce || i % 2 == 1 || i + 1 == value->args.size();
+            if (is_result) value->args[i] = as_json(value->args[i], scope);
+        }
+        return value;
+    }
+    Expr* quoted = pool_.make(Op::call, {value});
+    quoted->function = &json_of_value();
+    const bool is_of_json_each = value->op == Op::field && scope.query->sources[value->source].query->kind ==
+                                                               BoundQuery::Kind::json_each;
+    if (!is_of_json_each || json_each_columns[value->index] != "value") return quoted;
+    Expr* container = pool_.clone(*value);
+    container->index = std::size(json_each_columns) - 1;
+    return pool_.make(Op::coalesce, {container, quoted});
+}
+
 Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     const std::string name = lower(parsed.name.text);
     const Function* function = find_function(name);
@@ -372,6 +395,9 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     std::vector<Expr*> args = exprs(parsed.args, scope);
     if (takes_numbers(*function)) {
         for (Expr*& arg : args) arg = as_number(arg);
+    }
+    for (std::size_t i = 0; i < args.size(); ++i) {
+        if (puts_into_json(*function, i)) args[i] = as_json(args[i], scope);
     }
     Expr* result = pool_.make(Op::call, std::move(args));
     result->function = function;

@@ -43,6 +43,10 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
 Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
     Source bound;
     if (error_) return bound;
+    if (!parsed.arguments.empty()) {
+        bound.query = json_each(parsed, scope);
+        return bound;
+    }
     if (parsed.frame != nullptr && !uses_) {
         bound.table = past_table(parsed);
         bound.past = true;
@@ -82,6 +86,28 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
     for (BoundQuery* reader : open_) reader->reads_changing = reader->reads_changing || bound.changing;
     bound_.tables.push_back(*table);
     return bound;
+}
+
+/// Its arguments see the sources before it, which are all that the scope has yet.
+BoundQuery* Binder::json_each(const ParsedSource& parsed, Scope& scope) {
+    if (!same_name(parsed.table.text, "json_each") || parsed.arguments.size() > 2 ||
+        parsed.frame != nullptr) {
+        fail_at(parsed.table.place,
+                fail(ErrorCode::invalid, "the only function that gives a table is json_each(json [, path])"));
+        return nullptr;
+    }
+    std::vector<Expr*> arguments;
+    for (const ParsedExpr* argument : parsed.arguments)
+        arguments.push_back(expr_in("FROM", *argument, scope));
+    BoundQuery* bound = open();
+    bound->kind = BoundQuery::Kind::json_each;
+    bound->outputs = std::move(arguments);
+    bound->correlations = scope.query->correlations;
+    bound->reads_changing = scope.query->reads_changing;
+    for (const std::string_view name : json_each_columns)
+        bound->columns.push_back({std::string(name), Affinity::blob});
+    bound->columns.back().hidden = true;
+    return close(bound);
 }
 
 Table* Binder::past_table(const ParsedSource& parsed) {

@@ -46,7 +46,8 @@ void Binder::each_column(const Scope& scope, unsigned source,
     const Source& from = scope.query->sources[source];
     int index = 0;
     if (from.table == nullptr) {
-        for (const OutputColumn& column : from.query->columns) fn({source, index++}, column.name, false);
+        for (const OutputColumn& column : from.query->columns)
+            fn({source, index++}, column.name, column.hidden);
         return;
     }
     fn({source, Found::key}, key_column, from.table->schema().hidden_key);

@@ -10,7 +10,7 @@ namespace {
 
 bool reads_table(const ParsedSelect& select, std::string_view name) {
     return std::ranges::any_of(select.from, [&](const ParsedSource& source) {
-        return source.table && same_name(source.table.text, name);
+        return source.table && source.arguments.empty() && same_name(source.table.text, name);
     });
 }
 

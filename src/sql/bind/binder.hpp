@@ -201,6 +201,7 @@ private:
     Expr* subquery(const ParsedExpr& parsed, Scope& scope);
     Expr* subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought);
     Expr* call(const ParsedExpr& parsed, Scope& scope);
+    Expr* as_json(Expr* value, const Scope& scope);
     const Function* find_function(const std::string& name) const;
     Expr* aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
     bool check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size_t most);
@@ -226,6 +227,7 @@ private:
     // FROM (bind_from.cpp)
     void from(std::span<const ParsedSource> parsed, Scope& scope);
     Source source(const ParsedSource& parsed, Scope& scope, Range& range);
+    BoundQuery* json_each(const ParsedSource& parsed, Scope& scope);
     Table* past_table(const ParsedSource& parsed);
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);

@@ -64,6 +64,8 @@ struct ParsedOutput {
 struct ParsedSource {
     Name table;
     const ParsedQuery* query = nullptr;
+    /// Not empty if `table` is a function, as json_each is.
+    std::vector<const ParsedExpr*> arguments;
     Name alias;
     bool left = false;
     bool natural = false;

@@ -93,8 +93,8 @@ Token read(std::string_view text) {
     if ((c == ':' || c == '@' || c == '$') && continues_word(second)) {
         return {Token::Kind::parameter, text.substr(0, skip(text, 1, continues_word))};
     }
-    for (const std::string_view pair : {"||", "<<", ">>", "<=", ">=", "==", "!=", "<>"}) {
-        if (text.starts_with(pair)) return {Token::Kind::symbol, text.substr(0, 2)};
+    for (const std::string_view symbol : {"->>", "->", "||", "<<", ">>", "<=", ">=", "==", "!=", "<>"}) {
+        if (text.starts_with(symbol)) return {Token::Kind::symbol, text.substr(0, symbol.size())};
     }
     return {std::string_view("(),;.+-*/%&|~<>=").find(c) != npos ? Token::Kind::symbol : Token::Kind::illegal,
             text.substr(0, 1)};

@@ -47,7 +47,9 @@ constexpr Infix infixes[] = {{"OR", Op::any, of_or},
                              {"*", Op::multiply, of_product},
                              {"/", Op::divide, of_product},
                              {"%", Op::remainder, of_product},
-                             {"||", Op::concatenate, of_concatenation}};
+                             {"||", Op::concatenate, of_concatenation},
+                             {"->", Op::call, of_concatenation},
+                             {"->>", Op::call, of_concatenation}};
 
 Bytes from_hex(std::string_view digits) {
     Bytes bytes(digits.size() / 2);
@@ -117,7 +119,12 @@ const ParsedExpr* Parser::expr(int lowest) {
             args.push_back(expr(infix->precedence + 1));
             if (infix->precedence > of_and) break;
         }
-        left = operation(infix->op, start, std::move(args));
+        ParsedExpr* const made = operation(infix->op, start, std::move(args));
+        if (infix->op == Op::call) {
+            made->kind = ParsedExpr::Kind::call;
+            made->name = {std::string(infix->text), made->place};
+        }
+        left = made;
     }
     return left;
 }

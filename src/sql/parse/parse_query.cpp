@@ -148,6 +148,10 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
     bool is_group = false;
     if (!accept("(")) {
         parsed.table = name("a table name");
+        if (accept("(")) {
+            parsed.arguments = expr_list();
+            expect(")");
+        }
     } else {
         is_group = !at_query();
         if (is_group) {
