@@ -46,6 +46,10 @@ unit_tests = executable(
     'index/paths_test.cpp',
     'index/upkeep_test.cpp',
     'index/views_model_test.cpp',
+    'members/declaring_test.cpp',
+    'members/keys_test.cpp',
+    'members/round_trip_test.cpp',
+    'members/versions_test.cpp',
     'oracle.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
@@ -79,7 +83,7 @@ unit_tests = executable(
   dependencies: test_deps,
   override_options: quickly,
 )
-foreach suite : ['storage', 'index', 'world', 'exec', 'sql', 'schedule', 'sqlite']
+foreach suite : ['storage', 'index', 'world', 'members', 'exec', 'sql', 'schedule', 'sqlite']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 

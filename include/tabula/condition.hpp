@@ -64,6 +64,18 @@ template <class T> Node value_node(const T& value) {
         return value ? value_node(*value) : value_node(std::nullopt);
     } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
         node.type = ValueType::null;
+    } else if constexpr (AdaptedByGame<T>) {
+        using Given = decltype(std::invoke(adapter<T>.to, value));
+        constexpr bool lasts = std::is_trivially_copyable_v<KnownAs<T>> || std::is_reference_v<Given> ||
+                               std::is_same_v<Given, std::string_view>;
+        static_assert(
+            lasts,
+            "Tabula: a condition only refers to its text. Convert this value first, and keep the result");
+        if constexpr (std::is_trivially_copyable_v<KnownAs<T>>) {
+            return value_node(static_cast<KnownAs<T>>(std::invoke(adapter<T>.to, value)));
+        } else {
+            return value_node(std::invoke(adapter<T>.to, value));
+        }
     } else if constexpr (std::is_same_v<T, Entity>) {
         return value ? value_node(value.id()) : value_node(std::nullopt);
     } else if constexpr (std::is_enum_v<T>) {
@@ -235,6 +247,7 @@ enum class OnDelete : std::uint8_t {
     set_null,        ///< The reference becomes NULL.
     remove_row,      ///< The row goes, and its entity stays.
     destroy_entity,  ///< The row's entity goes, with all its rows.
+    erase,           ///< In a nested column: the element that holds the key goes from its container.
 };
 
 }  // namespace tabula

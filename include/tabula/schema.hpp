@@ -28,6 +28,7 @@ enum class ColumnType : std::uint8_t {
     bytes,    ///< `Bytes`.
     numeric,  ///< A `Value` of any type; text that spells a number becomes that number.
     any,      ///< A `Value` of any type, kept as given.
+    nested,   ///< A container, a variant or the like, which is shown and saved as JSON.
 };
 
 /// What saves, loads and checksums do with a table.
@@ -59,6 +60,10 @@ struct ColumnSpec {
     bool hidden = false;
     /// What a row gets if no value is given. In a struct, use a member initialiser.
     Value default_value = {};
+    /// Makes the enumerators bits, of which a value may have any: 'burning|wet'.
+    bool flags = false;
+    /// What a nested column holds, such as "list(struct(item text, count int32))".
+    std::string nested_type = {};
 };
 
 /// A table without its rows, indexes and constraints.

@@ -104,7 +104,7 @@ TABULA_API Result<bool> is_save(const std::filesystem::path& path);
 struct Rename {
     /// The table's old name.
     std::string table;
-    /// The column's old name.
+    /// The column's old name, or a path to a member inside a nested column: "state.Walk.target".
     std::string column = {};
     /// The enumerator's old name.
     std::string enumerator = {};

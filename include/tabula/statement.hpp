@@ -32,6 +32,9 @@ inline constexpr int row_was_last = -2;
 /// Converts as storing in a column of that type would. False if the value does not fit.
 TABULA_API bool read_argument(const ResultCell& cell, ColumnType type, void* out);
 
+/// False if the text names no value of the enum.
+TABULA_API bool read_enumerator(const EnumList& enumerators, std::string_view name, std::int64_t& out);
+
 template <class T> bool read_argument(const ResultCell& cell, T& out) {
     if constexpr (is_optional<T>) {
         return cell.type == ValueType::null || read_argument(cell, out.emplace());
@@ -43,10 +46,10 @@ template <class T> bool read_argument(const ResultCell& cell, T& out) {
         std::string_view name;
         if (!read_argument(cell, name))
             return read_argument(cell, plain_column<T>().value_or(ColumnType::any), &out);
-        for (const NamedValue& named : member_type<T>.enumerators) {
-            if (named.name == name) return out = static_cast<T>(named.value), true;
-        }
-        return false;
+        std::int64_t number = 0;
+        if (!read_enumerator(member_type<T>.enumerators, name, number)) return false;
+        out = static_cast<T>(number);
+        return true;
     } else {
         static_assert(
             plain_column<T>().has_value() || std::is_same_v<T, Value>,

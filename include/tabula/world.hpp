@@ -264,7 +264,7 @@ public:
         return detail::declare_check(*hot_, condition.nodes);
     }
 
-    /// An Entity column must be null or alive. So must each of an array of them.
+    /// An Entity column must be null or alive. So must each of an array of them, and each in a nested column.
     TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete);
     /// A column must be NULL or hold a value of `target`, which is made unique.
     TABULA_API Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
@@ -285,7 +285,11 @@ public:
                     return std::bit_cast<Entity>(group.members);
             }
         }
-        return detail::look_up(*hot_, column.node, detail::value_node(value));
+        if constexpr (detail::AdaptedByGame<T>) {
+            return lookup(column, static_cast<detail::KnownAs<T>>(std::invoke(detail::adapter<T>.to, value)));
+        } else {
+            return detail::look_up(*hot_, column.node, detail::value_node(value));
+        }
     }
 
     /// Calls `hook(Entity, const Row&)` for each row that has been added, by any path. A hook

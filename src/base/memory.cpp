@@ -30,7 +30,7 @@ void deallocate(Allocator* allocator, void* block, std::size_t size, std::size_t
     }
 }
 
-Arena::~Arena() {
+void Arena::free_chunks() {
     for (const Chunk& chunk : chunks_) deallocate(nullptr, chunk.data, chunk.size, 1);
 }
 

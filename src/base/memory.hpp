@@ -99,7 +99,9 @@ public:
     Arena() = default;
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
-    TABULA_API ~Arena();
+    ~Arena() {
+        if (!chunks_.empty()) free_chunks();
+    }
 
     std::byte* allocate(std::size_t size, std::size_t alignment) {
         const auto address = reinterpret_cast<std::size_t>(next_);
@@ -130,6 +132,7 @@ private:
         std::size_t size;
     };
 
+    TABULA_API void free_chunks();
     TABULA_API std::byte* grow(std::size_t size, std::size_t alignment);
 
     std::byte* next_ = nullptr;

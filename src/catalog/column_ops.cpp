@@ -90,31 +90,48 @@ std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
     return mix(hash, value.type == ValueType::real ? real_bits(value.as.real) : value.as.large);
 }
 
+template <class T>
+constexpr TypeKind kind_for = std::is_integral_v<T>            ? TypeKind::whole
+                              : std::is_floating_point_v<T>    ? TypeKind::real
+                              : std::is_same_v<T, Entity>      ? TypeKind::key
+                              : std::is_same_v<T, std::string> ? TypeKind::text
+                              : std::is_same_v<T, Bytes>       ? TypeKind::bytes
+                                                               : TypeKind::dynamic;
+
 /// The operations on a member of type `Member`, which is `T` or std::optional<T>.
-template <class T, class Member> struct CellsOf {
-    static constexpr bool owns_memory = !std::is_trivially_copyable_v<T>;
-    static constexpr bool is_plain = !owns_memory && !is_optional<Member>;
+template <class T, class Member> struct CellsOf : ColumnOps {
+    static constexpr bool is_owner = !std::is_trivially_copyable_v<T>;
+    static constexpr bool is_plain = !is_owner && !is_optional<Member>;
     static constexpr bool has_null =
         is_optional<Member> || std::is_same_v<T, Entity> || std::is_same_v<T, Value>;
 
+    constexpr CellsOf()
+        : ColumnOps({.kind = kind_for<T>,
+                     .size = sizeof(Member),
+                     .alignment = alignof(Member),
+                     .owns_memory = is_owner,
+                     .compares_as_bytes = is_plain,
+                     .is_direct = true,
+                     .has_keys = std::is_same_v<T, Entity>}) {}
+
     static decltype(auto) get(const std::byte* cell) {
-        if constexpr (owns_memory) {
+        if constexpr (is_owner) {
             return *reinterpret_cast<const Member*>(cell);
         } else {
             return load<Member>(cell);
         }
     }
     static void put(std::byte* cell, Member value) {
-        if constexpr (owns_memory) {
+        if constexpr (is_owner) {
             *reinterpret_cast<Member*>(cell) = std::move(value);
         } else {
             store(cell, value);
         }
     }
 
-    static Datum read(const std::byte* cell) { return to_datum(get(cell)); }
+    Datum read(const std::byte* cell, Arena& /*text*/) const final { return to_datum(get(cell)); }
 
-    static bool write(std::byte* cell, Datum value) {
+    bool write(std::byte* cell, Datum value) const override {
         if (value.is_null()) {
             if (has_null) put(cell, Member{});
             return has_null;
@@ -124,42 +141,49 @@ template <class T, class Member> struct CellsOf {
         return converted.has_value();
     }
 
-    static bool same(const std::byte* a, const std::byte* b) {
+    bool same(const std::byte* a, const std::byte* b) const final {
         if constexpr (is_plain) {
             return std::memcmp(a, b, sizeof(T)) == 0;
         } else {
-            const Datum x = read(a);
-            const Datum y = read(b);
+            const Datum x = to_datum(get(a));
+            const Datum y = to_datum(get(b));
             return x.type == y.type && (x.has_data() ? x.view() == y.view() : x.as.large == y.as.large);
         }
     }
 
-    static void assign(std::byte* to, const std::byte* from) {
-        if constexpr (owns_memory) {
+    void assign(std::byte* to, const std::byte* from) const final {
+        if constexpr (is_owner) {
             *reinterpret_cast<Member*>(to) = get(from);
         } else {
             std::memcpy(to, from, sizeof(Member));
         }
     }
 
-    static void replace_keys([[maybe_unused]] std::byte* cell,
-                             [[maybe_unused]] FunctionRef<Entity(Entity)> replacement) {
+    void each_key([[maybe_unused]] const std::byte* cell,
+                  [[maybe_unused]] FunctionRef<void(Entity)> fn) const final {
         if constexpr (std::is_same_v<Member, Entity>) {
-            if (const Entity key = get(cell)) put(cell, replacement(key));
+            if (const Entity key = get(cell)) fn(key);
         }
     }
 
-    static void construct(std::byte* cell) { ::new (cell) Member(); }
-    static void copy(std::byte* to, const std::byte* from) { ::new (to) Member(get(from)); }
-    static void move(std::byte* to, std::byte* from) {
+    void replace_keys([[maybe_unused]] std::byte* cell,
+                      [[maybe_unused]] KeyReplacement replacement) const final {
+        if constexpr (std::is_same_v<Member, Entity>) {
+            if (const Entity key = get(cell)) put(cell, replacement(key).value_or(Entity{}));
+        }
+    }
+
+    void construct(std::byte* cell) const final { ::new (cell) Member(); }
+    void copy(std::byte* to, const std::byte* from) const final { ::new (to) Member(get(from)); }
+    void move(std::byte* to, std::byte* from) const final {
         ::new (to) Member(std::move(*reinterpret_cast<Member*>(from)));
     }
-    static void destroy(std::byte* cell) { reinterpret_cast<Member*>(cell)->~Member(); }
+    void destroy(std::byte* cell) const final { reinterpret_cast<Member*>(cell)->~Member(); }
 
-    static std::uint64_t hash(std::uint64_t hash, std::span<std::byte* const> rows, std::size_t offset) {
+    std::uint64_t hash(std::uint64_t hash, std::span<std::byte* const> rows, std::size_t offset) const final {
         for (const std::byte* row : rows) {
             if constexpr (!is_plain) {
-                hash = mix_datum(hash, read(row + offset));
+                hash = mix_datum(hash, to_datum(get(row + offset)));
             } else if constexpr (std::is_floating_point_v<T>) {
                 hash = mix(hash, real_bits(get(row + offset)));
             } else {
@@ -177,9 +201,9 @@ template <class T, class Member> struct CellsOf {
         }
     }
 
-    static bool gather([[maybe_unused]] std::byte* const* rows, [[maybe_unused]] std::size_t offset,
-                       [[maybe_unused]] const std::uint16_t* picked, [[maybe_unused]] unsigned count,
-                       [[maybe_unused]] Payload* values) {
+    bool gather([[maybe_unused]] std::byte* const* rows, [[maybe_unused]] std::size_t offset,
+                [[maybe_unused]] const std::uint16_t* picked, [[maybe_unused]] unsigned count,
+                [[maybe_unused]] Payload* values) const final {
         bool complete = is_plain;
         if constexpr (is_plain) {
             const auto read_one = [&, values, offset](std::size_t i, const std::byte* row) {
@@ -201,9 +225,9 @@ template <class T, class Member> struct CellsOf {
         return complete;
     }
 
-    static bool scatter([[maybe_unused]] const Payload* values, [[maybe_unused]] ValueType type,
-                        [[maybe_unused]] unsigned count, [[maybe_unused]] std::byte* first_cell,
-                        [[maybe_unused]] std::size_t stride) {
+    bool scatter([[maybe_unused]] const Payload* values, [[maybe_unused]] ValueType type,
+                 [[maybe_unused]] unsigned count, [[maybe_unused]] std::byte* first_cell,
+                 [[maybe_unused]] std::size_t stride) const final {
         bool fits = true;
         if constexpr (std::is_floating_point_v<Member>) {
             if (type != ValueType::real) return false;
@@ -224,49 +248,30 @@ template <class T, class Member> struct CellsOf {
     }
 };
 
-template <class T>
-constexpr TypeKind kind_for = std::is_integral_v<T>            ? TypeKind::whole
-                              : std::is_floating_point_v<T>    ? TypeKind::real
-                              : std::is_same_v<T, Entity>      ? TypeKind::key
-                              : std::is_same_v<T, std::string> ? TypeKind::text
-                              : std::is_same_v<T, Bytes>       ? TypeKind::bytes
-                                                               : TypeKind::dynamic;
-
-template <class T, class Member = T, class Cells = CellsOf<T, Member>>
-constexpr ColumnOps ops_of = {.kind = kind_for<T>,
-                              .size = sizeof(Member),
-                              .alignment = alignof(Member),
-                              .owns_memory = Cells::owns_memory,
-                              .compares_as_bytes = Cells::is_plain,
-                              .read = Cells::read,
-                              .write = Cells::write,
-                              .same = Cells::same,
-                              .assign = Cells::assign,
-                              .replace_keys = Cells::replace_keys,
-                              .construct = Cells::construct,
-                              .copy = Cells::copy,
-                              .move = Cells::move,
-                              .destroy = Cells::destroy,
-                              .hash = Cells::hash,
-                              .gather = Cells::gather,
-                              .scatter = Cells::scatter};
+template <class T, class Member = T> constexpr CellsOf<T, Member> ops_of;
 
 /// A NUMERIC column differs from one of any value only in what it makes of a text.
-struct NumericCells : CellsOf<Value, Value> {
-    static bool write(std::byte* cell, Datum value) { return CellsOf::write(cell, prefer_number(value)); }
+struct NumericCells final : CellsOf<Value, Value> {
+    bool write(std::byte* cell, Datum value) const override {
+        return CellsOf::write(cell, prefer_number(value));
+    }
 };
+constexpr NumericCells numeric_ops;
 
 }  // namespace
 
-TypeKind kind_of(ColumnType type) { return ops_for(type, false).kind; }
+TypeKind kind_of(ColumnType type) {
+    return type == ColumnType::nested ? TypeKind::nested : ops_for(type, false).kind;
+}
 
 const ColumnOps& ops_for(ColumnType type, bool nullable) {
-    if (type == ColumnType::numeric) return ops_of<Value, Value, NumericCells>;
-    return *with_type(type, [&]<class T>(std::type_identity<T>) {
+    if (type == ColumnType::numeric) return numeric_ops;
+    return *with_type(type, [&]<class T>(std::type_identity<T>) -> const ColumnOps* {
         if constexpr (CellsOf<T, T>::has_null) {
             return &ops_of<T>;
         } else {
-            return nullable ? &ops_of<T, std::optional<T>> : &ops_of<T>;
+            if (nullable) return &ops_of<T, std::optional<T>>;
+            return &ops_of<T>;
         }
     });
 }

@@ -1,10 +1,12 @@
-// Everything that depends on the type of a column, as one table of functions for each type.
+// Everything that depends on the type of a column, as one object for each type.
 //
-// A `Column` picks its table when its schema is made. Storage, indexes, expressions and saves then call
-// through that, and so need not know which types there are. A new type of column is a new table.
+// A `Column` gets its object when its schema is made. Storage, indexes, expressions and saves then call
+// through that, and so need not know which types there are. Those of the plain types are here, and those of
+// containers and adapted types in nested_ops.hpp.
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include <tabula/detail/function_ref.hpp>
@@ -22,51 +24,75 @@ enum class TypeKind : std::uint8_t {
     text,
     bytes,
     dynamic,  ///< a `Value`, whose type may differ from row to row
+    nested,   ///< read and written as JSON
 };
 
 TABULA_API TypeKind kind_of(ColumnType type);
 
-/// A cell is the address of one member in a row.
-struct ColumnOps {
+/// Gives the key that takes the place of another, or nothing if that is to be erased from its container.
+using KeyReplacement = FunctionRef<std::optional<Entity>(Entity)>;
+
+struct CellTraits {
     TypeKind kind;
     std::size_t size;
     std::size_t alignment;
     /// Whether cells need the functions that make and end them. Otherwise their bytes can be copied.
-    bool owns_memory;
+    bool owns_memory = true;
     /// Whether two cells are the same exactly if their bytes are.
-    bool compares_as_bytes;
+    bool compares_as_bytes = false;
+    /// Whether a cell is of the type that `with_type` gives, or an optional of it.
+    bool is_direct = false;
+    /// Whether a cell can have an Entity in it.
+    bool has_keys = false;
+};
 
-    /// An enum gives its number. Text is valid until the cell changes.
-    Datum (*read)(const std::byte* cell);
+/// A cell is the address of one member in a row.
+class ColumnOps : public CellTraits {
+public:
+    /// An enum gives its number. Text is valid until the cell changes, and may lie in `text` unless the
+    /// column is direct.
+    virtual Datum read(const std::byte* cell, Arena& text) const = 0;
     /// Converts and stores a value. If it does not fit, the cell is unchanged and the result is false.
-    bool (*write)(std::byte* cell, Datum value);
+    virtual bool write(std::byte* cell, Datum value) const = 0;
     /// By bits, so that a NaN is unchanged and a zero that changes sign is not.
-    bool (*same)(const std::byte* a, const std::byte* b);
-    void (*assign)(std::byte* to, const std::byte* from);
-    /// Replaces each key that is not null with what `replacement` gives for it.
-    void (*replace_keys)(std::byte* cell, FunctionRef<Entity(Entity)> replacement);
+    virtual bool same(const std::byte* a, const std::byte* b) const = 0;
+    virtual void assign(std::byte* to, const std::byte* from) const = 0;
+
+    /// These pass over null keys. A key that is to be erased, and is in no container, becomes null.
+    virtual void each_key(const std::byte* cell, FunctionRef<void(Entity)> fn) const = 0;
+    virtual void replace_keys(std::byte* cell, KeyReplacement replacement) const = 0;
 
     // The first three make a cell in raw memory.
-    void (*construct)(std::byte* cell);
-    void (*copy)(std::byte* to, const std::byte* from);
-    void (*move)(std::byte* to, std::byte* from);
-    void (*destroy)(std::byte* cell);
+    virtual void construct(std::byte* cell) const = 0;
+    virtual void copy(std::byte* to, const std::byte* from) const = 0;
+    virtual void move(std::byte* to, std::byte* from) const = 0;
+    virtual void destroy(std::byte* cell) const = 0;
 
     /// Mixes the cells at `offset` in the rows into a checksum. Players keep replays, so the result for a
     /// given value never changes.
-    std::uint64_t (*hash)(std::uint64_t hash, std::span<std::byte* const> rows, std::size_t offset);
+    virtual std::uint64_t hash(std::uint64_t hash, std::span<std::byte* const> rows,
+                               std::size_t offset) const = 0;
 
     /// Reads the cells at `offset` in `rows[picked[i]]`, or in `rows[i]` if `picked` is null, as reals or
     /// else as integers. Returns false if the column or one of the values needs `read`.
-    bool (*gather)(std::byte* const* rows, std::size_t offset, const std::uint16_t* picked, unsigned count,
-                   Payload* values);
+    virtual bool gather(std::byte* const* /*rows*/, std::size_t /*offset*/, const std::uint16_t* /*picked*/,
+                        unsigned /*count*/, Payload* /*values*/) const {
+        return false;
+    }
     /// Writes numbers of one type to cells that lie `stride` apart. Returns false if the column or one of
     /// the values needs `write`, and some of the cells may then hold anything.
-    bool (*scatter)(const Payload* values, ValueType type, unsigned count, std::byte* first_cell,
-                    std::size_t stride);
+    virtual bool scatter(const Payload* /*values*/, ValueType /*type*/, unsigned /*count*/,
+                         std::byte* /*first_cell*/, std::size_t /*stride*/) const {
+        return false;
+    }
+
+protected:
+    explicit constexpr ColumnOps(CellTraits traits) : CellTraits(traits) {}
+    ~ColumnOps() = default;
 };
 
-/// A member that is `nullable` is a std::optional, unless its type has a NULL of its own.
+/// For any type but `nested`. A member that is `nullable` is a std::optional, unless its type has a NULL of
+/// its own.
 TABULA_API const ColumnOps& ops_for(ColumnType type, bool nullable);
 
 /// Calls `fn(std::type_identity<T>)` with the C++ type that holds this column type's values.

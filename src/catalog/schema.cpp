@@ -20,22 +20,6 @@ Status check_name(std::string_view what, std::string_view name) {
     return {};
 }
 
-Status check_enumerators(const Column& column) {
-    if (column.is_enum() && column.kind() != TypeKind::whole) {
-        return fail(ErrorCode::invalid, "column {} has enumerators, so it needs an integer type",
-                    quote(column.name));
-    }
-    std::unordered_set<std::string_view> names;
-    for (const Enumerator& enumerator : column.enumerators) {
-        TABULA_TRY(check_name("an enumerator", enumerator.name));
-        if (parse_number(enumerator.name) || !names.insert(enumerator.name).second) {
-            return fail(ErrorCode::invalid, "the enumerator {} of column {} is repeated or is a number",
-                        quote(enumerator.name), quote(column.name));
-        }
-    }
-    return {};
-}
-
 Status check_columns(const Schema& schema) {
     if (schema.columns.size() > max_columns)
         return fail(ErrorCode::limit, "it has more than {} columns", max_columns);
@@ -43,12 +27,15 @@ Status check_columns(const Schema& schema) {
     for (const Column& column : schema.columns) {
         TABULA_TRY(check_name("a column", column.name));
         if (same_name(column.name, key_column)) {
-            return fail(ErrorCode::invalid, "the column name \"entity\" is kept for the key; choose another");
+            return fail(ErrorCode::invalid,
+                        "the column name \"entity\" is kept for the key; choose another, as with "
+                        "TABULA_NAMED(entity, \"target\")");
         }
         if (!names.insert(lower(column.name)).second) {
             return fail(ErrorCode::exists, "it has two columns named {}", quote(column.name));
         }
-        TABULA_TRY(check_enumerators(column));
+        for (const Enumerator& enumerator : column.enumerators)
+            TABULA_TRY(check_name("an enumerator", enumerator.name));
     }
     return {};
 }
@@ -68,24 +55,23 @@ Result<SchemaPtr> finish(Schema schema) {
     return std::make_shared<const Schema>(std::move(schema));
 }
 
-void flatten(const std::string& name, std::size_t offset, const MemberType& type,
-             std::vector<Column>& columns) {
-    if (columns.size() > max_columns) return;
-    if (type.element != nullptr) {
-        for (std::size_t i = 0; i < type.length; ++i) {
-            flatten(fmt::format("{}_{}", name, i), offset + i * type.stride, *type.element, columns);
-        }
-    } else if (type.stride != 0) {
-        for (const Member& member : type.members) {
-            flatten(fmt::format("{}_{}", name, member.name), offset + member.offset, *member.type, columns);
-        }
-    } else {
-        Column column{{name, type.column, type.nullable}, offset};
-        for (const NamedValue& named : type.enumerators) {
-            column.enumerators.push_back({std::string(named.name), named.value});
-        }
-        columns.push_back(std::move(column));
-    }
+Error in_table(std::string_view name, const Error& error) {
+    return within(fmt::format("table {}", quote(name)), error);
+}
+
+/// Puts a column after the others, in a row that has no C++ type.
+void lay_out(Schema& schema, Column column) {
+    const ColumnOps& ops = *column.ops;
+    column.offset = round_up(schema.size, ops.alignment);
+    schema.size = column.offset + ops.size;
+    schema.alignment = std::max(schema.alignment, ops.alignment);
+    schema.trivial = schema.trivial && !ops.owns_memory;
+    schema.columns.push_back(std::move(column));
+}
+
+void end_layout(Schema& schema) {
+    schema.size = round_up(schema.size, schema.alignment);
+    schema.boxed = schema.size >= boxed_row_size;
 }
 
 /// Calls `fn(ops, offset)` for each member of a run-time row that owns memory.
@@ -108,9 +94,9 @@ Result<SchemaPtr> make_schema(const RowType& type) {
     schema.alignment = type.alignment;
     schema.trivial = type.trivial;
     schema.boxed = type.boxed;
-    for (const Member& member : type.members) {
-        flatten(std::string(member.name), member.offset, *member.type, schema.columns);
-    }
+    Result<std::vector<Column>> columns = flatten(*type.type);
+    if (!columns) return in_table(schema.name, columns.error());
+    schema.columns = std::move(*columns);
     return finish(std::move(schema));
 }
 
@@ -122,14 +108,11 @@ Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin) {
     schema.singleton = spec.singleton;
     schema.hidden_key = spec.hidden_key || spec.singleton;
     for (const ColumnSpec& given : spec.columns) {
-        const ColumnOps& ops = ops_for(given.type, given.nullable);
-        const Column& column = schema.columns.emplace_back(given, round_up(schema.size, ops.alignment));
-        schema.size = column.offset + ops.size;
-        schema.alignment = std::max(schema.alignment, ops.alignment);
-        schema.trivial = schema.trivial && !ops.owns_memory;
+        Result<Column> column = Column::from_spec(given);
+        if (!column) return in_table(schema.name, column.error());
+        lay_out(schema, std::move(*column));
     }
-    schema.size = round_up(schema.size, schema.alignment);
-    schema.boxed = schema.size >= boxed_row_size;
+    end_layout(schema);
     const LooseRow trial(schema);
     for (const Column& column : schema.columns) {
         if (column.default_value.is_null()) continue;
@@ -141,6 +124,15 @@ Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin) {
 
 SchemaPtr make_side_schema(std::vector<ColumnSpec> columns) {
     return *make_schema(TableSpec{.name = "side", .columns = std::move(columns), .singleton = true});
+}
+
+SchemaPtr make_side_schema(Column column) {
+    Schema schema;
+    schema.singleton = true;
+    column.default_value = {};
+    lay_out(schema, std::move(column));
+    end_layout(schema);
+    return std::make_shared<const Schema>(std::move(schema));
 }
 
 const Column* Schema::find(std::string_view column) const {
@@ -165,7 +157,7 @@ bool Schema::has_layout_of(const Schema& other) const {
     return singleton == other.singleton && lifetime == other.lifetime &&
            std::ranges::equal(columns, other.columns, [&](const Column& a, const Column& b) {
                return a.name == b.name && a.type == b.type && a.nullable == b.nullable &&
-                      same_enumerators(a, b);
+                      a.nested_type == b.nested_type && same_enumerators(a, b);
            });
 }
 
@@ -214,6 +206,23 @@ void Schema::destroy(void* row) const {
     });
 }
 
+std::vector<Unlisted> unlisted_in(const Schema& schema) {
+    return schema.cpp != nullptr && schema.lifetime == Lifetime::state ? find_unlisted(*schema.cpp->type)
+                                                                       : std::vector<Unlisted>();
+}
+
+std::vector<std::string> notes_on_unlisted(const Schema& schema) {
+    std::vector<std::string> notes;
+    for (const auto [type, members] : unlisted_in(schema)) {
+        notes.push_back(
+            fmt::format("{}: the declaration of {} leaves out {}, which no save holds; list {}, or mark {} "
+                        "with TABULA_OMIT",
+                        schema.name, type, members == 1 ? "a member" : fmt::format("{} members", members),
+                        members == 1 ? "it" : "them", members == 1 ? "it" : "them"));
+    }
+    return notes;
+}
+
 Status check_constructible(const Schema& schema) {
     if (schema.can_construct()) return {};
     return fail(ErrorCode::invalid,
@@ -234,7 +243,7 @@ Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> c
         }
     }
     for (const Column& column : schema.columns) {
-        if (!column.nullable && read_raw(column, row).is_null()) {
+        if (!column.nullable && column.ops->is_direct && read_plain(column, row).is_null()) {
             return fail(ErrorCode::constraint, "{}: column {} needs a value", schema.name,
                         quote(column.name));
         }
@@ -242,8 +251,10 @@ Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> c
     return {};
 }
 
-void replace_keys(const Schema& schema, std::byte* row, FunctionRef<Entity(Entity)> replacement) {
-    for (const Column& column : schema.columns) column.ops->replace_keys(row + column.offset, replacement);
+void replace_keys(const Schema& schema, std::byte* row, KeyReplacement replacement) {
+    for (const Column& column : schema.columns) {
+        if (column.ops->has_keys) column.ops->replace_keys(row + column.offset, replacement);
+    }
 }
 
 LooseRow::LooseRow(const Schema& schema, const void* original)
@@ -254,8 +265,7 @@ LooseRow::LooseRow(const Schema& schema, const void* original)
 }
 
 ColumnTrial::ColumnTrial(ColumnSpec column)
-    : schema_(make_side_schema({{"value", column.type, column.nullable, std::move(column.enumerators)}})),
-      row_(*schema_) {}
+    : schema_(make_side_schema(*Column::from_spec(std::move(column)))), row_(*schema_) {}
 
 void LooseRow::reset() {
     schema_.construct(spare_);  // first, because it may throw

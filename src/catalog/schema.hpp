@@ -7,13 +7,11 @@
 
 #include <tabula/detail/describe.hpp>
 
-#include "catalog/column.hpp"
+#include "catalog/flatten.hpp"
 
 namespace tabula::detail {
 
 inline constexpr std::size_t max_name_size = 255;
-/// With the key this is SQLite's limit, so every table can be saved.
-inline constexpr std::size_t max_columns = 1999;
 inline constexpr std::string_view key_column = "entity";
 
 enum class Origin : std::uint8_t {
@@ -82,6 +80,13 @@ TABULA_API Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin = 
 
 /// For a Table that keeps something for each slot, outside any catalog and apart from the keys.
 SchemaPtr make_side_schema(std::vector<ColumnSpec> columns);
+/// The same with one column, whose cells are of the type of this one's.
+SchemaPtr make_side_schema(Column column);
+
+/// The structs of a saved table whose declarations leave members out, without saying that this is meant.
+std::vector<Unlisted> unlisted_in(const Schema& schema);
+/// The same as sentences.
+TABULA_API std::vector<std::string> notes_on_unlisted(const Schema& schema);
 
 /// Fails if rows of this table cannot be made from values.
 TABULA_API Status check_constructible(const Schema& schema);
@@ -90,7 +95,7 @@ TABULA_API Status check_constructible(const Schema& schema);
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
 
 /// Replaces each key in the row that is not null with what `replacement` gives for it.
-TABULA_API void replace_keys(const Schema& schema, std::byte* row, FunctionRef<Entity(Entity)> replacement);
+TABULA_API void replace_keys(const Schema& schema, std::byte* row, KeyReplacement replacement);
 
 /// A row outside any table.
 class LooseRow {

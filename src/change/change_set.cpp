@@ -23,7 +23,7 @@ void map_keys(const RowPut& put, const KeyMap& keys) {
         return found != keys.end() ? found->second : key;
     };
     for (const Column& column : put.table->schema().columns) {
-        if (std::ranges::count(put.unmapped, &column) == 0)
+        if (column.ops->has_keys && std::ranges::count(put.unmapped, &column) == 0)
             column.ops->replace_keys(put.row + column.offset, mapped);
     }
 }

@@ -11,7 +11,7 @@ Table* prefab_table(const Store& store) {
     Table* table = store.find(prefab_table_name);
     if (table == nullptr || table->schema().singleton || table->schema().hidden_key) return nullptr;
     const Column* name = table->schema().find("name");
-    return name != nullptr && name->type == ColumnType::text ? table : nullptr;
+    return name != nullptr && name->type == ColumnType::text && name->ops->is_direct ? table : nullptr;
 }
 
 Status create_prefab_table(LiveStore& live) {
@@ -49,7 +49,7 @@ Result<Entity> find_original(const LiveStore& live, const Value& original) {
     std::vector<std::string_view> names;
     if (const Table* table = prefab_table(live.store)) {
         each_row(*table, [&](std::uint32_t, const std::byte* row) {
-            names.push_back(read_raw(*table->schema().find("name"), row).view());
+            names.push_back(read_plain(*table->schema().find("name"), row).view());
         });
     }
     return fail(ErrorCode::not_found, "no prefab {}{}", quote(abbreviate(original.view())),

@@ -47,7 +47,7 @@ Result<std::string> show_entity(Session& session, std::string_view key, Style st
         if (schema.singleton || table->page_with(entity) == nullptr) continue;
         if (schema.columns.empty()) add(schema.name, {}, {});
         for (const Column& column : schema.columns)
-            add(schema.name, column.name, to_value(read_cell(column, table->find(entity.slot()))));
+            add(schema.name, column.name, read_value(column, table->find(entity.slot())));
     }
     return show_sql(session,
                     fmt::format(R"(WITH cell("table", "column", value) AS ({}) SELECT * FROM cell)",

@@ -30,7 +30,7 @@ std::uint64_t rows_within(const typename Grid<Real>::Bounds& bounds, const std::
 const Table* table_of_floats(std::span<Expr* const> axes, const BoundQuery& query) {
     const auto is_plain_float = [&](const Expr* axis) {
         return axis->op == Op::column && axis->source == axes[0]->source && axis->as_indexed == nullptr &&
-               axis->column->type == ColumnType::float32 && !axis->column->nullable;
+               axis->column->holds(ColumnType::float32);
     };
     if (axes.size() != 2 || !std::ranges::all_of(axes, is_plain_float)) return nullptr;
     const Table* table = query.sources[axes[0]->source].table;

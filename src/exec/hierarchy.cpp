@@ -41,7 +41,7 @@ private:
 
     Entity parent_of(Entity entity) const {
         const std::byte* row = step_.table->find(entity.slot());
-        const Entity parent = row != nullptr ? load<Entity>(row + step_.parent->offset) : Entity{};
+        const Entity parent = row != nullptr ? key_in(*step_.parent, row) : Entity{};
         return keys_.alive(parent) ? parent : Entity{};
     }
 

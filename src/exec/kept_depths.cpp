@@ -77,7 +77,7 @@ private:
 
     Entity parent_of(std::uint32_t slot) const {
         const std::byte* row = table_.find(slot);
-        return row != nullptr ? load<Entity>(row + column_.offset) : Entity{};
+        return row != nullptr ? key_in(column_, row) : Entity{};
     }
 
     /// Returns false once starting again would be quicker.

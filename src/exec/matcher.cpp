@@ -44,7 +44,7 @@ public:
     void start(JoinedRows& left, unsigned /*first*/) override { left_ = &left; }
 
     unsigned next(Matches& matches) override {
-        if (probe_.op == Op::column && probe_.column->type == ColumnType::entity) {
+        if (probe_.op == Op::column && probe_.column->holds(ColumnType::entity)) {
             match(matches,
                   [rows = left_->batch().rows(probe_.source), offset = probe_.column->offset](unsigned i) {
                       return rows[i] != nullptr ? load<Entity>(rows[i] + offset) : Entity{};

@@ -116,10 +116,12 @@ private:
         if (!batch_.lanes[expr_.source].gaps && !named &&
             try_gather(column, rows, selection.picked, selection.size, memory_.result))
             return;
+        memory_.text.reset();
         each(selection, [&](unsigned i) {
             const std::byte* row = rows[selection[i]];
-            if (row == nullptr) return Datum{};
-            return named ? read_cell(column, row) : read_raw(column, row);
+            if (row == nullptr || (!column.ops->is_direct && !context_.admit(memory_.text.bytes())))
+                return Datum{};
+            return named ? read_cell(column, row, memory_.text) : read_raw(column, row, memory_.text);
         });
     }
 
@@ -127,7 +129,7 @@ private:
         const Shadow& shadow = expr_.as_indexed->shadow_of(*expr_.column);
         each(selection, [&, keys = batch_.keys(expr_.source)](unsigned i) {
             const Entity entity = Entity::from_id(keys[selection[i]]);
-            return entity ? shadow.value(entity.slot()) : Datum{};
+            return entity ? shadow.value(entity.slot(), memory_.text) : Datum{};
         });
     }
 

@@ -139,7 +139,7 @@ bool try_binary(Op op, const Vector& a, const Vector& b, unsigned count, Vector&
 
 bool try_gather(const Column& column, std::byte* const* rows, const std::uint16_t* picked, unsigned count,
                 Vector& result) {
-    if (column.kind() == TypeKind::text && !column.nullable) {
+    if (column.kind() == TypeKind::text && column.ops->is_direct && !column.nullable) {
         result.fill_texts(count, [=, offset = column.offset](unsigned i) -> std::string_view {
             const std::byte* row = rows[picked != nullptr ? picked[i] : i];
             prefetch(row, 2048);  // rows mostly follow each other

@@ -280,7 +280,9 @@ bool reads_names(const ColumnTest& test) { return test.column->column->is_enum()
 
 bool passes_test(const ColumnTest& test, Datum value, const std::byte* row) {
     const Column& column = *test.column->column;
-    return holds(test.op, reads_names(test) ? read_cell(column, row) : read_raw(column, row), value);
+    Arena text;
+    return holds(test.op, reads_names(test) ? read_cell(column, row, text) : read_raw(column, row, text),
+                 value);
 }
 
 void narrow(const ColumnTest& test, Datum value, const Table& table, const Page& page, PageMask& mask) {

@@ -123,7 +123,7 @@ std::string CsvColumn::doubt(char mark) const {
 Result<Datum> cell_value(std::string_view cell, const Column& target, ColumnType seen, char mark) {
     if (cell.empty()) return Datum{};
     if (target.type == ColumnType::text || target.type == ColumnType::bytes ||
-        (target.type == ColumnType::any && seen == ColumnType::text))
+        target.type == ColumnType::nested || (target.type == ColumnType::any && seen == ColumnType::text))
         return Datum::text(cell);
     if (const std::optional<bool> truth = read_truth(trim(cell)); truth && !target.is_enum())
         return Datum::boolean(*truth);

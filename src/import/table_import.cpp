@@ -20,7 +20,8 @@ std::string letters_of(std::string_view name) {
 
 std::uint64_t digest_of_key(const Index& key, const std::byte* row) {
     std::uint64_t digest = 0;
-    for (const Column* column : key.spec.columns) digest = mix(digest, hash(read_raw(*column, row)));
+    IndexValues room;
+    for (const Datum value : key.values_in(row, room)) digest = mix(digest, hash(value));
     return digest;
 }
 
@@ -41,7 +42,7 @@ Status TableImport::begin(const TableSpec& source) {
         const bool has_default =
             column != nullptr && !column->nullable &&
             (schema.cpp != nullptr || !column->default_value.is_null() || column->type == ColumnType::text);
-        defaults_.push_back(has_default ? to_value(read_raw(*column, fresh.data())) : Value());
+        defaults_.push_back(has_default ? read_value(*column, fresh.data()) : Value());
     }
     writer_.emplace(*table_, targets_);
     shape_ = &live_.store.shape({&table_, 1});

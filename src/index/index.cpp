@@ -12,17 +12,20 @@ Index::Index(IndexSpec definition, std::vector<const Shadow*> shadows, Keys& key
       hash_(keys, allocator),
       ordered_(shadows_, allocator) {
     if (spec.kind == IndexKind::spatial) spatial_ = SpatialIndex::make(shadows_, spec.cell, keys, allocator);
+    if (spec.kind == IndexKind::held_keys)
+        held_keys_ = std::make_unique<HeldKeys>(*spec.columns[0], allocator);
     if (spec.implied && spec.columns.size() == 1 && spec.columns[0]->kind() == TypeKind::key)
         targets_ = std::make_unique<Targets>(keys);
 }
 
 std::span<const Datum> Index::values_in(const std::byte* row, IndexValues& room) const {
-    for (std::size_t i = 0; i < spec.columns.size(); ++i) room[i] = read_raw(*spec.columns[i], row);
+    for (std::size_t i = 0; i < spec.columns.size(); ++i)
+        room[i] = read_raw(*spec.columns[i], row, room.text);
     return {room.data(), spec.columns.size()};
 }
 
 std::span<const Datum> Index::values_at(std::uint32_t slot, IndexValues& room) const {
-    for (std::size_t i = 0; i < shadows_.size(); ++i) room[i] = shadows_[i]->value(slot);
+    for (std::size_t i = 0; i < shadows_.size(); ++i) room[i] = shadows_[i]->value(slot, room.text);
     return {room.data(), shadows_.size()};
 }
 
@@ -49,13 +52,15 @@ template <class ValueAt> TABULA_INLINE std::optional<std::uint64_t> Index::hash_
 }
 
 TABULA_INLINE std::optional<std::uint64_t> Index::hash_key_of_row(const std::byte* row) const {
-    return hash_key([&](std::size_t i) { return read_raw(*spec.columns[i], row); });
+    Arena text;
+    return hash_key([&](std::size_t i) { return read_raw(*spec.columns[i], row, text); });
 }
 
 void Index::insert(std::uint32_t slot, const std::byte* row) {
     if (spatial_ != nullptr) return spatial_->insert(slot, row);
+    if (held_keys_ != nullptr) return held_keys_->change(slot, nullptr, row + spec.columns[0]->offset);
     if (const std::optional<std::uint64_t> key = hash_key_of_row(row)) hash_.insert(*key, slot);
-    if (targets_ != nullptr) targets_->add(slot, load<Entity>(row + spec.columns[0]->offset));
+    if (targets_ != nullptr) targets_->add(slot, key_in(*spec.columns[0], row));
     if (spec.kind != IndexKind::ordered) return;
     IndexValues room;
     ordered_.insert(values_in(row, room), slot);
@@ -63,15 +68,19 @@ void Index::insert(std::uint32_t slot, const std::byte* row) {
 
 void Index::update(std::uint32_t slot, const std::byte* row) {
     if (spatial_ != nullptr) return spatial_->update(slot, row);
+    if (held_keys_ != nullptr)
+        return held_keys_->change(slot, shadows_[0]->cell(slot), row + spec.columns[0]->offset);
     erase(slot);
     insert(slot, row);
 }
 
 void Index::erase(std::uint32_t slot) {
     if (spatial_ != nullptr) return spatial_->erase(slot);
-    if (const auto key = hash_key([&](std::size_t i) { return shadows_[i]->value(slot); }))
+    if (held_keys_ != nullptr) return held_keys_->change(slot, shadows_[0]->cell(slot), nullptr);
+    Arena text;
+    if (const auto key = hash_key([&](std::size_t i) { return shadows_[i]->value(slot, text); }))
         hash_.erase(*key, slot);
-    if (targets_ != nullptr) targets_->remove(slot, load<Entity>(shadows_[0]->cell(slot)));
+    if (targets_ != nullptr) targets_->remove(slot, key_in_cell(*spec.columns[0], shadows_[0]->cell(slot)));
     if (spec.kind != IndexKind::ordered) return;
     IndexValues room;
     ordered_.erase(values_at(slot, room), slot);
@@ -82,6 +91,7 @@ void Index::clear() {
     ordered_.clear();
     if (spatial_ != nullptr) spatial_->clear();
     if (targets_ != nullptr) targets_->clear();
+    if (held_keys_ != nullptr) held_keys_->clear();
 }
 
 const HashIndex::Group& Index::equal(std::span<const Datum> values) const {
@@ -97,7 +107,7 @@ const HashIndex::Group& Index::equal_to_row(const std::byte* row) const {
 void Index::each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const {
     hash_.each(equal(values), [&](std::uint32_t slot) {
         for (std::size_t i = 0; i < values.size(); ++i) {
-            if (compare(shadows_[i]->value(slot), values[i]) != 0) return true;
+            if (shadows_[i]->order(slot, values[i]) != 0) return true;
         }
         return fn(slot);
     });
@@ -121,6 +131,7 @@ bool Index::is_in_group(std::uint64_t key, std::uint32_t slot) const {
 
 bool Index::is_intact(const Table& table) const {
     if (spatial_ != nullptr) return spatial_->is_intact(table);
+    if (held_keys_ != nullptr) return held_keys_->is_intact(table);
     bool right = true;
     std::size_t entries = 0;
     each_row(table, [&](std::uint32_t slot, const std::byte* row) {
@@ -128,7 +139,7 @@ bool Index::is_intact(const Table& table) const {
         if (!key) return;
         ++entries;
         right = right && is_in_group(*key, slot) &&
-                (targets_ == nullptr || targets_->may_hold(load<Entity>(row + spec.columns[0]->offset)));
+                (targets_ == nullptr || targets_->may_hold(key_in(*spec.columns[0], row)));
     });
     return right && entries == hash_.size() && ordered_.is_intact() &&
            ordered_.size() == (spec.kind == IndexKind::ordered ? table.size() : 0);
@@ -136,7 +147,7 @@ bool Index::is_intact(const Table& table) const {
 
 std::size_t Index::bytes() const {
     return hash_.bytes() + ordered_.bytes() + (spatial_ != nullptr ? spatial_->bytes() : 0) +
-           (targets_ != nullptr ? targets_->bytes() : 0);
+           (targets_ != nullptr ? targets_->bytes() : 0) + (held_keys_ != nullptr ? held_keys_->bytes() : 0);
 }
 
 }  // namespace tabula::detail

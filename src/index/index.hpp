@@ -10,6 +10,7 @@
 #include <tabula/detail/function_ref.hpp>
 
 #include "index/hash_index.hpp"
+#include "index/held_keys.hpp"
 #include "index/ordered_index.hpp"
 #include "index/shadow.hpp"
 #include "index/spatial_index.hpp"
@@ -17,7 +18,12 @@
 
 namespace tabula::detail {
 
-enum class IndexKind : std::uint8_t { hash, ordered, spatial };
+enum class IndexKind : std::uint8_t {
+    hash,
+    ordered,
+    spatial,
+    held_keys,  ///< serves a reference in a nested column, and no query
+};
 
 struct IndexSpec {
     std::string name;
@@ -71,6 +77,10 @@ public:
         if (targets_ != nullptr && !targets_->may_hold(entity)) return no_group;
         return hash_.find(hash_integer(static_cast<std::uint64_t>(entity.id())));
     }
+    /// For the index of a reference to entities: false if no row has this key.
+    bool may_hold(Entity entity) const {
+        return held_keys_ != nullptr ? held_keys_->holds(entity) : !equal_to_key(entity).empty();
+    }
     /// Calls `fn(slot)` for each row that was indexed with exactly these values, until that returns false.
     TABULA_API void each_equal(std::span<const Datum> values, FunctionRef<bool(std::uint32_t)> fn) const;
 
@@ -84,6 +94,9 @@ public:
     SpatialIndex* spatial() const { return spatial_.get(); }
     /// Null unless it serves a reference in an `Entity` column.
     const Targets* targets() const { return targets_.get(); }
+
+    /// Null unless the index is of that kind.
+    const HeldKeys* held_keys() const { return held_keys_.get(); }
 
     /// Whether it holds the rows of its table, and nothing else.
     bool is_intact(const Table& table) const;
@@ -102,6 +115,7 @@ private:
     OrderedIndex ordered_;
     std::unique_ptr<SpatialIndex> spatial_;
     std::unique_ptr<Targets> targets_;
+    std::unique_ptr<HeldKeys> held_keys_;
 };
 
 }  // namespace tabula::detail

@@ -41,7 +41,8 @@ OrderedIndex::Probe OrderedIndex::probe_for(std::span<const Datum> values) const
 
 OrderedIndex::Probe OrderedIndex::probe_for(const Entry& entry, std::size_t columns,
                                             IndexValues& room) const {
-    for (std::size_t i = 0; i < columns; ++i) room[i] = shadows_[i]->value(entry.slot);
+    room.text.reset();
+    for (std::size_t i = 0; i < columns; ++i) room[i] = shadows_[i]->value(entry.slot, room.text);
     return probe_for({room.data(), columns});
 }
 
@@ -49,8 +50,7 @@ inline int OrderedIndex::order_of(const Entry& entry, const Probe& probe) const 
     if (entry.key.high != probe.key.high) return entry.key.high < probe.key.high ? -1 : 1;
     if (probe.has_low_half && entry.key.low != probe.key.low) return entry.key.low < probe.key.low ? -1 : 1;
     for (std::size_t i = 0; i < probe.values.size() && !probe.is_exact; ++i) {
-        if (const int order = compare(shadows_[i]->value(entry.slot), probe.values[i]); order != 0)
-            return order;
+        if (const int order = shadows_[i]->order(entry.slot, probe.values[i]); order != 0) return order;
     }
     return 0;
 }
@@ -59,8 +59,7 @@ std::size_t OrderedIndex::shared_columns(const Entry& entry, const Probe& probe)
     if (entry.key.high != probe.key.high) return 0;
     if (probe.is_exact) return order_of(entry, probe) == 0 ? probe.values.size() : 1;
     std::size_t count = 0;
-    while (count < probe.values.size() &&
-           compare(shadows_[count]->value(entry.slot), probe.values[count]) == 0)
+    while (count < probe.values.size() && shadows_[count]->order(entry.slot, probe.values[count]) == 0)
         ++count;
     return count;
 }

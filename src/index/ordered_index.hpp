@@ -19,8 +19,10 @@
 namespace tabula::detail {
 
 inline constexpr std::size_t max_index_columns = 16;
-/// Room for a value in each column of an index.
-using IndexValues = std::array<Datum, max_index_columns>;
+/// Room for a value in each column of an index, and for the text of those that are not direct.
+struct IndexValues : std::array<Datum, max_index_columns> {
+    Arena text;
+};
 
 /// NULL is the lowest value, and NaN the highest number.
 class OrderedIndex {

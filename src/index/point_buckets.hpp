@@ -116,13 +116,15 @@ private:
     static bool holds_reals(const Column& axis) {
         return axis.kind() == TypeKind::real && axis.ops->compares_as_bytes && axis.ops->size == sizeof(Real);
     }
+    static Real convert(const Column& axis, const std::byte* cell) {
+        Arena unused;
+        return static_cast<Real>(number_or_nan(axis.ops->read(cell, unused)));
+    }
     template <class CellOf> At read_cells(CellOf cell_of) const {
         At found;
         for (std::size_t axis = 0; axis < Axes; ++axis) {
             const std::byte* const cell = cell_of(*axes_[axis]);
-            found[axis] = holds_reals_
-                              ? load<Real>(cell)
-                              : static_cast<Real>(number_or_nan(axes_[axis]->column().ops->read(cell)));
+            found[axis] = holds_reals_ ? load<Real>(cell) : convert(axes_[axis]->column(), cell);
         }
         return found;
     }

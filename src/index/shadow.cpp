@@ -36,10 +36,14 @@ std::uint64_t differing_cells(const std::byte* cells, std::size_t stride, const 
 }  // namespace
 
 Shadow::Shadow(const Table& table, const Column& column, Keys& keys, Allocator* allocator)
-    : table_(table),
-      column_(column),
-      cells_(make_side_schema({{"copy", column.type, column.nullable}}), keys, allocator) {
+    : table_(table), column_(column), cells_(make_side_schema(column), keys, allocator) {
     copy_all();
+}
+
+void Shadow::add_boxed(std::uint32_t slot, const std::byte* row) {
+    const LooseRow copy(cells_.schema());
+    column_.ops->assign(copy.data(), row + column_.offset);
+    cells_.insert(slot, copy.data());
 }
 
 template <class Fn> bool Shadow::as_bits(const Page& rows, const Page& copies, Fn fn) const {

@@ -22,7 +22,12 @@ public:
     /// The cells of one page, or null if it had no row.
     const Page* page(std::uint32_t index) const { return cells_.page(index); }
     /// The slot must have had a row. An enum gives its number.
-    Datum value(std::uint32_t slot) const { return column_.ops->read(cell(slot)); }
+    Datum value(std::uint32_t slot, Arena& text) const { return column_.ops->read(cell(slot), text); }
+    /// How that value compares with another.
+    int order(std::uint32_t slot, Datum other) const {
+        Arena text;
+        return compare(value(slot, text), other);
+    }
     /// Whether the slot's row, which it had before too, holds something else now.
     bool differs(std::uint32_t slot, const std::byte* row) const {
         return !column_.ops->same(row + column_.offset, cell(slot));
@@ -34,6 +39,7 @@ public:
 
     /// For a slot that had no row.
     void add(std::uint32_t slot, const std::byte* row) {
+        if (cells_.boxed()) return add_boxed(slot, row);
         column_.ops->copy(cells_.claim(page_of(slot), offset_of(slot), cells_.stride()),
                           row + column_.offset);
     }
@@ -51,6 +57,7 @@ public:
     std::size_t bytes() const { return cells_.bytes(); }
 
 private:
+    void add_boxed(std::uint32_t slot, const std::byte* row);
     /// Calls `fn(Bits{})` with the unsigned type of a cell's size, if both pages are direct and cells are
     /// only their bytes. Returns whether it did.
     template <class Fn> bool as_bits(const Page& rows, const Page& copies, Fn fn) const;

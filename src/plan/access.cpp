@@ -131,6 +131,7 @@ std::vector<Lookup> lookups_for(const Table& table, const Tests& tests) {
         lookup.estimated_rows = searches_in(lookup);
     }
     for (const auto& index : indexes_of(table)) {
+        if (index->spec.kind == IndexKind::held_keys) continue;
         if (index->spec.kind == IndexKind::spatial) {
             if (std::optional<Lookup> box = box_in(table, *index, tests)) lookups.push_back(std::move(*box));
             continue;

@@ -44,14 +44,24 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
                                            FunctionRef<bool(std::uint32_t)> is_another) {
     const Table& table = reference.owner->table;
     SlotList dangling;
-    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-        if (is_null_in(reference, row)) return;
+    const auto is_gone = [&](Entity key) { return !live_.keys->alive(key) || is_another(key.slot()); };
+    const auto dangles = [&](const std::byte* row) {
+        if (reference.is_nested()) {
+            bool found = false;
+            const Column& column = *reference.columns[0];
+            column.ops->each_key(row + column.offset, [&](Entity key) { found = found || is_gone(key); });
+            return found;
+        }
+        if (is_null_in(reference, row)) return false;
         const std::optional<std::uint32_t> target = target_of(*live_.keys, reference, row);
-        if (!target || (reference.holds_entity() && is_another(*target))) dangling.push_back(slot);
+        return !target || (reference.holds_entity() && is_another(*target));
+    };
+    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+        if (dangles(row)) dangling.push_back(slot);
     });
     for (const std::uint32_t slot : dangling) {
         if (table.find(slot) == nullptr) continue;  // it went with an earlier one
-        TABULA_TRY(mend(reference, slot));
+        TABULA_TRY(mend(reference, slot, is_gone));
         TABULA_TRY(work_through_list());
     }
     return dangling.size();
@@ -92,33 +102,50 @@ Status Cascade::abandon(const Reference& reference, Entity target) {
     }
     if (!referrers.empty()) TABULA_TRY(check_not_read(live_, reference.owner->table));
     std::ranges::sort(referrers);
-    for (const std::uint32_t slot : referrers) TABULA_TRY(mend(reference, slot));
+    for (const std::uint32_t slot : referrers)
+        TABULA_TRY(mend(reference, slot, [&](Entity key) { return key == target; }));
     return {};
 }
 
-Status Cascade::mend(const Reference& reference, std::uint32_t referrer) {
+Status Cascade::mend(const Reference& reference, std::uint32_t referrer, FunctionRef<bool(Entity)> is_gone) {
     Table& table = reference.owner->table;
     switch (action_for(reference, referrer)) {
     case OnDelete::refuse: live_.journal.must_check({&table, referrer}); break;
     case OnDelete::remove_row: work_.push_back({&table, referrer}); break;
     case OnDelete::destroy_entity: work_.push_back({nullptr, referrer}); break;
     case OnDelete::set_null:
-        live_.journal.remember(table, referrer);
-        for (const Column* column : reference.columns)
-            TABULA_TRY(write_cell(*column, table.find(referrer), {}));
-        if (reach_ == Reach::everything) {
-            live_.journal.written(table, referrer);
-        } else {
-            table.page(page_of(referrer))->mark_written();
-            table.rules->upkeep.sync(referrer);
-        }
+    case OnDelete::erase: return forget_target(reference, referrer, is_gone);
+    }
+    return {};
+}
+
+Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer,
+                              FunctionRef<bool(Entity)> is_gone) {
+    Table& table = reference.owner->table;
+    live_.journal.remember(table, referrer);
+    std::byte* const row = table.find(referrer);
+    if (reference.is_nested()) {
+        const Column& column = *reference.columns[0];
+        const std::optional<Entity> nothing =
+            reference.on_delete == OnDelete::erase ? std::nullopt : std::optional(Entity{});
+        column.ops->replace_keys(row + column.offset,
+                                 [&](Entity key) { return is_gone(key) ? nothing : key; });
+    } else {
+        for (const Column* column : reference.columns) TABULA_TRY(write_cell(*column, row, {}));
+    }
+    if (reach_ == Reach::everything) {
+        live_.journal.written(table, referrer);
+    } else {
+        table.page(page_of(referrer))->mark_written();
+        table.rules->upkeep.sync(referrer);
     }
     return {};
 }
 
 /// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
 OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer) const {
-    if (reach_ == Reach::transient_rows && reference.on_delete != OnDelete::set_null)
+    if (reach_ == Reach::transient_rows && reference.on_delete != OnDelete::set_null &&
+        reference.on_delete != OnDelete::erase)
         return OnDelete::remove_row;
     const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
                                    (reference.on_delete == OnDelete::refuse && changes_state_);

@@ -36,7 +36,10 @@ private:
     Status remove_row(Table& table, std::uint32_t slot);
     /// Mends the rows that refer to an entity, or to its row in the target table, which is going.
     Status abandon(const Reference& reference, Entity target);
-    Status mend(const Reference& reference, std::uint32_t referrer);
+    /// `is_gone` tells which of the keys in a nested column are meant.
+    Status mend(const Reference& reference, std::uint32_t referrer, FunctionRef<bool(Entity)> is_gone);
+    Status forget_target(const Reference& reference, std::uint32_t referrer,
+                         FunctionRef<bool(Entity)> is_gone);
 
     OnDelete action_for(const Reference& reference, std::uint32_t referrer) const;
     bool outlives_its_row(const Table& table, std::uint32_t slot) const;

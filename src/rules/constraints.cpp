@@ -17,7 +17,7 @@ void each_referrer_of_values(const Reference& reference, std::span<const Datum> 
     Arena text;
     reference.index->hashed().each(reference.index->equal(values), [&](std::uint32_t slot) {
         for (std::size_t i = 0; i < values.size(); ++i) {
-            const Datum own = upkeep.shadow_of(*reference.columns[i]).value(slot);
+            const Datum own = upkeep.shadow_of(*reference.columns[i]).value(slot, text);
             const Column* target = reference.targets.empty() ? nullptr : reference.targets[i];
             if (compare(as_referred(own, target, text), values[i]) != 0) return true;
         }
@@ -35,7 +35,7 @@ std::string show(std::span<const Column* const> columns, const std::byte* row) {
     std::string text;
     for (const Column* column : columns)
         text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", column->name,
-                            describe(read_cell(*column, row)));
+                            describe(Datum::of(read_value(*column, row))));
     return text;
 }
 
@@ -68,19 +68,33 @@ std::optional<std::uint32_t> first_equal(const Table& table, const Column& colum
         });
         return first;
     }
+    Arena text;
     each_row(table, [&](std::uint32_t slot, const std::byte* row) {
-        if (!first && holds(Op::equal, read_raw(column, row), value)) first = slot;
+        text.reset();
+        if (!first && holds(Op::equal, read_raw(column, row, text), value)) first = slot;
     });
     return first;
 }
 
 bool is_null_in(const Reference& reference, const std::byte* row) {
-    return std::ranges::any_of(reference.columns,
-                               [&](const Column* column) { return read_raw(*column, row).is_null(); });
+    return std::ranges::any_of(reference.columns, [&](const Column* column) {
+        return column->nullable && read_plain(*column, row).is_null();
+    });
+}
+
+Entity first_dead_key(const Keys& keys, const Reference& reference, const std::byte* row) {
+    const Column& column = *reference.columns[0];
+    Entity dead;
+    // The lowest, since an unordered container gives its keys in any order.
+    column.ops->each_key(row + column.offset, [&](Entity key) {
+        if (!keys.alive(key) && (!dead || key < dead)) dead = key;
+    });
+    return dead;
 }
 
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn) {
-    if (reference.index->equal_to_key(target).empty()) return;
+    if (!reference.index->may_hold(target)) return;
+    if (reference.is_nested()) return reference.index->held_keys()->each_holder(target, fn);
     const Datum id = Datum::integer(target.id());
     each_referrer_of_values(reference, {&id, 1}, fn);
 }
@@ -90,7 +104,7 @@ void each_referrer_of_row(const Reference& reference, std::uint32_t target,
     const IndexUpkeep& upkeep = reference.target->rules->upkeep;
     IndexValues values;
     for (std::size_t i = 0; i < reference.targets.size(); ++i)
-        values[i] = upkeep.shadow_of(*reference.targets[i]).value(target);
+        values[i] = upkeep.shadow_of(*reference.targets[i]).value(target, values.text);
     each_referrer_of_values(reference, {values.data(), reference.targets.size()}, fn);
 }
 
@@ -98,7 +112,7 @@ std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& refere
     Arena text;
     std::optional<std::uint32_t> slot;
     if (reference.holds_entity()) {
-        const Datum id = as_referred(read_raw(*reference.columns[0], row), nullptr, text);
+        const Datum id = as_referred(read_raw(*reference.columns[0], row, text), nullptr, text);
         const Entity entity = Entity::from_id(id.type == ValueType::integer ? id.as.integer : 0);
         if (reference.target != nullptr ? reference.target->page_with(entity) != nullptr : keys.alive(entity))
             slot = entity.slot();
@@ -107,7 +121,8 @@ std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& refere
         std::size_t count = 0;
         for (const Column* target : reference.target_index->spec.columns) {
             const auto place = std::ranges::find(reference.targets, target) - reference.targets.begin();
-            values[count++] = as_referred(read_raw(**(reference.columns.begin() + place), row), target, text);
+            values[count++] =
+                as_referred(read_raw(**(reference.columns.begin() + place), row, text), target, text);
         }
         reference.target_index->each_equal({values.data(), count}, [&](std::uint32_t found) {
             slot = found;
@@ -247,9 +262,13 @@ std::optional<Violation> Checker::check_unique(const Index& index, RowId row) co
 std::optional<Violation> Checker::check_reference(const Reference& reference, RowId id) {
     const auto [table, slot] = id;
     const std::byte* row = table->find(slot);
-    if (row == nullptr || is_null_in(reference, row)) return std::nullopt;
+    if (row == nullptr || (!reference.is_nested() && is_null_in(reference, row))) return std::nullopt;
     std::string problem;
-    if (target_of(keys_, reference, row)) {
+    if (reference.is_nested()) {
+        const Entity dead = first_dead_key(keys_, reference, row);
+        if (!dead) return std::nullopt;
+        problem = fmt::format("would refer to the dead entity {}", dead.id());
+    } else if (target_of(keys_, reference, row)) {
         if (!reference.acyclic || !is_in_ring(reference, slot)) return std::nullopt;
         problem = "would close a ring in a hierarchy";
     } else if (reference.target_table.empty()) {
@@ -269,7 +288,7 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
 
 bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {
     // A row that nothing refers to is in no ring, so adding a leaf costs nothing however deep it hangs.
-    if (reference.holds_entity() && reference.index->equal_to_key(keys_.entity(slot)).empty()) return false;
+    if (reference.holds_entity() && !reference.index->may_hold(keys_.entity(slot))) return false;
     if (std::exchange(walked_, &reference) != &reference) first_walk_ = last_walk_ + 1;
     ++last_walk_;
     for (std::optional<std::uint32_t> at = slot; at;) {

@@ -77,6 +77,9 @@ TABULA_API bool is_null_in(const Reference& reference, const std::byte* row);
 TABULA_API std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference,
                                                   const std::byte* row);
 
+/// For a reference in a nested column. Null if all the keys that the row has there are alive.
+Entity first_dead_key(const Keys& keys, const Reference& reference, const std::byte* row);
+
 /// Calls `fn(slot)` for each row that refers to the entity, in no particular order.
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn);
 /// The same for the values with which a row of the target table was last indexed.

@@ -6,7 +6,7 @@ namespace tabula::detail {
 namespace {
 
 bool may_be_referred_to(const Reference& reference, Entity entity) {
-    if (reference.holds_entity()) return !reference.index->equal_to_key(entity).empty();
+    if (reference.holds_entity()) return reference.index->may_hold(entity);
     bool found = false;
     each_referrer_of_row(reference, entity.slot(), [&](std::uint32_t) { found = true; });
     return found;
@@ -18,7 +18,7 @@ bool may_close_a_ring(const Reference& reference, Entity child, Entity parent) {
     if (!child || !may_be_referred_to(reference, child)) return false;
     for (unsigned step = 0; step < most_steps && parent != child; ++step) {
         const std::byte* row = reference.owner->table.find(parent.slot());
-        parent = row != nullptr ? load<Entity>(row + reference.columns[0]->offset) : Entity{};
+        parent = row != nullptr ? key_in(*reference.columns[0], row) : Entity{};
         if (!parent) return false;
     }
     return true;
@@ -29,7 +29,8 @@ bool keeps_reference(const Keys& keys, const Reference& reference, Entity entity
         return is_null_in(reference, row) ||
                (!reference.acyclic && reference.target != &reference.owner->table &&
                 target_of(keys, reference, row));
-    const auto target = load<Entity>(row + reference.columns[0]->offset);
+    if (reference.is_nested()) return !first_dead_key(keys, reference, row);
+    const Entity target = key_in(*reference.columns[0], row);
     return !target ||
            (keys.alive(target) && !(reference.acyclic && may_close_a_ring(reference, entity, target)));
 }
@@ -129,7 +130,7 @@ bool destroy_if_harmless(LiveStore& live, Entity entity) {
     if (page == nullptr || !page->holds(entity)) return true;
     const unsigned offset = offset_of(entity.slot());
     for (const Reference* reference : live.rulebook.to_entities()) {
-        if (!reference->index->equal_to_key(entity).empty()) return false;
+        if (reference->index->may_hold(entity)) return false;
     }
     if (live.rulebook.guards_removals()) {
         for (const auto [table, rows] : page->residents) {

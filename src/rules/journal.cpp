@@ -196,8 +196,9 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
     for (const Reference* reference : rules.incoming) {
         if (reference->holds_entity() || !rules.upkeep.had_row(slot)) continue;
         const auto kept = [&](const Column* column) {
-            return compare(rules.upkeep.shadow_of(*column).value(slot),
-                           read_raw(*column, rules.table.find(slot))) == 0;
+            Arena text;
+            return rules.upkeep.shadow_of(*column).order(
+                       slot, read_raw(*column, rules.table.find(slot), text)) == 0;
         };
         if (std::ranges::all_of(reference->targets, kept)) continue;
         each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {

@@ -34,6 +34,25 @@ std::string column_names(std::span<const Column* const> columns) {
     return text;
 }
 
+Status check_referring(std::string_view table, const Column& column, const ReferenceSpec& spec) {
+    const auto refuse = [&](std::string_view why) {
+        return fail(ErrorCode::invalid, "{}.{} {}", table, column.name, why);
+    };
+    if (column.nested() != nullptr) {
+        if (!column.ops->has_keys) return refuse("holds no Entity");
+        if (!spec.target_table.empty() || spec.acyclic || spec.columns.size() != 1)
+            return refuse("is nested, so by itself it can refer only to any entity, and is no hierarchy");
+        return {};
+    }
+    if (spec.on_delete == OnDelete::erase)
+        return refuse("is no container to erase a key from; set it to NULL");
+    if (spec.on_delete == OnDelete::set_null && !column.nullable)
+        return refuse("cannot be NULL, so it cannot be set to NULL on a delete");
+    if (spec.target_table.empty() && column.type != ColumnType::entity)
+        return refuse("is not an Entity, so name the column that it refers to");
+    return {};
+}
+
 bool is_constraint(const IndexSpec& spec) { return spec.unique || spec.implied; }
 
 void constrain(Rules& rules, std::span<const Column* const> columns) {
@@ -147,7 +166,9 @@ void Rulebook::remove_index(std::string_view name) {
 
 void Rulebook::offer_to_lookup(const Table& table, const Column& column) {
     const RowType* type = table.schema().cpp;
-    if (type == nullptr || column.kind() != TypeKind::whole || column.type == ColumnType::uint64) return;
+    if (type == nullptr || column.kind() != TypeKind::whole || !column.ops->is_direct ||
+        column.type == ColumnType::uint64)
+        return;
     const Index* index = table.rules != nullptr ? table.rules->hash_index_on(std::array{&column}) : nullptr;
     live_.integer_indexes.set(column_key(type->fingerprint, column.offset, column.ops->size),
                               index != nullptr ? &index->hashed().probe() : nullptr);
@@ -199,18 +220,10 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         target != nullptr && !may_refer(table, *target))
         return fail(ErrorCode::invalid, "{} is not transient, so it cannot refer to the transient table {}",
                     name, spec.target_table);
-    for (const Column* column : spec.columns) {
-        if (spec.on_delete == OnDelete::set_null && !column->nullable) {
-            return fail(ErrorCode::invalid, "{}.{} cannot be NULL, so it cannot be set to NULL on a delete",
-                        name, column->name);
-        }
-        if (spec.target_table.empty() && column->type != ColumnType::entity) {
-            return fail(ErrorCode::invalid, "{}.{} is not an Entity, so name the column that it refers to",
-                        name, column->name);
-        }
-    }
+    for (const Column* column : spec.columns) TABULA_TRY(check_referring(name, *column, spec));
     return live_.journal.atomically([&]() -> Status {
         IndexSpec index_spec{.name = "", .columns = spec.columns, .implied = true, .folds_numbers = true};
+        if (spec.columns[0]->nested() != nullptr) index_spec.kind = IndexKind::held_keys;
         index_spec.name = default_index_name(table, index_spec) + "_reference";
         TABULA_LET(index, add_index(table, std::move(index_spec)));
         Rules& rules = of(table);

@@ -56,6 +56,8 @@ struct Reference : ReferenceSpec {
     /// That index's columns, in the order of the reference's own.
     std::vector<const Column*> targets = {};
 
+    /// Whether its column is nested. Each key in that refers to any live entity.
+    bool is_nested() const { return columns[0]->kind() == TypeKind::nested; }
     bool holds_entity() const {
         return target_table.empty() || (target != nullptr && target_index == nullptr);
     }

@@ -16,7 +16,7 @@ std::map<std::string_view, Entity> prefabs_by_name(const Store& store) {
     std::map<std::string_view, Entity> prefabs;
     if (const Table* table = prefab_table(store)) {
         each_row(*table, [&](std::uint32_t slot, const std::byte* row) {
-            prefabs.emplace(read_raw(*table->schema().find("name"), row).view(), store.keys.entity(slot));
+            prefabs.emplace(read_plain(*table->schema().find("name"), row).view(), store.keys.entity(slot));
         });
     }
     return prefabs;

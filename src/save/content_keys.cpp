@@ -65,8 +65,8 @@ std::vector<ContentKey> Content::unique_keys(Entity entity) const {
         for (const std::vector<const Column*>& columns : *row.unique) {
             std::vector<KeyPart> parts;
             for (const Column* column : columns) {
-                const Datum value = read_cell(*column, row.cells);
-                if (!value.is_null()) parts.push_back({lower(column->name), to_literal(value)});
+                const Value value = read_value(*column, row.cells);
+                if (!value.is_null()) parts.push_back({lower(column->name), to_literal(Datum::of(value))});
             }
             if (parts.size() == columns.size()) keys.emplace_back(lower(row.schema->name), joined(parts));
         }
@@ -78,14 +78,17 @@ std::vector<ContentKey> Content::unique_keys(Entity entity) const {
 std::uint64_t Content::digest_of(Entity entity, bool follows) const {
     std::uint64_t sum = 0;
     std::vector<Datum> values;
+    Arena text;
     for (const Row& row : rows_.at(entity)) {
         values.clear();
         for (const Column& column : row.schema->columns) {
-            if (column.type != ColumnType::entity) {
-                values.push_back(read_cell(column, row.cells));
+            if (!column.ops->has_keys) {
+                values.push_back(read_cell(column, row.cells, text));
             } else if (follows) {
-                values.push_back(
-                    Datum::from_unsigned(digest_of_target(load<Entity>(row.cells + column.offset))));
+                std::uint64_t targets = 0;
+                column.ops->each_key(row.cells + column.offset,
+                                     [&](Entity key) { targets += digest_of_target(key); });
+                values.push_back(Datum::from_unsigned(targets));
             }
         }
         sum += detail::digest_of(0, values);

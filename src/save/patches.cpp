@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "save/json_rename.hpp"
 #include "save/stager.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
@@ -18,7 +19,8 @@ void loosen(ColumnSpec& column) {
     if (kind_of(column.type) == TypeKind::whole)
         column.type = column.enumerators.empty() ? ColumnType::numeric : ColumnType::any;
     if (column.type == ColumnType::float32) column.type = ColumnType::float64;
-    if (column.type == ColumnType::text) column.type = ColumnType::any;
+    if (column.type == ColumnType::text || column.type == ColumnType::nested) column.type = ColumnType::any;
+    column.nested_type.clear();
     column.enumerators.clear();
     column.nullable = true;
 }
@@ -105,7 +107,8 @@ void PatchedWorld::restore_types(TableSpec& table, std::vector<std::string>& not
         const Column& loose = *rows.schema().find(column.name);
         std::optional<std::string> misfit;
         each_row(rows, [&](std::uint32_t /*slot*/, const std::byte* row) {
-            if (!misfit && !trial.fits(read_cell(loose, row))) misfit = describe(read_cell(loose, row));
+            const Value value = read_value(loose, row);
+            if (!misfit && !trial.fits(Datum::of(value))) misfit = describe(Datum::of(value));
         });
         if (misfit) {
             notes.push_back(fmt::format("{}.{} no longer has its declared type: a patch stored {} in it",
@@ -161,7 +164,7 @@ Status PatchedWorld::run_with_game_columns(std::string_view statement) {
                 core_.store.find(name)->schema().find(column.name) != nullptr)
                 continue;
             TABULA_TRY(check_constructible(schema));
-            const std::string value = to_literal(read_cell(column, LooseRow(schema).data()));
+            const std::string value = to_literal(Datum::of(read_value(column, LooseRow(schema).data())));
             TABULA_TRY(world_
                            .sql(fmt::format("ALTER TABLE {} ADD {} DEFAULT {}", quote(name),
                                             quote(column.name), value))
@@ -172,7 +175,47 @@ Status PatchedWorld::run_with_game_columns(std::string_view statement) {
 }
 
 Status PatchedWorld::rename(const Rename& rename) {
+    if (const Column* nested = nested_column_in(rename)) return rename_inside(rename, *nested);
     for (const Rename& each : renames_of_member(rename)) TABULA_TRY(rename_one(each));
+    return {};
+}
+
+/// The column of JSON in which the rename has its path, or its enumerator. Null if it is not of that kind.
+const Column* PatchedWorld::nested_column_in(const Rename& rename) const {
+    const Table* table = core_.store.find(rename.table);
+    if (table == nullptr) return nullptr;
+    if (const Column* named = table->schema().find(rename.column)) {
+        const ColumnSpec* declared = schema_.find(rename.table, rename.column);
+        return !rename.enumerator.empty() && declared != nullptr && declared->type == ColumnType::nested
+                   ? named
+                   : nullptr;
+    }
+    const std::size_t dot = rename.column.find('.');
+    return dot != std::string::npos ? table->schema().find(rename.column.substr(0, dot)) : nullptr;
+}
+
+Status PatchedWorld::rename_inside(const Rename& rename, const Column& column) {
+    const JsonRename inside{std::string_view(rename.column).substr(column.name.size()), rename.enumerator,
+                            rename.to};
+    schema_.rename_inside(rename.table, column.name, inside);
+    return rewrite_texts(rename.table, column,
+                         [&](std::string_view json) { return renamed_json(json, inside); });
+}
+
+Status PatchedWorld::rewrite_texts(const std::string& name, const Column& column,
+                                   FunctionRef<Result<std::string>(std::string_view)> rewrite) {
+    Table& table = *core_.store.find(name);
+    SlotList slots;
+    list_slots(table, slots);
+    for (const std::uint32_t slot : slots) {
+        const Value old = read_value(column, table.find(slot));
+        if (old.type() != ValueType::text) continue;
+        const Result<std::string> text = rewrite(old.view());
+        if (!text) return within(fmt::format("{}.{}", name, column.name), text.error());
+        if (*text == old.view()) continue;
+        const Entity entity = table.schema().singleton ? Entity{} : core_.keys->entity(slot);
+        TABULA_TRY(world_.set(entity, name, {{column.name, *text}}));
+    }
     return {};
 }
 
@@ -242,6 +285,13 @@ Status PatchedWorld::rename_one(const Rename& rename) {
     const Table* table = core_.store.find(rename.table);
     if (table == nullptr || (!rename.column.empty() && table->schema().find(rename.column) == nullptr))
         return {};
+    if (const ColumnSpec* declared = schema_.find(rename.table, rename.column);
+        declared != nullptr && declared->flags && !rename.enumerator.empty()) {
+        return rewrite_texts(rename.table, *table->schema().find(rename.column),
+                             [&](std::string_view flags) -> Result<std::string> {
+                                 return renamed_flags(flags, rename.enumerator, rename.to);
+                             });
+    }
     if (!rename.enumerator.empty())
         return world_
             .sql(fmt::format("UPDATE {0} SET {1} = ? WHERE {1} = ?", quote(rename.table),
@@ -277,11 +327,13 @@ Status PatchedWorld::read_keys(Keys& keys) {
 Status PatchedWorld::read_rows(const TableSpec& table, FunctionRef<Status(std::span<Datum>)> fn) {
     const Table& rows = *core_.store.find(table.name);
     std::vector<Datum> values;
+    Arena text;
     Status status;
     each_row(rows, [&](std::uint32_t slot, const std::byte* row) {
         if (failed(status)) return;
+        text.reset();
         values.assign(1, table.singleton ? Datum{} : Datum::integer(core_.keys->entity(slot).id()));
-        for (const Column& column : rows.schema().columns) values.push_back(read_cell(column, row));
+        for (const Column& column : rows.schema().columns) values.push_back(read_cell(column, row, text));
         status = fn(values);
     });
     return status;

@@ -23,6 +23,11 @@ private:
     Status run_with_game_columns(std::string_view statement);
     Status rename(const Rename& rename);
     Status rename_one(const Rename& rename);
+    const Column* nested_column_in(const Rename& rename) const;
+    Status rename_inside(const Rename& rename, const Column& column);
+    /// Replaces each text in a column of the table.
+    Status rewrite_texts(const std::string& name, const Column& column,
+                         FunctionRef<Result<std::string>(std::string_view)> rewrite);
     std::vector<Rename> renames_of_member(const Rename& rename) const;
     bool is_wanted(std::string table, const std::string& column) const;
     void note_rules_with_old_name(const Rename& rename);

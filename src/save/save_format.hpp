@@ -25,6 +25,11 @@ inline std::uint64_t digest_of(std::uint64_t table, std::span<const Datum> value
     return table;
 }
 
+/// The column `type` of tabula_columns: "int32", "flags uint8" or "nested list(text)".
+std::string saved_type(const ColumnSpec& column);
+/// The other way. Returns false if the text is none of those.
+bool read_saved_type(std::string_view text, ColumnSpec& column);
+
 /// Keeps a world's earlier save to a path from replacing its later one.
 struct SaveOrder {
     std::uint64_t begun = 0;

@@ -15,7 +15,7 @@ void add_columns(const Schema& schema, PlannedTable& planned) {
     if (schema.cpp != nullptr && schema.can_construct()) defaults.emplace(schema);
     for (Column column : schema.columns) {
         if (schema.origin == Origin::leftover && planned.rows->schema->find(column.name) != nullptr) continue;
-        if (defaults) column.default_value = to_value(read_cell(column, defaults->data()));
+        if (defaults) column.default_value = read_value(column, defaults->data());
         planned.columns.push_back(std::move(column));
     }
 }
@@ -24,7 +24,9 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
     constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
                                             " ON DELETE CASCADE"};
     const auto quoted = [](std::string_view name) { return quote(name); };
-    for (const auto& index : rules.upkeep.indexes()) planned.indexes.push_back(index->spec);
+    for (const auto& index : rules.upkeep.indexes()) {
+        if (index->spec.kind != IndexKind::held_keys) planned.indexes.push_back(index->spec);
+    }
     for (const Reference& reference : rules.references) {
         if (reference.target == nullptr || reference.target->schema().lifetime != Lifetime::state) continue;
         planned.foreign_keys.push_back(fmt::format(

@@ -39,8 +39,8 @@ Status SaveReader::check_format() {
     TABULA_LET(id, database_.integer("PRAGMA application_id"));
     if (id != application_id) return fail(ErrorCode::invalid, "this SQLite file is not a Tabula save");
     TABULA_LET(version, database_.integer("PRAGMA user_version"));
-    if (version == format_version) return {};
-    return fail(ErrorCode::invalid, "it has save format {}, and this version of Tabula reads format {}",
+    if (version >= 1 && version <= format_version) return {};
+    return fail(ErrorCode::invalid, "it has save format {}, and this version of Tabula reads formats 1 to {}",
                 version, format_version);
 }
 
@@ -117,11 +117,10 @@ Result<std::optional<ColumnSpec>> SaveReader::read_column(const std::string& tab
     TABULA_TRY(database_.each(
         "SELECT type, nullable, hidden, default_value FROM tabula_columns WHERE table_name = ? AND name = ?",
         {Datum::text(table), Datum::text(name)}, [&](SqliteRow row) -> Status {
-            const std::optional<ColumnType> type = parse_type_name(row.text(0));
-            if (!type)
+            column = {name, ColumnType::any, is_true(row[1]), {}, is_true(row[2]), to_value(row[3])};
+            if (!read_saved_type(row.text(0), *column))
                 return fail(ErrorCode::corrupt, "column {} has the unknown type {}", quote(name),
                             describe(row[0]));
-            column = {name, *type, is_true(row[1]), {}, is_true(row[2]), to_value(row[3])};
             return {};
         }));
     if (!column || kind_of(column->type) != TypeKind::whole) return column;

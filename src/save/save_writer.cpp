@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "save/save_plan.hpp"
 #include "save_format_sql.hpp"
@@ -35,12 +36,18 @@ public:
         totals_.checksum += digest_of(seed_, row);
         totals_.cost += Allowance::row_cost(width_);
         values_.insert(values_.end(), row.begin(), row.end());
-        return values_.size() == batch_ ? flush() : Status();
+        constexpr std::size_t most_text = std::size_t{1} << 24;
+        if (values_.size() == batch_) return flush();
+        return text_.bytes() > most_text ? finish() : Status();
     }
     Status add(std::initializer_list<Datum> row) { return add(std::span(row)); }
 
+    /// Memory for the text of the next row.
+    Arena& text() { return text_; }
+
     Status finish() {
         statement_.reset();
+        const Finally fits_no_full_batch([&] { statement_.reset(); });
         return values_.empty() ? Status() : flush();
     }
 
@@ -57,6 +64,7 @@ private:
         int index = 0;
         for (const Datum value : values_) statement_->bind(++index, value);
         values_.clear();
+        const Finally written([&] { text_.reset(); });
         return statement_->run();
     }
 
@@ -67,6 +75,7 @@ private:
     std::size_t width_;
     std::size_t batch_;
     std::vector<Datum> values_;
+    Arena text_;
     std::optional<SqliteStatement> statement_;
 };
 
@@ -84,6 +93,7 @@ std::string_view declared_type(const Column& column) {
     case ColumnType::any: return "";
     case ColumnType::float32:
     case ColumnType::float64: return " REAL";
+    case ColumnType::nested:
     case ColumnType::text: return " TEXT";
     case ColumnType::bytes: return " BLOB";
     default: return " INTEGER";
@@ -124,7 +134,7 @@ public:
         TABULA_TRY(
             database_.execute(fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; "
                                           "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                          application_id, format_version, save_format_sql)));
+                                          application_id, needed_version(), save_format_sql)));
         TABULA_TRY(write_header());
         TABULA_TRY(write_keys());
         TABULA_TRY(write_content_keys());
@@ -148,6 +158,15 @@ public:
 private:
     Inserter inserter(std::string_view table, std::size_t width) {
         return {database_, table, width, totals_};
+    }
+
+    /// The lowest, so that earlier releases open what they can.
+    std::int64_t needed_version() const {
+        const auto is_new = [](const Column& column) { return column.flags || column.nested() != nullptr; };
+        const auto has_new = [&](const PlannedTable& table) {
+            return std::ranges::any_of(table.columns, is_new);
+        };
+        return std::ranges::any_of(plan_.tables, has_new) ? 2 : 1;
     }
 
     Datum as_text(Datum number) {
@@ -245,7 +264,7 @@ private:
         }
         if (const FrozenTable* prefabs = plan_.prefabs; prefabs != nullptr && !plan_.content.empty()) {
             prefabs->each([&, name = prefabs->schema->find("name")](Entity entity, const std::byte* row) {
-                content.add_prefab(entity, read_raw(*name, row).view());
+                content.add_prefab(entity, read_plain(*name, row).view());
             });
         }
         ContentKeys keys = content.keys();
@@ -283,9 +302,10 @@ private:
             add(schema.singleton ? "entity INTEGER" : "entity INTEGER PRIMARY KEY AUTOINCREMENT");
         for (const Column& column : table.columns) {
             add(column_declaration(column));
-            TABULA_TRY(columns_.add({name, Datum::text(column.name), Datum::text(type_name(column.type)),
-                                     Datum::boolean(column.nullable), Datum::boolean(column.hidden),
-                                     storable(Datum::of(column.default_value))}));
+            TABULA_TRY(
+                columns_.add({name, Datum::text(column.name), Datum::text(texts_.copy(saved_type(column))),
+                              Datum::boolean(column.nullable), Datum::boolean(column.hidden),
+                              storable(Datum::of(column.default_value))}));
             std::size_t place = 0;
             for (const Enumerator& enumerator : column.enumerators) {
                 TABULA_TRY(
@@ -315,7 +335,9 @@ private:
             for (std::size_t i = 0; i < table.columns.size(); ++i) {
                 if (i == schema.columns.size()) row = table.leftovers->find(entity);
                 const Column& column = table.columns[i];
-                Datum& value = values[first + i] = read_cell(column, row != nullptr ? row : defaults->data());
+                Datum& value = values[first + i] =
+                    read_cell(column, row != nullptr ? row : defaults->data(), rows.text());
+                if (column.kind() == TypeKind::nested) TABULA_TRY(check_readable(column, entity, value));
                 if (make_storable(column, value))
                     TABULA_TRY(special_cells_.add(
                         {Datum::text(schema.name), Datum::integer(entity.id()), Datum::text(column.name)}));
@@ -332,6 +354,13 @@ private:
             advance(1);
         }
         return rows.finish();
+    }
+
+    static Status check_readable(const Column& column, Entity entity, Datum json) {
+        const Status checked = check_json_limits(json.view());
+        return checked ? Status()
+                       : within(fmt::format("entity {}: column {}", entity.id(), quote(column.name)),
+                                checked.error());
     }
 
     /// Makes a value what SQLite will give back. Returns whether a reader must be told what it was.

@@ -46,14 +46,20 @@ void SavedSchema::rename_enumerator(const std::string& table, const std::string&
                                     const std::string& from, const std::string& to) {
     if (find(table, column) == nullptr) return;
     ColumnSpec& spec = columns_[lower(table)][lower(column)];
-    const auto old = std::ranges::find(spec.enumerators, from, &Enumerator::name);
-    if (old == spec.enumerators.end() || from == to) return;
-    if (std::ranges::count(spec.enumerators, to, &Enumerator::name) != 0) {
-        spec.enumerators.erase(old);  // the two are merged
-    } else {
-        old->name = to;
-    }
+    if (std::ranges::count(spec.enumerators, from, &Enumerator::name) == 0) return;
+    detail::rename_enumerator(spec.enumerators, from, to);
     if (spec.default_value == Value(from)) spec.default_value = to;
+    if (spec.flags && spec.default_value.type() == ValueType::text)
+        spec.default_value = renamed_flags(spec.default_value.view(), from, to);
+}
+
+void SavedSchema::rename_inside(const std::string& table, const std::string& column,
+                                const JsonRename& rename) {
+    if (find(table, column) == nullptr || find(table, column)->type != ColumnType::nested) return;
+    ColumnSpec& spec = columns_[lower(table)][lower(column)];
+    spec.nested_type = renamed_type(spec.nested_type, rename);
+    if (const Result<std::string> value = renamed_json(spec.default_value.view(), rename))
+        spec.default_value = *value;
 }
 
 std::size_t SavedSchema::erase_rules(FunctionRef<bool(const ParsedStatement&)> goes) {

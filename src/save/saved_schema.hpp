@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "save/json_rename.hpp"
 #include "sql/bind/renaming.hpp"
 #include "world/core.hpp"
 
@@ -20,6 +21,7 @@ public:
     void rename(Core& core, const Renaming& renaming);
     void rename_enumerator(const std::string& table, const std::string& column, const std::string& from,
                            const std::string& to);
+    void rename_inside(const std::string& table, const std::string& column, const JsonRename& rename);
     void drop_column(const std::string& table, const std::string& column);
     /// Returns whether the save had a view or an index of this name.
     bool drop(const ParsedDrop& dropped);

@@ -32,8 +32,11 @@ Status Stager::read(const Progress& progress) {
         if (live->schema().is_checksummed() && live->schema().origin == Origin::game &&
             staged_.find(name) == nullptr)
             notes_.push_back(fmt::format("table {} is not in the save", live->schema().name));
+        std::ranges::move(notes_on_unlisted(live->schema()), std::back_inserter(notes_));
     }
-    return add_new_rows();
+    TABULA_TRY(add_new_rows());
+    for (const Target& target : targets_) note_drift(target);
+    return {};
 }
 
 Result<Stager::Target*> Stager::add_target(const TableSpec& spec) {
@@ -132,6 +135,23 @@ Status Stager::take_new_key(const Target& target, Entity entity) {
                 taken.error().message);
 }
 
+Status Stager::write_saved_cell(Target& target, const Column& column, std::byte* row, Datum value) {
+    const NestedOps* nested = column.ops->is_direct ? nullptr : column.nested();
+    if (nested == nullptr || value.is_null()) return write_cell(column, row, value);
+    const Status written = nested->write_json(row + column.offset, value, &target.drift[&column]);
+    return written ? Status() : within(fmt::format("column {}", quote(column.name)), written.error());
+}
+
+void Stager::note_drift(const Target& target) {
+    for (const auto& [column, drift] : target.drift) {
+        const std::string name = fmt::format("{}.{}", target.spec.name, column->name);
+        for (const std::string& path : drift.unknown)
+            notes_.push_back(fmt::format("{}{} is unknown to the game, and is left out", name, path));
+        for (const std::string& path : drift.missing)
+            notes_.push_back(fmt::format("{}{} is not in the save, and takes its default", name, path));
+    }
+}
+
 Status Stager::add_row(Target& target, std::span<const Datum> values) {
     if (!target.row) TABULA_TRY(start_rows(target));
     std::uint32_t slot = singleton_slot;
@@ -146,7 +166,7 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
     const Datum* value = values.data();
     for (const auto& [column, is_leftover] : target.columns) {
         std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
-        TABULA_TRY(write_cell(*column, row, *++value));
+        TABULA_TRY(write_saved_cell(target, *column, row, *++value));
     }
     if (schema.trivial && !schema.boxed) {
         std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/nested_ops.hpp"
 #include "save/saved_world.hpp"
 
 namespace tabula::detail {
@@ -30,12 +31,16 @@ private:
         Shape* shape = nullptr;
         std::optional<LooseRow> row;
         std::optional<LooseRow> leftover_row;
+        /// Of the nested columns.
+        std::map<const Column*, JsonDrift> drift;
     };
 
     Result<Target*> add_target(const TableSpec& spec);
     Status read_table(const TableSpec& spec, FunctionRef<void(double)> progress);
     Status start_rows(Target& target);
     Status take_new_key(const Target& target, Entity entity);
+    static Status write_saved_cell(Target& target, const Column& column, std::byte* row, Datum value);
+    void note_drift(const Target& target);
     Status add_row(Target& target, std::span<const Datum> values);
     Status add_new_rows();
     Status replace_catalog();

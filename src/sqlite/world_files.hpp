@@ -9,7 +9,8 @@ namespace tabula::detail {
 
 /// "TBLA", which marks a save, and the version of the format.
 inline constexpr std::int64_t application_id = 0x54424C41;
-inline constexpr std::int64_t format_version = 1;
+/// The latest. Version 2 adds nested columns and flags, and a save that has neither is written as version 1.
+inline constexpr std::int64_t format_version = 2;
 
 /// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
 template <class Fn>

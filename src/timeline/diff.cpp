@@ -88,10 +88,17 @@ private:
         return pairs;
     }
 
+    /// It spares writing out a nested value. False if it cannot tell.
+    static bool is_unchanged(const ColumnPair& pair, const std::byte* old_row, const std::byte* new_row) {
+        return pair.before != nullptr && pair.before == pair.after && old_row != nullptr &&
+               new_row != nullptr && same_cell(*pair.before, old_row, new_row);
+    }
+
     /// Every NaN is the same, as in the checksum.
     static Value value_in(const Column* column, const std::byte* row) {
-        const Datum value = column != nullptr && row != nullptr ? read_cell(*column, row) : Datum{};
-        return is_nan(value) ? Value(std::numeric_limits<double>::quiet_NaN()) : to_value(value);
+        Value value = column != nullptr && row != nullptr ? read_value(*column, row) : Value();
+        if (is_nan(Datum::of(value))) value = std::numeric_limits<double>::quiet_NaN();
+        return value;
     }
 
     void compare_tables(const FrozenTable& before, const FrozenTable& after) {
@@ -103,6 +110,7 @@ private:
                             add(table, entity, key_column, old_row != nullptr ? entity : Entity{},
                                 new_row != nullptr ? entity : Entity{});
                             for (const ColumnPair& pair : columns) {
+                                if (is_unchanged(pair, old_row, new_row)) continue;
                                 add(table, entity, (pair.after != nullptr ? pair.after : pair.before)->name,
                                     value_in(pair.before, old_row), value_in(pair.after, new_row));
                             }

@@ -160,7 +160,7 @@ Result<std::vector<Value>> World::find(Entity entity, std::string_view table) co
         const std::byte* row = found->find(slot);
         if (row == nullptr) return detail::missing_row(core, entity, table);
         std::vector<Value> values;
-        for (const auto& column : found->schema().columns) values.push_back(to_value(read_cell(column, row)));
+        for (const auto& column : found->schema().columns) values.push_back(read_value(column, row));
         return values;
     };
     return core.issue(read());

@@ -23,6 +23,17 @@ MISTAKES = {
     'Schedule(w).add("s", [](auto) {});': "each of its parameters",
 }
 
+DECLARATIONS = {
+    'struct A { int x : 3; }; TABULA_TABLE(A, "a", x);': "a bit-field",
+    'class A { int x; }; TABULA_TABLE(A, "a", x);': "a private member",
+    'struct A { int* x; }; TABULA_TABLE(A, "a", x);': "a pointer cannot be saved",
+    'struct A { std::vector<std::shared_ptr<int>> x; }; TABULA_AUTO(A, "a");': "a pointer cannot be saved",
+    'struct A { int x : 3; }; TABULA_AUTO(A, "a");': "no base or bit-field",
+    'struct A : Position { int y; }; TABULA_AUTO(A, "a");': "no base or bit-field",
+    'struct A { int x; }; TABULA_AUTO(A, "a", TABULA_OMIT(y));': "names no member",
+    'struct B { int x; }; struct A { B b; }; TABULA_AUTO(A, "a");': "is not described",
+}
+
 RIGHT_CODE = [
     "#include <X11/Xlib.h>\n#include <tabula/sqlite.hpp>\ntabula::Status saved; Status x11 = XInitThreads();",
     "#include <tabula/world.hpp>\n#include <X11/Xlib.h>\n#include <tabula/remote.hpp>\ntabula::Status served;",
@@ -30,12 +41,19 @@ RIGHT_CODE = [
 ]
 
 
+def output_for(source):
+    return subprocess.run([*sys.argv[2:], "-std=c++20", "-fsyntax-only", "-I", sys.argv[1], "-xc++", "-"],
+                          input=source, capture_output=True, text=True).stderr.splitlines()
+
+
 def errors_in(source):
-    done = subprocess.run([*sys.argv[2:], "-std=c++20", "-fsyntax-only", "-I", sys.argv[1], "-xc++", "-"],
-                          input=source, capture_output=True, text=True)
-    return [line for line in done.stderr.splitlines() if "error:" in line]
+    return [line for line in output_for(source) if "error:" in line]
 
 
+for declaration, advice in DECLARATIONS.items():
+    lines = output_for(f"{PRELUDE} {declaration} void f(World& w) {{ w.define<A>(); }}")
+    errors = [line for line in lines if "error:" in line]
+    assert len(errors) == 1 and advice in errors[0] and len(lines) < 60, "\n".join([declaration, *lines])
 for mistake, advice in MISTAKES.items():
     errors = errors_in(f"{PRELUDE} void f(World& w) {{ {mistake} }}")
     assert len(errors) == 1 and advice in errors[0], f"{mistake}\n{errors}"

@@ -1,4 +1,4 @@
-// The constant data that the declaration macros produce, and from which the core builds a table.
+// Works out the description of a member's type, and of a row's, from which the core builds a table.
 #pragma once
 
 #include <array>
@@ -11,39 +11,10 @@
 #include <type_traits>
 #include <utility>
 
+#include <tabula/detail/adapter.hpp>
 #include <tabula/detail/config.hpp>
-#include <tabula/schema.hpp>
-
-/// Global, so that argument-dependent lookup finds a declaration made either in the global namespace or
-/// in the type's own.
-template <class T> struct TabulaTag {};
 
 namespace tabula::detail {
-
-struct MemberType;
-
-struct Member {
-    std::string_view name;
-    std::size_t offset;
-    const MemberType* type;
-};
-
-struct NamedValue {
-    std::string_view name;
-    std::int64_t value;
-};
-
-/// A column, a fixed array (`element` is set) or a struct (`members` is set).
-struct MemberType {
-    ColumnType column = ColumnType::any;
-    bool nullable = false;
-    std::span<const NamedValue> enumerators = {};
-    const MemberType* element = nullptr;
-    std::size_t length = 0;
-    std::size_t stride = 0;
-    std::span<const Member> members = {};
-    std::uint64_t fingerprint = 0;
-};
 
 struct TableName {
     constexpr TableName(const char* name, Lifetime kind = Lifetime::state) : text(name), lifetime(kind) {}
@@ -51,26 +22,26 @@ struct TableName {
     Lifetime lifetime;
 };
 
-enum class Declared : std::uint8_t { structure, table, singleton };
+enum class Declared : std::uint8_t { structure, table, singleton, event };
 
-template <std::size_t N> struct Declaration {
+struct Heading {
     Declared as;
     TableName name;
+    std::string_view type_name;
     std::string_view file;
-    std::array<Member, N> members;
 };
 
-template <class... Members>
-constexpr auto declare(Declared as, TableName name, std::string_view file, Members... members) {
-    return Declaration<sizeof...(Members)>{as, name, file, {members...}};
-}
+template <std::size_t N> struct Declaration : Heading {
+    std::array<Member, N> members;
+    std::size_t unlisted;
+};
 
-template <class... Values> constexpr auto declare_enum(int /*first*/, Values... values) {
-    return std::array<NamedValue, sizeof...(Values)>{values...};
-}
-
-template <class T>
-concept Described = requires { tabula_describe(TabulaTag<T>{}); };
+template <std::size_t N> struct EnumDeclaration {
+    std::string_view type_name;
+    std::string_view names;
+    bool are_flags;
+    std::array<std::int64_t, N> values;
+};
 
 template <Described T> inline constexpr auto declaration = tabula_describe(TabulaTag<T>{});
 
@@ -84,25 +55,42 @@ concept SingletonRow = Described<T> && (declaration<T>.as == Declared::singleton
 template <class T>
 concept NotAName = !std::is_convertible_v<T, std::string_view> || Described<T>;
 
+/// Brings up the failed static_assert of `Check`. The caller stays valid, so no other errors follow from it.
+template <class Check> inline const Check refusal{};
+template <class Check> constexpr const void* refuse() { return &refusal<Check>; }
+
 template <class T> constexpr MemberType make_member_type();
 template <class T> inline constexpr MemberType member_type = make_member_type<std::remove_cv_t<T>>();
 
-template <class T> struct ArrayOf {};
-template <class T, std::size_t N> struct ArrayOf<T[N]> {
-    using Element = T;
-};
-template <class T, std::size_t N> struct ArrayOf<std::array<T, N>> {
-    using Element = T;
-};
+/// The type as one column, even if it is a struct or an array.
+template <class T> constexpr MemberType make_whole_type();
+template <class T> inline constexpr MemberType whole_type = make_whole_type<T>();
 
-template <class T> inline constexpr bool is_optional = false;
-template <class T> inline constexpr bool is_optional<std::optional<T>> = true;
+template <class T> const MemberType& member_type_of() { return member_type<T>; }
+template <class T> const MemberType& whole_type_of() { return whole_type<T>; }
 
+template <class T>
+concept Duration = requires(const T& duration) {
+    typename T::period;
+    duration.count();
+} && sizeof(T) == sizeof(typename T::rep);
+
+template <class T>
+concept TimePoint = requires(const T& time) {
+    typename T::clock;
+    time.time_since_epoch();
+} && sizeof(T) == sizeof(typename T::rep);
+
+/// Nothing unless the type lies in memory as the values of a column type do.
 template <class T> constexpr std::optional<ColumnType> plain_column() {
-    if constexpr (std::is_same_v<T, bool>) {
+    if constexpr (AdaptedByGame<T>) {
+        return std::nullopt;
+    } else if constexpr (std::is_same_v<T, bool>) {
         return ColumnType::boolean;
     } else if constexpr (std::is_enum_v<T>) {
         return plain_column<std::underlying_type_t<T>>();
+    } else if constexpr (Duration<T> || TimePoint<T>) {
+        return plain_column<typename T::rep>();
     } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
         const auto first = std::is_signed_v<T> ? ColumnType::int8 : ColumnType::uint8;
         return static_cast<ColumnType>(static_cast<unsigned>(first) + lowest_bit(sizeof(T)));
@@ -116,41 +104,160 @@ template <class T> constexpr std::optional<ColumnType> plain_column() {
     }
 }
 
-template <class T> constexpr MemberType make_member_type() {
-    MemberType type;
-    if constexpr (plain_column<T>().has_value()) {
-        type.column = plain_column<T>().value_or(ColumnType::any);
-        type.nullable = std::is_same_v<T, Entity>;
-        type.fingerprint = mix(1, static_cast<std::uint64_t>(type.column));
-        if constexpr (std::is_enum_v<T>) {
-            static_assert(Described<T>, "Tabula: list this enum's values with TABULA_ENUM before the table");
-            if constexpr (Described<T>) type.enumerators = declaration<T>;
-        }
-    } else if constexpr (is_optional<T>) {
-        using Inner = typename T::value_type;
-        static_assert(plain_column<Inner>().has_value(), "Tabula: std::optional must hold a single column");
-        static_assert(!std::is_same_v<Inner, Entity>, "Tabula: use a plain Entity; the null entity is NULL");
-        type = member_type<Inner>;
-        type.nullable = true;
-        type.fingerprint = mix(2, type.fingerprint);
-    } else if constexpr (requires { typename ArrayOf<T>::Element; }) {
-        using Element = typename ArrayOf<T>::Element;
-        type.element = &member_type<Element>;
-        type.stride = sizeof(Element);
-        type.length = sizeof(T) / type.stride;
-        type.fingerprint = mix(type.element->fingerprint, type.length);
-    } else if constexpr (Described<T>) {
-        type.stride = sizeof(T);
-        type.members = declaration<T>.members;
-        for (const Member& member : type.members) {
-            type.fingerprint =
-                mix(mix(type.fingerprint, member.name), member.offset + member.type->fingerprint);
-        }
+template <class T> struct ExpectDefault {
+    static_assert(
+        std::is_default_constructible_v<T>,
+        "Tabula: a value of this type must be made when a save is read. Give it a default constructor");
+};
+
+template <class T>
+concept MadeFromAnyValue = Adapted<T> && requires(const KnownAs<T>& known) {
+    { std::invoke(adapter<T>.from, known) } -> std::same_as<T>;
+};
+
+template <class T> T make_default() {
+    if constexpr (std::is_default_constructible_v<T>) {
+        return T();
+    } else if constexpr (MadeFromAnyValue<T>) {
+        return std::invoke(adapter<T>.from, make_default<KnownAs<T>>());
+    } else if constexpr (requires { PartsOf<T>::made(); }) {
+        return PartsOf<T>::made();
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
+        return std::bit_cast<T>(std::array<std::byte, sizeof(T)>{});
     } else {
-        static_assert(Described<T>,
-                      "Tabula: this member's type is no column type. Describe a struct with TABULA_STRUCT, "
-                      "or leave the member out of the list");
+        refuse<ExpectDefault<T>>();
+        panic("a type has no default");
     }
+}
+
+/// A built-in array is copied as the member of a struct.
+template <class T> struct Held {
+    T value;
+};
+
+template <class T, class Cell = std::conditional_t<std::is_array_v<T>, Held<T>, T>>
+inline constexpr CellFunctions cell_functions = {
+    [](void* cell) {
+        if constexpr (std::is_default_constructible_v<Cell>) {
+            ::new (cell) Cell();
+        } else {
+            ::new (cell) Cell(make_default<Cell>());
+        }
+    },
+    [](void* to, const void* from) { ::new (to) Cell(*static_cast<const Cell*>(from)); },
+    [](void* to, void* from) { ::new (to) Cell(std::move(*static_cast<Cell*>(from))); },
+    [](void* to, const void* from) { *static_cast<Cell*>(to) = *static_cast<const Cell*>(from); },
+    [](void* cell) { static_cast<Cell*>(cell)->~Cell(); }};
+
+template <class... Ts>
+inline constexpr std::array<TypeRef, sizeof...(Ts)> type_refs = {&member_type_of<std::remove_cv_t<Ts>>...};
+template <class T> inline constexpr std::array<TypeRef, 1> whole_ref = {&whole_type_of<T>};
+
+template <class T, class Parts> constexpr void describe_parts(MemberType& type) {
+    type.form = Parts::form;
+    type.parts = []<class... Ts>(Types<Ts...>) {
+        return std::span<const TypeRef>(type_refs<Ts...>);
+    }(typename Parts::Parts{});
+    type.access = &part_access<Parts>;
+    type.cell = &cell_functions<T>;
+    // The parts are left out, since they may hold this type again.
+    type.fingerprint = mix(static_cast<std::uint64_t>(type.form), sizeof(T));
+    if constexpr (Keyed<T>) {
+        using Inserted = decltype(std::declval<T&>().insert(std::declval<typename T::value_type>()));
+        type.repeats = std::is_same_v<Inserted, typename T::iterator>;
+        type.keeps_order = requires { typename T::key_compare; };
+    }
+}
+
+/// `length` elements that fill the type.
+template <class T, class Element> constexpr void describe_array(MemberType& type) {
+    constexpr std::size_t most_kept_apart = 16;
+    constexpr std::size_t length = sizeof(T) / sizeof(Element);
+    type.form = Form::array;
+    type.element = &member_type<Element>;
+    type.length = length;
+    type.width = length * type.element->width;
+    type.fingerprint = mix(type.element->fingerprint, length);
+    // Asking for the copy of an element that owns memory may not compile, so that waits until it is needed.
+    if constexpr (length * member_type<Element>.width > most_kept_apart &&
+                  (std::is_trivially_copyable_v<Element> || length * member_type<Element>.width > 1000)) {
+        if constexpr (std::is_copy_assignable_v<Held<T>> &&
+                      (std::is_default_constructible_v<T> || std::is_trivially_copyable_v<T>))
+            type.whole = &whole_type_of<T>;
+    }
+}
+
+constexpr void describe_members(MemberType& type, std::span<const Member> members) {
+    type.form = Form::record;
+    type.members = members;
+    type.width = 0;
+    for (const Member& member : members) {
+        if (member.is_omitted) continue;
+        type.width += member.type->width;
+        type.fingerprint = mix(mix(type.fingerprint, member.name), member.offset + member.type->fingerprint);
+    }
+}
+
+/// Specialised by <tabula/glm.hpp>, for templates that no macro could declare.
+template <class T> struct LibraryType {};
+
+template <class T>
+concept Pointer = std::is_pointer_v<T> || std::is_reference_v<T> || std::is_same_v<T, std::string_view> ||
+                  requires { typename T::element_type; };
+
+template <class T> struct ExpectColumnType {
+    static_assert(!Pointer<T>,
+                  "Tabula: a pointer cannot be saved. Hold an Entity, an id or the value itself, or give the "
+                  "type an adapter with TABULA_AS. If it need not be saved, list it as TABULA_OMIT(member)");
+    static_assert(!std::is_enum_v<T>, "Tabula: list this enum's values with TABULA_ENUM before the table");
+    static_assert(Pointer<T> || std::is_enum_v<T>,
+                  "Tabula: this member's type is not described. Before the table, declare a struct with "
+                  "TABULA_AUTO or TABULA_STRUCT, and any other type with TABULA_AS");
+};
+
+template <class T> constexpr MemberType make_member_type() {
+    MemberType type{.size = sizeof(T), .alignment = alignof(T)};
+    if constexpr (std::is_reference_v<T>) {
+        refuse<ExpectColumnType<T>>();
+    } else if constexpr (plain_column<T>().has_value() && (std::is_enum_v<T> || !Described<T>)) {
+        type.column = plain_column<T>().value_or(ColumnType::any);
+        type.fingerprint = mix(1, static_cast<std::uint64_t>(type.column));
+        if constexpr (Described<T>) {
+            type.name = declaration<T>.type_name;
+            type.enumerators = {declaration<T>.names, declaration<T>.values, declaration<T>.are_flags};
+        } else if constexpr (std::is_enum_v<T> && !Byte<T>) {
+            refuse<ExpectColumnType<T>>();
+        }
+    } else if constexpr (Adapted<T>) {
+        describe_parts<T, AdaptedParts<T>>(type);
+        type.name = adapter<T>.name;
+        if constexpr (ByteArray<KnownAs<T>>) type.parts = whole_ref<KnownAs<T>>;
+    } else if constexpr (FixedArray<T>) {
+        describe_array<T, typename ArrayOf<T>::Element>(type);
+    } else if constexpr (Described<T>) {
+        describe_members(type, declaration<T>.members);
+        type.name = declaration<T>.type_name;
+        type.unlisted = declaration<T>.unlisted;
+    } else if constexpr (std::is_same_v<T, std::monostate>) {
+        describe_members(type, {});
+        type.name = "none";
+    } else if constexpr (requires { LibraryType<T>::describe(type); }) {
+        LibraryType<T>::describe(type);
+    } else if constexpr (!std::is_void_v<PartsOf<T>>) {
+        describe_parts<T, PartsOf<T>>(type);
+    } else {
+        refuse<ExpectColumnType<T>>();
+    }
+    return type;
+}
+
+template <class T> constexpr MemberType make_whole_type() {
+    MemberType type = member_type<T>;
+    if constexpr (ByteArray<T>) describe_parts<T, BlobParts<T>>(type);
+    if (type.form != Form::scalar) type.cell = &cell_functions<T>;
+    type.whole = nullptr;
+    type.width = 1;
+    type.fingerprint = mix(3, type.fingerprint);
     return type;
 }
 
@@ -163,7 +270,7 @@ struct RowType {
     std::size_t size;
     std::size_t alignment;
     std::uint64_t fingerprint;
-    std::span<const Member> members;
+    const MemberType* type;
     void (*construct)(void* row) = nullptr;
     void (*copy)(void* to, const void* from) = nullptr;
     void (*move)(void* to, void* from) = nullptr;
@@ -227,7 +334,7 @@ template <class Row> constexpr RowType make_row_type() {
                  is_tag<Row> ? 0 : sizeof(Row),
                  alignof(Row),
                  fingerprint<Row>,
-                 declared.members};
+                 &member_type<Row>};
     if constexpr (std::is_default_constructible_v<Row> && !is_tag<Row>) {
         type.construct = [](void* row) { ::new (row) Row(); };
     }
@@ -258,45 +365,3 @@ template <class Row> constexpr bool expect_table() {
 }
 
 }  // namespace tabula::detail
-
-// Applies a macro to each of up to 256 arguments.
-#define TABULA_DETAIL_PARENS ()
-#define TABULA_DETAIL_SCAN3(...) __VA_ARGS__
-#define TABULA_DETAIL_SCAN2(...) \
-    TABULA_DETAIL_SCAN3(TABULA_DETAIL_SCAN3(TABULA_DETAIL_SCAN3(TABULA_DETAIL_SCAN3(__VA_ARGS__))))
-#define TABULA_DETAIL_SCAN1(...) \
-    TABULA_DETAIL_SCAN2(TABULA_DETAIL_SCAN2(TABULA_DETAIL_SCAN2(TABULA_DETAIL_SCAN2(__VA_ARGS__))))
-#define TABULA_DETAIL_SCAN0(...) \
-    TABULA_DETAIL_SCAN1(TABULA_DETAIL_SCAN1(TABULA_DETAIL_SCAN1(TABULA_DETAIL_SCAN1(__VA_ARGS__))))
-#define TABULA_DETAIL_SCAN(...) TABULA_DETAIL_SCAN0(TABULA_DETAIL_SCAN0(TABULA_DETAIL_SCAN0(__VA_ARGS__)))
-#define TABULA_DETAIL_AGAIN() TABULA_DETAIL_STEP
-#define TABULA_DETAIL_STEP(macro, first, ...) \
-    macro(first) __VA_OPT__(TABULA_DETAIL_AGAIN TABULA_DETAIL_PARENS(macro, __VA_ARGS__))
-#define TABULA_DETAIL_EACH(macro, ...) __VA_OPT__(TABULA_DETAIL_SCAN(TABULA_DETAIL_STEP(macro, __VA_ARGS__)))
-
-#if defined(__GNUC__)
-// offsetof works on every struct without virtual bases, though the standard promises less.
-#define TABULA_DETAIL_ALLOW_OFFSETOF \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")
-#define TABULA_DETAIL_END_ALLOW _Pragma("GCC diagnostic pop")
-#else
-#define TABULA_DETAIL_ALLOW_OFFSETOF
-#define TABULA_DETAIL_END_ALLOW
-#endif
-
-#define TABULA_DETAIL_MEMBER(member)                                                                        \
-    , ::tabula::detail::Member {                                                                            \
-        #member, offsetof(TabulaSelf, member), &::tabula::detail::member_type<decltype(TabulaSelf::member)> \
-    }
-#define TABULA_DETAIL_ENUMERATOR(name) \
-    , ::tabula::detail::NamedValue { #name, static_cast<std::int64_t>(TabulaSelf::name) }
-
-#define TABULA_DETAIL_DECLARE(as, Type, name, ...)                                                        \
-    TABULA_DETAIL_ALLOW_OFFSETOF                                                                          \
-    [[maybe_unused]] constexpr auto tabula_describe(::TabulaTag<Type>) {                                  \
-        using TabulaSelf [[maybe_unused]] = Type;                                                         \
-        return ::tabula::detail::declare(::tabula::detail::Declared::as, name,                            \
-                                         __FILE__ TABULA_DETAIL_EACH(TABULA_DETAIL_MEMBER, __VA_ARGS__)); \
-    }                                                                                                     \
-    TABULA_DETAIL_END_ALLOW                                                                               \
-    static_assert(true)

@@ -92,10 +92,6 @@ private:
 TABULA_API Status split_loop(HotState& hot, std::span<const Term> terms, Commands* commands,
                              FunctionRef<void(Share, LoopCommands&)> run_share);
 
-template <class... Ts> struct Types {
-    template <class... Us> Types<Ts..., Us...> operator+(Types<Us...>) const;
-};
-
 /// How a callback gets a required row.
 template <class T> struct ByReference {
     using Row = T;

@@ -37,6 +37,11 @@ bool is_distance_of_floats(const Expr& expr) {
            std::ranges::any_of(expr.args, is_float) && std::ranges::all_of(expr.args, is_float_or_given);
 }
 
+bool is_flags(const Expr& value) {
+    return value.traits.enumeration != nullptr && value.traits.enumeration->flags &&
+           !value.traits.several_enums;
+}
+
 struct NamedAggregate {
     std::string_view name;
     AggregateKind kind;
@@ -207,6 +212,14 @@ Expr* Binder::one_of_its_arguments(Expr* expr) {
 }
 
 Expr* Binder::compare(Op op, Expr* a, Expr* b) {
+    // Flags are equal whatever the order of their names.
+    if ((op < Op::less || op > Op::greater_equal) && is_flags(*a) != is_flags(*b)) {
+        Expr*& flags = is_flags(*a) ? a : b;
+        Expr*& other = is_flags(*a) ? b : a;
+        other = pool_.number_of_name(Op::enum_number, other, *flags->traits.enumeration);
+        flags = as_number(flags);
+        return pool_.make(op, {a, b});
+    }
     const auto prepare = [&](Expr* own, const Expr* other) {
         // SQLite stores the rows of a compound in FROM as their column's type before it joins them.
         const bool is_text = own->op == Op::field && own->affinity == Affinity::text &&
@@ -256,7 +269,7 @@ Expr* Binder::in_list(const ParsedExpr& parsed, Scope& scope) {
     Expr* sought = items.front();
     items.erase(items.begin());
     if (items.empty()) return pool_.constant(Datum::boolean(false));
-    if (items.size() > longest_compared && !bound_.is_check &&
+    if (items.size() > longest_compared && !bound_.is_check && !is_flags(*sought) &&
         std::ranges::all_of(items, [](const Expr* item) { return item->op == Op::constant; })) {
         BoundQuery* list = open();
         list->kind = BoundQuery::Kind::values;

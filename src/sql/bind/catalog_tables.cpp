@@ -11,7 +11,7 @@ namespace tabula::detail {
 namespace {
 
 constexpr std::string_view lifetimes[] = {"state", "content", "transient"};
-constexpr std::string_view index_kinds[] = {"hash", "ordered", "spatial"};
+constexpr std::string_view index_kinds[] = {"hash", "ordered", "spatial", "keys"};
 
 ResultSet tables(Session& session) {
     ResultSet result{{"name", "kind", "lifetime", "rows", "pages", "bytes", "index_bytes"}, {}};
@@ -34,14 +34,27 @@ ResultSet tables(Session& session) {
     return result;
 }
 
+std::string_view shown_type(const Column& column) {
+    if (column.is_enum()) return column.flags ? "flags" : "enum";
+    return column.nested() != nullptr ? column.nested_type : type_name(column.type);
+}
+
+ResultSet unlisted(const Session& session) {
+    ResultSet result{{"table_name", "struct", "members"}, {}};
+    for (const auto& [key, table] : session.store.tables()) {
+        for (const auto [type, members] : unlisted_in(table->schema()))
+            result.rows.push_back({table->schema().name, type, members});
+    }
+    return result;
+}
+
 ResultSet columns(const Session& session) {
     ResultSet result{{"table_name", "position", "name", "type", "nullable", "default_value"}, {}};
     for (const auto& [key, table] : session.store.tables()) {
         int position = 0;
         for (const Column& column : table->schema().columns) {
-            result.rows.push_back({table->schema().name, position++, column.name,
-                                   column.is_enum() ? "enum" : type_name(column.type), column.nullable,
-                                   column.default_value});
+            result.rows.push_back({table->schema().name, position++, column.name, shown_type(column),
+                                   column.nullable, column.default_value});
         }
     }
     return result;
@@ -75,7 +88,7 @@ ResultSet frames(const Session& session) {
 }
 
 ResultSet references(const Session& session) {
-    constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity"};
+    constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity", "erase"};
     ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete"}, {}};
     for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
@@ -98,6 +111,7 @@ std::optional<ResultSet> read_catalog_table(Session& session, std::string_view n
     if (same_name(name, "tabula_columns")) return columns(session);
     if (same_name(name, "tabula_indexes")) return indexes(session);
     if (same_name(name, "tabula_references")) return references(session);
+    if (same_name(name, "tabula_unlisted")) return unlisted(session);
     if (same_name(name, "tabula_systems")) return systems(session);
     if (same_name(name, "tabula_frames")) return frames(session);
     return std::nullopt;

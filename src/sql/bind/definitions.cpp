@@ -8,10 +8,14 @@ namespace tabula::detail {
 namespace {
 
 std::string column_definition(const Column& column) {
-    std::string type;
+    std::string type = column.nested_type;
     for (const Enumerator& enumerator : column.enumerators)
-        type.append(type.empty() ? "ENUM (" : ", ").append(quote(enumerator.name, '\''));
-    type.append(type.empty() ? sql_type_names[static_cast<unsigned>(column.type)] : ")");
+        type.append(!type.empty()  ? ", "
+                    : column.flags ? "FLAGS ("
+                                   : "ENUM (")
+            .append(quote(enumerator.name, '\''));
+    if (column.is_enum()) type += ')';
+    if (type.empty()) type = sql_type_names[static_cast<unsigned>(column.type)];
     std::string text =
         fmt::format("{} {}{}", sql_name(column.name), type, column.nullable ? "" : " NOT NULL");
     if (!column.default_value.is_null())
@@ -21,7 +25,7 @@ std::string column_definition(const Column& column) {
 
 std::string reference_definition(const Reference& reference) {
     constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
-                                            " ON DELETE DESTROY"};
+                                            " ON DELETE DESTROY", " ON DELETE ERASE"};
     std::string columns;
     for (const std::string& name : reference.target_columns)
         columns.append(columns.empty() ? " (" : ", ").append(sql_name(name));
@@ -108,6 +112,7 @@ std::string definition_of(const Table& table) {
         fmt::format("CREATE {}{}TABLE {} ({}\n);\n", kinds[static_cast<unsigned>(schema.lifetime)],
                     schema.singleton ? "SINGLETON " : "", sql_name(schema.name), body);
     for (const std::string& statement : index_statements(table)) text.append(statement).append(";\n");
+    for (const std::string& note : notes_on_unlisted(schema)) text.append("-- ").append(note).append("\n");
     return text;
 }
 

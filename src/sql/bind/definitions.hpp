@@ -8,7 +8,7 @@
 
 namespace tabula::detail {
 
-/// What CREATE TABLE calls each `ColumnType`.
+/// What CREATE TABLE calls each `ColumnType` but `nested`.
 inline constexpr std::string_view sql_type_names[] = {
     "BOOL8",  "SINT8",   "INT16", "INT32",  "INTEGER", "UINT8", "UINT16",  "UINT32",
     "UINT64", "FLOAT32", "REAL",  "ENTITY", "TEXT",    "BYTES", "NUMERIC", "ANY"};

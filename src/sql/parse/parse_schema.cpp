@@ -1,5 +1,6 @@
 // CREATE, ALTER and DROP.
 #include "base/error.hpp"
+#include "catalog/nested_syntax.hpp"
 #include "sql/parse/parser.hpp"
 
 namespace tabula::detail {
@@ -77,10 +78,41 @@ void Parser::table_body(ParsedColumns& table) {
     } while (accept(","));
 }
 
+/// `LIST(8)` and `STRUCT NOT NULL` are types as SQLite takes them: names without a meaning.
+bool Parser::at_nested_type() {
+    if (token_.kind != Token::Kind::word || !starts_nested_type(token_.text)) return false;
+    const bool has_name =
+        at("STRUCT") && !is(peek(), "(") && !is_reserved(peek().text) && !is(peek(), "GENERATED");
+    const Token inside = peek(has_name ? 3 : 2);
+    return is(peek(has_name ? 2 : 1), "(") && inside.kind != Token::Kind::number && !is(inside, "+") &&
+           !is(inside, "-");
+}
+
+/// The catalog reads it, so this only finds its end.
+std::string_view Parser::nested_type() {
+    const std::string_view start = token_.text;
+    while (!at("(") && token_.kind != Token::Kind::end) advance();
+    std::size_t depth = 0;
+    do {
+        if (token_.kind == Token::Kind::end) {
+            expected("the end of the type");
+            break;
+        }
+        if (at("(")) ++depth;
+        if (at(")")) --depth;
+        advance();
+    } while (depth != 0);
+    return since(start);
+}
+
 void Parser::column_definition(ParsedColumns& table) {
     ParsedColumn& column = table.columns.emplace_back();
     column.name = name("a column name");
-    if (at("ENUM") && is(peek(), "(")) {
+    column.flags = at("FLAGS") && is(peek(), "(") && peek(2).kind != Token::Kind::number &&
+                   peek(2).kind != Token::Kind::symbol;
+    if (at_nested_type()) {
+        column.nested_type = nested_type();
+    } else if (column.flags || (at("ENUM") && is(peek(), "("))) {
         column.type = name("a type");
         column.enumerators = name_list("an enumerator");
     } else {
@@ -153,10 +185,12 @@ void Parser::reference(ParsedConstraint& made) {
             action = OnDelete::set_null;
         } else if (accept("CASCADE")) {
             action = OnDelete::remove_row;
+        } else if (accept("ERASE")) {
+            action = OnDelete::erase;
         } else if (accept("DESTROY")) {
             action = OnDelete::destroy_entity;
         } else if (accept("NO") ? !accept("ACTION") : !accept("RESTRICT")) {
-            expected("CASCADE, DESTROY, SET NULL, RESTRICT or NO ACTION");
+            expected("CASCADE, DESTROY, ERASE, SET NULL, RESTRICT or NO ACTION");
         }
         if (on_update && action != OnDelete::refuse)
             fail_at(since(start), fail(ErrorCode::invalid, "a value that is referred to cannot be updated"));

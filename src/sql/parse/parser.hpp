@@ -85,6 +85,8 @@ private:
     ParsedCreate create();
     std::vector<Name> key_columns();
     void table_body(ParsedColumns& table);
+    bool at_nested_type();
+    std::string_view nested_type();
     void column_definition(ParsedColumns& table);
     bool constraint(ParsedColumns& table, const Name* column);
     void reference(ParsedConstraint& made);

@@ -62,6 +62,9 @@ struct ParsedColumn {
     Name name;
     Name type;
     std::vector<Name> enumerators;
+    bool flags = false;
+    /// Empty unless the column is nested.
+    std::string_view nested_type;
     bool not_null = false;
     const ParsedQuery* default_value = nullptr;
 };

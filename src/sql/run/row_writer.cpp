@@ -25,7 +25,7 @@ RowWriter::RowWriter(const Table& table, std::vector<const Column*> columns)
 Result<Datum> RowWriter::next_number() const {
     const Column& column = *numbered_->spec.columns[0];
     const std::optional<std::uint32_t> last = numbered_->ordered().last();
-    const Datum highest = last ? read_raw(column, table_.find(*last)) : Datum{};
+    const Datum highest = last ? read_plain(column, table_.find(*last)) : Datum{};
     const std::int64_t largest = highest.is_null()
                                      ? pending_.value_or(0)
                                      : std::max(highest.as.integer, pending_.value_or(highest.as.integer));
@@ -34,7 +34,8 @@ Result<Datum> RowWriter::next_number() const {
 }
 
 void RowWriter::note_pending() {
-    const Datum number = numbered_ != nullptr ? read_raw(*numbered_->spec.columns[0], row_.data()) : Datum{};
+    const Datum number =
+        numbered_ != nullptr ? read_plain(*numbered_->spec.columns[0], row_.data()) : Datum{};
     if (!number.is_null()) pending_ = std::max(number.as.integer, pending_.value_or(number.as.integer));
 }
 

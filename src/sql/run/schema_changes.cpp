@@ -26,6 +26,7 @@ ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, 
                !output.traits.unconverted && std::ranges::none_of(rows, is_other_text)) {
         column.type = enumeration->type;
         column.enumerators = enumeration->enumerators;
+        column.flags = enumeration->flags;
     } else if (output.affinity == Affinity::text) {
         column.type = ColumnType::text;
     }
@@ -230,11 +231,13 @@ private:
         RowWriter writer(table, columns);
         SlotList slots;
         std::vector<Datum> values;
+        Arena text;
         list_slots(old, slots);
         for (const std::uint32_t slot : slots) {
             values.clear();
+            text.reset();
             for (const Column& column : old.schema().columns) {
-                if (&column != dropped) values.push_back(read_raw(column, old.find(slot)));
+                if (&column != dropped) values.push_back(read_raw(column, old.find(slot), text));
             }
             TABULA_LET(row, writer.make(values.data()));
             table.schema().singleton ? session_.live->journal.replace(table, slot, row, false)

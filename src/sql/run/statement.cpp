@@ -15,6 +15,12 @@ bool read_argument(const ResultCell& cell, ColumnType type, void* out) {
     return ops_for(type, false).write(static_cast<std::byte*>(out), value);
 }
 
+bool read_enumerator(const EnumList& enumerators, std::string_view name, std::int64_t& out) {
+    const std::optional<std::int64_t> number = number_in(enumerators, name);
+    out = number.value_or(0);
+    return number.has_value();
+}
+
 }  // namespace detail
 
 Statement::Statement(std::unique_ptr<detail::Prepared> prepared) : prepared_(std::move(prepared)) {}

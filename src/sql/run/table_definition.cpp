@@ -25,6 +25,21 @@ ColumnType column_type(std::string_view name) {
     }
 }
 
+Status add_enumerators(const ParsedColumn& parsed, ColumnSpec& column) {
+    constexpr std::size_t most_flags = 63;
+    const std::size_t count = parsed.enumerators.size();
+    if (count == 0) return {};
+    if (parsed.flags && count > most_flags)
+        return fail(ErrorCode::limit, "column {} has more than {} flags", quote(column.name), most_flags);
+    column.flags = parsed.flags;
+    column.type = parsed.flags && count > 31 ? ColumnType::int64 : ColumnType::int32;
+    for (const Name& enumerator : parsed.enumerators) {
+        const std::int64_t place = std::ssize(column.enumerators);
+        column.enumerators.push_back({enumerator.text, parsed.flags ? std::int64_t{1} << place : place});
+    }
+    return {};
+}
+
 template <class Spec> TableDefinition::ByName<Spec> by_name(Spec spec) {
     std::vector<std::string> names;
     for (const Column* column : std::exchange(spec.columns, {})) names.push_back(column->name);
@@ -96,10 +111,9 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
         }
         ColumnSpec& added = table.columns.emplace_back(ColumnSpec{
             column.name.text, column_type(column.type.text), !column.not_null, {}, false, defaults[i]});
-        for (const Name& enumerator : column.enumerators) {
-            added.type = ColumnType::int32;
-            added.enumerators.push_back({enumerator.text, std::ssize(added.enumerators)});
-        }
+        TABULA_TRY(add_enumerators(column, added));
+        added.nested_type = column.nested_type;
+        if (!added.nested_type.empty()) added.type = ColumnType::nested;
     }
     for (const ParsedConstraint& constraint : parsed.constraints) {
         using Kind = ParsedConstraint::Kind;
