@@ -22,3 +22,13 @@ CREATE VIEW armed AS SELECT name FROM weapon JOIN weapon_kind ON kind = id;
 INSERT INTO weapon_kind
 VALUES (1, 'sword', 'fire', 1, FALSE, NULL, NULL);
 CREATE PREFAB sword AS weapon(kind = 1), polished;
+
+CREATE TABLE recipe (
+    entity,
+    traits FLAGS (rare, cursed, holy) NOT NULL DEFAULT 'holy|rare',
+    cost   STRUCT Cost(gold int32, parts LIST(Cost)) NOT NULL DEFAULT '{"gold": 5, "parts": [{"gold": 1, "parts": []}]}',
+    stock  MAP(ENUM Ore(iron, tin = 4), TUPLE(float32, OPTIONAL(text))) NOT NULL DEFAULT '{"tin": [0.5, "a"]}',
+    step   VARIANT(Heat STRUCT(to int16), text text),
+    seen   SET(STRUCT(x int8, y int8)) NOT NULL DEFAULT '[]'
+);
+INSERT INTO recipe (step, seen) VALUES ('{"Heat": {"to": 900}}', '[{"x": 1, "y": 2}]');

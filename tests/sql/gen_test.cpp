@@ -29,5 +29,19 @@ TEST_CASE("a generated header has the schema's types, defaults, rules and rows")
     CHECK(fails(world.sql("UPDATE weapon_kind SET reach = 0"), ErrorCode::constraint, "CHECK"));
 }
 
+TEST_CASE("a generated header has the schema's nested types and flags") {
+    using namespace armoury;
+    TestWorld world;
+    REQUIRE_OK(define_tables(world));
+    REQUIRE_OK(add_rows(world));
+    const Recipe& recipe = *world.find<Recipe>(world.query<const Recipe>().first());
+    CHECK(recipe.traits == (RecipeTraits::rare | RecipeTraits::holy));
+    CHECK(recipe.cost.parts.at(0).gold == 1);
+    CHECK(recipe.stock.at(Ore::tin) == std::tuple(0.5F, std::optional<std::string>("a")));
+    CHECK(std::get<Heat>(recipe.step.value()).to == 900);
+    CHECK(recipe.seen.contains({1, 2}));
+    CHECK(rows(world, "SELECT cost ->> 'gold' FROM recipe") == "5");
+}
+
 TEST_SUITE_END();
 }  // namespace test
