@@ -72,7 +72,9 @@ unit_tests = executable(
     'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
+    'world/handles_test.cpp',
     'world/harmless_test.cpp',
+    'world/hooks_test.cpp',
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
     'world/transient_test.cpp',
@@ -93,7 +95,7 @@ test('soak', executable('soak-test', 'soak_test.cpp', dependencies: test_deps), 
 # A program of its own, so that the build for ThreadSanitizer is small.
 thread_tests = executable(
   'thread-tests',
-  ['schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
+  ['schedule/events_test.cpp', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
   dependencies: [test_deps, has_remote ? [tabula_remote_dep, http_client_dep] : []],
   override_options: quickly,
 )
@@ -111,7 +113,7 @@ test('model', model_tests, suite: 'threads', timeout: 600)
 # A loop is compiled into the game, so g++ optimises these tests even where the libraries are built for debugging.
 loop_tests = executable(
   'loop-tests',
-  ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/model_test.cpp'],
+  ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/everyday_test.cpp', 'world/model_test.cpp'],
   dependencies: test_deps,
   override_options: ['unity=off'] + (cpp.get_id() == 'gcc' ? ['optimization=2'] : []),
 )

@@ -12,17 +12,23 @@ class World;
 namespace detail {
 
 struct HotState;
+struct Schema;
+struct TableLink;
 TABULA_API HotState& hot_state_of(const World& world);
 
 class ChangeReader {
 public:
     TABULA_API ChangeReader(HotState& hot, const RowType& type);
+    TABULA_API explicit ChangeReader(const TableLink& link);
     TABULA_API ChangeReader(ChangeReader&& other) noexcept;
     TABULA_API ChangeReader& operator=(ChangeReader&& other) noexcept;
     TABULA_API ~ChangeReader();
 
     TABULA_API void read(FunctionRef<void(Entity, const void*, const void*)> fn);
     TABULA_API void skip();
+    /// During `read`, those of the rows that it gives.
+    TABULA_API const Schema* schema_before() const;
+    TABULA_API const Schema* schema_after() const;
 
 private:
     struct State;

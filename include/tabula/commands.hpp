@@ -5,7 +5,7 @@
 #include <span>
 
 #include <tabula/builder.hpp>
-#include <tabula/detail/hot_state.hpp>
+#include <tabula/detail/event_queue.hpp>
 
 namespace tabula {
 
@@ -43,13 +43,23 @@ public:
     TABULA_API void destroy(Entity entity);
 
     /// Queues `World::set`.
-    template <class Row> void set(Entity entity, Row row) {
+    template <detail::NotAName Row> void set(Entity entity, Row row) {
         if constexpr (detail::expect_table<Row>()) push_set(entity, detail::typed(row));
     }
     /// Queues `World::remove`.
     template <class Row> void remove(Entity entity) {
         if constexpr (detail::expect_table<Row>()) push_remove(entity, detail::row_type<Row>);
     }
+
+    /// Queues `World::set` by name. A mistake in a name or a value is reported at once, and nothing is
+    /// queued.
+    TABULA_API void set(Entity entity, std::string_view table, std::span<const Cell> cells = {});
+    /// The same, for cells in braces.
+    void set(Entity entity, std::string_view table, std::initializer_list<Cell> cells) {
+        set(entity, table, std::span(cells));
+    }
+    /// Queues `World::remove` by name.
+    TABULA_API void remove(Entity entity, std::string_view table);
 
     /// Applies the queue, and what hooks add to it meanwhile, until it is empty. A command that fails is
     /// skipped and the rest go on; the error then says how many failed and why the first did. Inside a loop
@@ -101,14 +111,19 @@ public:
         const detail::TypedRow given = {&detail::row_type<Row>, nullptr};
         push(Kind::remove, entity, {&given, 1});
     }
+    /// Like `World::send`. The event is sent when the loop ends.
+    template <class Event> void send(Event event) {
+        push_event(detail::event_type<Event>, detail::typed(event));
+    }
 
 private:
     friend class detail::Team;
-    enum class Kind : std::uint8_t { spawn, destroy, set, remove };
+    enum class Kind : std::uint8_t { spawn, destroy, set, remove, send };
 
     TABULA_API LoopCommands();
     TABULA_API void push(Kind kind, Entity entity, std::span<const detail::TypedRow> rows,
                          std::uint64_t recipe = 0);
+    TABULA_API void push_event(const detail::EventType& type, detail::TypedRow event);
     TABULA_API std::size_t size() const;
     TABULA_API void pass_on(std::size_t first, std::size_t last, Commands& commands);
     TABULA_API void clear();

@@ -35,6 +35,7 @@ struct Node {
         is,
         all,
         any,
+        lambda,  ///< follows the values that hold one, as detail/lambda.hpp lists them
         clause,
     };
     static constexpr std::uint8_t any_side = 0xFF;
@@ -99,6 +100,25 @@ template <class T> Node value_node(const T& value) {
     }
     return node;
 }
+
+/// Some matches of a view, for a lambda of the game's to judge.
+struct LambdaBatch {
+    /// The bytes of its closure.
+    const std::uint64_t* closure;
+    unsigned size;
+    /// Where each match lies in the arrays below. Null for the first `size`.
+    const std::uint16_t* picked;
+    /// An array of addresses for each row that the lambda takes, and one of ids for each key.
+    std::byte* const* const* rows;
+    const std::int64_t* const* keys;
+    /// A condition writes a 0 or a 1 for each match, and returns true. Any other lambda gives its values one
+    /// by one.
+    std::int64_t* truths;
+    FunctionRef<void(unsigned, const Node&)> give;
+};
+using LambdaRunner = bool (*)(const LambdaBatch&);
+
+inline constexpr std::size_t max_closure_words = 16;
 
 }  // namespace detail
 

@@ -24,6 +24,10 @@
 /// `TABULA_AUTO_STRUCT(Vec2);` is the same for a struct that rows hold.
 #define TABULA_AUTO_STRUCT(Type, ...) TABULA_DETAIL_DECLARE(finding, structure, Type, "", __VA_ARGS__)
 
+/// `TABULA_EVENT(Hit, "hit");` declares an aggregate, in the same way, as an event that systems send to each
+/// other.
+#define TABULA_EVENT(Type, ...) TABULA_DETAIL_DECLARE(finding, event, Type, __VA_ARGS__, )
+
 /// Among the members of a declaration, `TABULA_NAMED(entity, "target")` gives one another name.
 #define TABULA_NAMED(member, name) (member, name, listed)
 

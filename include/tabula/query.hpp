@@ -52,7 +52,8 @@ template <class... Args> std::tuple<typename Args::ReadOnly...> read_only_tuple(
 /// A join of tables on the key. `Query<Position, const Velocity, Without<Frozen>>` writes positions and
 /// reads velocities. A tag filters and is not passed to callbacks. Rows come in slot order.
 ///
-/// `where`, `order_by`, `join` and the other refinements are in view.hpp.
+/// `where`, `order_by`, `join` and the other refinements are in view.hpp, and `sum`, `minimum` and `maximum`
+/// in totals.hpp.
 ///
 /// A query is a small handle: make it with `World::query`, or take it as a parameter of a system, and keep
 /// it or not as you like. It must not outlive its world.
@@ -131,6 +132,14 @@ public:
         }
     }
 
+    /// For `for (auto [entity, position, velocity] : query)`. It is a loop like `each`, until the iterator
+    /// ends. An error goes to `WorldOptions::on_error`.
+    TABULA_INLINE auto begin() const {
+        return std::remove_pointer_t<decltype(detail::query_iterator_for(Args{}))>(*hot_, terms_, term_count);
+    }
+    /// What the iterator equals after the last match.
+    std::default_sentinel_t end() const { return {}; }
+
     /// How many entities match. It reads no row.
     std::size_t count() const { return detail::Loop(*hot_, terms_, term_count, nullptr).count(); }
 
@@ -174,7 +183,14 @@ private:
     friend class World;
     template <class, class, unsigned> friend class detail::Refinable;
 
+    friend class detail::Totals<Query, Args>;
+
     detail::ViewSpec view_spec() const { return {*hot_, terms_}; }
+    template <class Fn> void each_read_only(Fn fn) const {
+        Query reader = *this;
+        for (detail::Term& term : reader.terms_) term.writes = false;
+        reader.each(fn);
+    }
 
     static constexpr bool skips_inactive =
         detail::occurrences<Inactive, typename detail::TermOf<Terms>::Row...> == 0;

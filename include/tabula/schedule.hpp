@@ -45,15 +45,17 @@ public:
     TABULA_API Schedule& phase(std::string_view name, PhaseOptions options = {});
 
     /// A system is a function or a lambda that returns void or `Status`. Its parameters may be queries,
-    /// references to singletons, `Changes<Row>&`, `Commands&` and `World&`. With either of the last two, or
-    /// with no parameters, it runs alone, and the commands are applied when it returns.
+    /// references to singletons, `Changes<Row>&`, `EventSender<Event>`, `EventReader<Event>&`, `Commands&`
+    /// and `World&`. With either of the last two, or with no parameters, it runs alone, and the commands are
+    /// applied when it returns.
     template <class Fn> Schedule& add(std::string name, Fn system) {
         using Signature = decltype(detail::signature<Fn>());
         constexpr bool valid = requires { requires Signature::is_system; };
         static_assert(
             valid,
             "Tabula: a system returns void or Status, and each of its parameters is a Query<...>, a "
-            "reference to a singleton, Changes<Row>&, Commands& or World& (not auto)");
+            "reference to a singleton, Changes<Row>&, EventSender<Event>, EventReader<Event>&, Commands& or "
+            "World& (not auto)");
         if constexpr (valid) add_system(std::move(name), Signature::make_system(std::move(system)));
         return *this;
     }

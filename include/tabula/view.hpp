@@ -6,7 +6,8 @@
 #include <utility>
 
 #include <tabula/condition.hpp>
-#include <tabula/detail/view_spec.hpp>
+#include <tabula/detail/cursor.hpp>
+#include <tabula/totals.hpp>
 
 namespace tabula {
 
@@ -55,16 +56,27 @@ namespace detail {
 
 template <class... Args> Types<ByPointer<typename Args::Row>...> as_pointers(Types<Args...>);
 
+/// The arguments of a join: `All`, which remember that they are those of `Left` and then those of the query
+/// `Right`.
+template <class Left, class Right, class All> struct JoinedArgs : All {};
+
 /// What queries and views have in common. Each refinement gives a new view, and applies to the rows that
 /// the ones before it give.
-template <class Self, class ArgList, unsigned Sides> class Refinable {
+template <class Self, class ArgList, unsigned Sides> class Refinable : public Totals<Self, ArgList> {
     using Same = View<ArgList, Sides>;
-    template <class Theirs> using Joined = View<decltype(ArgList{} + Theirs{}), Sides + 1>;
+    template <class Right, class Given = Right>
+    using Joined = View<JoinedArgs<ArgList, Right, decltype(ArgList{} + Given{})>, Sides + 1>;
 
 public:
     /// The rows for which the condition is true.
     template <std::size_t N> Same where(const Expression<N>& condition) const {
         return with(condition.nodes, Clause::where);
+    }
+
+    /// The same for a lambda that takes what a callback of `each` does, with the rows as const. It uses no
+    /// index, and must only read: it is asked in any order, before the first callback.
+    template <Lambda Fn> Same where(Fn condition) const {
+        return with_lambda<true>(condition, Clause::where);
     }
 
     /// From the lowest key up. A second order breaks the ties of the first, and slot order breaks the rest.
@@ -80,6 +92,13 @@ public:
     Same order_by(ColumnArg key) const { return with({&key.node, 1}, Clause::ascending); }
     /// The same for a plain column, from the highest down.
     Same order_by_descending(ColumnArg key) const { return with({&key.node, 1}, Clause::descending); }
+    /// The same for the key that such a lambda gives: a number, an enum, an entity, a text or an optional of
+    /// one.
+    template <Lambda Fn> Same order_by(Fn key) const { return with_lambda<false>(key, Clause::ascending); }
+    /// The same from the highest down.
+    template <Lambda Fn> Same order_by_descending(Fn key) const {
+        return with_lambda<false>(key, Clause::descending);
+    }
     /// The first `count` rows.
     Same limit(std::size_t count) const { return with(operand(count).nodes, Clause::limit); }
 
@@ -117,7 +136,8 @@ public:
     /// The same, but a row with no match comes once. The callback gets the right rows as pointers.
     template <class Other, class Theirs>
     auto left_join(const Refinable<Other, Theirs, 1>& right, const JoinOn& how) const {
-        return Joined<decltype(as_pointers(Theirs{}))>([&] { return joined(right.spec(), how, true); });
+        return Joined<Theirs, decltype(as_pointers(Theirs{}))>(
+            [&] { return joined(right.spec(), how, true); });
     }
 
     /// The first match's key (of a join, the first query's), or null.
@@ -139,6 +159,16 @@ private:
     Same with(std::span<const Node> operands, Clause clause) const {
         Same refined([&] { return spec(); });
         refined.spec_.add(operands, clause);
+        return refined;
+    }
+    template <bool IsCondition, class Fn> Same with_lambda(const Fn& fn, Clause clause) const {
+        using Over = decltype(lambda_over<Sides>(ArgList{}));
+        static_assert(Over::template suits<Fn>,
+                      "Tabula: the lambda must take one Entity for each joined query or none, then the rows "
+                      "in order as const, and not be mutable");
+        Same refined([&] { return spec(); });
+        if constexpr (Over::template suits<Fn>) Over::template add_to<Fn, IsCondition>(refined.spec_, fn);
+        refined.spec_.add(clause);
         return refined;
     }
     template <class... Numbers>
@@ -167,6 +197,11 @@ struct ViewVisitor<Types<Args...>, std::index_sequence<I...>, std::index_sequenc
     template <class Fn> static Status each(const ViewSpec& spec, Fn& fn) {
         RowList lists[sizeof...(Args) + 1];
         ViewLoop loop(spec, lists);
+        loop.find_matches();
+        return visit(loop, lists, fn);
+    }
+
+    template <class Fn> TABULA_INLINE static Status visit(ViewLoop& loop, const RowList* lists, Fn& fn) {
         while (loop.next() && call_back(fn, loop, lists)) {
         }
         return loop.finish();
@@ -217,6 +252,42 @@ template <unsigned Sides, class... Args>
 ViewVisitor<Types<Args...>, std::index_sequence_for<Args...>, std::make_index_sequence<Sides>>
     view_visitor_for(Types<Args...>);
 
+/// Hands out the left rows of a join as a view of their own would, each with its group.
+template <class Left, class Right, class All, unsigned Sides>
+struct GroupVisitor<JoinedArgs<Left, Right, All>, Sides> {
+    using Visitor = decltype(view_visitor_for<Sides - 1>(Left{}));
+    using Group = JoinedGroup<Right>;
+
+    template <class Fn> struct WithGroup {
+        template <class... Given>
+        auto operator()(Given&&... given) -> std::invoke_result_t<Fn&, Given..., const Group&> {
+            const Group group(keys, terms, loop.group(next++));
+            return fn(std::forward<Given>(given)..., group);
+        }
+
+        Fn& fn;
+        const ViewLoop& loop;
+        const Keys& keys;
+        std::span<const Term> terms;
+        std::size_t next = 0;
+    };
+    template <class Fn> static constexpr bool suits = Visitor::template Each<WithGroup<Fn>>::valid;
+
+    template <class Fn> static Status each(const ViewSpec& spec, Fn& fn) {
+        RowList lists[count_of(Left{}) + 1];
+        ViewLoop loop(spec, lists);
+        loop.find_matches();
+        loop.gather_groups();
+        WithGroup<Fn> with_group{fn, loop, *spec.hot_state().keys, loop.group_terms()};
+        return Visitor::visit(loop, lists, with_group);
+    }
+
+private:
+    template <class... Args> static constexpr std::size_t count_of(Types<Args...> /*args*/) {
+        return sizeof...(Args);
+    }
+};
+
 }  // namespace detail
 
 /// A refined query. Making one allocates nothing and reads nothing, so write it where it is used: the
@@ -239,10 +310,36 @@ public:
         }
     }
 
+    /// For a join. Calls `fn([Entity...,] left rows..., group)` once for each left row that has a match, or
+    /// for every one after a left join. `group` is a `JoinedGroup`, with that row's matches in the last query
+    /// that was joined.
+    template <class Fn> Status each_group(Fn fn) const {
+        static_assert(Sides > 1, "Tabula: each_group is for a join");
+        constexpr bool valid = detail::GroupVisitor<Args, Sides>::template suits<Fn>;
+        static_assert(
+            valid,
+            "Tabula: the callback must take one Entity for each left query or none, then the left rows, then "
+            "const auto& for the group, and return void or Flow");
+        if constexpr (valid) {
+            return detail::GroupVisitor<Args, Sides>::each(spec_, fn);
+        } else {
+            return {};
+        }
+    }
+
+    /// For `for (auto [key, other_key, row, other_row] : view)`: a key for each joined query, and then the
+    /// rows. It is a loop like `each`, until the iterator ends. An error goes to `WorldOptions::on_error`.
+    TABULA_INLINE auto begin() const {
+        return std::remove_pointer_t<decltype(detail::view_iterator_for<Sides>(Args{}))>(spec_);
+    }
+    /// What the iterator equals after the last match.
+    std::default_sentinel_t end() const { return {}; }
+
     /// How many matches there are.
-    std::size_t count() const { return detail::ViewLoop(spec_, nullptr).count(); }
+    std::size_t count() const { return detail::ViewLoop(spec_, nullptr).find_matches(); }
 
 private:
+    friend class detail::Totals<View, Args>;
     template <class, class, unsigned> friend class detail::Refinable;
 
     /// A function makes the spec in its place, which spares a copy.
@@ -250,6 +347,11 @@ private:
         requires std::is_invocable_v<Make&>
     explicit View(Make make_spec) : spec_(make_spec()) {}
     const detail::ViewSpec& view_spec() const { return spec_; }
+    template <class Fn> void each_read_only(Fn fn) const {
+        View reader = *this;
+        reader.spec_.make_read_only();
+        reader.each(fn);
+    }
 
     detail::ViewSpec spec_;
 };

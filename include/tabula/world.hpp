@@ -14,6 +14,7 @@
 #include <tabula/changes.hpp>
 #include <tabula/commands.hpp>
 #include <tabula/declare.hpp>
+#include <tabula/handles.hpp>
 #include <tabula/host.hpp>
 #include <tabula/options.hpp>
 #include <tabula/query.hpp>
@@ -21,6 +22,7 @@
 #include <tabula/schema.hpp>
 #include <tabula/snapshot.hpp>
 #include <tabula/statement.hpp>
+#include <tabula/writable_row.hpp>
 
 namespace tabula {
 
@@ -38,16 +40,21 @@ public:
     TABULA_API explicit World(WorldOptions options = {});
     World(const World&) = delete;
     World& operator=(const World&) = delete;
+    /// Queries, schedules and all else that was made from `other` now belong to this world. `other` may then
+    /// only be assigned to or destroyed. No loop or system of either world may be running.
+    TABULA_API World(World&& other) noexcept;
+    /// The same, after this world's own content has ended as in its destructor.
+    TABULA_API World& operator=(World&& other) noexcept;
     TABULA_API ~World();
 
     // Tables
 
-    /// Adds tables and singletons to the catalog, all or none. First use does the same, but SQL and `load`
-    /// know only the tables that are defined. Fails if a name belongs to another table.
+    /// Adds tables, singletons and events to the catalog, all or none. First use does the same, but SQL and
+    /// `load` know only the tables that are defined. Fails if a name belongs to another table.
     template <class... Rows> Status define() {
-        static_assert(((detail::TableRow<Rows> || detail::SingletonRow<Rows>) && ...),
-                      "Tabula: declare this type with TABULA_TABLE or TABULA_SINGLETON");
-        const detail::RowType* types[] = {&detail::row_type<Rows>...};
+        static_assert(((detail::TableRow<Rows> || detail::SingletonRow<Rows> || detail::Event<Rows>) && ...),
+                      "Tabula: declare this type with TABULA_TABLE, TABULA_SINGLETON or TABULA_EVENT");
+        const detail::RowType* types[] = {&detail::row_type<detail::RowOf<Rows>>...};
         return detail::define_types(*hot_, types);
     }
     /// Adds a table that has no C++ type. Its rows are reached by name, and through SQL.
@@ -56,6 +63,8 @@ public:
     TABULA_API Status drop(std::string_view table);
     /// By name.
     TABULA_API std::vector<TableSpec> tables() const;
+    /// A handle for any table, through which its cells are read and written with no further look-up.
+    TABULA_API Result<TableHandle> table(std::string_view name) const;
 
     // Entities
 
@@ -186,6 +195,14 @@ public:
         return {};
     }
 
+    /// The entity's row, to write without a callback: `if (auto health = world.write<Health>(orc)) health->hp
+    /// -= 5;`
+    template <class Row> TABULA_INLINE WritableRow<Row> write(Entity entity) {
+        static_assert(detail::expect_table<Row>());
+        detail::Table* table = hot_->tables.find(detail::fingerprint<Row>);
+        return {*hot_, table, table != nullptr ? table->page_with(entity) : nullptr, entity.slot()};
+    }
+
     /// Removing a row that a live entity lacks does nothing.
     template <class Row> TABULA_INLINE Status remove(Entity entity) {
         static_assert(detail::expect_table<Row>());
@@ -220,6 +237,19 @@ public:
         static_assert(std::is_invocable_v<Fn&, Row&>, "Tabula: the callback must take a Row&");
         if (Status defined = define<Row>(); detail::failed(defined)) return defined;
         return update_checked<Row>(Entity{}, std::move(fn));
+    }
+
+    /// The singleton's row, to write without a callback.
+    template <detail::SingletonRow Row> WritableRow<Row> write() {
+        define<Row>();
+        return {*hot_, hot_->tables.find(detail::fingerprint<Row>), singleton_page<Row>(), 0};
+    }
+
+    // Events
+
+    /// Adds an event to the queue of its type, for each `EventReader` to receive. A hook may do this too.
+    template <class Event> Status send(Event event) {
+        return detail::send_event(*hot_, detail::event_type<Event>, std::addressof(event));
     }
 
     // Rows by name, for any table. With a singleton, pass a null entity.
@@ -292,11 +322,28 @@ public:
         }
     }
 
-    /// Calls `hook(Entity, const Row&)` for each row that has been added, by any path. A hook
-    /// runs when the change is final. It may read the world and queue commands, but not change it.
-    template <class Row, class Fn> Status on_insert(Fn hook) { return add_hook<Row>(true, std::move(hook)); }
+    // Hooks. One runs when a change is final, whatever made it. It may read the world, send events and queue
+    // commands, but not change the world. With a `connection` it lasts as long as that, and else as the
+    // world.
+
+    /// Calls `hook(Entity, const Row&)` for each row that has been added.
+    template <class Row, class Fn> Status on_insert(Fn hook, HookConnection* connection = nullptr) {
+        return add_hook<Row, detail::HookKind::insert>(std::move(hook), connection);
+    }
     /// The same for a row that has been removed.
-    template <class Row, class Fn> Status on_remove(Fn hook) { return add_hook<Row>(false, std::move(hook)); }
+    template <class Row, class Fn> Status on_remove(Fn hook, HookConnection* connection = nullptr) {
+        return add_hook<Row, detail::HookKind::remove>(std::move(hook), connection);
+    }
+    /// Calls `hook(Entity, const Row& before, const Row& after)` for each row that has been replaced. That is
+    /// every change to a row but a write through a C++ reference, as a loop, `update` and `write` give.
+    template <class Row, class Fn> Status on_replace(Fn hook, HookConnection* connection = nullptr) {
+        return add_hook<Row, detail::HookKind::replace, Row>(std::move(hook), connection);
+    }
+    /// Calls `hook(Entity, const Row&, const LastRows&)` for each entity that was destroyed with such a row,
+    /// before any `on_remove` hears of its rows. Its other rows are read from the last argument.
+    template <class Row, class Fn> Status on_destroy(Fn hook, HookConnection* connection = nullptr) {
+        return add_hook<Row, detail::HookKind::destroy, LastRows>(std::move(hook), connection);
+    }
 
     /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
     /// fails, or `fn` fails or throws, all that it did is undone.
@@ -314,6 +361,12 @@ public:
 
     /// A join of these tables on the key. Making one reads no row.
     template <class... Terms> Query<Terms...> query() { return Query<Terms...>(*hot_); }
+    /// The same on a const world, where it can only read.
+    template <class... Terms> Query<Terms...> query() const {
+        static_assert(!(detail::TermOf<Terms>::writes || ...),
+                      "Tabula: on a const World, write each table of a query as const Row");
+        return Query<Terms...>(*hot_);
+    }
     /// The world's one queue of changes.
     TABULA_API Commands& commands();
 
@@ -357,12 +410,14 @@ private:
         const detail::Node nodes[] = {detail::ColumnArg(columns).node...};
         return detail::declare_index(*hot_, request, nodes);
     }
-    template <class Row, class Fn> Status add_hook(bool on_insert, Fn hook) {
+    template <class Row, detail::HookKind Kind, class... Other, class Fn>
+    Status add_hook(Fn hook, HookConnection* connection) {
         static_assert(detail::expect_table<Row>());
-        return detail::declare_hook(*hot_, detail::row_type<Row>, on_insert,
-                                    [hook = std::move(hook)](Entity entity, const void* row) mutable {
-                                        hook(entity, *static_cast<const Row*>(row));
-                                    });
+        auto call = [hook = std::move(hook)](Entity entity, const void* row,
+                                             [[maybe_unused]] const void* other) mutable {
+            hook(entity, *static_cast<const Row*>(row), *static_cast<const Other*>(other)...);
+        };
+        return detail::declare_hook(*hot_, detail::row_type<Row>, Kind, std::move(call), connection);
     }
 
     template <class Row> TABULA_INLINE detail::Page* page_with(Entity entity) const {

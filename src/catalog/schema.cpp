@@ -231,7 +231,18 @@ Status check_constructible(const Schema& schema) {
                 quote(schema.name));
 }
 
+Status check_copyable(const Schema& schema) {
+    if (schema.can_copy()) return {};
+    return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
+                quote(schema.name));
+}
+
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells) {
+    TABULA_TRY(write_given_cells(schema, row, cells));
+    return check_complete(schema, row);
+}
+
+Status write_given_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells) {
     for (const Cell& cell : cells) {
         TABULA_LET(column, schema.column(cell.column));
         if (cell.value.view().size() > max_value_size) {
@@ -242,6 +253,10 @@ Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> c
             return within(schema.name, written.error());
         }
     }
+    return {};
+}
+
+Status check_complete(const Schema& schema, const std::byte* row) {
     for (const Column& column : schema.columns) {
         if (!column.nullable && column.ops->is_direct && read_plain(column, row).is_null()) {
             return fail(ErrorCode::constraint, "{}: column {} needs a value", schema.name,

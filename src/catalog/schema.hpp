@@ -91,7 +91,14 @@ TABULA_API std::vector<std::string> notes_on_unlisted(const Schema& schema);
 /// Fails if rows of this table cannot be made from values.
 TABULA_API Status check_constructible(const Schema& schema);
 
+/// Fails if the journal could not keep its rows, so that only C++ may change them.
+Status check_copyable(const Schema& schema);
+
 /// Stores named values in a row.
+Status write_given_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
+/// Fails if a column that cannot be NULL has been given no value.
+Status check_complete(const Schema& schema, const std::byte* row);
+/// Both of those.
 Status write_cells(const Schema& schema, std::byte* row, std::span<const Cell> cells);
 
 /// Replaces each key in the row that is not null with what `replacement` gives for it.

@@ -1,8 +1,32 @@
 #include "change/command_batch.hpp"
 
+#include "base/error.hpp"
+
 namespace tabula::detail {
 
 void CommandBatch::grow() { room_.resize(2 * size_ + 8); }
+
+Status CommandBatch::push_cells(Entity entity, Table& table, std::span<const Cell> cells) {
+    const Schema& schema = table.schema();
+    TABULA_TRY(check_constructible(schema));
+    TABULA_TRY(check_copyable(schema));
+    if (cells.size() > max_columns) return fail(ErrorCode::limit, "a row has at most {} cells", max_columns);
+    std::byte* const row =
+        memory_.allocate(round_up(schema.size, alignof(void*)) + cells.size() * sizeof(void*),
+                         std::max(schema.alignment, alignof(void*)));
+    schema.construct(row);
+    Finally unused([&] { schema.destroy(row); });
+    TABULA_TRY(write_given_cells(schema, row, cells));
+    push(Command::Kind::set_cells, entity, &table);
+    unused.dismiss();
+    Command& command = room_[size_ - 1];
+    command.row = row;
+    command.column_count = static_cast<std::uint16_t>(cells.size());
+    std::ranges::transform(cells, command.columns().begin(),
+                           [&](const Cell& cell) { return schema.find(cell.column); });
+    owns_memory_ = owns_memory_ || !schema.trivial;
+    return {};
+}
 
 void CommandBatch::truncate(std::size_t size) {
     for (; owns_memory_ && size_ > size; --size_) {

@@ -13,17 +13,25 @@ namespace tabula::detail {
 
 struct Command {
     /// A spawn is a `first_row` and any number of `next_row`, which stand or fall together.
-    enum class Kind : std::uint8_t { set, first_row, next_row, remove, destroy };
+    /// `set_cells` changes only some columns of a row that is there.
+    enum class Kind : std::uint8_t { set, set_cells, first_row, next_row, remove, destroy };
 
     Kind kind;
     /// It was skipped, and `apply` has said so. If an undo makes it wait again, it is not tried again.
     bool reported = false;
+    /// Of `set_cells`. Their list follows its row in memory.
+    std::uint16_t column_count = 0;
     Entity entity;
     /// Null for a destroy.
     Table* table = nullptr;
     /// Null for a remove or a destroy.
     void* row = nullptr;
 
+    std::span<const Column*> columns() const {
+        return {reinterpret_cast<const Column**>(static_cast<std::byte*>(row) +
+                                                 round_up(table->schema().size, alignof(void*))),
+                column_count};
+    }
     bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
     bool is_transient() const { return table != nullptr && table->schema().is_transient(); }
 };
@@ -53,6 +61,8 @@ public:
             grow();
         room_[size_++] = {.kind = kind, .entity = entity, .table = table, .row = row};
     }
+    /// A `set_cells`. If a cell does not fit, nothing is added.
+    Status push_cells(Entity entity, Table& table, std::span<const Cell> cells);
     /// Keeps the first `size` commands. An empty batch uses its memory again.
     TABULA_API void truncate(std::size_t size);
     /// Rows keep their addresses.

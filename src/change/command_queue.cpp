@@ -146,7 +146,7 @@ bool CommandQueue::turns_away(const Table* table, Entity entity) {
     }
     // An entity that has gone needs nothing, and the one that has its key now must not get it.
     return !live_.keys->alive(entity) ||
-           (is_reused_ != nullptr && live_.journal.is_telling_of_removal() && (*is_reused_)(entity));
+           (is_reused_ != nullptr && live_.hooks.is_telling_of_removal() && (*is_reused_)(entity));
 }
 
 }  // namespace tabula::detail

@@ -27,6 +27,9 @@ public:
     TABULA_INLINE void push(Command::Kind kind, Entity entity, Table* table = nullptr, void* row = nullptr) {
         waiting_.push(kind, entity, table, row);
     }
+    Status push_cells(Entity entity, Table& table, std::span<const Cell> cells) {
+        return waiting_.push_cells(entity, table, cells);
+    }
     /// Whether it takes any command now, with no further question.
     bool is_open() const { return live_.running_jobs == nullptr && !state_is_fixed_; }
 

@@ -29,6 +29,18 @@ TABULA_INLINE void push_for_row(detail::CommandQueue& queue, Command::Kind kind,
     queue.push(kind, entity, table, row.row);
 }
 
+/// Has `push` queue a command for the table with this name, or reports why it cannot.
+void push_by_name(detail::CommandQueue& queue, Entity entity, std::string_view name,
+                  detail::FunctionRef<Status(detail::Table&)> push) {
+    queue.live().checked([&]() -> Status {
+        Result<detail::Table*> table = queue.live().store.table(name);
+        if (table && queue.turns_away(entity ? *table : nullptr, entity)) return {};
+        Status pushed = table ? push(**table) : std::move(table).status();
+        if (detail::failed(pushed)) ++queue.skipped;
+        return pushed;
+    });
+}
+
 }  // namespace
 
 Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedRow> rows) {
@@ -66,6 +78,18 @@ void Commands::push_set(Entity entity, detail::TypedRow row) {
 
 void Commands::push_remove(Entity entity, const detail::RowType& type) {
     push_for_row(queue_, Command::Kind::remove, entity, {&type, nullptr});
+}
+
+void Commands::set(Entity entity, std::string_view table, std::span<const Cell> cells) {
+    push_by_name(queue_, entity, table,
+                 [&](detail::Table& found) { return queue_.push_cells(entity, found, cells); });
+}
+
+void Commands::remove(Entity entity, std::string_view table) {
+    push_by_name(queue_, entity, table, [&](detail::Table& found) {
+        queue_.push(Command::Kind::remove, entity, &found);
+        return Status();
+    });
 }
 
 Status Commands::apply() {

@@ -1,6 +1,7 @@
 #include <tabula/commands.hpp>
 
 #include "base/memory.hpp"
+#include "change/command_queue.hpp"
 
 namespace tabula {
 
@@ -11,6 +12,7 @@ struct LoopCommands::State {
         std::uint64_t recipe;
         std::size_t first_row;
         std::size_t row_count;
+        const detail::EventType* event = nullptr;
     };
 
     std::vector<Command> commands;
@@ -33,6 +35,11 @@ void LoopCommands::push(Kind kind, Entity entity, std::span<const detail::TypedR
     state_->commands.push_back({kind, entity, recipe, first, rows.size()});
 }
 
+void LoopCommands::push_event(const detail::EventType& type, detail::TypedRow event) {
+    push(Kind::send, {}, {&event, 1});
+    state_->commands.back().event = &type;
+}
+
 std::size_t LoopCommands::size() const { return state_->commands.size(); }
 
 void LoopCommands::pass_on(std::size_t first, std::size_t last, Commands& commands) {
@@ -42,6 +49,7 @@ void LoopCommands::pass_on(std::size_t first, std::size_t last, Commands& comman
         case Kind::spawn: commands.push_spawn(command.recipe, rows); break;
         case Kind::destroy: commands.destroy(command.entity); break;
         case Kind::set: commands.push_set(command.entity, rows[0]); break;
+        case Kind::send: send_event(commands.queue_.live(), *command.event, rows[0].row); break;
         case Kind::remove: commands.push_remove(command.entity, *rows[0].type);
         }
     }

@@ -9,11 +9,24 @@
 namespace tabula::detail {
 namespace {
 
+/// It works on a copy, so the command can be tried again.
+Status set_cells(LiveStore& live, const Command& command) {
+    Table& table = *command.table;
+    TABULA_LET(slot, slot_for(live, table, command.entity));
+    const auto* given = static_cast<const std::byte*>(command.row);
+    const LooseRow row(table.schema(), table.find(slot) != nullptr ? table.find(slot) : given);
+    for (const Column* column : command.columns())
+        column->ops->assign(row.data() + column->offset, given + column->offset);
+    TABULA_TRY(check_complete(table.schema(), row.data()));
+    return set(live, table, command.entity, row.data());
+}
+
 /// `command` is one, or the rows of one spawn.
 Status run_command(LiveStore& live, std::span<const Command> command, bool with_transient_rows) {
     const Command& first = command[0];
     if (first.kind == Command::Kind::remove) return remove(live, *first.table, first.entity);
     if (first.kind == Command::Kind::destroy) return destroy(live, first.entity);
+    if (first.kind == Command::Kind::set_cells) return set_cells(live, first);
     const bool may_be_undone = live.scopes != 0;
     const auto set_rows = [&]() -> Status {
         for (const Command& each : command) {
@@ -225,6 +238,7 @@ bool run_if_harmless(LiveStore& live, std::span<const Command> command) {
     if (first.reported) return false;
     switch (first.kind) {
     case Command::Kind::set: return set_if_harmless(live, *first.table, first.entity, first.row);
+    case Command::Kind::set_cells: return false;
     case Command::Kind::remove: return remove_if_harmless(live, *first.table, first.entity);
     case Command::Kind::destroy: return destroy_if_harmless(live, first.entity);
     default: return add_rows_if_harmless(live, command);

@@ -40,6 +40,13 @@ bool Loop::next_page() {
     return true;
 }
 
+std::size_t Loop::list_page_entities(Entity* entities) const {
+    std::size_t count = 0;
+    join_.mask().each(
+        [&, &keys = *hot_.keys->page(page())](unsigned offset) { entities[count++] = keys.entity(offset); });
+    return count;
+}
+
 TABULA_INLINE bool Loop::list_page() {
     if (thread_.unsettled) take_rows_back(thread_);
     if (!move_to_page()) return false;
@@ -84,7 +91,8 @@ TABULA_INLINE bool Loop::take_kept_offsets() {
     };
     if (mask.words >> first == 1 || is_full(first) || is_full(first + 1)) return false;
     const OffsetList* kept =
-        made_once(thread_.workspace->offsets).list_for(join_.index(), mask, !is_in_loop(outer()));
+        made_once(thread_.workspace->offsets)
+            .list_for(join_.index(), mask, thread_.loop_lock == this && !is_in_loop(outer()));
     if (kept == nullptr) return false;
     first_word_ = end_word_ = 0;
     offsets_ = kept->begin();
@@ -108,7 +116,7 @@ TABULA_INLINE void Loop::take_flat_step() {
         word = lowest_bit(words);
         // Fewer full words than these are not worth a step of their own.
         if (is_full(word) && is_full(word + 1) && is_full(word + 2)) break;
-        end = list_offsets(mask.bits[word], word, end);
+        end = detail::list_offsets(mask.bits[word], word, end);
     }
     size_ = static_cast<unsigned>(end - offsets_);
     join_.mask().words = words;
@@ -174,6 +182,12 @@ std::size_t Loop::count() {
     while (!failed(refusal_) && join_.next()) total += join_.mask().count();
     const Status reported = finish();
     return total;
+}
+
+std::size_t Loop::list_offsets(std::uint16_t* offsets) const {
+    std::size_t count = 0;
+    step_.each([&](unsigned offset) { offsets[count++] = static_cast<std::uint16_t>(offset); });
+    return count;
 }
 
 void Loop::list_entities(Entity* entities) const {

@@ -8,14 +8,14 @@
 
 namespace tabula::detail {
 
-/// Stands for the row that a left join did not find.
-inline constexpr std::uint32_t no_slot = 0xFFFFFFFF;
-
 /// A view's matches. Each has a slot for each of the view's sides.
 struct Tuples {
     std::array<SlotList, max_sides> slots;
     /// A bit for each side that may hold `no_slot`.
     unsigned left_joined = 0;
+    /// After `gather_groups`: the slots that the last side had, and where those of each match start.
+    SlotList members;
+    SlotList starts;
 
     std::size_t size() const { return slots[0].size(); }
     /// It must have a match.
@@ -25,5 +25,9 @@ struct Tuples {
         for (SlotList& side : slots) side.clear();
     }
 };
+
+/// Makes one match of all those that differ only in side `last`, at the place of the first, and moves that
+/// side to `members`.
+void gather_groups(Tuples& tuples, unsigned last);
 
 }  // namespace tabula::detail

@@ -16,9 +16,10 @@ public:
             sum = std::rotl(sum, 7) + word;
         };
         // A table's address leaves its low bits free for flags.
-        for (const Term& term : spec.terms())
-            add(reinterpret_cast<std::uintptr_t>(term.table) | static_cast<unsigned>(term.role) |
-                (term.starts_side ? 4U : 0U));
+        for (const Term& term : spec.terms()) {
+            add(std::uint64_t{reinterpret_cast<std::uintptr_t>(term.table)} << 1 |
+                static_cast<unsigned>(term.role) | (term.starts_side ? 4U : 0U) | (term.reads ? 8U : 0U));
+        }
         for (const Node& node : spec.nodes()) {
             if (node.kind == Node::Kind::value) {
                 add(static_cast<unsigned>(Node::Kind::value));
@@ -47,6 +48,7 @@ private:
 }  // namespace
 
 Result<ViewProgram*> ViewCache::program_for(const ViewSpec& spec, const Store& store) {
+    if (is_running_) return innermost().program_for(spec, store);
     // Views are written in source code, so there are few; this bounds what a generated flood can take.
     constexpr std::size_t most_plans = 4096;
     if (std::exchange(version_, store.version()) != store.version() || plans_.size() > most_plans) {

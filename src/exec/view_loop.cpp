@@ -38,12 +38,6 @@ std::size_t length_of_run(std::span<const std::uint32_t> slots) {
     return length;
 }
 
-Status find_matches(const ViewSpec& spec, Tuples& tuples) {
-    tuples.clear();
-    TABULA_LET(program, program_for(spec));
-    return program->run(spec.nodes(), tuples);
-}
-
 }  // namespace
 
 ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
@@ -64,15 +58,41 @@ void ViewSpec::join(const ViewSpec& right, bool left_join) {
 
 ViewLoop::ViewLoop(const ViewSpec& spec, RowList* lists)
     : LoopLock(spec.hot_state(), spec.terms().data(), static_cast<unsigned>(spec.terms().size())),
+      spec_(spec),
+      handed_out_(spec.terms()),
       lists_(lists),
-      tuples_(&plans_of(thread_).push()),
-      status_(live_store_of(hot_).issue(find_matches(spec, *tuples_))) {}
+      tuples_(&plans_of(thread_).take_tuples()) {}
 
-ViewLoop::~ViewLoop() { plans_of(thread_).pop(); }
+ViewLoop::~ViewLoop() { plans_of(thread_).give_back(*tuples_); }
 
-std::size_t ViewLoop::count() const { return tuples_->size(); }
+std::size_t ViewLoop::find_matches() {
+    const auto run = [&]() -> Status {
+        tuples_->clear();
+        TABULA_LET(program, program_for(spec_));
+        return plans_of(thread_).running(*program, [&] { return program->run(spec_.nodes(), *tuples_); });
+    };
+    status_ = live_store_of(hot_).issue(run());
+    return tuples_->size();
+}
 
-bool ViewLoop::next() {
+void ViewLoop::gather_groups() {
+    handed_out_ = terms().first(terms().size() - group_terms().size());
+    detail::gather_groups(*tuples_,
+                          static_cast<unsigned>(std::ranges::count(handed_out_, true, &Term::starts_side)));
+}
+
+std::span<const Term> ViewLoop::group_terms() const {
+    std::size_t first = terms().size() - 1;
+    while (!terms()[first].starts_side) --first;
+    return terms().subspan(first);
+}
+
+std::span<const std::uint32_t> ViewLoop::group(std::size_t match) const {
+    return std::span(tuples_->members)
+        .subspan(tuples_->starts[match], tuples_->starts[match + 1] - tuples_->starts[match]);
+}
+
+bool ViewLoop::next(bool may_be_flat) {
     first_ += size_;
     size_ = static_cast<unsigned>(std::min<std::size_t>(list_rows, tuples_->size() - first_));
     if (size_ == 0) return false;
@@ -82,7 +102,7 @@ bool ViewLoop::next() {
     constexpr std::size_t shortest_run = 8;
     const std::size_t run = length_of_run({tuples_->slots[0].data() + first_, size_});
     if (run >= shortest_run) size_ = static_cast<unsigned>(run);
-    if (run != size_ || tuples_->is_joined() || !take_flat_step()) take_listed_step();
+    if (!may_be_flat || run != size_ || tuples_->is_joined() || !take_flat_step()) take_listed_step();
     return true;
 }
 
@@ -90,14 +110,14 @@ bool ViewLoop::take_flat_step() {
     const std::span<const std::uint32_t> slots(tuples_->slots[0].data() + first_, size_);
     const std::uint32_t index = page_of(slots[0]);
     RowList* list = lists_;
-    for (const Term& term : terms()) {
+    for (const Term& term : handed_out_) {
         if (!term.reads) continue;
         Page* const page = term.table->page(index);
         if (term.table->boxed() || (page != nullptr && (page->packed || term.role != Role::required)))
             return false;
         (*list++)[0] = page != nullptr ? page->cells : nullptr;
     }
-    for (const Term& term : terms()) {
+    for (const Term& term : handed_out_) {
         Page* const page = term.writes ? term.table->page(index) : nullptr;
         if (page == nullptr) continue;
         page->mark_written();
@@ -112,7 +132,7 @@ void ViewLoop::take_listed_step() {
     const unsigned size = size_;
     RowList* list = lists_;
     unsigned side = 0;
-    for (const Term& term : terms()) {
+    for (const Term& term : handed_out_) {
         if (term.starts_side && &term != terms().data()) ++side;
         const std::uint32_t* slots = tuples_->slots[side].data() + first_;
         if (!term.reads) continue;
@@ -129,25 +149,39 @@ void ViewLoop::take_listed_step() {
 
 void ViewLoop::list_entities(unsigned side, Entity* entities) const {
     for (const std::uint32_t slot : std::span(tuples_->slots[side]).subspan(first_, size_)) {
-        ::new (entities++) Entity(slot != no_slot ? hot_.keys->entity(slot) : Entity{});
+        ::new (entities++) Entity(key_at(*hot_.keys, slot));
     }
 }
 
-Status ViewLoop::finish() { return failed(status_) ? std::move(status_) : end(); }
+void ViewLoop::list_slots(const std::uint32_t** sides) const {
+    for (const SlotList& side : tuples_->slots) {
+        if (side.empty()) break;
+        *sides++ = side.data() + first_;
+    }
+}
+
+Status ViewLoop::finish() {
+    Status ended = end_in_any_order();
+    return std::move(failed(status_) ? status_ : ended);
+}
 
 Entity first_match(ViewSpec spec) {
     spec.add(operand(1).nodes, Clause::limit);
-    ViewCache& plans = plans_of(thread_state_of(spec.hot_state()));
-    Tuples& tuples = plans.push();
-    const Status reported = live_store_of(spec.hot_state()).issue(find_matches(spec, tuples));
-    plans.pop();
-    return tuples.size() != 0 ? spec.hot_state().keys->entity(tuples.slots[0][0]) : Entity{};
+    ViewLoop loop(spec, nullptr);
+    if (loop.find_matches() == 0) return {};
+    const std::uint32_t* sides[max_sides];
+    loop.list_slots(sides);
+    return spec.hot_state().keys->entity(*sides[0]);
 }
 
 std::string explain(const ViewSpec& spec, bool analyzes) {
     const auto describe_plan = [&]() -> Result<std::string> {
+        const LoopLock lock(spec.hot_state(), spec.terms().data(),
+                            static_cast<unsigned>(spec.terms().size()));
         TABULA_LET(program, program_for(spec));
-        return program->explain(spec.nodes(), analyzes);
+        return plans_of(thread_state_of(spec.hot_state())).running(*program, [&] {
+            return program->explain(spec.nodes(), analyzes);
+        });
     };
     Result<std::string> text = describe_plan();
     if (text) return std::move(*text);

@@ -60,6 +60,9 @@ public:
     /// Whether the sizes of its tables have changed too much since.
     bool is_outdated() const { return !sizes_.still_hold(); }
 
+    /// Whether it has lambdas.
+    bool calls_back() const { return bound_.calls_back; }
+
     /// `nodes` are those of a view of the same form, and hold its values. If it fails, there are no matches.
     Status run(std::span<const Node> nodes, Tuples& tuples);
     /// The lines of EXPLAIN or, if it `analyzes`, of EXPLAIN ANALYZE.

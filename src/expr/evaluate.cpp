@@ -7,6 +7,7 @@
 #include "expr/kernels.hpp"
 #include "expr/points.hpp"
 #include "expr/scalar.hpp"
+#include "expr/typed_expr.hpp"
 #include "index/upkeep.hpp"
 
 namespace tabula::detail {
@@ -94,6 +95,7 @@ private:
         case Op::choose: choose(selection); break;
         case Op::coalesce: coalesce(selection); break;
         case Op::referred: referred(selection); break;
+        case Op::lambda: lambda(selection); break;
         case Op::in_range:
         case Op::square_distance:
         case Op::call:
@@ -259,6 +261,29 @@ private:
                 return true;
             });
         }
+    }
+
+    void lambda(Selection selection) const {
+        std::uint64_t words[1 + max_closure_words];
+        const std::int64_t* keys[max_sources];
+        std::byte* const* rows[max_sources];
+        const std::span<Expr* const> args = expr_.args;
+        const std::size_t first_row = expr_.index + expr_.lambda_keys;
+        std::ranges::transform(args.first(expr_.index), words,
+                               [&](const Expr* word) { return context_.parameter(word->index).as.large; });
+        std::ranges::transform(args.subspan(expr_.index, expr_.lambda_keys), keys,
+                               [&](const Expr* key) { return batch_.keys(key->source); });
+        std::ranges::transform(args.subspan(first_row), rows,
+                               [&](const Expr* key) { return batch_.rows(key->source); });
+        memory_.text.reset();
+        memory_.result.start(selection.size);
+        const auto give = [&](unsigned i, const Node& value) {
+            memory_.result.set(i, keep(value_of(value), memory_.text));
+        };
+        const auto run = reinterpret_cast<LambdaRunner>(static_cast<std::uintptr_t>(words[0]));
+        if (run({words + 1, selection.size, selection.picked, rows, keys, &memory_.result.cells()->integer,
+                 give}))
+            memory_.result.start(selection.size, ValueType::integer);
     }
 
     void call(Selection selection) const {

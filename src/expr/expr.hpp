@@ -63,6 +63,11 @@ enum class Op : std::uint8_t {
     call,      ///< `function`
     subquery,  ///< `index` in `Context::subqueries`
 
+    /// A lambda of the game's. The first `index` arguments give its runner and closure. The others are not
+    /// evaluated: they are keys that name the source of each key (`lambda_keys` of them) and then of each row
+    /// that it takes.
+    lambda,
+
     in_range,         ///< whether two points are within a radius: the axes of each, and then the radius
     square_distance,  ///< between two points, in double
 };
@@ -111,6 +116,7 @@ struct Expr {
     bool in_float = false;
     unsigned source = 0;
     unsigned index = 0;
+    unsigned lambda_keys = 0;
     /// The sources that it or its arguments read.
     SourceSet sources = 0;
     const Column* column = nullptr;

@@ -55,6 +55,10 @@ private:
             add_side(kind == Clause::left_join);
             return {};
         case Clause::where: {
+            if (operands.back().kind == Node::Kind::lambda) {
+                add_condition(lambda(operands));
+                return {};
+            }
             TABULA_LET(condition,
                        bind_condition(operands, pool_, [&](const Node& node) { return leaf(node); }));
             add_condition(condition);
@@ -65,6 +69,10 @@ private:
         case Clause::nearest: return region(kind, operands);
         case Clause::ascending:
         case Clause::descending: {
+            if (operands.back().kind == Node::Kind::lambda) {
+                add_order(lambda(operands), kind == Clause::descending);
+                return {};
+            }
             TABULA_LET(keys, bind_nodes(operands, pool_, [&](const Node& node) { return leaf(node); }));
             for (Expr* key : keys) add_order(key, kind == Clause::descending);
             return {};
@@ -150,6 +158,27 @@ private:
         if (node.kind == Node::Kind::value) return Operand{parameter(node)};
         TABULA_LET(found, names_.member(node, visible()));
         return exprs(found);
+    }
+
+    /// It takes the rows of all the sides that the clause can see.
+    Expr* lambda(Nodes operands) {
+        Operand args;
+        for (const Node& word : operands.first(operands.size() - 1)) args.push_back(parameter(word));
+        const std::size_t words = args.size();
+        const Sides sides = visible();
+        for (unsigned side = sides.first; side <= sides.last && operands.back().extent != 0; ++side)
+            args.push_back(key(names_.key_source(side)));
+        const std::size_t keys = args.size() - words;
+        for (const unsigned source : names_.sources_read(sides)) args.push_back(key(source));
+        Expr* call = pool_.make(Op::lambda, std::move(args));
+        call->index = static_cast<unsigned>(words);
+        call->lambda_keys = static_cast<unsigned>(keys);
+        call->label = "lambda";
+        // Even one that takes nothing is asked for each match.
+        for (unsigned side = sides.first; side <= sides.last; ++side)
+            call->sources |= source_bit(names_.key_source(side));
+        bound_.calls_back = true;
+        return call;
     }
 
     /// A search through a spatial index sees the places from before any running loop, whatever its plan.

@@ -18,6 +18,8 @@ struct BoundView {
     std::vector<HierarchyStep> hierarchy_steps;
     /// The parameters that are limits or counts, and so must be given as integers.
     std::vector<unsigned> counts;
+    /// Whether it has lambdas.
+    bool calls_back = false;
 };
 
 Status bind_view(const ViewSpec& spec, BoundView& bound);

@@ -20,6 +20,7 @@ ViewNames::ViewNames(std::span<const Term> terms) {
         source.name = term.table->schema().name;
         if (std::ranges::count(sources_, term.table, &Source::table) != 0)
             source.name += std::to_string(source.side + 1);
+        if (term.reads) read_.push_back(static_cast<unsigned>(sources_.size()));
         sources_.push_back(std::move(source));
     }
 }
@@ -28,6 +29,14 @@ unsigned ViewNames::key_source(unsigned side) const {
     const auto found = std::ranges::find_if(
         sources_, [&](const Source& source) { return source.side == side && source.role == Role::required; });
     return static_cast<unsigned>(found - sources_.begin());
+}
+
+std::vector<unsigned> ViewNames::sources_read(Sides sides) const {
+    std::vector<unsigned> read = read_;
+    std::erase_if(read, [&](unsigned source) {
+        return sources_[source].side < sides.first || sources_[source].side > sides.last;
+    });
+    return read;
 }
 
 std::string ViewNames::label(unsigned source, std::string_view column) const {

@@ -28,6 +28,8 @@ public:
     const std::vector<Source>& sources() const { return sources_; }
     /// The source that gives the key of a side.
     unsigned key_source(unsigned side) const;
+    /// The sources of these sides whose rows a callback gets, in order.
+    std::vector<unsigned> sources_read(Sides sides) const;
     /// What plans call a column of a source.
     std::string label(unsigned source, std::string_view column) const;
 
@@ -46,6 +48,7 @@ private:
     const Schema& schema_of(unsigned source) const { return sources_[source].table->schema(); }
 
     std::vector<Source> sources_;
+    std::vector<unsigned> read_;
 };
 
 }  // namespace tabula::detail

@@ -70,23 +70,24 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
 Status Cascade::destroy_entity(std::uint32_t slot) {
     KeyPage& page = *live_.keys->page(page_of(slot));
     if (!page.is_alive(offset_of(slot))) return {};
+    const std::size_t destroy = live_.journal.size();
     // Backwards, because a table leaves the list when it loses its last row here.
     for (std::size_t i = page.residents.size(); i-- > 0;)
-        TABULA_TRY(remove_row(*page.residents[i].table, slot));
+        TABULA_TRY(remove_row(*page.residents[i].table, slot, destroy));
     const Entity entity = page.entity(offset_of(slot));
     live_.journal.release(entity);
     for (const Reference* reference : live_.rulebook.to_entities()) TABULA_TRY(abandon(*reference, entity));
     return {};
 }
 
-Status Cascade::remove_row(Table& table, std::uint32_t slot) {
+Status Cascade::remove_row(Table& table, std::uint32_t slot, std::size_t destroy) {
     if (table.find(slot) == nullptr) return {};
     TABULA_TRY(check_not_read(live_, table));
     if (table.rules != nullptr) {
         for (const Reference* reference : table.rules->incoming)
             TABULA_TRY(abandon(*reference, live_.keys->entity(slot)));
     }
-    live_.journal.remove(table, slot);
+    live_.journal.remove(table, slot, destroy);
     if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
     return {};
 }

@@ -57,7 +57,7 @@ bool is_harmless_replacement(const Keys& keys, const Rules& rules, Entity entity
                                     [&](const Column* column) { return same_cell(*column, old, row); });
     };
     const auto loses_target = [&](const Reference* reference) { return changes(reference->targets); };
-    return std::ranges::none_of(rules.incoming, loses_target) &&
+    return !rules.has_hook(HookKind::replace) && std::ranges::none_of(rules.incoming, loses_target) &&
            keeps_constraints(keys, rules, entity, row, changes);
 }
 
@@ -74,7 +74,7 @@ TABULA_INLINE void remove_harmlessly(Table& table, Page& page, std::uint32_t slo
 
 }  // namespace
 
-/// A hook of either kind counts, since a row that comes and goes in one scope must fire neither.
+/// A hook of any kind counts, since a row that comes and goes in one scope must fire neither.
 bool keeps_rules(const LiveStore& live, const Rules& rules, Entity entity, const std::byte* row) {
     return !rules.has_hooks() &&
            keeps_constraints(*live.keys, rules, entity, row, [](const auto&) { return true; });

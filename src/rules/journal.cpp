@@ -70,7 +70,7 @@ Status Journal::commit(const Scope& scope) {
     deferring_ -= scope.defers ? 1 : 0;
     if (--live_.scopes != 0) return {};
     const Finally ended([&] { end_outermost_scope(); });
-    fire_hooks();
+    live_.hooks.tell_of(entries_);
     return {};
 }
 
@@ -119,20 +119,20 @@ void Journal::replace(Table& table, std::uint32_t slot, void* row, bool gives_ba
     written(table, slot);
 }
 
-void Journal::remove(Table& table, std::uint32_t slot) {
+void Journal::remove(Table& table, std::uint32_t slot, std::size_t destroy) {
     void* old = stash(table.schema());
     table.schema().move(old, table.find(slot));
-    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old});
+    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old, destroy});
     table.erase(*table.page(page_of(slot)), slot);
     if (table.rules != nullptr) table.rules->upkeep.sync(slot);
 }
 
-void Journal::remember(Table& table, std::uint32_t slot) {
+void Journal::remember(Table& table, std::uint32_t slot, bool is_handed_out) {
     const Schema& schema = table.schema();
     if (!schema.can_copy()) return;
     void* old = stash(schema);
     schema.copy(old, table.find(slot));
-    entries_.emplace_back(RowReplaced{&table, slot, old, nullptr});
+    entries_.emplace_back(RowReplaced{&table, slot, old, nullptr, is_handed_out});
 }
 
 void Journal::written(Table& table, std::uint32_t slot) {
@@ -210,7 +210,7 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
 }
 
 void Journal::appeared(Table& table, std::uint32_t slot) {
-    if (!table.rules->on_insert.empty())
+    if (has_hook(table, HookKind::insert))
         entries_.emplace_back(RowInserted{&table, slot, entity_at(table, slot), nullptr});
 }
 
@@ -273,70 +273,6 @@ void Journal::forget() {
     memory_.reset();
 }
 
-template <class Fn> void Journal::as_hook(Fn fn) {
-    const LoopLock guard(live_, nullptr, 0);
-    live_.in_hook = true;
-    const Finally ended([&] { live_.in_hook = telling_of_removal_ = false; });
-    fn();
-}
-
-void Journal::list_events() {
-    events_.clear();
-    for (std::size_t i = 0; i < entries_.size(); ++i) {
-        const auto add = [&](const auto* row) {
-            const Rules* rules = row != nullptr ? row->table->rules : nullptr;
-            if (rules != nullptr && rules->has_hooks()) events_.push_back({row->table, row->slot, i});
-        };
-        add(std::get_if<RowInserted>(&entries_[i]));
-        add(std::get_if<RowRemoved>(&entries_[i]));
-    }
-    if (events_.size() < 2) return;
-
-    // A row that came and went within the scope was never there.
-    const auto row_of = [](const Event& event) {
-        return std::pair(reinterpret_cast<std::uintptr_t>(event.table), event.slot);
-    };
-    std::ranges::sort(events_, {}, [&](const Event& event) { return std::pair(row_of(event), event.entry); });
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < events_.size(); ++i) {
-        const bool goes_again = i + 1 < events_.size() && row_of(events_[i]) == row_of(events_[i + 1]) &&
-                                std::holds_alternative<RowInserted>(entries_[events_[i].entry]);
-        if (goes_again) {
-            ++i;
-        } else {
-            events_[kept++] = events_[i];
-        }
-    }
-    events_.resize(kept);
-    std::ranges::sort(events_, {}, &Event::entry);
-}
-
-void Journal::fire_hooks() {
-    list_events();
-    if (events_.empty()) return;
-    as_hook([&] {
-        for (const auto& [table, slot, entry] : events_) {
-            const auto* removed = std::get_if<RowRemoved>(&entries_[entry]);
-            telling_of_removal_ = removed != nullptr;
-            if (removed != nullptr) {
-                for (const Hook& hook : table->rules->on_remove) hook(removed->entity, removed->old_row);
-            } else {
-                const Entity entity = std::get<RowInserted>(entries_[entry]).entity;
-                for (const Hook& hook : table->rules->on_insert) hook(entity, table->find(slot));
-            }
-        }
-    });
-}
-
-void Journal::announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys) {
-    if (hooks.empty()) return;
-    as_hook([&] {
-        each_row(rows, [&](std::uint32_t slot, const std::byte* row) {
-            for (const Hook& hook : hooks) hook(keys.entity(slot), row);
-        });
-    });
-}
-
 void Journal::note_handed_out(Rules& rules) {
     if (!rules.upkeep.is_touched()) handed_out_.push_back(&rules);
     thread_.unsettled = true;
@@ -344,7 +280,8 @@ void Journal::note_handed_out(Rules& rules) {
 
 unsigned Journal::loop_depth() const {
     unsigned depth = 0;
-    for (const LoopLink* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer()) ++depth;
+    for (const LoopLink* loop = thread_.loop_lock; loop != nullptr; loop = loop->outer())
+        depth += loop->levels();
     return depth;
 }
 

@@ -37,8 +37,6 @@ public:
     TABULA_API void roll_back(const Scope& scope);
     /// For an undo: whether it runs because a commit found a broken constraint.
     bool is_refusing() const { return refusing_; }
-    /// Whether an `on_remove` hook is running.
-    bool is_telling_of_removal() const { return telling_of_removal_; }
 
     /// Runs `body` in a scope, which is rolled back if it fails or throws.
     TABULA_API Status atomically(FunctionRef<Status()> body, bool defers = false);
@@ -46,9 +44,10 @@ public:
     // Changes, within a scope. With `gives_back`, an undo moves the row back to where it came from.
     TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool gives_back);
     TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool gives_back);
-    void remove(Table& table, std::uint32_t slot);
+    /// `destroy` is the journal's `size` from before the first row of the entity went, if all of them go.
+    void remove(Table& table, std::uint32_t slot, std::size_t destroy = no_entry);
     /// Call `remember` before writing a row in place, and `written` after.
-    TABULA_API void remember(Table& table, std::uint32_t slot);
+    TABULA_API void remember(Table& table, std::uint32_t slot, bool is_handed_out = false);
     TABULA_API void written(Table& table, std::uint32_t slot);
     /// Copies of the rows of different slots, side by side, for the caller to change. The table must allow
     /// copies, and keep these rows until `install_drafts`.
@@ -77,17 +76,8 @@ public:
     Status settle();
 
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }
-    /// Calls hooks for every row of `rows`, which has the keys `keys`.
-    TABULA_API void announce(const std::vector<Hook>& hooks, const Table& rows, const Keys& keys);
 
 private:
-    /// A row that came or went, for the hooks.
-    struct Event {
-        Table* table;
-        std::uint32_t slot;
-        /// The place of its entry.
-        std::size_t entry;
-    };
     /// What a constrained column held before a loop changed it.
     struct OldCell {
         Table* table;
@@ -115,11 +105,8 @@ private:
     unsigned loop_depth() const;
     void keep_old_cells(Rules& rules, std::uint32_t slot);
     void put_back_old_cells();
-    void list_events();
-    void fire_hooks();
     void end_outermost_scope();
     void forget();
-    template <class Fn> void as_hook(Fn fn);
 
     LiveStore& live_;
     ThreadState& thread_;
@@ -130,8 +117,6 @@ private:
     Arena memory_;
     unsigned deferring_ = 0;
     bool refusing_ = false;
-    bool telling_of_removal_ = false;
-    std::vector<Event> events_;
 
     std::vector<Rules*> handed_out_;
     std::vector<OldCell> old_cells_;

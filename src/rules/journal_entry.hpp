@@ -9,6 +9,9 @@
 
 namespace tabula::detail {
 
+/// Stands for no place in the journal.
+inline constexpr std::size_t no_entry = ~std::size_t{0};
+
 struct RowInserted {
     Table* table;
     std::uint32_t slot;
@@ -23,6 +26,8 @@ struct RowReplaced {
     void* old_row;
     /// Where an undo moves the new row back to, or null.
     void* origin;
+    /// If so, the game writes the row through a reference, and no hook is told.
+    bool is_handed_out = false;
 };
 
 struct RowRemoved {
@@ -30,6 +35,8 @@ struct RowRemoved {
     std::uint32_t slot;
     Entity entity;
     void* old_row;
+    /// If the row goes with its entity, the place of the first entry of that destroy.
+    std::size_t destroy = no_entry;
 };
 
 /// Changed copies of some rows. Once they are installed, `rows` holds the rows that they replaced.

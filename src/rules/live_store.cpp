@@ -104,11 +104,13 @@ Result<Table*> LiveStore::create(SchemaPtr schema) {
 void LiveStore::enter(Table& table, std::unique_ptr<Rules> rules) {
     if (const RowType* type = table.schema().cpp) tables.set(type->fingerprint, &table);
     rulebook.attach(table, std::move(rules));
+    links.point(table.schema().name, &table, *undefined.front());
 }
 
 std::unique_ptr<Rules> LiveStore::leave(Table& table) {
     if (const RowType* type = table.schema().cpp) tables.set(type->fingerprint, nullptr);
     std::unique_ptr<Rules> rules = rulebook.detach(table);
+    links.point(table.schema().name, nullptr, *undefined.front());
     store.drop(table);
     has_dropped_tables_ = true;
     forget_recipes();

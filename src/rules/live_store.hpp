@@ -12,6 +12,8 @@
 
 #include "base/zone.hpp"
 #include "jobs/job_runner.hpp"
+#include "rules/hook_caller.hpp"
+#include "rules/link_registry.hpp"
 #include "rules/rulebook.hpp"
 #include "rules/workspace.hpp"
 #include "storage/store.hpp"
@@ -74,10 +76,12 @@ struct LiveStore : HotState {
     /// Stands in, as dropped, for tables that could not be defined. The first is for any that a job asks for.
     std::vector<std::unique_ptr<Table>> undefined;
     Rulebook rulebook{*this};
+    LinkRegistry links;
     /// The queue of commands sets it.
     PendingChanges* pending = nullptr;
     Workspace own;
     Journal& journal = own.journal;
+    HookCaller hooks{*this};
     JobRunner jobs;
     Profiler* profiler;
     WriteClock write_clock;

@@ -190,7 +190,7 @@ Status missing_row(HotState& hot, Entity entity, std::string_view table) {
 
 void hand_out_row(HotState& hot, Table& table, std::uint32_t slot) {
     LiveStore& live = live_store_of(hot);
-    if (live.scopes != 0) live.journal.remember(table, slot);
+    if (live.scopes != 0) live.journal.remember(table, slot, true);
     table.page(page_of(slot))->mark_written();
     if (table.rules != nullptr)
         thread_state_of(live).workspace->journal.hand_to_loop(*table.rules, RowOrPage::row(slot));
@@ -199,7 +199,7 @@ void hand_out_row(HotState& hot, Table& table, std::uint32_t slot) {
 void hand_out_rows(LiveStore& live, Table& table, std::uint32_t page, const PageMask& mask) {
     if (live.scopes != 0) {
         mask.each([&](unsigned offset) {
-            if (table.page(page)->has(offset)) live.journal.remember(table, page * page_slots + offset);
+            if (table.page(page)->has(offset)) live.journal.remember(table, page * page_slots + offset, true);
         });
     }
     if (table.rules != nullptr)

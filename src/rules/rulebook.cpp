@@ -238,10 +238,11 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
     });
 }
 
-void Rulebook::add_hook(Table& table, bool on_insert, Hook hook) {
-    Rules& rules = of(table);
-    (on_insert ? rules.on_insert : rules.on_remove).push_back(std::move(hook));
+const std::shared_ptr<Hook>& Rulebook::add_hook(Table& table, HookKind kind, HookFunction function) {
+    std::vector<std::shared_ptr<Hook>>& hooks = of(table).hooks;
+    std::erase_if(hooks, [](const auto& hook) { return !hook->is_connected; });
     has_had_hooks_ = true;
+    return hooks.emplace_back(std::make_shared<Hook>(Hook{kind, std::move(function)}));
 }
 
 Status Rulebook::check_rows(Table& table) const { return Checker(live_.store.keys).check_table(table); }

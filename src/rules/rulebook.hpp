@@ -40,7 +40,7 @@ public:
     Status drop_index(std::string_view name);
     Status add_check(Table& table, std::shared_ptr<Check> check);
     Status add_reference(Table& table, ReferenceSpec spec);
-    void add_hook(Table& table, bool on_insert, Hook hook);
+    const std::shared_ptr<Hook>& add_hook(Table& table, HookKind kind, HookFunction function);
 
     /// Call it when a table has entered the catalog. One that comes back brings the rules that it had.
     void attach(Table& table, std::unique_ptr<Rules> rules = nullptr);

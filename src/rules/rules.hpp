@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <tabula/condition.hpp>
+#include <tabula/hooks.hpp>
 
 #include "expr/expr.hpp"
 #include "index/upkeep.hpp"
@@ -63,7 +64,12 @@ struct Reference : ReferenceSpec {
     }
 };
 
-using Hook = std::function<void(Entity, const void* row)>;
+struct Hook {
+    HookKind kind;
+    HookFunction function;
+    bool is_connected = true;
+    bool is_running = false;
+};
 
 struct Rules {
     Rules(Table& ruled, Keys& keys, Allocator* allocator) : table(ruled), upkeep(ruled, keys, allocator) {}
@@ -74,13 +80,21 @@ struct Rules {
     std::list<Reference> references;
     /// References whose target is this table.
     std::vector<const Reference*> incoming;
-    std::vector<Hook> on_insert;
-    std::vector<Hook> on_remove;
+    /// Those that are disconnected stay until the next is added.
+    std::vector<std::shared_ptr<Hook>> hooks;
 
     /// For each column that constraints read, how many do.
     std::map<const Column*, std::size_t> constrained;
 
-    bool has_hooks() const { return !on_insert.empty() || !on_remove.empty(); }
+    bool has_hooks() const {
+        return !hooks.empty() &&
+               std::ranges::any_of(hooks, [](const auto& hook) { return hook->is_connected; });
+    }
+    bool has_hook(HookKind kind) const {
+        return !hooks.empty() && std::ranges::any_of(hooks, [&](const auto& hook) {
+            return hook->is_connected && hook->kind == kind;
+        });
+    }
     bool has_constraints() const { return !constrained.empty() || !checks.empty(); }
 
     /// Null if there is none.
@@ -98,6 +112,10 @@ struct Rules {
         return nullptr;
     }
 };
+
+inline bool has_hook(const Table& table, HookKind kind) {
+    return table.rules != nullptr && table.rules->has_hook(kind);
+}
 
 /// All of a table's indexes.
 inline std::span<const std::unique_ptr<Index>> indexes_of(const Table& table) {

@@ -23,6 +23,15 @@ Status admit_to_job(HotState& hot, const Term* terms, unsigned count) {
     return {};
 }
 
+void LoopLink::unlink_early() {
+    LoopLink* inner = thread_.loop_lock;
+    while (inner != nullptr && inner->outer_ != this) inner = inner->outer_;
+    if (inner == nullptr)
+        panic("a writable row or an iterator has outlived the callback in which it was made");
+    inner->outer_ = outer_;
+    inner->levels_ += levels_;
+}
+
 Status settle(ThreadState& thread) {
     return thread.workspace->reporter->issue(thread.workspace->journal.settle());
 }

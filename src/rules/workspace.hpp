@@ -13,6 +13,7 @@
 
 namespace tabula::detail {
 
+struct Cursors;
 class OffsetCache;
 class Team;
 class ViewCache;
@@ -23,11 +24,12 @@ struct Workspace {
     ThreadState& thread;
     std::shared_ptr<Reporter> reporter;
     Journal journal;
-    /// Its views' plans, the workers of its parallel loops, and its loops' lists of offsets. Each is made at
-    /// its first use, so a game that has none does not link their code.
+    /// Its views' plans, the workers of its parallel loops, its loops' lists of offsets and its cursors. Each
+    /// is made at its first use, so a game that has none does not link their code.
     std::shared_ptr<ViewCache> views;
     std::shared_ptr<Team> team;
     std::shared_ptr<OffsetCache> offsets;
+    std::shared_ptr<Cursors> cursors;
     /// Null for the world's own.
     const Permit* permit = nullptr;
 };

@@ -254,15 +254,9 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         return {};
     };
     {
-        // Hooks hear of the loaded rows below, and so must not hear of those that `finish` removes.
-        std::vector<std::pair<Rules*, std::vector<Hook>>> hooks;
-        for (const auto& rules : core_.rulebook.all()) {
-            if (!rules->on_remove.empty())
-                hooks.emplace_back(rules.get(), std::exchange(rules->on_remove, {}));
-        }
-        const Finally restored([&] {
-            for (auto& [rules, kept] : hooks) rules->on_remove = std::move(kept);
-        });
+        // Hooks hear of the loaded rows below, and so must not hear of those that `finish` changes.
+        core_.hooks.is_muted = true;
+        const Finally heard_again([&] { core_.hooks.is_muted = false; });
         TABULA_TRY(core_.journal.atomically(replace_world));
     }
     core_.timeline.start_anew(std::make_shared<const Lineage>());
@@ -272,13 +266,9 @@ Status Stager::commit(FunctionRef<Status()> finish) {
 
 void Stager::announce(const Store& old) {
     const auto tell_hooks = [&] {
-        for (const auto& rules : core_.rulebook.all()) {
-            if (const Table* rows = old.find(rules->table.schema().name))
-                core_.journal.announce(rules->on_remove, *rows, old.keys);
-        }
+        core_.hooks.announce_end_of(old);
         core_.queue.truncate(0);  // those commands are for entities that have gone
-        for (const auto& rules : core_.rulebook.all())
-            core_.journal.announce(rules->on_insert, rules->table, core_.store.keys);
+        core_.hooks.announce_start();
     };
     const std::size_t turned_away = core_.queue.with_state_fixed(tell_hooks, [](Entity) { return false; });
     if (turned_away != 0)

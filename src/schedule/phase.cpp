@@ -89,10 +89,10 @@ void Phase::run_task(Task& task, SystemTiming& timing, Reporter& reporter, std::
     const Reporter::Capture capture(reporter, timing.name, errors);
     const bool wanted = std::ranges::all_of(task.conditions, [&](const std::unique_ptr<System>& condition) {
         bool verdict = false;
-        reporter.issue(condition->run(world_, verdict));
+        reporter.issue(condition->run(*core_.owner, verdict));
         return verdict;
     });
-    if (bool unused = false; wanted) reporter.issue(task.system->run(world_, unused));
+    if (bool unused = false; wanted) reporter.issue(task.system->run(*core_.owner, unused));
     if (task.alone) core_.queue.commands.apply();
     timing.last_seconds = wanted ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
     timing.total_seconds += timing.last_seconds;

@@ -33,8 +33,8 @@ struct Task {
 /// A list of systems, cut into waves of those that do not conflict.
 class Phase {
 public:
-    Phase(World& world, std::string_view given_name, PhaseOptions given_options)
-        : name(given_name), options(given_options), world_(world), core_(core_of(world)) {}
+    Phase(Core& core, std::string_view given_name, PhaseOptions given_options)
+        : name(given_name), options(given_options), core_(core) {}
 
     /// The caller may change the task until the phase next runs.
     Task& add_task();
@@ -56,7 +56,6 @@ private:
     void run_waves(std::size_t first, std::size_t last, std::span<SystemTiming> timings,
                    std::vector<Error>& errors);
 
-    World& world_;
     Core& core_;
     std::deque<Task> tasks_;
     /// The version of the catalog that the plan is for.

@@ -26,7 +26,7 @@ void list_systems(std::span<const Schedule* const> schedules, ResultSet& result)
 using detail::Phase;
 
 struct Schedule::State {
-    explicit State(World& target) : world(target), core(detail::core_of(target)) {}
+    explicit State(World& target) : core(detail::core_of(target)) {}
 
     Phase* find(std::string_view name) {
         const auto found = std::ranges::find(phases, name, &Phase::name);
@@ -65,7 +65,6 @@ struct Schedule::State {
         });
     }
 
-    World& world;
     detail::Core& core;
     std::deque<Phase> phases;
     Phase* current = nullptr;
@@ -88,7 +87,7 @@ Schedule& Schedule::phase(std::string_view name, PhaseOptions options) {
     state_->check_stopped();
     state_->current = state_->find(name);
     if (state_->current == nullptr)
-        state_->current = &state_->phases.emplace_back(state_->world, name, options);
+        state_->current = &state_->phases.emplace_back(state_->core, name, options);
     return *this;
 }
 
@@ -97,6 +96,7 @@ void Schedule::add_system(std::string name, std::unique_ptr<detail::System> syst
     if (state_->current == nullptr) phase("main");
     detail::Task& task = state_->current->add_task();
     task.number = state_->timings.size();
+    system->join(*state_->core.owner, name);
     task.system = std::move(system);
     state_->timings.push_back({std::move(name), state_->current->name});
 }
@@ -104,7 +104,9 @@ void Schedule::add_system(std::string name, std::unique_ptr<detail::System> syst
 void Schedule::add_condition(std::unique_ptr<detail::System> condition) {
     state_->check_stopped();
     if (state_->current == nullptr) phase("main");
-    state_->current->last_task().conditions.push_back(std::move(condition));
+    detail::Task& task = state_->current->last_task();
+    condition->join(*state_->core.owner, state_->timings[task.number].name + " condition");
+    task.conditions.push_back(std::move(condition));
 }
 
 Status Schedule::run() {

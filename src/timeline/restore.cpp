@@ -119,6 +119,7 @@ private:
     }
 
     void replace_pages() {
+        for (const std::uint32_t index : key_pages_) remove_watched_entities(index);
         for (const Replacement& replacement : pages_) {
             const PageCopy* copy = replacement.copy != nullptr ? replacement.copy->get() : nullptr;
             if (replacement.table->rules == nullptr || replacement.table->schema().singleton) continue;
@@ -126,6 +127,7 @@ private:
                 return copy != nullptr && copy->page.has(offset_of(entity.slot())) &&
                        copy->entity(offset_of(entity.slot())) == entity;
             });
+            if (copy != nullptr) remember_changed_rows(*replacement.table, *copy);
         }
         for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
 
@@ -142,6 +144,40 @@ private:
         PageMask(table.page(index)->present).each([&, &keys = *live_.keys->page(index)](unsigned offset) {
             const std::uint32_t slot = index * page_slots + offset;
             if (!stays(keys.entity(offset)) || is_reused(slot)) live_.journal.remove(table, slot);
+        });
+    }
+
+    /// An `on_destroy` hook may read any row of an entity that ends, so all those go through the journal.
+    void remove_watched_entities(std::uint32_t index) {
+        const KeyPage* current = live_.keys->page(index);
+        if (current == nullptr) return;
+        PageMask watched = {};
+        for (const auto [table, rows] : current->residents) {
+            if (has_hook(*table, HookKind::destroy))
+                rows->present.each([&](unsigned offset) { watched.add(offset); });
+        }
+        watched.each([&, copy = key_copy(index).get()](unsigned offset) {
+            const std::uint32_t slot = index * page_slots + offset;
+            if (copy != nullptr && copy->page.holds(current->entity(offset)) && !is_reused(slot)) return;
+            const std::size_t destroy = live_.journal.size();
+            // Backwards, because a table leaves the list when it loses its last row here.
+            for (std::size_t i = current->residents.size(); i-- > 0;) {
+                const auto [table, rows] = current->residents[i];
+                if (rows->has(offset)) live_.journal.remove(*table, slot, destroy);
+            }
+        });
+    }
+
+    /// For `on_replace` hooks, keeps the rows of a page that the copy has with other values.
+    void remember_changed_rows(Table& table, const PageCopy& copy) {
+        const Page* page = table.page(copy.index);
+        if (page == nullptr || !has_hook(table, HookKind::replace)) return;
+        page->present.each([&](unsigned offset) {
+            const auto is_same = [&](const Column& column) {
+                return same_cell(column, table.row(*page, offset), copy.row(offset));
+            };
+            if (!std::ranges::all_of(table.schema().columns, is_same))
+                live_.journal.remember(table, copy.index * page_slots + offset);
         });
     }
 

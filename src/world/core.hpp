@@ -23,12 +23,16 @@ struct Core : LiveStore {
     Core& operator=(const Core&) = delete;
     ~Core() { own.reporter->detach(); }
 
+    /// It changes when the world is moved.
+    World* owner = nullptr;
     CommandQueue queue{*this};
     Timeline timeline{*this, queue};
     Session session{store, this};
     /// What saves keep with the world. They are a library of their own, which makes it at its first use.
     std::shared_ptr<Archive> archive;
     std::vector<const Schedule*> schedules;
+    /// The names of the readers of each queue of events, by its fingerprint.
+    std::map<std::uint64_t, std::set<std::string>> event_readers;
 };
 
 inline Core& core_of(HotState& hot) { return static_cast<Core&>(hot); }

@@ -94,12 +94,12 @@ Status declare_check(HotState& hot, std::span<const Node> condition) {
     });
 }
 
-Status declare_hook(HotState& hot, const RowType& type, bool on_insert,
-                    std::function<void(Entity, const void*)> hook) {
+Status declare_hook(HotState& hot, const RowType& type, HookKind kind, HookFunction hook,
+                    HookConnection* connection) {
     return checked(hot, [&](Core& core) -> Status {
         TABULA_TRY(check_idle(core, "add a hook"));
         TABULA_LET(table, core.resolve(type));
-        core.rulebook.add_hook(*table, on_insert, std::move(hook));
+        HookCaller::connect(core.rulebook.add_hook(*table, kind, std::move(hook)), connection);
         return {};
     });
 }

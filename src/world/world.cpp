@@ -20,15 +20,17 @@ Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> 
     const Schema& schema = table.schema();
     TABULA_LET(slot, slot_for(core, table, entity));
     const std::byte* existing = table.find(slot);
-    if (existing == nullptr) {
-        TABULA_TRY(check_constructible(schema));
-    } else if (!schema.can_copy()) {
-        return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
-                    quote(schema.name));
-    }
+    TABULA_TRY(existing == nullptr ? check_constructible(schema) : check_copyable(schema));
     const LooseRow row(schema, existing);
     TABULA_TRY(write_cells(schema, row.data(), cells));
     return set(core, table, entity, row.data());
+}
+
+void end_world(Core& core) {
+    if (core.loop_lock != nullptr) panic("a world was destroyed inside one of its own loops");
+    if (core.session.open_transaction) core.journal.roll_back(*core.session.open_transaction);
+    core.hooks.announce_end_of(core.store);
+    delete &core;
 }
 
 }  // namespace
@@ -72,15 +74,22 @@ Status transact(HotState& hot, FunctionRef<Status()> body) {
 using detail::checked;
 using detail::Core;
 
-World::World(WorldOptions options) : hot_(new Core(std::move(options))) {}
+World::World(WorldOptions options) : hot_(new Core(std::move(options))) { core_of(*hot_).owner = this; }
+
+World::World(World&& other) noexcept : hot_(nullptr) { *this = std::move(other); }
+
+World& World::operator=(World&& other) noexcept {
+    if (this == &other) return *this;
+    if (other.hot_ != nullptr && other.hot_->loop_lock != nullptr)
+        detail::panic("a world was moved inside one of its own loops");
+    if (hot_ != nullptr) detail::end_world(core_of(*hot_));
+    hot_ = std::exchange(other.hot_, nullptr);
+    if (hot_ != nullptr) core_of(*hot_).owner = this;
+    return *this;
+}
 
 World::~World() {
-    if (hot_->loop_lock != nullptr) detail::panic("a world was destroyed inside one of its own loops");
-    Core& core = core_of(*hot_);
-    if (core.session.open_transaction) core.journal.roll_back(*core.session.open_transaction);
-    for (const auto& rules : core.rulebook.all())
-        core.journal.announce(rules->on_remove, rules->table, core.store.keys);
-    delete &core;
+    if (hot_ != nullptr) detail::end_world(core_of(*hot_));
 }
 
 Status World::define(const TableSpec& spec) {

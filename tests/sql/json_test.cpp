@@ -25,11 +25,12 @@ public:
         return text + (is_array ? "]" : "\n}");
     }
 
-    /// Versions of SQLite differ on a change to the whole, so a change has `fewest_steps`.
+    /// Versions of SQLite differ on a change to the whole, and on a [#] that makes an array. So a change has
+    /// `fewest_steps`.
     std::string path(unsigned fewest_steps = 0) {
         std::string text = "'$";
         for (unsigned left = std::max(fewest_steps, below(3)); left != 0; --left)
-            text += pick({".a", ".b", ".\"c\"", "[0]", "[1]", "[#-1]", "[#]"});
+            text += pick({".a", ".b", ".\"c\"", "[0]", "[1]", "[#-1]", text.size() == 2 ? "[#]" : "[2]"});
         return text + "'";
     }
 

@@ -307,6 +307,8 @@ template <class T> constexpr std::string_view qualified_name() {
 template <class Row> constexpr std::uint64_t make_fingerprint() {
     const std::string_view type = qualified_name<Row>();
     std::uint64_t hash = mix(mix(member_type<Row>.fingerprint, declaration<Row>.name.text), type);
+    if constexpr (requires { typename Row::TabulaEvent; })
+        hash = mix(hash, make_fingerprint<typename Row::TabulaEvent>());
     // As g++, clang and MSVC spell it.
     for (const std::string_view unnamed : {"{anonymous}", "anonymous namespace", "anonymous-namespace"}) {
         if (type.find(unnamed) != type.npos) hash = mix(hash, declaration<Row>.file);

@@ -12,6 +12,7 @@
 #include <tabula/detail/keys.hpp>
 #include <tabula/detail/page_join.hpp>
 #include <tabula/detail/type_map.hpp>
+#include <tabula/hooks.hpp>
 #include <tabula/result.hpp>
 
 namespace tabula::detail {
@@ -101,6 +102,8 @@ public:
     LoopLink& operator=(const LoopLink&) = delete;
 
     const LoopLink* outer() const { return outer_; }
+    /// One, and one more for each link around it that has ended before it.
+    unsigned levels() const { return levels_; }
     std::span<const Term> terms() const { return {terms_, count_}; }
 
 protected:
@@ -110,6 +113,8 @@ protected:
     }
     ~LoopLink() = default;
     TABULA_INLINE void unlink() { thread_.loop_lock = outer_; }
+    /// For a link that is not the innermost.
+    TABULA_COLD TABULA_API void unlink_early();
 
     ThreadState& thread_;
 
@@ -117,6 +122,7 @@ private:
     LoopLink* outer_;
     const Term* terms_;
     unsigned count_;
+    unsigned levels_ = 1;
 };
 
 /// It holds any tables, on any thread, and at its end settles what was written to them.
@@ -130,6 +136,13 @@ public:
 
     TABULA_INLINE Status end() {
         unlink();
+        return thread_.unsettled ? settle(thread_) : Status{};
+    }
+    /// The same for a lock that the game holds as an object, and so may end before a later one.
+    TABULA_INLINE Status end_in_any_order() {
+        if (thread_.loop_lock == this) [[likely]]
+            return end();
+        unlink_early();
         return thread_.unsettled ? settle(thread_) : Status{};
     }
 
@@ -196,8 +209,9 @@ enum class IndexRequest : std::uint8_t { hash, unique, ordered, spatial };
 TABULA_API Status declare_index(HotState& hot, IndexRequest request, std::span<const Node> columns,
                                 double cell = 1);
 TABULA_API Status declare_check(HotState& hot, std::span<const Node> condition);
-TABULA_API Status declare_hook(HotState& hot, const RowType& type, bool on_insert,
-                               std::function<void(Entity, const void*)> hook);
+/// `connection` may be null.
+TABULA_API Status declare_hook(HotState& hot, const RowType& type, HookKind kind, HookFunction hook,
+                               HookConnection* connection);
 TABULA_API Entity look_up(HotState& hot, Node column, Node value);
 
 /// Runs `body` wholly or not at all, and checks constraints at its end.

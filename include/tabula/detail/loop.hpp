@@ -43,6 +43,8 @@ public:
     TABULA_API bool next_run();
     /// Moves to the next page that has a match, and hands out no rows.
     TABULA_API bool next_page();
+    /// The keys of all the matches in that page. Returns how many there are.
+    std::size_t list_page_entities(Entity* entities) const;
     /// Counts the matches that are left.
     TABULA_API std::size_t count();
 
@@ -55,9 +57,14 @@ public:
     TABULA_INLINE unsigned size() const { return size_; }
     /// The keys of a step that is not flat, or of a run.
     TABULA_API void list_entities(Entity* entities) const;
+    /// The same for their offsets. Returns how many there are.
+    std::size_t list_offsets(std::uint16_t* offsets) const;
 
     /// Call it after the last step.
-    TABULA_INLINE Status finish() { return failed(refusal_) ? std::move(refusal_) : end(); }
+    TABULA_INLINE Status finish() {
+        Status ended = end_in_any_order();
+        return std::move(failed(refusal_) ? refusal_ : ended);
+    }
 
 private:
     bool move_to_page();

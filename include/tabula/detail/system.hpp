@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <tabula/world.hpp>
+#include <tabula/events.hpp>
 
 namespace tabula::detail {
 
@@ -29,6 +29,8 @@ public:
     System(const System&) = delete;
     System& operator=(const System&) = delete;
     virtual ~System() = default;
+    /// Call it once, before the others.
+    virtual void join(World& world, const std::string& name) = 0;
     virtual void add_needs(Needs& needs) const = 0;
     /// A condition sets `verdict`.
     virtual Status run(World& world, bool& verdict) = 0;
@@ -58,6 +60,32 @@ template <class Row> struct Parameter<Changes<Row>&> : AlwaysReady {
     static void add_needs(Needs& needs) { needs.tables.push_back({&row_type<Row>, false}); }
     Changes<Row>& get(World& world) { return changes ? *changes : changes.emplace(world); }
     std::optional<Changes<Row>> changes;
+};
+
+/// Reading moves the reader's place in the queue, so both ends count as writing it.
+template <class E> struct EventParameter : AlwaysReady {
+    static void add_needs(Needs& needs) { needs.tables.push_back({&row_type<EventQueue<E>>, true}); }
+};
+
+template <class E> struct Parameter<EventSender<E>> : EventParameter<E> {
+    /// With no reader, events stay only until a sender next runs.
+    static EventSender<E> get(World& world) {
+        const EventQueue<E>* queue = world.find<EventQueue<E>>();
+        if (queue != nullptr && !queue->events.empty() && !has_readers(world, row_type<EventQueue<E>>)) {
+            world.update<EventQueue<E>>([](EventQueue<E>& unread) {
+                unread.events.clear();
+                unread.read.clear();
+            });
+        }
+        return EventSender<E>(world);
+    }
+};
+template <class E> struct Parameter<const EventSender<E>&> : Parameter<EventSender<E>> {};
+
+template <class E> struct Parameter<EventReader<E>&> : EventParameter<E> {
+    void join(World& world, const std::string& name) { reader.emplace(world, name); }
+    EventReader<E>& get(World& /*world*/) { return *reader; }
+    std::optional<EventReader<E>> reader;
 };
 
 template <> struct Parameter<World&> : AlwaysReady {
@@ -101,6 +129,13 @@ struct Parameter<T&> {
 template <class Fn, class Returned, class... Params> class SystemOf final : public System {
 public:
     explicit SystemOf(Fn fn) : fn_(std::move(fn)) {}
+
+    void join([[maybe_unused]] World& world, [[maybe_unused]] const std::string& name) override {
+        [[maybe_unused]] const auto join_one = [&]([[maybe_unused]] auto& parameter) {
+            if constexpr (requires { parameter.join(world, name); }) parameter.join(world, name);
+        };
+        std::apply([&](auto&... parameters) { (join_one(parameters), ...); }, parameters_);
+    }
 
     void add_needs(Needs& needs) const override {
         // With no parameters it must work through what it captured, which could be anything.

@@ -69,6 +69,10 @@ public:
     HotState& hot_state() const { return *hot_; }
     std::span<const Term> terms() const { return {terms_, term_count_}; }
     std::span<const Node> nodes() const { return {nodes_, node_count_}; }
+    /// Keeps its loops from marking any row as written.
+    void make_read_only() {
+        for (Term& term : std::span(terms_, term_count_)) term.writes = false;
+    }
     /// Whether something did not fit.
     bool overflowed() const { return overflowed_; }
 
@@ -95,28 +99,49 @@ private:
 
 struct Tuples;
 
+/// Stands for the row that a left join did not find.
+inline constexpr std::uint32_t no_slot = 0xFFFFFFFF;
+
+TABULA_INLINE Entity key_at(const Keys& keys, std::uint32_t slot) {
+    return slot != no_slot ? keys.entity(slot) : Entity{};
+}
+
 /// Finds all of a view's matches, and then hands out their rows a list at a time. So nothing that a
 /// callback writes can change which rows it gets.
 class ViewLoop : LoopLock {
 public:
+    /// Both must outlive it.
     TABULA_API ViewLoop(const ViewSpec& spec, RowList* lists);
     TABULA_API ~ViewLoop();
 
-    TABULA_API std::size_t count() const;
+    /// Call it first. Returns how many there are.
+    TABULA_API std::size_t find_matches();
+    /// Makes one match of all those that differ only in the last side, whose rows it then no longer hands
+    /// out.
+    TABULA_API void gather_groups();
+    /// Of that last side: its terms, and the slots that it had in the match with this number.
+    TABULA_API std::span<const Term> group_terms() const;
+    TABULA_API std::span<const std::uint32_t> group(std::size_t match) const;
+
     /// Moves to the next `size()` matches. In a flat step, which only a view without a join has, they lie in
     /// one page, and each list holds the address of its offset 0. In any other, each list holds their rows.
-    TABULA_API bool next();
+    TABULA_API bool next(bool may_be_flat = true);
     TABULA_INLINE unsigned size() const { return size_; }
     /// Null unless the step is flat.
     TABULA_INLINE const std::uint32_t* flat_slots() const { return flat_slots_; }
     /// The keys that one of the joined queries has in this step, null where a left join found nothing.
     TABULA_API void list_entities(unsigned side, Entity* entities) const;
+    /// Where the slots of each side start in this step.
+    void list_slots(const std::uint32_t** sides) const;
     TABULA_API Status finish();
 
 private:
     bool take_flat_step();
     void take_listed_step();
 
+    const ViewSpec& spec_;
+    /// Those whose rows it hands out.
+    std::span<const Term> handed_out_;
     RowList* lists_;
     Tuples* tuples_;
     const std::uint32_t* flat_slots_ = nullptr;

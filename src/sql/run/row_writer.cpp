@@ -61,10 +61,7 @@ Result<std::byte*> RowWriter::make(const Datum* values) {
 
 Status draft_cells(LiveStore& live, Table& table, std::span<const std::uint32_t> slots,
                    std::span<const Column* const> columns, std::span<const Vector* const> values) {
-    if (!table.schema().can_copy()) {
-        return fail(ErrorCode::invalid, "rows of the transient table {} can be changed only from C++",
-                    quote(table.schema().name));
-    }
+    TABULA_TRY(check_copyable(table.schema()));
     std::byte* const rows = live.journal.draft(table, slots);
     const std::size_t stride = table.schema().size;
     const auto count = static_cast<unsigned>(slots.size());
