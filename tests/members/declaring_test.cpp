@@ -53,10 +53,10 @@ struct Tether {
 };
 TABULA_AUTO(Tether, "tether", TABULA_NAMED(entity, "target"), TABULA_OMIT(cache));
 
-struct Dice {
+struct Shuffler {
     std::mt19937 engine;
 };
-TABULA_AUTO_SINGLETON(Dice, "dice");
+TABULA_AUTO_SINGLETON(Shuffler, "dice");
 
 struct Pouch {
     int coins = 0;
@@ -124,11 +124,11 @@ TEST_CASE("members that a list leaves out are told of, unless that is meant") {
 
 TEST_CASE("a random engine goes on from a save, and its adapter can refuse a value") {
     TestWorld world;
-    world.update<Dice>([](Dice& dice) { dice.engine.discard(1000); });
+    world.update<Shuffler>([](Shuffler& dice) { dice.engine.discard(1000); });
     TestWorld game;
-    game.define<Dice>();
+    game.define<Shuffler>();
     REQUIRE_OK(load(game, *save_to_bytes(world)));
-    CHECK(game.find<Dice>()->engine == world.find<Dice>()->engine);
+    CHECK(game.find<Shuffler>()->engine == world.find<Shuffler>()->engine);
     CHECK(fails(game.sql("UPDATE dice SET engine = 'six'"), ErrorCode::mismatch, "mt19937"));
 }
 

@@ -32,8 +32,8 @@ TEST_CASE("a generated header has the schema's types, defaults, rules and rows")
 TEST_CASE("a generated header has the schema's nested types and flags") {
     using namespace armoury;
     TestWorld world;
-    REQUIRE_OK(define_tables(world));
-    REQUIRE_OK(add_rows(world));
+    REQUIRE_OK(armoury::define_tables(world));
+    REQUIRE_OK(armoury::add_rows(world));
     const Recipe& recipe = *world.find<Recipe>(world.query<const Recipe>().first());
     CHECK(recipe.traits == (RecipeTraits::rare | RecipeTraits::holy));
     CHECK(recipe.cost.parts.at(0).gold == 1);

@@ -11,15 +11,15 @@ struct Burden {
     int weight = 0;
     std::optional<float> worth;
 };
-struct Bulky {
+struct Hefty {
     int number = 0;
     char padding[300] = {};
 };
 TABULA_AUTO(Burden, "burden");
-TABULA_AUTO(Bulky, "bulky", TABULA_OMIT(padding));
+TABULA_AUTO(Hefty, "bulky", TABULA_OMIT(padding));
 
 /// Full, holed and packed pages, with boxed and optional rows.
-void populate(World& world, unsigned seed) {
+void set_out(World& world, unsigned seed) {
     std::mt19937 random(seed);
     const auto one_in = [&](unsigned n) { return random() % n == 0; };
     const std::vector<Entity> all = *world.spawn_many(2500, Position{}, Health{});
@@ -31,7 +31,7 @@ void populate(World& world, unsigned seed) {
             continue;
         }
         if (one_in(90)) world.set(entity, Velocity{static_cast<float>(number), 0});
-        if (one_in(7)) world.set(entity, Bulky{number});
+        if (one_in(7)) world.set(entity, Hefty{number});
         if (one_in(2)) world.set(entity, Frozen{});
         if (one_in(3))
             world.spawn(Burden{all[random() % 40], number, one_in(2) ? std::nullopt : std::optional(0.5F)});
@@ -70,11 +70,11 @@ TEST_SUITE_BEGIN("exec");
 TEST_CASE("range-for gives the rows that each does") {
     for (unsigned seed = 0; seed < seed_count(2); ++seed) {
         TestWorld world;
-        populate(world, seed);
+        set_out(world, seed);
         check_range_against_each(world.query<Position, const Health>());
         check_range_against_each(world.query<const Velocity, Health, Without<Frozen>>());
         check_range_against_each(
-            world.query<Health, Optional<const Bulky>, Optional<Frozen>, Optional<Velocity>>());
+            world.query<Health, Optional<const Hefty>, Optional<Frozen>, Optional<Velocity>>());
         check_range_against_each(world.query<Frozen>());
         check_range_against_each(world.query<Health>().where(col(&Health::hp) > 100).order_by(&Health::team));
         check_range_against_each(
@@ -176,23 +176,23 @@ TEST_CASE("a const world can be queried, and a moved one takes its queries and s
 
 TEST_CASE("a lambda in where or order_by gives what the same expression does") {
     TestWorld world;
-    populate(world, 1);
+    set_out(world, 1);
     const auto keys = [](const auto& view) {
         std::vector<Entity> found;
         for (const auto match : view) found.push_back(std::get<0>(match));
         return found;
     };
-    const auto units = world.query<Health, With<Position>, Optional<const Bulky>>();
+    const auto units = world.query<Health, With<Position>, Optional<const Hefty>>();
     for (const int most : {100, 600}) {
         const auto weak =
-            units.where([most](const Health& health, const Bulky*) { return health.hp < most; });
-        CHECK(keys(weak.order_by_descending([](const Health& health, const Bulky*) { return health.team; })
+            units.where([most](const Health& health, const Hefty*) { return health.hp < most; });
+        CHECK(keys(weak.order_by_descending([](const Health& health, const Hefty*) { return health.team; })
                        .limit(50)) ==
               keys(units.where(col(&Health::hp) < most).order_by_descending(&Health::team).limit(50)));
     }
-    CHECK(keys(units.order_by([](const Health&, const Bulky* bulky) {
+    CHECK(keys(units.order_by([](const Health&, const Hefty* bulky) {
               return bulky != nullptr ? std::optional(bulky->number) : std::nullopt;
-          })) == keys(units.order_by(&Bulky::number)));
+          })) == keys(units.order_by(&Hefty::number)));
     CHECK(keys(units.order_by([](const Health& health, auto) {
               return std::string(static_cast<std::size_t>(health.hp), 'x');
           })) == keys(units.order_by(&Health::hp)));
@@ -222,7 +222,7 @@ TEST_CASE("a lambda may run other views and may throw, but cannot take rows away
 
 TEST_CASE("totals are those of SQL, also for each left row") {
     TestWorld world;
-    populate(world, 0);
+    set_out(world, 0);
     const auto burdens = world.query<Burden>();
     CHECK(std::to_string(burdens.sum(&Burden::weight)) == rows(world, "SELECT sum(weight) FROM burden"));
     CHECK(burdens.sum(&Burden::worth) == world.sql("SELECT sum(worth) FROM burden")->rows[0][0].as_real());

@@ -15,9 +15,9 @@ struct Rigid {
 TABULA_AUTO(Rigid, "rigid");
 
 /// The bodies that a physics engine would hold.
-class Physics {
+class PhysicsEngine {
 public:
-    explicit Physics(World& world) {
+    explicit PhysicsEngine(World& world) {
         world.on_insert<Rigid>([this](Entity entity, const Rigid& row) { add(entity, row); }, &hooks_);
         world.on_remove<Rigid>([this](Entity entity, const Rigid& row) { take(entity, row); }, &hooks_);
         world.on_replace<Rigid>(
@@ -43,7 +43,7 @@ TEST_SUITE_BEGIN("world");
 
 TEST_CASE("a body leaks on no path") {
     std::optional<World> world(std::in_place);
-    const Physics physics(*world);
+    const PhysicsEngine physics(*world);
     world->reference(&Rigid::joint, OnDelete::set_null);
     const Entity a = world->spawn(Rigid{1, {}});
     const Entity b = world->spawn(Rigid{2, a});
