@@ -60,6 +60,7 @@ void NaiveWorld::destroy(Entity entity) {
     for (auto& [other, rows] : entities) {
         if (const auto& part = rows.get<Part>(); part && part->owner == entity) owned.push_back(other);
         if (rows.get<Aim>() == Aim{entity}) rows.get<Aim>() = Aim{};
+        if (auto& pack = rows.get<Pack>()) std::erase(pack->friends, entity);
         if (rows.get<Tether>() == Tether{entity}) rows.get<Tether>().reset();
         if (gone_kind && rows.get<Wears>() == Wears{gone_kind->id}) rows.get<Wears>().reset();
     }
@@ -99,6 +100,8 @@ bool NaiveWorld::keeps_constraints(Entity entity, const Rows& written) const {
         };
         if (unit->hp < 0 || (unit->tag && std::ranges::any_of(entities, is_rival))) return false;
     }
+    if (const auto& pack = written.get<Pack>(); pack && !std::ranges::all_of(pack->friends, is_null_or_alive))
+        return false;
     const auto& part = written.get<Part>();
     const auto& aim = written.get<Aim>();
     const auto& wears = written.get<Wears>();

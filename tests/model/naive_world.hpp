@@ -48,6 +48,15 @@ struct Wears {
     int kind = 0;
     bool operator==(const Wears&) const = default;
 };
+/// A friend that goes is erased from the list.
+struct Pack {
+    std::vector<Entity> friends;
+    std::map<std::string, std::variant<int, std::vector<float>>> goods;
+    bool operator==(const Pack&) const = default;
+};
+struct Alarm {
+    int number = 0;
+};
 struct Glow {
     int colour = 0;
     bool operator==(const Glow&) const = default;
@@ -64,6 +73,8 @@ TABULA_TABLE(Part, "part", owner, serial);
 TABULA_TABLE(Aim, "aim", target);
 TABULA_TABLE(Kind, tabula::content("kind"), id);
 TABULA_TABLE(Wears, "wears", kind);
+TABULA_AUTO(Pack, "pack");
+TABULA_EVENT(Alarm, "alarm");
 TABULA_TABLE(Glow, tabula::transient("glow"), colour);
 TABULA_TABLE(Tether, tabula::transient("tether"), to);
 
@@ -84,7 +95,7 @@ struct Rows {
     void remove(const Rows& other);
     bool operator==(const Rows&) const = default;
 
-    Maybe<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether> typed;
+    Maybe<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether, Pack> typed;
     /// In the run-time table `note`, where it is below `note_limit`.
     std::optional<int> note;
     std::optional<std::string> prefab;
@@ -144,6 +155,8 @@ struct NaiveWorld {
     std::set<Entity> ever_alive;
     NoteSchema note;
     std::vector<Command> waiting;
+    /// The numbers of the events that have not been received.
+    std::vector<int> alarms;
 };
 
 }  // namespace model

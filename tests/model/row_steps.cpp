@@ -91,7 +91,11 @@ void Stepper::queue_command() {
                         model_.family_of(command.entity).size() == 1 && one_in(2);
     with_some_row([&]<class Row>(const Row& row) {
         command.rows = Rows::of(row);
-        if (command.action == Action::set) commands.set(command.entity, row);
+        if constexpr (std::is_same_v<Row, Wears>) {
+            if (command.action == Action::set) commands.set(command.entity, "wears", {{"kind", row.kind}});
+        } else if (command.action == Action::set) {
+            commands.set(command.entity, row);
+        }
         if (command.action == Action::remove) commands.remove<Row>(command.entity);
         if (command.action == Action::destroy) commands.destroy(command.entity);
         if (command.action != Action::spawn) return;
@@ -105,6 +109,7 @@ void Stepper::queue_command() {
         Rows copy = copy_of(model_.entities[original]);
         if (model_.entities[original].prefab) copy.inactive = false;
         if (copy.get<Aim>() == Aim{original}) copy.get<Aim>() = Aim{command.entity};
+        if (auto& pack = copy.get<Pack>()) std::ranges::replace(pack->friends, original, command.entity);
         copy.add(command.rows);
         command.rows = copy;
     });
@@ -144,7 +149,7 @@ void Stepper::apply_commands() {
 
 void Stepper::run_loop() {
     const int change = below(5) - 2;
-    const int kind = below(3);
+    const int kind = below(4);
     say(fmt::format("loop of kind {} with {}", kind, change));
     std::vector<Entity> units;
     for (const auto& [entity, rows] : model_.entities) {
@@ -163,13 +168,71 @@ void Stepper::run_loop() {
         return;
     }
     const auto heal = [change](Unit& unit) { unit.hp += change; };
-    mirror(kind == 1 ? world_.query<Unit>().each(heal) : world_.query<Unit>().each_parallel(heal),
+    const auto by_range = [&] {
+        for (auto [entity, unit] : world_.query<Unit>()) heal(unit);
+        // A range-for has no status, so its error goes to the handler.
+        return complaint_.find("old values back") != std::string::npos
+                   ? Status(Error{ErrorCode::constraint, std::exchange(complaint_, {})})
+                   : Status();
+    };
+    mirror(kind == 3   ? by_range()
+           : kind == 1 ? world_.query<Unit>().each(heal)
+                       : world_.query<Unit>().each_parallel(heal),
            [&](NaiveWorld& naive) {
                for (const Entity entity : units) {
                    if (std::optional<Unit>& unit = naive.entities[entity].get<Unit>()) heal(*unit);
                }
                return true;
            });
+}
+
+/// Through a writable row, or a handle.
+void Stepper::write_one_unit() {
+    const Entity entity = some_entity();
+    const int hp = below(14) - 1;
+    const bool by_name = one_in(2);
+    if (!world_.has<Unit>(entity)) return;
+    say(fmt::format("write hp {} to {}", hp, entity.id()));
+    const auto write = [&] {
+        if (by_name) return world_.table("unit")->column("hp")->set(entity, hp);
+        WritableRow<Unit> unit = world_.write<Unit>(entity);
+        unit->hp = hp;
+        return unit.finish();
+    };
+    mirror(write(), [&](NaiveWorld& naive) {
+        naive.entities[entity].get<Unit>()->hp = hp;
+        return true;
+    });
+}
+
+void Stepper::send_or_receive() {
+    if (!one_in(3)) {
+        say("send");
+        world_.send(Alarm{model_.alarms.emplace_back(below(100))});
+        return;
+    }
+    say("receive");
+    expect(std::ranges::equal(alarms_.receive(), std::exchange(model_.alarms, {}), {}, &Alarm::number),
+           "other events came");
+}
+
+void Stepper::change_packs_in_sql() {
+    const Entity known = some_entity(true);
+    const Entity added = some_entity(true);
+    say(fmt::format("befriend {} wherever {} is a friend", added.id(), known.id()));
+    const char* sql =
+        R"(UPDATE pack SET friends = json_set(friends, '$[#]', ?), goods = json_remove(goods, '$.coins')
+                         WHERE ? IN (SELECT value FROM json_each(friends)) AND json_array_length(friends) < 6)";
+    mirror(world_.sql(sql, {added, known}).status(), [&](NaiveWorld& naive) {
+        for (auto& [entity, rows] : naive.entities) {
+            std::optional<Pack>& pack = rows.get<Pack>();
+            if (!pack || !known || std::ranges::count(pack->friends, known) == 0 || pack->friends.size() >= 6)
+                continue;
+            pack->friends.push_back(added);
+            pack->goods.erase("coins");
+        }
+        return true;
+    });
 }
 
 void Stepper::run_sql() {
@@ -281,6 +344,7 @@ void Stepper::copy_family() {
             Rows rows = copy_of(model_.entities[member]);
             if (auto& part = rows.get<Part>()) remap(part->owner);
             if (auto& aim = rows.get<Aim>()) remap(aim->target);
+            if (auto& pack = rows.get<Pack>()) std::ranges::for_each(pack->friends, remap);
             rows.inactive = as_prefab || (rows.inactive && !model_.entities[original].prefab);
             if (member == original) rows.get<Part>() = own_part;
             if (member == original && as_prefab) rows.prefab = name;
@@ -301,7 +365,7 @@ void Stepper::redefine_prefab() {
         }
         if (!naive.alive(prefab)) return false;  // it was a part of its own part
         Rows& rows = naive.entities[prefab];
-        rows.typed = {unit, {}, {}, {}, {}, {}, rows.get<Glow>(), rows.get<Tether>()};
+        rows.typed = {unit, {}, {}, {}, {}, {}, rows.get<Glow>(), rows.get<Tether>(), {}};
         rows.note.reset();
         return true;
     });

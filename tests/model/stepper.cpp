@@ -18,6 +18,7 @@ Stepper::Stepper(std::span<const std::uint8_t> choices, std::filesystem::path fi
               .threads = extras ? 2U : 1U}) {
     declare_rules();
     declare_hooks();
+    declare_pack_hooks();
     // With no content at all, a load would take it for unread.
     model_.spawn(world_.spawn(Kind{0}), Rows::of(Kind{0}), 0);
     Builder empty;
@@ -27,12 +28,13 @@ Stepper::Stepper(std::span<const std::uint8_t> choices, std::filesystem::path fi
 }
 
 void Stepper::declare_rules() {
-    world_.define<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether>();
+    world_.define<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether, Pack>();
     world_.check(col(&Unit::hp) >= 0);
     world_.unique(&Unit::tag);
     world_.reference(&Part::owner, OnDelete::destroy_entity);
     world_.reference(&Aim::target, OnDelete::set_null);
     world_.reference(&Wears::kind, &Kind::id, OnDelete::remove_row);
+    world_.reference(&Pack::friends, OnDelete::erase);
     world_.history().keep(3);
     if (!extras_) return;
     world_.reference(&Tether::to, OnDelete::remove_row);
@@ -64,6 +66,27 @@ void Stepper::declare_hooks() {
     });
 }
 
+/// No pack is written through a reference, so these can keep a copy of them all.
+void Stepper::declare_pack_hooks() {
+    const auto expect_known = [this](Entity entity, const Pack& pack) {
+        const auto known = heard_packs_.find(entity);
+        if (known == heard_packs_.end() || known->second != pack)
+            complaint_ = "a hook was given a pack that it had not heard of";
+    };
+    world_.on_insert<Pack>([this](Entity entity, const Pack& pack) { heard_packs_[entity] = pack; });
+    world_.on_replace<Pack>([this, expect_known](Entity entity, const Pack& before, const Pack& after) {
+        expect_known(entity, before);
+        heard_packs_[entity] = after;
+    });
+    world_.on_destroy<Pack>([expect_known](Entity entity, const Pack&, const LastRows& rows) {
+        expect_known(entity, *rows.find<Pack>());
+    });
+    world_.on_remove<Pack>([this, expect_known](Entity entity, const Pack& pack) {
+        expect_known(entity, pack);
+        heard_packs_.erase(entity);
+    });
+}
+
 std::vector<std::uint64_t> Stepper::run() {
     while (!choices_.empty()) step();
     return checksums_;
@@ -83,7 +106,10 @@ void Stepper::step() {
                                   {&Stepper::queue_command, 14},
                                   {&Stepper::apply_commands, 12},
                                   {&Stepper::run_loop, 4},
+                                  {&Stepper::write_one_unit, 3},
+                                  {&Stepper::send_or_receive, 3},
                                   {&Stepper::run_sql, 7},
+                                  {&Stepper::change_packs_in_sql, 2},
                                   {&Stepper::change_schema, 2},
                                   {&Stepper::copy_family, 4},
                                   {&Stepper::redefine_prefab, 1},
@@ -98,7 +124,7 @@ void Stepper::step() {
     constexpr std::size_t most_entities = 40;
     constexpr std::size_t most_waiting = 10;
 
-    int choice = below(100);
+    int choice = below(108);
     const Weighted* chosen =
         std::ranges::find_if(steps, [&](const Weighted& each) { return (choice -= each.weight) < 0; });
     if (model_.waiting.size() >= most_waiting) {
@@ -130,6 +156,16 @@ Entity Stepper::some_entity(bool any) {
 Unit Stepper::some_unit() {
     const int hp = below(14) - 1;
     return {hp, one_in(2) ? std::optional(below(5)) : std::nullopt};
+}
+
+Pack Stepper::some_pack() {
+    Pack pack;
+    for (int left = below(4); left != 0; --left) pack.friends.push_back(some_entity(true));
+    if (one_in(2)) pack.goods["coins"] = below(9);
+    if (one_in(2))
+        pack.goods["route"] =
+            std::vector(static_cast<std::size_t>(below(3)), 0.1F * static_cast<float>(below(9)));
+    return pack;
 }
 
 void Stepper::say(const std::string& line) {
@@ -215,11 +251,13 @@ void Stepper::compare() {
     expect((world_.commands().size() == 0) == model_.waiting.empty(), "other commands are waiting");
 
     std::set<Entity> units;
+    std::map<Entity, Pack> packs;
     std::vector<Entity> weak;
     for (const auto& [entity, rows] : model_.entities) {
         if (std::ranges::count(known_, entity) == 0) known_.push_back(entity);
         const std::optional<Unit>& unit = rows.get<Unit>();
         if (unit) units.insert(entity);
+        if (const auto& pack = rows.get<Pack>()) packs[entity] = *pack;
         if (unit && unit->hp < 4 && !rows.inactive) weak.push_back(entity);
     }
     std::ranges::sort(weak, {}, &Entity::slot);
@@ -228,9 +266,15 @@ void Stepper::compare() {
         viewed.push_back(entity);
     });
     expect(viewed == weak, "a view gives other rows");
+    viewed.clear();
+    for (const auto [entity, unit] :
+         world_.query<const Unit>().where([](const Unit& any) { return any.hp < 4; }))
+        viewed.push_back(entity);
+    expect(viewed == weak, "a view with a lambda gives other rows");
     compare_orders();
     checksums_.push_back(world_.checksum());
-    if (!in_scope()) expect(heard_ == units, "the hooks have not heard of every change");
+    if (!in_scope())
+        expect(heard_ == units && heard_packs_ == packs, "the hooks have not heard of every change");
     constexpr std::size_t steps_between_slow_checks = 16;
     if (transactions_ != 0 || (checksums_.size() % steps_between_slow_checks != 0 && !choices_.empty()))
         return;

@@ -39,6 +39,7 @@ private:
     // Choosing, comparing and hooks (stepper.cpp)
     void declare_rules();
     void declare_hooks();
+    void declare_pack_hooks();
     void step();
     int below(std::size_t count);
     bool one_in(std::size_t count) { return below(count) == 1; }
@@ -47,6 +48,7 @@ private:
     /// Calls `fn` with a state row of one of the game's types. Now and then it breaks a constraint.
     template <class Fn> void with_some_row(Fn fn);
     Unit some_unit();
+    Pack some_pack();
     void say(const std::string& line);
     static void expect(bool holds, const std::string& what);
     /// Has the model try a change that must be whole or not at all, and expects the world's outcome.
@@ -68,7 +70,10 @@ private:
     void queue_command();
     void apply_commands();
     void run_loop();
+    void write_one_unit();
+    void send_or_receive();
     void run_sql();
+    void change_packs_in_sql();
     void change_schema();
     void copy_family();
     void redefine_prefab();
@@ -106,18 +111,21 @@ private:
     std::vector<Command> hook_commands_;
     /// The entities that have a Unit, as far as the hooks have heard.
     std::set<Entity> heard_;
+    std::map<Entity, Pack> heard_packs_;
     std::string complaint_;
-    /// Last, because its end fires the hooks.
+    /// After all that its hooks use, since its end fires them.
     tabula::World world_;
+    tabula::EventReader<Alarm> alarms_{world_, "stepper"};
 };
 
 template <class Fn> void Stepper::with_some_row(Fn fn) {
-    switch (below(7)) {
+    switch (below(8)) {
     case 0: return fn(Name{"a name too long to fit in a string " + std::to_string(below(4))});
     case 1:
     case 2: return fn(Part{some_entity(true), ++counter_});
     case 3: return fn(Aim{some_entity(true)});
     case 4: return fn(Wears{below(3)});
+    case 5: return fn(some_pack());
     default: return fn(some_unit());
     }
 }
