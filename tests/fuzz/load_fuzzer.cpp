@@ -26,7 +26,7 @@ Bytes real_save() {
     world.spawn(Health{}, Position{-0.0F, 1}, Label{"orc"}, Frozen{});
     Console(world, {}).run_script(
         R"(CREATE TABLE t (entity, a UNIQUE CHECK (a > 0), b ENUM ('x', 'y'), c ENTITY REFERENCES ENTITY ACYCLIC,
-        d REFERENCES item); CREATE VIEW v AS SELECT * FROM t; SPAWN t(a = 1, b = 'x', d = 1); SPAWN t(a = 18446744073709551615);)",
+        d REFERENCES item, e LIST(STRUCT(k entity, f FLAGS(p, q))) DEFAULT '[{"k":null,"f":"q"}]' REFERENCES ENTITY ON DELETE ERASE); CREATE VIEW v AS SELECT * FROM t; SPAWN t(a = 1, b = 'x', d = 1); SPAWN t(a = 18446744073709551615);)",
         "setup");
     return *save_to_bytes(world, {{{"name", "seed"}}});
 }

@@ -1,6 +1,7 @@
 // Keys inside containers.
 #include <tabula/sqlite.hpp>
 
+#include "../support.hpp"
 #include "zoo.hpp"
 
 namespace test {

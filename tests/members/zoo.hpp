@@ -9,7 +9,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "../support.hpp"
 #include "random_values.hpp"
 
 namespace zoo {
