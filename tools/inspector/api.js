@@ -116,7 +116,8 @@ async function readCatalog() {
   }
   for (const [owner, name, type, nullable] of columns.rows) {
     const table = byName.get(owner);
-    if (table) table.columns.push({ name: textOf(name), type: textOf(type), nullable: textOf(nullable) === "1" });
+    // The text of a nested type can be very long, and its first word says what it is.
+    if (table) table.columns.push({ name: textOf(name), type: textOf(type).split(/[ (]/)[0], nullable: textOf(nullable) === "1" });
   }
   game.tables = [...byName.values()];
   game.references = references.rows.map(([table, own, target, theirs, onDelete]) => ({
