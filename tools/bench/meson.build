@@ -24,6 +24,7 @@ executable(
     'harness.cpp',
     'lived_in.cpp',
     'main.cpp',
+    'members.cpp',
     'peer.cpp',
     'relations.cpp',
     'remote.cpp',
