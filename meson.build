@@ -76,6 +76,7 @@ wants_tools = wants_tools.require(has_sqlite and has_remote, error_message: 'the
 cli11_dep = dependency('CLI11', required: wants_tools, include_type: 'system')
 libedit_dep = dependency('libedit', required: wants_tools, include_type: 'system')
 glm_dep = dependency('glm', required: get_option('native_tools') != '' ? true : wants_tools, include_type: 'system')
+lua_dep = dependency('lua5.4', 'lua-5.4', 'lua', version: ['>=5.4', '<5.5'], required: false, include_type: 'system')
 has_tools = cli11_dep.found() and libedit_dep.found() and glm_dep.found()
 has_games = has_tools or get_option('native_tools') != ''
 if has_games

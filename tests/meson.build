@@ -130,7 +130,7 @@ native_demo = get_option('native_tools') == '' ? demo_exe.full_path() : get_opti
 test(
   'platform',
   python,
-  args: [files('programs/platform_test.py'), play],
+  args: [files('programs/platform_test.py'), play, lua_dep.found() ? [] : 'colony'],
   env: {'TABULA_DEMO': native_demo, 'PYTHONDONTWRITEBYTECODE': '1'},
   depends: has_tools ? demo_exe : [],
   timeout: 900,

@@ -41,6 +41,25 @@ foreach game, more : {'blocks': [], 'turrets': [], 'vehicles': ['--declared', 't
   )
 endforeach
 
+# The colony has a script, and is left out where there is no Lua.
+colony = declare_dependency()
+if lua_dep.found()
+  colony_script = configure_file(
+    input: embed_template,
+    output: 'colony_mood_lua.hpp',
+    configuration: {
+      'NAME': 'colony_mood_lua',
+      'SOURCE': 'tools/demos/colony_mood.lua',
+      'TEXT': fs.read('demos/colony_mood.lua').replace('\n', next_literal),
+    },
+  )
+  colony = declare_dependency(
+    sources: [files('demos/colony.cpp', 'demos/colony_map.cpp', 'demos/lua_script.cpp'), colony_script],
+    compile_args: '-DTABULA_DEMO_HAS_LUA',
+    dependencies: lua_dep,
+  )
+endif
+
 games_lib = static_library(
   'games',
   files(
@@ -56,7 +75,7 @@ games_lib = static_library(
   ),
   game_schemas,
   cpp_args: exact_floats,
-  dependencies: [tabula_sqlite_dep, fmt_dep, glm_dep],
+  dependencies: [tabula_sqlite_dep, fmt_dep, glm_dep, colony],
   override_options: in_unity,
 )
 if not has_tools

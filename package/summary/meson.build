@@ -12,6 +12,7 @@ parts = {
     {'a POSIX system': has_posix, 'tabula-sqlite': has_sqlite, 'tabula-remote': has_remote},
     {'CLI11': cli11_dep.found(), 'libedit': libedit_dep.found(), 'glm': glm_dep.found()},
   ],
+  'colony demo': ['tools', {'the programs': has_games}, {'Lua 5.4': lua_dep.found()}],
   'tests': ['tests', {'tabula-sqlite': has_sqlite}, {'doctest': has_tests}],
 }
 

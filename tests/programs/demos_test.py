@@ -8,6 +8,7 @@ GAMES = {
     ("rollback", "--entities", 2500): "97f083a4b6750a71",
     ("turrets",): "d458a515047bbda8",
     ("blocks",): "bb1ce540ae61235b",
+    ("colony",): "dab5ba1ee1483cf8",
     ("vehicles",): "11271258aaabcafc",
 }
 

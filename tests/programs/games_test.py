@@ -1,11 +1,13 @@
-"""What happens in each of the three games."""
+"""What happens in each of the games."""
 import json
 import os
 import pty
 import re
 import select
+import sqlite3
 import subprocess
 import unittest
+from contextlib import closing
 
 from common import SHARED, InFolder, demo
 
@@ -138,6 +140,37 @@ class Vehicles(InFolder):
         [[[left, bodies]]], log = play("vehicles", 1, sql, "--load", save)
         self.assertEqual(left, bodies)
         self.assertIn(f"{left} bodies made", log)
+
+
+class Colony(InFolder):
+    STOCK = """SELECT entity IN (SELECT entity FROM house), value ->> 'item', sum(value ->> 'count')
+               FROM inventory, json_each(stacks) GROUP BY 1, 2"""
+
+    def test_wood_is_carried_home_and_sqlite_reads_the_inventories(self):
+        save = self.folder / "a.db"
+        [stock], _ = play("colony", 200, self.STOCK, "--save", save)
+        self.assertGreater(next(count for at_home, item, count in stock if at_home and item == "wood"), 100)
+        with closing(sqlite3.connect(save)) as database:
+            self.assertEqual([list(row) for row in database.execute(self.STOCK)], stock)
+
+    def test_a_long_game_goes_on_from_a_save_on_any_threads(self):
+        save = self.folder / "a.db"
+        whole = demo("colony", "--frames", 120).stdout
+        demo("colony", "--frames", 70, "--save", save, "--threads", 2)
+        for threads in 1, 2:
+            done = demo("colony", "--load", save, "--frames", 50, "--threads", threads)
+            self.assertEqual(done.stdout, whole)
+            self.assertNotIn("note", done.stderr)
+
+    def test_the_script_keeps_a_table_of_its_own(self):
+        [[[count, sad, wet]]], _ = play("colony", 100, """
+            SELECT count(*), min(cheer) < 0.5, sum('wet' IN (SELECT value FROM json_each(grievances))) > 0 FROM mood""")
+        self.assertEqual((count, sad, wet), (48, 1, 1))
+
+    def test_a_colonist_who_leaves_is_a_guest_no_more(self):
+        guests = "SELECT sum(json_array_length(guests)) FROM house"
+        results, _ = play("colony", 100, f"{guests}; DESTROY SELECT entity FROM colonist; {guests}")
+        self.assertEqual((results[0][0][0] > 20, results[-1]), (True, [[0]]))
 
 
 if __name__ == "__main__":

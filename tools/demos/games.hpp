@@ -17,6 +17,9 @@ std::map<std::string, MakeGame> games_by_name();
 namespace demo::blocks {
 std::unique_ptr<Game> make(const Settings& settings);
 }
+namespace demo::colony {
+std::unique_ptr<Game> make(const Settings& settings);
+}
 namespace demo::rollback {
 std::unique_ptr<Game> make(const Settings& settings);
 }
