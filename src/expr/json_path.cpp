@@ -9,28 +9,28 @@
 namespace tabula::detail {
 namespace {
 
-/// These take a step off the text, after its dot or its bracket. They give nothing if it is malformed.
-std::optional<JsonStep> take_name(std::string_view& text) {
+/// These take a step off the text, after its dot or its bracket. They return false if it is malformed.
+bool take_name(std::string_view& text, JsonStep& step) {
     const bool is_quoted = text.starts_with('"');
     const std::size_t end = is_quoted ? text.find('"', 1) : std::min(text.find_first_of(".["), text.size());
-    if (end == std::string_view::npos || end == 0) return std::nullopt;
-    const JsonStep step{is_quoted ? text.substr(1, end - 1) : text.substr(0, end)};
+    if (end == std::string_view::npos || end == 0) return false;
+    step.name = is_quoted ? text.substr(1, end - 1) : text.substr(0, end);
     text.remove_prefix(is_quoted ? end + 1 : end);
-    return step;
+    return true;
 }
 
-std::optional<JsonStep> take_index(std::string_view& text) {
+bool take_index(std::string_view& text, JsonStep& step) {
     const std::size_t end = text.find(']');
-    if (end == std::string_view::npos) return std::nullopt;
+    if (end == std::string_view::npos) return false;
     std::string_view digits = text.substr(0, end);
     text.remove_prefix(end + 1);
-    JsonStep step{.from_end = digits == "#" || digits.starts_with("#-")};
-    if (digits == "#") return step;
+    step.from_end = digits == "#" || digits.starts_with("#-");
+    if (digits == "#") return true;
     if (step.from_end) digits.remove_prefix(2);
-    if (digits.empty() || !std::ranges::all_of(digits, is_digit)) return std::nullopt;
+    if (digits.empty() || !std::ranges::all_of(digits, is_digit)) return false;
     step.index = ~std::size_t{0};  // which a number that is too large leaves
     std::from_chars(digits.data(), digits.data() + digits.size(), step.index);
-    return step;
+    return true;
 }
 
 }  // namespace
@@ -43,16 +43,13 @@ Status JsonPath::parse(std::string_view text) {
     for (std::string_view rest = text.substr(1); !rest.empty();) {
         const std::string_view start = rest;
         rest.remove_prefix(1);
-        const std::optional<JsonStep> step = start[0] == '.'   ? take_name(rest)
-                                             : start[0] == '[' ? take_index(rest)
-                                                               : std::nullopt;
-        if (!step) {
+        JsonStep& step = steps_.emplace_back();
+        if (start[0] == '.' ? !take_name(rest, step) : start[0] != '[' || !take_index(rest, step)) {
             return fail(ErrorCode::invalid, "the JSON path {} is malformed at {}",
                         describe(Datum::text(text)), describe(Datum::text(start)));
         }
-        if (steps_.size() == max_json_depth)
+        if (steps_.size() > max_json_depth)
             return fail(ErrorCode::limit, "a JSON path has at most {} steps", max_json_depth);
-        steps_.push_back(*step);
     }
     return {};
 }
