@@ -142,7 +142,7 @@ TEST_CASE("a load that fails says where, and changes nothing") {
     CHECK(fails(after("UPDATE tabula_pages SET slots = x'00'"), ErrorCode::corrupt));
     CHECK(fails(after("DROP TABLE tabula_columns"), ErrorCode::corrupt, "tabula_columns"));
     CHECK(fails(after("UPDATE tabula_pages SET page = 1 << 40"), ErrorCode::limit));
-    CHECK(fails(after("PRAGMA user_version = 2"), ErrorCode::invalid, "format 2"));
+    CHECK(fails(after("PRAGMA user_version = 3"), ErrorCode::invalid, "format 3"));
     CHECK(fails(after("PRAGMA application_id = 0"), ErrorCode::invalid, "not a Tabula save"));
     CHECK(fails(load(world, folder / "missing.db"), ErrorCode::not_found, "missing.db"));
     std::filesystem::resize_file(folder / "a.db", std::filesystem::file_size(folder / "a.db") - 10);
