@@ -104,6 +104,18 @@ class Inspector(unittest.TestCase):
         self.retype("td input", "-1", Keys.ENTER)
         self.wait_for("main", "does not fit")
 
+    def test_a_nested_cell_is_edited_as_json(self):
+        self.serve()
+        self.sql("CREATE TABLE pack (entity, items LIST(STRUCT(id text))); INSERT INTO pack VALUES (2, '[]')")
+        self.browser.refresh()
+        self.follow("pack")
+        self.wait_for("tbody", "[]")
+        for text, shown in ('[ {"id": "<b>"} ]', '[{"id":"<b>"}]'), ('[{"di": 1}]', "at $[0]"):
+            ActionChains(self.browser).double_click(self.find("td:nth-child(2)")).perform()
+            self.retype("td input", text, Keys.ENTER)
+            self.wait_for("main", shown)
+        self.assertEqual(self.sql("SELECT items ->> '$[0].id' FROM pack"), [["<b>"]])
+
     def test_an_entity_links_both_ways(self):
         self.serve()
         self.follow("Entity")

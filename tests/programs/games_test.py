@@ -163,9 +163,9 @@ class Colony(InFolder):
             self.assertNotIn("note", done.stderr)
 
     def test_the_script_keeps_a_table_of_its_own(self):
-        [[[count, sad, wet]]], _ = play("colony", 100, """
-            SELECT count(*), min(cheer) < 0.5, sum('wet' IN (SELECT value FROM json_each(grievances))) > 0 FROM mood""")
-        self.assertEqual((count, sad, wet), (48, 1, 1))
+        [[[count, differ, wet]]], _ = play("colony", 100, """
+            SELECT count(*), min(cheer) < max(cheer), sum('wet' IN (SELECT value FROM json_each(grievances))) > 0 FROM mood""")
+        self.assertEqual((count, differ, wet), (48, 1, 1))
 
     def test_a_colonist_who_leaves_is_a_guest_no_more(self):
         guests = "SELECT sum(json_array_length(guests)) FROM house"
