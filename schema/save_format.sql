@@ -1,4 +1,4 @@
--- Version 1 of the tables that a save holds beside the game's own. docs/save-format.md describes them.
+-- The tables that a save holds beside the game's own. docs/save-format.md describes them.
 
 -- One row.
 CREATE TABLE tabula_save (
