@@ -172,6 +172,11 @@ TEST_CASE("flags are shown by their names, and found whatever their order") {
         "burning|wet|stunned");
     CHECK(fails(world.sql("UPDATE citizen SET effects = 'wet|burnin'"), ErrorCode::mismatch,
                 "did you mean \"burning\""));
+    CHECK(rows(world, "UPDATE citizen SET effects = effects & ~'wet' WHERE entity = 2 RETURNING effects") ==
+          "burning|stunned");
+    CHECK(rows(world, "SELECT entity FROM citizen WHERE effects & ('burning' | 'stunned')") == "2;3");
+    CHECK(fails(world.sql("SELECT effects | 'wett' FROM citizen"), ErrorCode::mismatch,
+                "did you mean \"wet\""));
     Effect read{};
     REQUIRE_OK(world.prepare("SELECT effects FROM citizen WHERE entity = 4")->each({}, [&](Effect effects) {
         read = effects;

@@ -131,16 +131,24 @@ Expr* Binder::arithmetic(Op op, Expr* a, Expr* b) {
     };
     const Column* enumeration = enum_in(a) != nullptr ? enum_in(a) : enum_in(b);
     const auto number = [&](Expr* value) {
-        const bool may_be_name = value->op == Op::constant
-                                     ? value->value.type == ValueType::text
-                                     : value->op == Op::parameter && value->traits.enumeration == nullptr;
-        return may_be_name && enumeration != nullptr
-                   ? pool_.number_of_name(Op::enum_number, value, *enumeration)
-                   : as_number(value);
+        return as_number(enumeration != nullptr ? with_names_of(*enumeration, value) : value);
     };
     Expr* result = pool_.make(op, {number(a), number(b)});
     result->traits.computed_from = enumeration;
     return result;
+}
+
+/// Reads the given texts in `value` as names, also in `~'wet'` and `('wet' | 'cold')`. One that names no flag
+/// is an error.
+Expr* Binder::with_names_of(const Column& enumeration, Expr* value) {
+    if (value->op == Op::constant ? value->value.type == ValueType::text
+                                  : value->op == Op::parameter && value->traits.enumeration == nullptr)
+        return pool_.number_of_name(enumeration.flags ? Op::enumerator : Op::enum_number, value, enumeration);
+    if (value->traits.computed_from == nullptr &&
+        (value->op == Op::bit_not || value->op == Op::bit_and || value->op == Op::bit_or)) {
+        for (Expr*& arg : value->args) arg = with_names_of(enumeration, arg);
+    }
+    return value;
 }
 
 Expr* Binder::between(const ParsedExpr& parsed, Scope& scope) {

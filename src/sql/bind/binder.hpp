@@ -187,6 +187,7 @@ private:
     std::vector<Expr*> exprs(std::span<const ParsedExpr* const> parsed, Scope& scope);
     Expr* operation(const ParsedExpr& parsed, Scope& scope);
     Expr* arithmetic(Op op, Expr* a, Expr* b);
+    Expr* with_names_of(const Column& enumeration, Expr* value);
     Expr* between(const ParsedExpr& parsed, Scope& scope);
     void test_range_in_float(Expr* measure, std::span<Expr*> radii);
     Expr* condition_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope);
