@@ -30,7 +30,8 @@ Datum quoted_value(const Call& call, Datum value) {
     if (equals_nothing(value)) return Datum::text("null");
     if (value.type == ValueType::real && std::isinf(value.as.real))
         return Datum::text(value.as.real < 0 ? "-9e999" : "9e999");
-    if (value.is_number()) return apply_affinity(value, Affinity::text, call.text);
+    // SQLite keeps only 15 digits of a real, which would change a value that is written back.
+    if (value.is_number()) return Datum::text(call.text.copy(to_literal(value)));
     std::string json;
     append_json_text(json, value.view());
     return give_json(call, json);

@@ -122,6 +122,18 @@ TEST_CASE("members that a list leaves out are told of, unless that is meant") {
     CHECK(notes[0].find("Forgetful leaves out 2 members") != std::string::npos);
 }
 
+TEST_CASE("a list of parts of one member does not hide that others are left out") {
+    TestWorld world;
+    world.define<Pedlar>();
+    CHECK(rows(world, "SELECT count(*) FROM tabula_unlisted") == "1");
+}
+
+TEST_CASE("json_set keeps every digit of a real") {
+    TestWorld world;
+    CHECK(rows(world, "SELECT json_set('[]', '$[0]', 0.1 + 0.2, '$[1]', 0.5)") ==
+          "[0.30000000000000004,0.5]");
+}
+
 TEST_CASE("a random engine goes on from a save, and its adapter can refuse a value") {
     TestWorld world;
     world.update<Shuffler>([](Shuffler& dice) { dice.engine.discard(1000); });
