@@ -27,18 +27,27 @@ template <class Quaternion>
 inline constexpr auto quaternion_components = glm_components<typename Quaternion::value_type>(
     offsetof(Quaternion, x), offsetof(Quaternion, y), offsetof(Quaternion, z), offsetof(Quaternion, w));
 
+/// As GLSL has them. A variant's types go by these.
+using VectorNames = std::array<std::string_view, 4>;
+template <class T>
+inline constexpr VectorNames vector_names =
+    std::is_same_v<T, double> ? VectorNames{"dvec1", "dvec2", "dvec3", "dvec4"}
+    : std::is_same_v<T, bool> ? VectorNames{"bvec1", "bvec2", "bvec3", "bvec4"}
+    : std::is_unsigned_v<T>   ? VectorNames{"uvec1", "uvec2", "uvec3", "uvec4"}
+    : std::is_integral_v<T>   ? VectorNames{"ivec1", "ivec2", "ivec3", "ivec4"}
+                              : VectorNames{"vec1", "vec2", "vec3", "vec4"};
+
 template <glm::length_t Length, class T, glm::qualifier Q> struct LibraryType<glm::vec<Length, T, Q>> {
     static constexpr void describe(MemberType& type) {
-        constexpr const char* names[] = {"vec1", "vec2", "vec3", "vec4"};
         describe_members(type, std::span(vector_components<T>).first(static_cast<std::size_t>(Length)));
-        type.name = names[Length - 1];
+        type.name = vector_names<T>[static_cast<std::size_t>(Length) - 1];
     }
 };
 
 template <class T, glm::qualifier Q> struct LibraryType<glm::qua<T, Q>> {
     static constexpr void describe(MemberType& type) {
         describe_members(type, quaternion_components<glm::qua<T, Q>>);
-        type.name = "quat";
+        type.name = std::is_same_v<T, double> ? "dquat" : "quat";
     }
 };
 

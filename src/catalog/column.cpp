@@ -30,7 +30,7 @@ Result<Column> direct_column(ColumnSpec spec) {
 
 Column nested_column(ColumnSpec spec, std::unique_ptr<NestedTypes> types) {
     Column column{std::move(spec)};
-    column.described = std::make_shared<const NestedOps>(std::move(types));
+    column.described = std::make_shared<NestedOps>(std::move(types));
     column.ops = column.described.get();
     column.nested_type = to_string(column.described->value_type());
     return column;
@@ -66,7 +66,7 @@ Result<Column> column_from_member(std::string name, const MemberType& type) {
     const bool is_plain_optional =
         whole.form == Form::optional && whole.parts[0].type == &value && !value.has_keys;
     if (&whole == &value || is_plain_optional) return column;
-    column.described = std::make_shared<const AdaptedOps>(*column.ops, std::move(types));
+    column.described = std::make_shared<AdaptedOps>(*column.ops, std::move(types));
     column.ops = column.described.get();
     return column;
 }

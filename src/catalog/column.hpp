@@ -31,7 +31,7 @@ struct Column : ColumnSpec {
     /// Null unless it is an enum.
     std::shared_ptr<const EnumNames> names = {};
     /// Owns `ops`, unless the column is direct.
-    std::shared_ptr<const DescribedOps> described = {};
+    std::shared_ptr<DescribedOps> described = {};
 
     TypeKind kind() const { return ops->kind; }
     bool is_enum() const { return names != nullptr; }

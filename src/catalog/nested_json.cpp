@@ -121,18 +121,6 @@ private:
     Arena names_;
 };
 
-std::optional<Datum> from_hex(std::string_view digits, Arena& arena) {
-    char* const bytes = arena.allocate_array<char>(digits.size() / 2);
-    for (std::size_t at = 0; at < digits.size(); at += 2) {
-        unsigned byte = 0;
-        const char* const first = digits.data() + at;
-        if (at + 1 == digits.size() || std::from_chars(first, first + 2, byte, 16).ptr != first + 2)
-            return std::nullopt;
-        bytes[at / 2] = static_cast<char>(byte);
-    }
-    return Datum::bytes({bytes, digits.size() / 2});
-}
-
 /// Its functions return false after a failure, which is kept with the place where it was found.
 class JsonReader {
 public:
@@ -189,6 +177,7 @@ private:
         case Form::optional: return optional(json, type, value);
         case Form::map: return map(json, type, value);
         case Form::adapted:
+            if (drift_ != nullptr && short_blob(json, type, value)) return true;
             return build_parts(
                        type, value, 1,
                        [&](std::size_t, void* known) { return read(json, *type.parts[0].type, known); }) ||
@@ -212,6 +201,15 @@ private:
         if (!json.is_container() && write_scalar(type, value, given)) return true;
         return refuse(
             fmt::format("{} does not fit the type {}", abbreviate(json.source()), keyword_of(type)));
+    }
+
+    bool short_blob(JsonValue json, const NestedType& type, void* value) {
+        if (type.length == 0 || json.type() != JsonType::text) return false;
+        text_.reset();
+        const std::optional<Datum> bytes = from_hex(json.text(text_), text_);
+        if (!bytes || !write_short_blob(type, value, *bytes)) return false;
+        note(drift_->missing, fmt::format("[{}]", bytes->size));
+        return true;
     }
 
     bool optional(JsonValue json, const NestedType& type, void* value) {
@@ -336,8 +334,27 @@ private:
 
 }  // namespace
 
+std::optional<Datum> from_hex(std::string_view digits, Arena& arena) {
+    char* const bytes = arena.allocate_array<char>(digits.size() / 2);
+    for (std::size_t at = 0; at < digits.size(); at += 2) {
+        unsigned byte = 0;
+        const char* const first = digits.data() + at;
+        if (at + 1 == digits.size() || std::from_chars(first, first + 2, byte, 16).ptr != first + 2)
+            return std::nullopt;
+        bytes[at / 2] = static_cast<char>(byte);
+    }
+    return Datum::bytes({bytes, digits.size() / 2});
+}
+
 void append_json(std::string& json, const NestedType& type, const void* value) {
     JsonWriter(json).write(type, value);
+}
+
+bool write_short_blob(const NestedType& type, void* value, Datum bytes) {
+    if (type.form != Form::adapted || bytes.type != ValueType::bytes || bytes.size >= type.length)
+        return false;
+    std::ranges::copy(bytes.view(), static_cast<char*>(value));
+    return true;
 }
 
 Status read_json(JsonValue json, const NestedType& type, void* value, JsonDrift* drift) {

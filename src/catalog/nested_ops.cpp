@@ -16,13 +16,26 @@ CellTraits traits_of(TypeKind kind, const NestedType& type) {
             .has_keys = type.has_keys};
 }
 
+/// Goes down through adapters and one optional to the value, which `fill` writes.
+bool build_wrapped(const NestedType& type, void* value, bool has_optional, bool is_null,
+                   FunctionRef<bool(void*)> fill) {
+    const bool is_optional = has_optional && type.form == Form::optional;
+    if (type.form != Form::adapted && !is_optional) return fill(value);
+    return build_parts(type, value, is_optional && is_null ? 0 : 1, [&](std::size_t, void* inner) {
+        return build_wrapped(*type.parts[0].type, inner, has_optional && !is_optional, is_null, fill);
+    });
+}
+
+}  // namespace
+
 /// A cell outside any row. A small one needs no allocation.
 class SpareCell {
 public:
-    explicit SpareCell(const ColumnOps& ops) : ops_(ops) {
+    /// A copy of `original`, or a new cell if that is null.
+    explicit SpareCell(const ColumnOps& ops, const std::byte* original = nullptr) : ops_(ops) {
         if (ops.size > sizeof(room_) || ops.alignment > alignof(std::max_align_t))
             cell_ = memory_.allocate(ops.size, ops.alignment);
-        ops.construct(cell_);
+        original != nullptr ? ops.copy(cell_, original) : ops.construct(cell_);
     }
     SpareCell(const SpareCell&) = delete;
     SpareCell& operator=(const SpareCell&) = delete;
@@ -37,18 +50,6 @@ private:
     std::byte* cell_ = room_;
 };
 
-/// Goes down through adapters and one optional to the value, which `fill` writes.
-bool build_wrapped(const NestedType& type, void* value, bool has_optional, bool is_null,
-                   FunctionRef<bool(void*)> fill) {
-    const bool is_optional = has_optional && type.form == Form::optional;
-    if (type.form != Form::adapted && !is_optional) return fill(value);
-    return build_parts(type, value, is_optional && is_null ? 0 : 1, [&](std::size_t, void* inner) {
-        return build_wrapped(*type.parts[0].type, inner, has_optional && !is_optional, is_null, fill);
-    });
-}
-
-}  // namespace
-
 const NestedType& value_type_of(const NestedType& cell) {
     const NestedType& known = cell.known();
     return known.form == Form::optional ? known.parts[0].type->known() : known;
@@ -58,6 +59,10 @@ DescribedOps::DescribedOps(TypeKind values, std::unique_ptr<NestedTypes> types)
     : ColumnOps(traits_of(values, types->front())),
       types_(std::move(types)),
       cells_(type().cpp != nullptr ? *type().cpp->cell : cell_functions<LooseValue>) {}
+
+DescribedOps::~DescribedOps() = default;
+
+void DescribedOps::set_default(const std::byte* cell) { default_ = std::make_unique<SpareCell>(*this, cell); }
 
 const NestedType& DescribedOps::value_type() const { return value_type_of(type()); }
 
@@ -79,7 +84,7 @@ void DescribedOps::with_value(const std::byte* cell, FunctionRef<void(const void
 }
 
 bool DescribedOps::replace(std::byte* cell, bool is_null, FunctionRef<bool(void*)> fill) const {
-    const SpareCell fresh(*this);
+    const SpareCell fresh(*this, default_ != nullptr ? default_->get() : nullptr);
     if (!build_wrapped(type(), fresh.get(), is_optional(), is_null, fill)) return false;
     destroy(cell);
     move(cell, fresh.get());
@@ -113,8 +118,7 @@ bool NestedOps::same(const std::byte* a, const std::byte* b) const {
 
 std::uint64_t NestedOps::hash(std::uint64_t hash, std::span<std::byte* const> rows,
                               std::size_t offset) const {
-    for (const std::byte* row : rows) hash = mix(hash, hash_nested(type(), row + offset));
-    return hash;
+    return hash_nested(type(), hash, rows, offset);
 }
 
 Datum AdaptedOps::read(const std::byte* cell, Arena& text) const {

@@ -7,6 +7,8 @@
 
 namespace tabula::detail {
 
+class SpareCell;
+
 /// What the two kinds share. Their cells are made, copied and searched for keys as their type says.
 class DescribedOps : public ColumnOps {
 public:
@@ -25,9 +27,13 @@ public:
     void move(std::byte* to, std::byte* from) const final { cells_.move(to, from); }
     void destroy(std::byte* cell) const final { cells_.destroy(cell); }
 
+    /// New values start as copies of this cell, and so have what the row's default gives the member: the
+    /// values that a text leaves out, or a ring buffer's capacity. Call it once, before any use.
+    void set_default(const std::byte* cell);
+
 protected:
     DescribedOps(TypeKind values, std::unique_ptr<NestedTypes> types);
-    ~DescribedOps() = default;
+    ~DescribedOps();
 
     /// Calls `fn` with a cell's value, as `value_type()`, unless it is NULL.
     void with_value(const std::byte* cell, FunctionRef<void(const void*)> fn) const;
@@ -38,6 +44,8 @@ protected:
 private:
     std::unique_ptr<NestedTypes> types_;
     const CellFunctions& cells_;
+    /// Null for the type's own.
+    std::unique_ptr<SpareCell> default_;
 };
 
 class NestedOps final : public DescribedOps {
@@ -72,6 +80,6 @@ private:
 };
 
 /// The type of a column's values, past its adapters and past one optional.
-const NestedType& value_type_of(const NestedType& cell);
+TABULA_API const NestedType& value_type_of(const NestedType& cell);
 
 }  // namespace tabula::detail

@@ -11,16 +11,22 @@
 namespace tabula::detail {
 namespace {
 
-/// An alternative goes by the name of its type, and a second one of that name by "text_2".
-void name_alternatives(NestedType& variant) {
-    std::set<std::string> taken;
+/// Saves tell alternatives apart by name, so a name must not depend on a place in the list. Only a type that
+/// is listed again is numbered, as in "text_2".
+Status name_alternatives(NestedType& variant) {
+    std::map<std::string, std::pair<const NestedType*, unsigned>> uses;
     for (NestedType::Part& part : variant.parts) {
-        const std::string name =
-            !part.type->name.empty() ? part.type->name : std::string(keyword_of(part.type->known()));
-        part.name = name;
-        for (unsigned number = 2; !taken.insert(part.name).second; ++number)
-            part.name = fmt::format("{}_{}", name, number);
+        part.name = name_as_alternative(*part.type);
+        auto& [type, count] = uses.try_emplace(part.name, part.type, 0).first->second;
+        if (++count > 1) part.name += fmt::format("_{}", count);
+        if (type == part.type && (count == 1 || uses.try_emplace(part.name, nullptr, 0).second)) continue;
+        return fail(
+            ErrorCode::exists,
+            "two types of a variant have the name {}, so a save could not tell them apart. Put one in a "
+            "struct of its own, or declare it under an alias",
+            quote(name_as_alternative(*part.type)));
     }
+    return {};
 }
 
 class CppTypeReader {
@@ -84,7 +90,7 @@ Result<std::unique_ptr<NestedTypes>> nested_types_of(const MemberType& type) {
     auto types = std::make_unique<NestedTypes>();
     CppTypeReader(*types).add(type);
     for (NestedType& node : *types) {
-        if (node.form == Form::variant) name_alternatives(node);
+        if (node.form == Form::variant) TABULA_TRY(name_alternatives(node));
         if (node.names != nullptr) TABULA_TRY(node.names->check());
         std::set<std::string_view> names;
         for (const NestedType::Part& part : node.parts) {
@@ -119,6 +125,15 @@ bool has_names_as_keys(const NestedType& map) {
     const NestedType& key = map.parts[0].type->known();
     return !map.repeats && key.form == Form::scalar && key.scalar->kind != TypeKind::real &&
            key.column != ColumnType::boolean;
+}
+
+std::string name_as_alternative(const NestedType& type) {
+    if (!type.name.empty()) return type.name;
+    if (type.form == Form::adapted) return name_as_alternative(*type.parts[0].type);
+    // Only a type with a name can hold itself, so this ends.
+    std::string name(keyword_of(type));
+    for (const NestedType::Part& part : type.parts) name.append("_").append(name_as_alternative(*part.type));
+    return name;
 }
 
 std::string_view without_namespace(std::string_view name) {

@@ -69,6 +69,9 @@ void find_traits(NestedTypes& types);
 /// Whether a map's JSON is an object. That of any other is an array of pairs.
 TABULA_API bool has_names_as_keys(const NestedType& map);
 
+/// What a variant of C++ calls the type: its name, or else one such as "int32" or "list_entity".
+TABULA_API std::string name_as_alternative(const NestedType& type);
+
 /// "Walk" for "ai::Walk".
 std::string_view without_namespace(std::string_view name);
 

@@ -86,9 +86,44 @@ int compare_members(const NestedType& type, const void* a, const void* b) {
     return 0;
 }
 
+bool hashes_as_bytes(const NestedType& type) {
+    return type.is_dense && std::endian::native == std::endian::little;
+}
+
+/// Every NaN must count as the same, so bytes that could be one are not hashed as they lie. This sets the top
+/// bit of each half of the word in which a float's exponent is all ones. That of a double's NaN is too.
+constexpr std::uint64_t nan_marks(std::uint64_t word) {
+    return (word & 0x7F8000007F800000U) + 0x0080000000800000U;
+}
+constexpr bool may_have_nan(std::uint64_t marks) { return (marks & 0x8000000080000000U) != 0; }
+
+/// What `NestedHasher` gives for a list of dense elements, in one pass. Nothing if there may be a NaN.
+std::optional<std::uint64_t> hash_dense_list(const NestedType& element, const void* first,
+                                             std::size_t count) {
+    const auto* bytes = static_cast<const std::byte*>(first);
+    std::size_t size = count * element.cpp->size;
+    std::uint64_t hash = 0;
+    std::uint64_t marks = 0;
+    const auto add = [&](std::uint64_t word) {
+        hash = mix(hash, word);
+        marks |= nan_marks(word);
+    };
+    for (; size >= 8; size -= 8, bytes += 8) add(load<std::uint64_t>(bytes));
+    if (size != 0) {
+        std::uint64_t last = 0;
+        std::memcpy(&last, bytes, size);
+        add(last);
+    }
+    if (element.has_reals && may_have_nan(marks)) return std::nullopt;
+    return mix(hash, count);
+}
+
 /// Hashes a value as the little-endian bytes of its scalars, so that dense elements can be read as they lie.
 class NestedHasher {
 public:
+    /// With `key_hash`, that stands for each key.
+    explicit NestedHasher(const KeyHash* key_hash = nullptr) : key_hash_(key_hash) {}
+
     void add(const NestedType& type, const void* value) {
         if (type.form == Form::scalar) return add_scalar(type, read_scalar(type, value));
         if (type.is_dense && add_dense(type, value, type.cpp->size)) return;
@@ -136,6 +171,8 @@ private:
             add_word(value.size);
             return add_bytes(reinterpret_cast<const std::byte*>(value.as.data), value.size);
         }
+        if (type.has_keys && key_hash_ != nullptr)
+            value.as.large = (*key_hash_)(Entity::from_id(value.as.integer));
         if (is_nan(value)) value.as.large = 0x7FF8000000000000U;
         if (type.column == ColumnType::float32)
             value.as.large =
@@ -143,18 +180,13 @@ private:
         add_bits(value.as.large, type.scalar->size);
     }
 
-    /// Every NaN must count as the same, so this declines bytes that could be one.
     bool add_dense(const NestedType& type, const void* values, std::size_t size) {
-        constexpr std::uint32_t exponent = 0x7F800000;
         const auto* bytes = static_cast<const std::byte*>(values);
-        if (std::endian::native != std::endian::little) return false;
-        if (type.has_reals) {
-            // Only an exponent of all ones carries into the top bit.
-            std::uint32_t carries = 0;
-            for (std::size_t at = 0; at != size; at += sizeof(exponent))
-                carries |= (load<std::uint32_t>(bytes + at) & exponent) + (exponent & -exponent);
-            if ((carries >> 31) != 0) return false;
-        }
+        if (!hashes_as_bytes(type) || (type.has_keys && key_hash_ != nullptr)) return false;
+        std::uint64_t marks = 0;
+        for (std::size_t at = 0; type.has_reals && at != size; at += sizeof(float))
+            marks |= nan_marks(load<std::uint32_t>(bytes + at));
+        if (may_have_nan(marks)) return false;
         add_bytes(bytes, size);
         return true;
     }
@@ -174,17 +206,29 @@ private:
         add_word(count);
     }
 
-    /// A sum, so that the container's order does not matter.
+    /// A sum, so that the container's order does not matter, unless that is part of its value.
     void add_entries(const NestedType& type, const void* value) {
+        if (type.repeats) return add_entries_in_order(type, value);
         std::uint64_t sum = 0;
-        NestedHasher entry;
+        NestedHasher entry(key_hash_);
         each_part(type, value, [&](std::size_t part, const void* address) {
             entry.add(*type.parts[part].type, address);
-            if (part + 1 == type.parts.size()) sum += mix(std::exchange(entry, {}).finish(), 0);
+            if (part + 1 == type.parts.size())
+                sum += mix(std::exchange(entry, NestedHasher(key_hash_)).finish(), 0);
         });
         add_word(sum);
     }
 
+    void add_entries_in_order(const NestedType& type, const void* value) {
+        const std::vector<NestedEntry> entries = sorted_entries(type, value);
+        for (const NestedEntry& entry : entries) {
+            add(*type.parts[0].type, entry.first);
+            if (entry.second != nullptr) add(*type.parts[1].type, entry.second);
+        }
+        add_word(entries.size());
+    }
+
+    const KeyHash* key_hash_;
     std::uint64_t hash_ = 0;
     std::uint64_t pending_ = 0;
     unsigned pending_size_ = 0;
@@ -220,12 +264,11 @@ bool replace_keys_in(const NestedType& type, void* value, KeyReplacement replace
 
 std::vector<NestedEntry> sorted_entries(const NestedType& type, const void* value) {
     std::vector<NestedEntry> entries = entries_of(type, value);
-    // Among equal keys, an ordered container has the order in which they came.
+    if (type.repeats && type.keeps_order) return entries;
     const auto is_before = [&](const NestedEntry& a, const NestedEntry& b) {
-        return (type.keeps_order ? compare_nested(*type.parts[0].type, a.first, b.first)
-                                 : compare_entries(type, a, b)) < 0;
+        return compare_entries(type, a, b) < 0;
     };
-    if (!std::ranges::is_sorted(entries, is_before)) std::ranges::stable_sort(entries, is_before);
+    if (!std::ranges::is_sorted(entries, is_before)) std::ranges::sort(entries, is_before);
     return entries;
 }
 
@@ -257,8 +300,29 @@ int compare_nested(const NestedType& type, const void* a, const void* b) {
     return order != 0 ? order : order_of(ours->second, theirs->second);
 }
 
-std::uint64_t hash_nested(const NestedType& type, const void* value) {
-    NestedHasher hasher;
+std::uint64_t hash_nested(const NestedType& type, std::uint64_t hash, std::span<std::byte* const> rows,
+                          std::size_t offset) {
+    const NestedType* element = type.form == Form::list ? type.parts[0].type : nullptr;
+    const auto elements =
+        element != nullptr && hashes_as_bytes(*element) ? type.cpp->access->elements : nullptr;
+    for (const std::byte* row : rows) {
+        std::optional<std::uint64_t> of_cell;
+        if (elements != nullptr) {
+            const auto [first, count] = elements(row + offset);
+            of_cell = hash_dense_list(*element, first, count);
+        }
+        if (!of_cell) {
+            NestedHasher hasher;
+            hasher.add(type, row + offset);
+            of_cell = hasher.finish();
+        }
+        hash = mix(hash, *of_cell);
+    }
+    return hash;
+}
+
+std::uint64_t hash_nested(const NestedType& type, const void* value, KeyHash key_hash) {
+    NestedHasher hasher(&key_hash);
     hasher.add(type, value);
     return hasher.finish();
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "catalog/nested_ops.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -97,6 +98,12 @@ Result<SchemaPtr> make_schema(const RowType& type) {
     Result<std::vector<Column>> columns = flatten(*type.type);
     if (!columns) return in_table(schema.name, columns.error());
     schema.columns = std::move(*columns);
+    if (type.construct != nullptr && std::ranges::any_of(schema.columns, &Column::nested)) {
+        const LooseRow defaults(schema);
+        for (const Column& column : schema.columns) {
+            if (column.nested() != nullptr) column.described->set_default(defaults.data() + column.offset);
+        }
+    }
     return finish(std::move(schema));
 }
 

@@ -139,7 +139,7 @@ Result<std::string> CppTypes::spell(const NestedType& type, const std::string& n
         TABULA_LET(argument,
                    spell(*part.type, inner, is_in_container || type.form == Form::list || type.is_keyed()));
         const bool has_own_name = part.type->form == Form::record || part.type->names != nullptr;
-        if (const std::string_view shown = has_own_name ? argument : keyword_of(*part.type);
+        if (const std::string shown = has_own_name ? argument : name_as_alternative(*part.type);
             type.form == Form::variant && shown != part.name)
             return fail(ErrorCode::invalid, "in C++ an alternative has the name of its type, so name {} {}",
                         quote(part.name), quote(shown));

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "catalog/nested_ops.hpp"
+#include "catalog/nested_values.hpp"
 #include "save/save_format.hpp"
 
 namespace tabula::detail {
@@ -84,11 +86,13 @@ std::uint64_t Content::digest_of(Entity entity, bool follows) const {
         for (const Column& column : row.schema->columns) {
             if (!column.ops->has_keys) {
                 values.push_back(read_cell(column, row.cells, text));
+            } else if (const NestedOps* nested = column.nested()) {
+                const auto of_key = [&](Entity key) { return follows && key ? digest_of_target(key) : 0; };
+                values.push_back(
+                    Datum::from_unsigned(hash_nested(nested->type(), row.cells + column.offset, of_key)));
             } else if (follows) {
-                std::uint64_t targets = 0;
-                column.ops->each_key(row.cells + column.offset,
-                                     [&](Entity key) { targets += digest_of_target(key); });
-                values.push_back(Datum::from_unsigned(targets));
+                const Entity key = key_in(column, row.cells);
+                values.push_back(Datum::from_unsigned(key ? digest_of_target(key) : 0));
             }
         }
         sum += detail::digest_of(0, values);

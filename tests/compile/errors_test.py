@@ -7,6 +7,7 @@ import sys
 
 PRELUDE = """
 #include <memory>
+#include <set>
 #include <tabula/tabula.hpp>
 using namespace tabula;
 struct Position { float x; };
@@ -32,6 +33,10 @@ DECLARATIONS = {
     'struct A : Position { int y; }; TABULA_AUTO(A, "a");': "no base or bit-field",
     'struct A { int x; }; TABULA_AUTO(A, "a", TABULA_OMIT(y));': "names no member",
     'struct B { int x; }; struct A { B b; }; TABULA_AUTO(A, "a");': "is not described",
+    'struct B : std::vector<int> { int gold; }; struct A { B b; }; TABULA_AUTO(A, "a");': "only a container's elements",
+    'struct A { std::set<int, bool (*)(int, int)> s; }; TABULA_AUTO(A, "a");': "only a container's elements",
+    'struct B {}; TABULA_AS(B, int, [](int) { return 1; }, [](int) { return B{}; }); struct A { B b; }; TABULA_AUTO(A, "a");':
+        "TABULA_AS needs a function",
 }
 
 RIGHT_CODE = [

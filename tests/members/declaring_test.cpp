@@ -22,6 +22,12 @@ namespace {
 
 using namespace zoo;
 
+struct Pedlar {
+    Position at;
+    std::vector<int> wares;
+};
+TABULA_TABLE(Pedlar, "pedlar", TABULA_NAMED(at.x, "x"), TABULA_NAMED(at.y, "y"));
+
 #define TEN_NAMES(stem) \
     stem##0, stem##1, stem##2, stem##3, stem##4, stem##5, stem##6, stem##7, stem##8, stem##9
 #define HUNDRED_NAMES(s)                                                                                  \

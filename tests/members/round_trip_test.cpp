@@ -189,7 +189,7 @@ TEST_CASE("a save of format 2 loads, with the checksum that it had") {
     game.define<Zoo, Health>();
     REQUIRE_OK(load(game, TABULA_FIXTURES "/version_2.db", {.refuse_edited = true}));
     CHECK(all_bits(game) == all_bits(world));
-    CHECK(game.checksum() == 12808937883651121650U);
+    CHECK(game.checksum() == 10675874985576520418U);
 }
 
 TEST_SUITE_END();

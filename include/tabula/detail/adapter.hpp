@@ -118,6 +118,15 @@ concept Adapted = !std::is_void_v<decltype(find_adapter<T>())>;
 template <Adapted T> inline constexpr auto adapter = find_adapter<T>();
 template <Adapted T> using KnownAs = typename decltype(adapter<T>)::Known;
 
+/// False if the type has an adapter whose functions do not fit it.
+template <class T> inline constexpr bool has_conversions = true;
+template <Adapted T>
+inline constexpr bool has_conversions<T> = requires(T& value, const KnownAs<T>& known) {
+    static_cast<KnownAs<T>>(std::invoke(adapter<T>.to, std::as_const(value)));
+    requires std::is_same_v<decltype(std::invoke(adapter<T>.from, known)), std::optional<T>> ||
+                 requires { value = std::invoke(adapter<T>.from, known); };
+};
+
 template <Adapted T> struct AdaptedParts {
     using Known = KnownAs<T>;
     using Parts = Types<Known>;

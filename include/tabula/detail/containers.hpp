@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <iterator>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -40,6 +41,7 @@ concept Container = requires(T& container) {
     typename T::value_type;
     container.begin() != container.end();
     container.clear();
+    container.max_size();
 };
 template <class T>
 concept Keyed = Container<T> && requires { typename T::key_type; };
@@ -80,24 +82,25 @@ template <class T> struct ListParts {
         if (count > list.max_size()) return false;
         list.clear();
         if constexpr (requires { list.reserve(count); }) list.reserve(count);
-        for (; count != 0; --count) {
+        for (std::size_t i = 0; i < count; ++i) {
             auto element = make_default<Element>();
             if (!fill(0, std::addressof(element))) return false;
             add(list, std::move(element));
         }
         if constexpr (!GrowsAtBack<T>) list.reverse();
-        return true;
+        // A ring buffer drops what it has no room for.
+        return static_cast<std::size_t>(std::distance(list.begin(), list.end())) == count;
     }
 
     static bool rewrite(void* value, WritePart change) {
         T& list = *static_cast<T*>(value);
-        T old = std::move(list);
-        list.clear();
-        if constexpr (requires { list.reserve(old.size()); }) list.reserve(old.size());
-        for (auto&& entry : old) {
+        std::vector<Element> kept;
+        for (auto&& entry : list) {
             Element element = std::move(entry);
-            if (change(0, std::addressof(element))) add(list, std::move(element));
+            if (change(0, std::addressof(element))) kept.push_back(std::move(element));
         }
+        list.clear();
+        for (auto&& element : kept) add(list, std::move(element));
         if constexpr (!GrowsAtBack<T>) list.reverse();
         return true;
     }

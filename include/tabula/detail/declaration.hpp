@@ -64,10 +64,18 @@ template <class T, class List> constexpr auto declare_by_listing(Heading heading
     const auto entries = list();
     constexpr std::size_t count = std::tuple_size_v<decltype(entries)>;
     std::size_t unlisted = count_own_members<T>();
+    // `pos.x, pos.y` stands for one member.
+    const auto member_named = [](const Entry& entry) {
+        return entry.member.name_in_cpp.substr(0, entry.member.name_in_cpp.find_first_of(".["));
+    };
     for (const Entry& entry : entries) {
-        // A list such as `pos.x, pos.y` is not counted.
-        if (entry.member.name_in_cpp.find_first_of(".[") != std::string_view::npos) unlisted = 0;
-        if (entry.is_own && unlisted != 0) --unlisted;
+        bool counts = entry.is_own;
+        if (member_named(entry) != entry.member.name_in_cpp) {
+            const Entry* first = entries.data();
+            while (member_named(*first) != member_named(entry)) ++first;
+            counts = first == &entry;
+        }
+        if (counts && unlisted != 0) --unlisted;
     }
     return Declaration<count>{heading, members_in(entries, std::make_index_sequence<count>{}), unlisted};
 }

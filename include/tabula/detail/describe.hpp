@@ -198,6 +198,50 @@ constexpr void describe_members(MemberType& type, std::span<const Member> member
     }
 }
 
+template <class T> constexpr std::string_view qualified_name() {
+#if defined(__GNUC__)
+    const std::string_view signature = __PRETTY_FUNCTION__;
+    const std::string_view name = signature.substr(signature.find("T = ") + 4);
+    return name.substr(0, name.find_first_of(";]<"));
+#else
+    return __FUNCSIG__;
+#endif
+}
+
+/// Only its result's type is used.
+template <class Member, class Class> Class* class_with(Member Class::* /*member*/);
+
+/// Whether a container has state that is not in its elements: members that a game has added to one of the
+/// standard's, or those of a function that orders or hashes it.
+template <class T> constexpr bool has_more_than_elements() {
+    if constexpr (requires { class_with(&T::clear); }) {
+        using Base = std::remove_pointer_t<decltype(class_with(&T::clear))>;
+        if (sizeof(T) > sizeof(Base) && qualified_name<Base>().starts_with("std::") &&
+            !qualified_name<T>().starts_with("std::"))
+            return true;
+    }
+    if constexpr (requires { typename T::key_compare; }) {
+        return !std::is_empty_v<typename T::key_compare>;
+    } else if constexpr (requires { typename T::hasher; }) {
+        return !std::is_empty_v<typename T::hasher> || !std::is_empty_v<typename T::key_equal>;
+    } else {
+        return false;
+    }
+}
+
+template <class T> struct ExpectOnlyElements {
+    static_assert(
+        !has_more_than_elements<T>(),
+        "Tabula: only a container's elements are saved, and this one has other members, or a "
+        "comparison or hash with state. Use a struct that holds it, an empty function object, or TABULA_AS");
+};
+
+template <class T> struct ExpectConversions {
+    static_assert(has_conversions<T>,
+                  "Tabula: TABULA_AS needs a function from the type to the known one, and then one from the "
+                  "known one to the type or to a std::optional of it");
+};
+
 /// Specialised by <tabula/glm.hpp>, for templates that no macro could declare.
 template <class T> struct LibraryType {};
 
@@ -228,6 +272,10 @@ template <class T> constexpr MemberType make_member_type() {
         } else if constexpr (std::is_enum_v<T> && !Byte<T>) {
             refuse<ExpectColumnType<T>>();
         }
+    } else if constexpr (Container<T> && !AdaptedByGame<T> && !Described<T> && has_more_than_elements<T>()) {
+        refuse<ExpectOnlyElements<T>>();
+    } else if constexpr (!has_conversions<T>) {
+        refuse<ExpectConversions<T>>();
     } else if constexpr (Adapted<T>) {
         describe_parts<T, AdaptedParts<T>>(type);
         type.name = adapter<T>.name;
@@ -271,11 +319,14 @@ struct RowType {
     std::size_t alignment;
     std::uint64_t fingerprint;
     const MemberType* type;
+    bool is_event_queue = false;
     void (*construct)(void* row) = nullptr;
     void (*copy)(void* to, const void* from) = nullptr;
     void (*move)(void* to, void* from) = nullptr;
     void (*assign)(void* to, void* from) = nullptr;
     void (*destroy)(void* row) = nullptr;
+    /// Copies into a row that exists, whose containers keep their memory. Only for `is_worth_reusing` rows.
+    void (*copy_onto)(void* to, const void* from) = nullptr;
 };
 
 /// From this size a row has an allocation of its own, and its page holds a pointer.
@@ -291,16 +342,6 @@ template <class Row>
 inline constexpr std::size_t row_stride = is_tag<Row>     ? 0
                                           : is_boxed<Row> ? sizeof(void*)
                                                           : sizeof(Row);
-
-template <class T> constexpr std::string_view qualified_name() {
-#if defined(__GNUC__)
-    const std::string_view signature = __PRETTY_FUNCTION__;
-    const std::string_view name = signature.substr(signature.find("T = ") + 4);
-    return name.substr(0, name.find_first_of(";]<"));
-#else
-    return __FUNCSIG__;
-#endif
-}
 
 /// Tells two structs that claim one table name apart, yet is the same in a host and its plug-ins.
 /// A struct in an unnamed namespace differs from its namesakes only by the file that declares it.
@@ -327,6 +368,28 @@ template <class Row> void assign_row(Row& to, Row& from) {
     }
 }
 
+constexpr bool has_container(const MemberType& type) {
+    for (const Member& member : type.members) {
+        if (!member.is_omitted && has_container(*member.type)) return true;
+    }
+    return type.form == Form::list || type.form == Form::set || type.form == Form::map;
+}
+
+/// Whether the struct, or one that is flattened in it, is known to have a member that is no column.
+constexpr bool leaves_members_out(const MemberType& type) {
+    for (const Member& member : type.members) {
+        if (member.is_omitted || leaves_members_out(*member.type)) return true;
+    }
+    return type.unlisted != 0 || (type.form == Form::array && leaves_members_out(*type.element));
+}
+
+/// Whether a snapshot's row should outlive it, for the next to copy into. A member that is left out may hold
+/// a resource, which must not linger.
+template <class Row> constexpr bool is_worth_reusing() {
+    return std::is_aggregate_v<Row> && std::is_copy_assignable_v<Row> && has_container(member_type<Row>) &&
+           !leaves_members_out(member_type<Row>);
+}
+
 template <class Row> constexpr RowType make_row_type() {
     constexpr auto& declared = declaration<Row>;
     RowType type{declared.name,
@@ -337,6 +400,7 @@ template <class Row> constexpr RowType make_row_type() {
                  alignof(Row),
                  fingerprint<Row>,
                  &member_type<Row>};
+    type.is_event_queue = requires { typename Row::TabulaEvent; };
     if constexpr (std::is_default_constructible_v<Row> && !is_tag<Row>) {
         type.construct = [](void* row) { ::new (row) Row(); };
     }
@@ -346,6 +410,7 @@ template <class Row> constexpr RowType make_row_type() {
                       "TABULA_TABLE(Row, tabula::transient(\"name\"), ...)");
         if constexpr (!is_trivial<Row> && std::is_copy_constructible_v<Row>) {
             type.copy = [](void* to, const void* from) { ::new (to) Row(*static_cast<const Row*>(from)); };
+            if constexpr (is_worth_reusing<Row>()) type.copy_onto = cell_functions<Row>.assign;
         }
     }
     if constexpr (!is_trivial<Row>) {

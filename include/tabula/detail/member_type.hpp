@@ -97,6 +97,7 @@ struct MemberType {
 
     // An array
     const MemberType* element = nullptr;
+    /// An array of bytes keeps it as a blob, whose form is `adapted`.
     std::size_t length = 0;
     /// The array as one column. Null if it is short.
     TypeRef whole = nullptr;

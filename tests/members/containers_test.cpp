@@ -1,0 +1,149 @@
+// What a container has besides its values: an order, a capacity, and memory that snapshots reuse.
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <random>
+#include <set>
+
+#include <tabula/sqlite.hpp>
+
+#include "../oracle.hpp"
+
+namespace containers {
+
+using tabula::Entity;
+
+struct Chore {
+    int urgency;
+    std::string name;
+};
+struct MoreUrgent {
+    bool operator()(const Chore& a, const Chore& b) const { return a.urgency > b.urgency; }
+};
+struct Agenda {
+    std::multiset<Chore, MoreUrgent> chores;
+};
+TABULA_AUTO_STRUCT(Chore);
+TABULA_AUTO(Agenda, "agenda");
+
+/// Drops its oldest value when it is full.
+class Ring {
+public:
+    using value_type = int;
+    explicit Ring(std::size_t room = 0) : room_(room) {}
+    auto begin() const { return values_.begin(); }
+    auto end() const { return values_.end(); }
+    std::size_t max_size() const { return values_.max_size(); }
+    void clear() { values_.clear(); }
+    void push_back(int value) {
+        values_.push_back(value);
+        if (values_.size() > room_) values_.pop_front();
+    }
+
+private:
+    std::deque<int> values_;
+    std::size_t room_;
+};
+struct Trail {
+    Ring steps{2};
+};
+TABULA_AUTO(Trail, "trail");
+
+struct Cost {
+    Entity ware;
+    int count;
+};
+struct Recipe {
+    std::vector<Cost> costs;
+};
+struct Knows {
+    Entity recipe;
+};
+TABULA_AUTO_STRUCT(Cost);
+TABULA_AUTO(Recipe, tabula::content("recipe"));
+TABULA_AUTO(Knows, "knows");
+
+struct Light {
+    std::vector<int> values;
+};
+struct Boxed {
+    std::vector<int> values;
+    std::array<std::int64_t, 40> more = {};
+};
+TABULA_AUTO(Light, "light");
+TABULA_AUTO(Boxed, "boxed");
+
+}  // namespace containers
+
+namespace test {
+
+TEST_SUITE_BEGIN("members");
+
+TEST_CASE("a multiset keeps the order of its ties, which is part of the checksum") {
+    using namespace containers;
+    TestWorld world;
+    const Entity ann = world.spawn(Agenda{{{1, "mine"}, {1, "eat"}, {2, "flee"}}});
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(world)));
+    CHECK(tool.checksum() == world.checksum());
+    TestWorld game;
+    game.define<Agenda>();
+    REQUIRE_OK(load(game, *save_to_bytes(tool)));
+    std::string names;
+    for (const Chore& chore : game.find<Agenda>(ann)->chores) names += chore.name;
+    CHECK(names == "fleemineeat");
+    game.set(ann, Agenda{{{1, "eat"}, {1, "mine"}, {2, "flee"}}});
+    CHECK(game.checksum() != world.checksum());
+}
+
+TEST_CASE("a container gets its capacity from the row's default, and loses no value in silence") {
+    using namespace containers;
+    TestWorld world;
+    world.spawn(Trail{});
+    CHECK(rows(world, "UPDATE trail SET steps = '[1,2]' RETURNING steps") == "[1,2]");
+    CHECK(fails(world.sql("UPDATE trail SET steps = '[1,2,3]'"), ErrorCode::mismatch, "cannot hold so many"));
+}
+
+TEST_CASE("content without a key is matched by the values beside the keys in a container") {
+    using namespace containers;
+    TestWorld old;
+    old.spawn(Recipe{{{{}, 1}}});
+    const Entity player = old.spawn(Knows{old.spawn(Recipe{{{{}, 50}}})});
+    TestWorld game;
+    game.define<Knows>();
+    game.spawn(Recipe{{{{}, 50}}});
+    game.spawn(Recipe{{{{}, 1}}});
+    REQUIRE_OK(load(game, *save_to_bytes(old)));
+    CHECK(game.find<Recipe>(game.find<Knows>(player)->recipe)->costs.at(0).count == 50);
+}
+
+TEST_CASE_TEMPLATE("a ring of snapshots keeps each one's containers while pages fill and empty", Row,
+                   containers::Light, containers::Boxed) {
+    std::mt19937 random(5);
+    TestWorld world;
+    const std::vector<Entity> all = *world.spawn_many(1500, Health{});
+    std::map<Entity, std::vector<int>> rows_now;
+    std::deque<std::pair<Snapshot, decltype(rows_now)>> ring;
+    for (unsigned frame = 0; frame < 40; ++frame) {
+        const unsigned share_kept = frame % 20 < 10 ? 90 : 3;
+        for (int change = 0; change < 900; ++change) {
+            const Entity entity = all[random() % all.size()];
+            if (random() % 100 < share_kept) {
+                world.set(entity, Row{rows_now[entity] = std::vector(random() % 6, change)});
+            } else if (rows_now.erase(entity) != 0) {
+                world.remove<Row>(entity);
+            }
+        }
+        ring.emplace_back(world.snapshot(), rows_now);
+        if (ring.size() > 3) ring.pop_front();
+        const auto& [snapshot, rows_then] = ring.front();
+        CHECK(std::ranges::all_of(all, [&, &copy = snapshot, &wanted = rows_then](Entity entity) {
+            const Row* row = copy.template find<Row>(entity);
+            return wanted.contains(entity) ? row != nullptr && row->values == wanted.at(entity)
+                                           : row == nullptr;
+        }));
+    }
+}
+
+TEST_SUITE_END();
+}  // namespace test
