@@ -20,10 +20,38 @@ KeyCopy::KeyCopy(const KeyPage& original, Allocator* allocator)
 }
 
 CopyStock::~CopyStock() {
+    for (auto& [page_index, cells] : with_rows_) discard(cells);
     for (std::byte* cells : spare_) deallocate(allocator, cells, full_bytes(), schema->cell_alignment());
 }
 
-std::byte* CopyStock::take(std::size_t bytes) {
+CopiedCells CopyStock::take(std::uint32_t page_index, std::size_t bytes) {
+    CopiedCells cells;
+    if (keeps_rows()) {
+        const std::lock_guard lock(mutex_);
+        std::swap(cells, with_rows_[page_index]);
+    }
+    if (bytes <= cells.bytes && cells.bytes <= 2 * bytes) return cells;
+    discard(cells);
+    return {take_memory(bytes), bytes};
+}
+
+void CopyStock::give(std::uint32_t page_index, CopiedCells& cells) {
+    if (keeps_rows()) {
+        const std::lock_guard lock(mutex_);
+        std::swap(cells, with_rows_[page_index]);
+    }
+    discard(cells);
+}
+
+void CopyStock::destroy_row(CopiedCells& cells, unsigned position) const {
+    std::byte* const cell = cells.data + position * schema->cell_size();
+    std::byte* const row = schema->boxed ? load<std::byte*>(cell) : cell;
+    schema->destroy(row);
+    if (schema->boxed) deallocate(allocator, row, schema->size, schema->alignment);
+    cells.made.remove(position);
+}
+
+std::byte* CopyStock::take_memory(std::size_t bytes) {
     if (bytes == full_bytes()) {
         const std::lock_guard lock(mutex_);
         ++in_use_;
@@ -36,10 +64,13 @@ std::byte* CopyStock::take(std::size_t bytes) {
     return allocate(allocator, bytes, schema->cell_alignment());
 }
 
-void CopyStock::give(std::byte* cells, std::size_t bytes) {
-    if (bytes != full_bytes()) return deallocate(allocator, cells, bytes, schema->cell_alignment());
+void CopyStock::discard(CopiedCells& cells) {
+    const std::size_t bytes = cells.bytes;
+    if (bytes == 0) return;
+    cells.made.each([&](unsigned position) { destroy_row(cells, position); });
+    if (bytes != full_bytes()) return deallocate(allocator, cells.data, bytes, schema->cell_alignment());
     const std::lock_guard lock(mutex_);
-    spare_.push_back(cells);
+    spare_.push_back(cells.data);
     for (--in_use_; spare_.size() > in_use_; spare_.pop_back())
         deallocate(allocator, spare_.back(), bytes, schema->cell_alignment());
 }
@@ -49,23 +80,42 @@ PageCopy::PageCopy(const Page& original, std::uint32_t page_index, std::shared_p
     : page(original),
       index(page_index),
       hash(original.hash),
-      bytes_(original.cells_in_use() * stock->schema->cell_size()),
+      cells_(stock->take(page_index, original.cells_in_use() * stock->schema->cell_size())),
       stock_(std::move(stock)),
       schema_(stock_->schema.get()),
       keys_(std::move(keys)) {
     page.generations = keys_ != nullptr ? keys_->page.generations : first_generations;
-    page.cells = bytes_ != 0 ? stock_->take(bytes_) : reinterpret_cast<std::byte*>(this);
+    page.cells = cells_.bytes != 0 ? cells_.data : reinterpret_cast<std::byte*>(this);
     if (schema_->trivial && !schema_->boxed) {
-        std::memcpy(page.cells, original.cells, bytes_);
+        std::memcpy(page.cells, original.cells, cells_.bytes);
         return;
     }
-    Finally unfinished([&] { release(); });
-    page.present.each([&](unsigned offset) {
-        const std::size_t at = page.position(offset) * schema_->cell_size();
-        copy_row(page.cells + at, original.cells + at);
-        ++made_;
-    });
+    Finally unfinished([&] { stock_->give(index, cells_); });
+    copy_rows(original);
     unfinished.dismiss();
+}
+
+void PageCopy::copy_rows(const Page& original) {
+    PageMask wanted = page.packed ? PageMask{} : page.present;
+    for (unsigned position = 0; page.packed && position < page.count; ++position) wanted.add(position);
+    if (cells_.made != wanted) {
+        cells_.made.each([&](unsigned position) {
+            if (!wanted.has(position)) stock_->destroy_row(cells_, position);
+        });
+    }
+    const auto copy_onto = schema_->cpp != nullptr ? schema_->cpp->copy_onto : nullptr;
+    wanted.each([&, stride = schema_->cell_size(), boxed = schema_->boxed](unsigned position) {
+        std::byte* const to = page.cells + position * stride;
+        const std::byte* const from = original.cells + position * stride;
+        if (!cells_.made.has(position)) {
+            copy_row(to, from);
+            cells_.made.add(position);
+        } else if (boxed) {
+            copy_onto(load<std::byte*>(to), load<const std::byte*>(from));
+        } else {
+            copy_onto(to, from);
+        }
+    });
 }
 
 void PageCopy::copy_row(std::byte* cell, const std::byte* original) const {
@@ -75,19 +125,6 @@ void PageCopy::copy_row(std::byte* cell, const std::byte* original) const {
     schema_->copy(box, load<const std::byte*>(original));
     unused.dismiss();
     store(cell, box);
-}
-
-void PageCopy::release() {
-    if (made_ != 0) {
-        page.present.each([&, left = made_](unsigned offset) mutable {
-            if (left == 0) return;
-            --left;
-            auto* const made = const_cast<std::byte*>(row(offset));
-            schema_->destroy(made);
-            if (schema_->boxed) deallocate(stock_->allocator, made, schema_->size, schema_->alignment);
-        });
-    }
-    if (bytes_ != 0) stock_->give(page.cells, bytes_);
 }
 
 }  // namespace tabula::detail

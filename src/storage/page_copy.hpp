@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 
 #include <tabula/detail/keys.hpp>
 
@@ -24,8 +25,17 @@ private:
     HostVector<std::uint32_t> generations_;
 };
 
+/// The memory of one copy.
+struct CopiedCells {
+    std::byte* data = nullptr;
+    std::size_t bytes = 0;
+    /// The positions of the rows that need destroying.
+    PageMask made = {};
+};
+
 /// The memory of one table's copies. A ring of snapshots frees as many full pages each frame as it takes, and
-/// reusing them saves a third of its time. It lives as long as any of the copies.
+/// reusing them saves a third of its time. Where rows hold containers it keeps the rows too, so that the next
+/// copy of their page allocates nothing. It lives as long as any of the copies.
 class CopyStock {
 public:
     CopyStock(SchemaPtr of, Allocator* source) : schema(std::move(of)), allocator(source) {}
@@ -33,19 +43,26 @@ public:
     CopyStock& operator=(const CopyStock&) = delete;
     ~CopyStock();
 
-    std::byte* take(std::size_t bytes);
-    void give(std::byte* cells, std::size_t bytes);
+    /// At least `bytes`, which may still hold the rows of an earlier copy of the page.
+    CopiedCells take(std::uint32_t page_index, std::size_t bytes);
+    void give(std::uint32_t page_index, CopiedCells& cells);
+    void destroy_row(CopiedCells& cells, unsigned position) const;
 
     const SchemaPtr schema;
     Allocator* const allocator;
 
 private:
     std::size_t full_bytes() const { return page_slots * schema->cell_size(); }
+    bool keeps_rows() const { return schema->cpp != nullptr && schema->cpp->copy_onto != nullptr; }
+    std::byte* take_memory(std::size_t bytes);
+    void discard(CopiedCells& cells);
 
     std::mutex mutex_;
-    /// Never more than are in use.
+    /// Full pages without rows. Never more than are in use.
     std::vector<std::byte*> spare_;
     std::size_t in_use_ = 0;
+    /// By page. An entry is made when its page is first copied, so that giving cannot fail.
+    std::unordered_map<std::uint32_t, CopiedCells> with_rows_;
 };
 
 class PageCopy {
@@ -55,7 +72,7 @@ public:
              std::shared_ptr<const KeyCopy> keys);
     PageCopy(const PageCopy&) = delete;
     PageCopy& operator=(const PageCopy&) = delete;
-    ~PageCopy() { release(); }
+    ~PageCopy() { stock_->give(index, cells_); }
 
     /// The row must exist.
     const std::byte* row(unsigned offset) const {
@@ -65,7 +82,7 @@ public:
     /// Null for a singleton.
     Entity entity(unsigned offset) const { return keys_ != nullptr ? keys_->page.entity(offset) : Entity{}; }
     /// Call it when its rows have been moved out and destroyed.
-    void abandon_rows() { made_ = 0; }
+    void abandon_rows() { cells_.made = {}; }
 
     Page page;
     const std::uint32_t index;
@@ -73,12 +90,10 @@ public:
     mutable std::atomic<std::uint64_t> hash;
 
 private:
+    void copy_rows(const Page& original);
     void copy_row(std::byte* cell, const std::byte* original) const;
-    void release();
 
-    /// How many of the rows need destroying.
-    unsigned made_ = 0;
-    std::size_t bytes_;
+    CopiedCells cells_;
     std::shared_ptr<CopyStock> stock_;
     const Schema* schema_;
     std::shared_ptr<const KeyCopy> keys_;
