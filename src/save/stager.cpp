@@ -46,36 +46,50 @@ Result<Stager::Target*> Stager::add_target(const TableSpec& spec) {
         live != nullptr && live->schema().origin == Origin::game ? live->shared_schema() : saved;
     if (schema->singleton != spec.singleton)
         return fail(ErrorCode::mismatch, "it is a singleton in only one of the save and the game");
-    TableSpec unknown{spec.name, {}, Lifetime::state, spec.singleton};
-    for (const ColumnSpec& column :
-         schema != saved ? std::span(spec.columns) : std::span<const ColumnSpec>()) {
-        if (schema->find(column.name) != nullptr) continue;
-        unknown.columns.push_back(column);
-        notes_.push_back(fmt::format("{}.{} is unknown to the game, and is kept for the next save", spec.name,
-                                     column.name));
-    }
-    for (const Column& column : schema != saved ? std::span(schema->columns) : std::span<const Column>()) {
-        if (saved->find(column.name) == nullptr)
-            notes_.push_back(
-                fmt::format("{}.{} is not in the save, and takes its default", schema->name, column.name));
-    }
-    if (schema->columns.size() + unknown.columns.size() > max_columns)
-        return fail(ErrorCode::limit, "with the game's it has more than {} columns", max_columns);
     TABULA_LET(table, staged_.add(schema));
-    Table* leftovers = nullptr;
+    Target& target = targets_.emplace_back(spec, saved, *table);
+    TABULA_TRY(match_columns(target));
+    return &target;
+}
+
+Status Stager::match_columns(Target& target) {
+    const Schema& saved = *target.saved;
+    const Schema& schema = target.table.schema();
+    if (&schema == &saved) {
+        for (const Column& column : saved.columns) target.columns.emplace_back(&column, false);
+        return {};
+    }
+    TableSpec unknown{saved.name, {}, Lifetime::state, saved.singleton};
+    for (const Column& column : saved.columns) {
+        if (schema.find(column.name) != nullptr || target.reshaping.handles(column)) continue;
+        unknown.columns.push_back(column);
+        notes_.push_back(fmt::format("{}.{} is unknown to the game, and is kept for the next save",
+                                     saved.name, column.name));
+    }
+    for (const Column& column : schema.columns) {
+        if (saved.find(column.name) == nullptr && !target.reshaping.handles(column))
+            notes_.push_back(
+                fmt::format("{}.{} is not in the save, and takes its default", schema.name, column.name));
+    }
+    if (schema.columns.size() + unknown.columns.size() > max_columns)
+        return fail(ErrorCode::limit, "with the game's it has more than {} columns", max_columns);
     if (!unknown.columns.empty()) {
         TABULA_LET(leftover_schema, make_schema(unknown, Origin::leftover));
         TABULA_LET(added, staged_.add(leftover_schema));
-        leftovers = added;
+        target.leftovers = added;
     }
-    Target& target = targets_.emplace_back(spec, *table, leftovers);
-    for (const ColumnSpec& column : spec.columns) {
-        const Column* own =
-            schema == saved ? &saved->columns[target.columns.size()] : schema->find(column.name);
-        target.columns.emplace_back(own != nullptr ? own : leftovers->schema().find(column.name),
-                                    own == nullptr);
+    for (const Column& column : saved.columns) {
+        const Column* own = schema.find(column.name);
+        const bool is_leftover = own == nullptr && !target.reshaping.handles(column);
+        target.columns.emplace_back(is_leftover ? target.leftovers->schema().find(column.name) : own,
+                                    is_leftover);
     }
-    return &target;
+    return {};
+}
+
+bool Stager::Target::holds_keys(std::size_t column) const {
+    const Column* own = columns[column].first;
+    return (own != nullptr ? own->type : spec.columns[column].type) == ColumnType::entity;
 }
 
 Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progress) {
@@ -88,7 +102,7 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
     TABULA_LET(target, add_target(spec));
     std::vector<std::size_t> keys = {0};
     for (std::size_t i = 0; i < spec.columns.size(); ++i) {
-        if (target->columns[i].first->type == ColumnType::entity) keys.push_back(i + 1);
+        if (target->holds_keys(i)) keys.push_back(i + 1);
     }
     std::size_t count = 0;
     std::uint32_t last_page = 0;
@@ -136,13 +150,19 @@ Status Stager::take_new_key(const Target& target, Entity entity) {
 }
 
 Status Stager::write_saved_cell(Target& target, const Column& column, std::byte* row, Datum value) {
-    const NestedOps* nested = column.ops->is_direct ? nullptr : column.nested();
-    if (nested == nullptr || value.is_null()) return write_cell(column, row, value);
+    if (column.ops->is_direct || value.is_null()) return write_cell(column, row, value);
+    if (write_short_blob(column.described->type(), row + column.offset, value)) {
+        target.drift[&column].missing.insert(fmt::format("[{}]", value.size));
+        return {};
+    }
+    const NestedOps* nested = column.nested();
+    if (nested == nullptr) return write_cell(column, row, value);
     const Status written = nested->write_json(row + column.offset, value, &target.drift[&column]);
     return written ? Status() : within(fmt::format("column {}", quote(column.name)), written.error());
 }
 
 void Stager::note_drift(const Target& target) {
+    target.reshaping.add_notes(notes_);
     for (const auto& [column, drift] : target.drift) {
         const std::string name = fmt::format("{}.{}", target.spec.name, column->name);
         for (const std::string& path : drift.unknown)
@@ -166,16 +186,22 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
     const Datum* value = values.data();
     for (const auto& [column, is_leftover] : target.columns) {
         std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
-        TABULA_TRY(write_saved_cell(target, *column, row, *++value));
+        ++value;
+        if (column != nullptr) TABULA_TRY(write_saved_cell(target, *column, row, *value));
     }
+    TABULA_TRY(target.reshaping.convert(values.subspan(1), [&](const Column& column, Datum part) {
+        return write_saved_cell(target, column, target.row->data(), part);
+    }));
     if (schema.trivial && !schema.boxed) {
         std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),
                     schema.size);
     } else {
         target.table.insert(slot, target.row->data());
-        // It was moved from. A table that the save brought has all its columns written each time.
-        if (schema.origin == Origin::game) target.row->reset();
     }
+    // A table that the save brought has all its columns written each time, and so has most that are trivial.
+    if (schema.origin == Origin::game &&
+        (!schema.trivial || target.reshaping.is_needed() || !target.drift.empty()))
+        target.row->reset();
     if (target.leftovers != nullptr) target.leftovers->insert(slot, target.leftover_row->data());
     return {};
 }
@@ -196,8 +222,7 @@ Status Stager::add_new_rows() {
     for (const auto& [target, row] : new_rows_) {
         values.clear();
         for (const Value& given : row) {
-            const bool holds_key =
-                values.empty() || target->columns[values.size() - 1].first->type == ColumnType::entity;
+            const bool holds_key = values.empty() || target->holds_keys(values.size() - 1);
             const auto key =
                 holds_key && is_new_row(Datum::of(given)) ? keys.find(given.as_integer()) : keys.end();
             values.push_back(key != keys.end() ? Datum::integer(key->second.id()) : Datum::of(given));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/nested_ops.hpp"
+#include "save/reshaping.hpp"
 #include "save/saved_world.hpp"
 
 namespace tabula::detail {
@@ -19,14 +20,19 @@ public:
 private:
     /// Where a saved table's values go.
     struct Target {
-        Target(const TableSpec& saved, Table& own, Table* others)
-            : spec(saved), table(own), leftovers(others) {}
+        Target(const TableSpec& given, SchemaPtr as_saved, Table& own)
+            : spec(given), saved(std::move(as_saved)), table(own), reshaping(*saved, own.schema()) {}
+
+        /// Whether the saved column of this number holds keys.
+        bool holds_keys(std::size_t column) const;
 
         const TableSpec& spec;
+        SchemaPtr saved;
         Table& table;
         /// For the columns that the table lacks, or null.
-        Table* leftovers;
-        /// For each saved column, in the one of those two that has it.
+        Table* leftovers = nullptr;
+        Reshaping reshaping;
+        /// For each saved column, in the one of those two tables that has it. Null if `reshaping` reads it.
         std::vector<std::pair<const Column*, bool>> columns;
         Shape* shape = nullptr;
         std::optional<LooseRow> row;
@@ -36,6 +42,7 @@ private:
     };
 
     Result<Target*> add_target(const TableSpec& spec);
+    Status match_columns(Target& target);
     Status read_table(const TableSpec& spec, FunctionRef<void(double)> progress);
     Status start_rows(Target& target);
     Status take_new_key(const Target& target, Entity entity);
