@@ -39,10 +39,11 @@ struct Node {
         clause,
     };
     static constexpr std::uint8_t any_side = 0xFF;
+    static constexpr std::uint8_t temporary = 1;
 
     Kind kind;
     ValueType type;
-    /// For a column: which of a join's queries it belongs to.
+    /// For a column: which of a join's queries it belongs to. For a text: `temporary` if it is about to end.
     std::uint8_t side;
     /// A member's offset in its row, or the size of a text.
     std::uint32_t extent;
@@ -123,7 +124,7 @@ inline constexpr std::size_t max_closure_words = 16;
 }  // namespace detail
 
 /// An expression over columns and values. As in SQL, a comparison with NULL is neither true nor false.
-/// Like a string_view, it only refers to the texts in it.
+/// Like a string_view, it only refers to the texts in it. A view copies those that were temporary strings.
 template <std::size_t N> struct Expression {
     /// Its steps. Only Tabula reads them.
     std::array<detail::Node, N> nodes;
@@ -196,6 +197,17 @@ template <class T> auto operand(const T& value) {
     }
 }
 
+/// As the type that a forwarding reference deduces: a std::string or the like, which ends with the
+/// expression.
+template <class T>
+concept TemporaryText = !std::is_reference_v<T> && !std::is_trivially_destructible_v<T>;
+
+template <class T> Expression<1> temporary_operand(const T& value) {
+    Node node = value_node(value);
+    if (node.type == ValueType::text || node.type == ValueType::bytes) node.side = Node::temporary;
+    return {{node}};
+}
+
 template <std::size_t... N>
 Expression<(1 + ... + N)> apply(Node::Kind kind, const Expression<N>&... operands) {
     Expression<(1 + ... + N)> result;
@@ -214,20 +226,34 @@ Expression<(1 + ... + N)> apply(Node::Kind kind, const Expression<N>&... operand
     auto operator symbol(const A& a, const B& b) {                                              \
         return detail::apply(detail::Node::Kind::kind, detail::operand(a), detail::operand(b)); \
     }
+// A range-for reads its view after the temporaries that made it have ended, so the view must know of them.
+#define TABULA_DETAIL_COMPARISON(symbol, kind)                                                            \
+    TABULA_DETAIL_OPERATOR(symbol, kind)                                                                  \
+    template <class A, class B,                                                                           \
+              std::enable_if_t<detail::IsExpression<A> && detail::TemporaryText<B>, int> = 0>             \
+    auto operator symbol(const A& a, B&& b) {                                                             \
+        return detail::apply(detail::Node::Kind::kind, detail::operand(a), detail::temporary_operand(b)); \
+    }                                                                                                     \
+    template <class A, class B,                                                                           \
+              std::enable_if_t<detail::TemporaryText<A> && detail::IsExpression<B>, int> = 0>             \
+    auto operator symbol(A&& a, const B& b) {                                                             \
+        return detail::apply(detail::Node::Kind::kind, detail::temporary_operand(a), detail::operand(b)); \
+    }
 TABULA_DETAIL_OPERATOR(+, add)
 TABULA_DETAIL_OPERATOR(-, subtract)
 TABULA_DETAIL_OPERATOR(*, multiply)
 TABULA_DETAIL_OPERATOR(/, divide)
 TABULA_DETAIL_OPERATOR(%, remainder)
 TABULA_DETAIL_OPERATOR(&, bit_and)
-TABULA_DETAIL_OPERATOR(==, equal)
-TABULA_DETAIL_OPERATOR(!=, not_equal)
-TABULA_DETAIL_OPERATOR(<, less)
-TABULA_DETAIL_OPERATOR(<=, less_equal)
-TABULA_DETAIL_OPERATOR(>, greater)
-TABULA_DETAIL_OPERATOR(>=, greater_equal)
+TABULA_DETAIL_COMPARISON(==, equal)
+TABULA_DETAIL_COMPARISON(!=, not_equal)
+TABULA_DETAIL_COMPARISON(<, less)
+TABULA_DETAIL_COMPARISON(<=, less_equal)
+TABULA_DETAIL_COMPARISON(>, greater)
+TABULA_DETAIL_COMPARISON(>=, greater_equal)
 TABULA_DETAIL_OPERATOR(&&, all)
 TABULA_DETAIL_OPERATOR(||, any)
+#undef TABULA_DETAIL_COMPARISON
 #undef TABULA_DETAIL_OPERATOR
 
 /// The negated number. Expressions and values also combine by + - * / % & == != < <= > >= && and ||.

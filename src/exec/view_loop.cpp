@@ -40,10 +40,25 @@ std::size_t length_of_run(std::span<const std::uint32_t> slots) {
 
 }  // namespace
 
+/// One text, and those that its view had before.
+struct ViewSpec::KeptText {
+    std::string text;
+    std::shared_ptr<const KeptText> earlier;
+    /// Those of a view that was joined.
+    std::shared_ptr<const KeptText> joined;
+};
+
+void ViewSpec::keep_text(Node& node) {
+    texts_ = std::make_shared<const KeptText>(KeptText{{node.data, node.extent}, texts_, nullptr});
+    node.data = texts_->text.data();
+    node.side = 0;
+}
+
 ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
     if (this == &other) return *this;
     hot_ = other.hot_;
     overflowed_ = other.overflowed_;
+    texts_ = other.texts_;
     std::copy_n(other.terms_, term_count_ = other.term_count_, terms_);
     std::copy_n(other.nodes_, node_count_ = other.node_count_, nodes_);
     return *this;
@@ -51,6 +66,8 @@ ViewSpec& ViewSpec::operator=(const ViewSpec& other) {
 
 void ViewSpec::join(const ViewSpec& right, bool left_join) {
     overflowed_ = overflowed_ || right.overflowed_;
+    if (right.texts_ != nullptr)
+        texts_ = std::make_shared<const KeptText>(KeptText{{}, texts_, right.texts_});
     add_side(right.terms());
     add(left_join ? Clause::left_join : Clause::inner_join);
     add(right.nodes());

@@ -15,6 +15,11 @@ struct Hefty {
     int number = 0;
     char padding[300] = {};
 };
+struct Titled {
+    std::string title;
+    Entity lord;
+};
+TABULA_AUTO(Titled, "titled");
 TABULA_AUTO(Burden, "burden");
 TABULA_AUTO(Hefty, "bulky", TABULA_OMIT(padding));
 
@@ -80,6 +85,21 @@ TEST_CASE("range-for gives the rows that each does") {
         check_range_against_each(
             world.query<const Health>().left_join(world.query<Burden>(), referring(&Burden::bearer)));
     }
+}
+
+TEST_CASE("a view keeps the texts that were temporaries") {
+    TestWorld world;
+    const auto long_name = [](char letter) { return std::string(100, letter); };
+    const Entity first = world.spawn(Titled{long_name('a'), {}});
+    const Entity second = world.spawn(Titled{long_name('b'), first});
+    const auto all = world.query<const Titled>();
+    std::vector<Entity> found;
+    for (auto [entity, row] : all.where(col(&Titled::title) == long_name('b'))) found.push_back(entity);
+    for (auto [entity, other, row, other_row] :
+         all.where(long_name('a') < col(&Titled::title))
+             .join(all.where(col(&Titled::title) <= long_name('a')), on(&Titled::lord)))
+        found.push_back(other);
+    CHECK(found == std::vector{second, first});
 }
 
 TEST_CASE("no write of a range-for is missed, however it is left") {

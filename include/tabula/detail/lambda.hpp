@@ -1,8 +1,8 @@
 // A lambda in `where` or `order_by`.
 //
-// A view owns no memory, so the closure's bytes are copied into values of its own. A template that the core
-// calls for each batch puts them together again. So a lambda is a step of the plan like any other, and needs
-// no plan of its own.
+// Making a view allocates nothing, so the closure's bytes are copied into values of its own. A template that
+// the core calls for each batch puts them together again. So a lambda is a step of the plan like any other,
+// and needs no plan of its own.
 #pragma once
 
 #include <tabula/detail/view_spec.hpp>

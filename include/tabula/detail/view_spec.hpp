@@ -47,7 +47,11 @@ public:
             overflowed_ = true;
             return;
         }
-        for (const Node& operand : operands) nodes_[node_count_++] = operand;
+        for (const Node& operand : operands) {
+            nodes_[node_count_++] = operand;
+            if (operand.kind == Node::Kind::value && operand.side == Node::temporary) [[unlikely]]
+                keep_text(nodes_[node_count_ - 1]);
+        }
     }
     /// A clause whose operands are made on the spot, and so need not go through memory.
     template <class... Nodes> TABULA_INLINE void add(Clause clause, const Nodes&... operands) {
@@ -77,6 +81,10 @@ public:
     bool overflowed() const { return overflowed_; }
 
 private:
+    struct KeptText;
+
+    /// Points the node at a copy of its text.
+    TABULA_API void keep_text(Node& node);
     void add_side(std::span<const Term> terms) {
         if (terms.size() > max_terms - term_count_) {
             overflowed_ = true;
@@ -91,6 +99,7 @@ private:
     unsigned term_count_ = 0;
     unsigned node_count_ = 0;
     bool overflowed_ = false;
+    std::shared_ptr<const KeptText> texts_;
     Term terms_[max_terms];
     union {  // which leaves them unset
         Node nodes_[max_nodes];
