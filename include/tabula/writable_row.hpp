@@ -20,13 +20,16 @@ public:
 
     /// @{
     /// The row. Without one these end the program with a message.
-    TABULA_INLINE Row& operator*() const { return *operator->(); }
+    TABULA_INLINE Row& operator*() const& { return *operator->(); }
     TABULA_INLINE Row* operator->() const {
         if (row_ == nullptr) [[unlikely]]
             detail::panic("World::write found no row, so there is none to use");
         return row_;
     }
     /// @}
+    /// `auto& row = *world.write<Row>(entity)` would outlive this, and its writes would be missed. Write
+    /// `auto row = world.write<Row>(entity)`.
+    void operator*() const&& = delete;  // Tabula: keep what write() returns in a variable, and use ->
 
     /// Ends it early. If the row now breaks a constraint, the constrained columns get their old values back.
     TABULA_INLINE Status finish() {

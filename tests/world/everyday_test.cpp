@@ -161,8 +161,11 @@ TEST_CASE("writable rows may end in any order") {
     world.index(&Burden::weight);
     const Entity orc = world.spawn(Health{});
     const Entity sack = world.spawn(Burden{orc, 1, {}});
-    const auto weigh = [](Burden& burden) { return burden.weight = 7, burden.bearer; };
-    const auto health = world.write<Health>(weigh(*world.write<Burden>(sack)));
+    const auto weigh = [](const WritableRow<Burden>& burden) {
+        burden->weight = 7;
+        return burden->bearer;
+    };
+    const auto health = world.write<Health>(weigh(world.write<Burden>(sack)));
     CHECK(world.lookup(&Burden::weight, 7) == sack);
     CHECK_OK(world.remove<Burden>(sack));
     for (int hp = 1; hp < 4; ++hp) {
