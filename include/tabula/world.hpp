@@ -324,7 +324,7 @@ public:
 
     // Hooks. One runs when a change is final, whatever made it. It may read the world, send events and queue
     // commands, but not change the world. With a `connection` it lasts as long as that, and else as the
-    // world.
+    // world. It may take a `World&` first, which unlike a captured one is right after the world is moved.
 
     /// Calls `hook(Entity, const Row&)` for each row that has been added.
     template <class Row, class Fn> Status on_insert(Fn hook, HookConnection* connection = nullptr) {
@@ -413,9 +413,15 @@ private:
     template <class Row, detail::HookKind Kind, class... Other, class Fn>
     Status add_hook(Fn hook, HookConnection* connection) {
         static_assert(detail::expect_table<Row>());
-        auto call = [hook = std::move(hook)](Entity entity, const void* row,
-                                             [[maybe_unused]] const void* other) mutable {
-            hook(entity, *static_cast<const Row*>(row), *static_cast<const Other*>(other)...);
+        auto call = [hook = std::move(hook), hot = hot_](Entity entity, const void* row,
+                                                         [[maybe_unused]] const void* other) mutable {
+            if constexpr (std::is_invocable_v<Fn&, Entity, const Row&, const Other&...>) {
+                static_cast<void>(hot);
+                hook(entity, *static_cast<const Row*>(row), *static_cast<const Other*>(other)...);
+            } else {
+                hook(detail::owner_of(*hot), entity, *static_cast<const Row*>(row),
+                     *static_cast<const Other*>(other)...);
+            }
         };
         return detail::declare_hook(*hot_, detail::row_type<Row>, Kind, std::move(call), connection);
     }

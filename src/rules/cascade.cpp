@@ -27,14 +27,16 @@ Cascade::Cascade(LiveStore& live, Reach reach) : live_(live), reach_(reach), wor
 
 Status Cascade::run(RowId first) {
     changes_state_ = first.table == nullptr || !first.table->schema().is_transient();
-    work_.push_back(first);
+    TABULA_TRY(first.table != nullptr ? remove_row(*first.table, first.slot, Removal::asked_for)
+                                      : destroy_entity(first.slot));
     return work_through_list();
 }
 
 Status Cascade::work_through_list() {
     for (std::size_t next = 0; next != work_.size();) {
         const RowId item = work_[next++];  // a copy, since the list grows
-        TABULA_TRY(item.table != nullptr ? remove_row(*item.table, item.slot) : destroy_entity(item.slot));
+        TABULA_TRY(item.table != nullptr ? remove_row(*item.table, item.slot, Removal::by_reference)
+                                         : destroy_entity(item.slot));
     }
     work_.clear();
     return {};
@@ -70,24 +72,23 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
 Status Cascade::destroy_entity(std::uint32_t slot) {
     KeyPage& page = *live_.keys->page(page_of(slot));
     if (!page.is_alive(offset_of(slot))) return {};
-    const std::size_t destroy = live_.journal.size();
     // Backwards, because a table leaves the list when it loses its last row here.
     for (std::size_t i = page.residents.size(); i-- > 0;)
-        TABULA_TRY(remove_row(*page.residents[i].table, slot, destroy));
+        TABULA_TRY(remove_row(*page.residents[i].table, slot, Removal::with_entity));
     const Entity entity = page.entity(offset_of(slot));
     live_.journal.release(entity);
     for (const Reference* reference : live_.rulebook.to_entities()) TABULA_TRY(abandon(*reference, entity));
     return {};
 }
 
-Status Cascade::remove_row(Table& table, std::uint32_t slot, std::size_t destroy) {
+Status Cascade::remove_row(Table& table, std::uint32_t slot, Removal why) {
     if (table.find(slot) == nullptr) return {};
     TABULA_TRY(check_not_read(live_, table));
     if (table.rules != nullptr) {
         for (const Reference* reference : table.rules->incoming)
             TABULA_TRY(abandon(*reference, live_.keys->entity(slot)));
     }
-    live_.journal.remove(table, slot, destroy);
+    live_.journal.remove(table, slot, why);
     if (table.schema().hidden_key && !outlives_its_row(table, slot)) work_.push_back({nullptr, slot});
     return {};
 }

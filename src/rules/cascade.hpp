@@ -33,8 +33,7 @@ private:
     Status run(RowId first);
     Status work_through_list();
     Status destroy_entity(std::uint32_t slot);
-    /// `destroy` is as for `Journal::remove`.
-    Status remove_row(Table& table, std::uint32_t slot, std::size_t destroy = no_entry);
+    Status remove_row(Table& table, std::uint32_t slot, Removal why);
     /// Mends the rows that refer to an entity, or to its row in the target table, which is going.
     Status abandon(const Reference& reference, Entity target);
     /// `is_gone` tells which of the keys in a nested column are meant.

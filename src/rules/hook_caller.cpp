@@ -12,17 +12,6 @@ bool is_of_type(const Table& table, const RowType& type) {
     return table.schema().cpp != nullptr && table.schema().cpp->fingerprint == type.fingerprint;
 }
 
-/// Among the rows that one destroy removed. Their entries lie together, but for those that mend references.
-const void* find_removed(std::span<const JournalEntry> entries, std::size_t destroy, const RowType& type) {
-    for (const JournalEntry& entry : entries.subspan(destroy)) {
-        const auto* removed = std::get_if<RowRemoved>(&entry);
-        if (std::holds_alternative<KeyReleased>(entry) || (removed != nullptr && removed->destroy != destroy))
-            break;
-        if (removed != nullptr && is_of_type(*removed->table, type)) return removed->old_row;
-    }
-    return nullptr;
-}
-
 }  // namespace
 
 void HookCaller::connect(const std::shared_ptr<Hook>& hook, HookConnection* connection) {
@@ -76,6 +65,20 @@ void HookCaller::list_steps(std::span<const JournalEntry> entries) {
     }
 }
 
+std::span<const HookCaller::LastRow> HookCaller::last_rows_of(Entity entity,
+                                                              std::span<const JournalEntry> entries) {
+    if (last_rows_.empty()) {
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            const auto* removed = std::get_if<RowRemoved>(&entries[i]);
+            if (removed != nullptr && removed->why != Removal::asked_for)
+                last_rows_.push_back({removed->entity.id(), i});
+        }
+        std::ranges::sort(last_rows_);
+    }
+    const auto [first, last] = std::ranges::equal_range(last_rows_, entity.id(), {}, &LastRow::entity);
+    return {first, last};
+}
+
 void HookCaller::add_net_effect(std::span<const Event> steps, std::span<const JournalEntry> entries) {
     // The insert, or else the first replacement, that the row has had since it last went.
     const Event* open = nullptr;
@@ -90,9 +93,15 @@ void HookCaller::add_net_effect(std::span<const Event> steps, std::span<const Jo
         if (earlier != nullptr)
             events_.push_back({HookKind::replace, step.table, step.slot, earlier->entry, step.entity,
                                earlier->row, step.row});
-        const std::size_t destroy = std::get<RowRemoved>(entries[step.entry]).destroy;
-        if (destroy != no_entry && has_hook(*step.table, HookKind::destroy))
-            events_.push_back({HookKind::destroy, step.table, step.slot, destroy, step.entity, step.row});
+        const Removal why = std::get<RowRemoved>(entries[step.entry]).why;
+        const auto is_of_same_entity = [&](const Event& later) { return later.entity == step.entity; };
+        const bool is_last_row = why == Removal::with_entity ||
+                                 (why == Removal::by_reference && !live_.keys->alive(step.entity) &&
+                                  std::none_of(&step + 1, steps.data() + steps.size(), is_of_same_entity));
+        if (is_last_row && has_hook(*step.table, HookKind::destroy)) {
+            events_.push_back({HookKind::destroy, step.table, step.slot,
+                               last_rows_of(step.entity, entries).front().entry, step.entity, step.row});
+        }
         events_.push_back(step);
     }
     if (open != nullptr) events_.emplace_back(*open).entity = live_.keys->entity(open->slot);
@@ -107,6 +116,7 @@ void HookCaller::tell_of(std::span<const JournalEntry> entries) {
     };
     std::ranges::sort(steps_, {}, [&](const Event& step) { return std::pair(row_of(step), step.entry); });
     events_.clear();
+    last_rows_.clear();
     for (std::span<const Event> left = steps_; !left.empty();) {
         std::size_t count = 1;
         while (count < left.size() && row_of(left[count]) == row_of(left[0])) ++count;
@@ -136,7 +146,14 @@ void HookCaller::tell(const Event& event, std::span<const JournalEntry> entries)
         return call(rules, event.kind, event.entity, or_live(event.row),
                     event.kind == HookKind::replace ? or_live(event.new_row) : nullptr);
     }
-    const auto find = [&](const RowType& type) { return find_removed(entries, event.entry, type); };
+    const auto find = [&](const RowType& type) {
+        const void* row = nullptr;
+        for (const LastRow& last : last_rows_of(event.entity, entries)) {
+            const auto& removed = std::get<RowRemoved>(entries[last.entry]);
+            if (is_of_type(*removed.table, type)) row = removed.old_row;
+        }
+        return row;
+    };
     const LastRows rows(find);
     call(rules, event.kind, event.entity, event.row, &rows);
 }

@@ -48,7 +48,15 @@ private:
         const void* new_row = nullptr;
     };
 
+    struct LastRow {
+        std::int64_t entity;
+        std::size_t entry;
+        auto operator<=>(const LastRow&) const = default;
+    };
+
     void list_steps(std::span<const JournalEntry> entries);
+    /// The places of the entries of the rows that this entity had at its end, in their order.
+    std::span<const LastRow> last_rows_of(Entity entity, std::span<const JournalEntry> entries);
     /// Turns the steps of one row into events.
     void add_net_effect(std::span<const Event> steps, std::span<const JournalEntry> entries);
     void tell(const Event& event, std::span<const JournalEntry> entries);
@@ -60,6 +68,8 @@ private:
     // Kept so that a steady frame allocates nothing.
     std::vector<Event> steps_;
     std::vector<Event> events_;
+    /// Sorted. It is listed when a scope first needs it.
+    std::vector<LastRow> last_rows_;
 };
 
 }  // namespace tabula::detail

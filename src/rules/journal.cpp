@@ -119,10 +119,10 @@ void Journal::replace(Table& table, std::uint32_t slot, void* row, bool gives_ba
     written(table, slot);
 }
 
-void Journal::remove(Table& table, std::uint32_t slot, std::size_t destroy) {
+void Journal::remove(Table& table, std::uint32_t slot, Removal why) {
     void* old = stash(table.schema());
     table.schema().move(old, table.find(slot));
-    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old, destroy});
+    entries_.emplace_back(RowRemoved{&table, slot, entity_at(table, slot), old, why});
     table.erase(*table.page(page_of(slot)), slot);
     if (table.rules != nullptr) table.rules->upkeep.sync(slot);
 }

@@ -9,9 +9,6 @@
 
 namespace tabula::detail {
 
-/// Stands for no place in the journal.
-inline constexpr std::size_t no_entry = ~std::size_t{0};
-
 struct RowInserted {
     Table* table;
     std::uint32_t slot;
@@ -30,13 +27,19 @@ struct RowReplaced {
     bool is_handed_out = false;
 };
 
+enum class Removal : std::uint8_t {
+    asked_for,
+    with_entity,
+    /// Its reference's target went. Its entity may go too, later in the same change.
+    by_reference,
+};
+
 struct RowRemoved {
     Table* table;
     std::uint32_t slot;
     Entity entity;
     void* old_row;
-    /// If the row goes with its entity, the place of the first entry of that destroy.
-    std::size_t destroy = no_entry;
+    Removal why;
 };
 
 /// Changed copies of some rows. Once they are installed, `rows` holds the rows that they replaced.

@@ -159,11 +159,10 @@ private:
         watched.each([&, copy = key_copy(index).get()](unsigned offset) {
             const std::uint32_t slot = index * page_slots + offset;
             if (copy != nullptr && copy->page.holds(current->entity(offset)) && !is_reused(slot)) return;
-            const std::size_t destroy = live_.journal.size();
             // Backwards, because a table leaves the list when it loses its last row here.
             for (std::size_t i = current->residents.size(); i-- > 0;) {
                 const auto [table, rows] = current->residents[i];
-                if (rows->has(offset)) live_.journal.remove(*table, slot, destroy);
+                if (rows->has(offset)) live_.journal.remove(*table, slot, Removal::with_entity);
             }
         });
     }
@@ -172,11 +171,17 @@ private:
     void remember_changed_rows(Table& table, const PageCopy& copy) {
         const Page* page = table.page(copy.index);
         if (page == nullptr || !has_hook(table, HookKind::replace)) return;
+        const Schema& schema = table.schema();
+        const bool has_others = schema.cpp != nullptr && leaves_members_out(*schema.cpp->type);
         page->present.each([&](unsigned offset) {
+            const std::byte* const row = table.row(*page, offset);
             const auto is_same = [&](const Column& column) {
-                return same_cell(column, table.row(*page, offset), copy.row(offset));
+                return same_cell(column, row, copy.row(offset));
             };
-            if (!std::ranges::all_of(table.schema().columns, is_same))
+            // A member that is no column, such as a pointer to a body, can only be compared as bytes.
+            const bool others_may_differ =
+                has_others && (!schema.trivial || std::memcmp(row, copy.row(offset), schema.size) != 0);
+            if (others_may_differ || !std::ranges::all_of(schema.columns, is_same))
                 live_.journal.remember(table, copy.index * page_slots + offset);
         });
     }

@@ -65,6 +65,8 @@ Status clear_rows(HotState& hot, const RowType& type) {
     });
 }
 
+World& owner_of(HotState& hot) { return *core_of(hot).owner; }
+
 Status transact(HotState& hot, FunctionRef<Status()> body) {
     return checked(hot, [&](Core& core) { return core.journal.atomically(body, true); });
 }

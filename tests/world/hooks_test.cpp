@@ -14,6 +14,12 @@ struct Rigid {
 };
 TABULA_AUTO(Rigid, "rigid");
 
+struct Mounted {
+    int kind = 0;
+    const int* body = nullptr;
+};
+TABULA_AUTO(Mounted, "mounted", TABULA_OMIT(body));
+
 /// The bodies that a physics engine would hold.
 class PhysicsEngine {
 public:
@@ -134,6 +140,51 @@ TEST_CASE("a hook for a destroy reads all the entity's last rows, before any is 
         spawn("f");
     }
     CHECK(heard == " a3-a b3-b d3-d e3-e-c f3-f");
+}
+
+TEST_CASE("a row that a reference takes just before its entity goes is among the last rows") {
+    TestWorld world;
+    world.reference(&Rigid::joint, OnDelete::remove_row);
+    std::string heard;
+    world.on_remove<Rigid>([&](Entity, const Rigid&) { heard += "removed "; });
+    world.on_destroy<Rigid>([&](Entity, const Rigid& row, const LastRows& rows) {
+        heard += std::to_string(row.body + rows.find<Health>()->hp) + ' ';
+    });
+    const auto spawn_pair = [&] {
+        const Entity parent = world.spawn(Position{});
+        world.spawn(Rigid{1, parent}, Health{2});
+        return parent;
+    };
+    world.destroy(spawn_pair());
+    CHECK(std::exchange(heard, "") == "removed ");
+    spawn_pair();
+    world.clear();
+    CHECK(heard == "3 removed ");
+}
+
+TEST_CASE("a restore that changes only a member that is no column is a replacement") {
+    const int bodies[2] = {};
+    TestWorld world;
+    const Entity cart = world.spawn(Mounted{1, &bodies[0]});
+    world.spawn(Mounted{});
+    const Snapshot snapshot = world.snapshot();
+    world.set(cart, Mounted{1, &bodies[1]});
+    std::vector<const int*> heard;
+    world.on_replace<Mounted>([&](Entity entity, const Mounted& before, const Mounted& after) {
+        if (entity == cart) heard = {before.body, after.body};
+    });
+    REQUIRE_OK(world.restore(snapshot));
+    CHECK(heard == std::vector{&bodies[1], &bodies[0]});
+}
+
+TEST_CASE("a hook that takes the world gets it after a move") {
+    World first;
+    first.on_insert<Rigid>(
+        [](World& world, Entity entity, const Rigid&) { world.commands().set(entity, Health{7}); });
+    World second = std::move(first);
+    const Entity cart = second.spawn(Rigid{});
+    second.commands().apply();
+    CHECK(second.find<Health>(cart)->hp == 7);
 }
 
 TEST_CASE("a disconnected hook is not called again, and lets go of what it captured") {

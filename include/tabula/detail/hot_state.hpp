@@ -15,6 +15,10 @@
 #include <tabula/hooks.hpp>
 #include <tabula/result.hpp>
 
+namespace tabula {
+class World;
+}
+
 namespace tabula::detail {
 
 class LoopLink;
@@ -63,6 +67,9 @@ struct HotState : ThreadState {
                 reinterpret_cast<std::uintptr_t>(running_jobs)) == 0;
     }
 };
+
+/// The world that has this state now, after any moves.
+TABULA_API World& owner_of(HotState& hot);
 
 TABULA_API ThreadState& state_of_job(HotState& hot);
 /// The calling thread's.
