@@ -20,6 +20,8 @@ public:
     TABULA_API ~Subscription();
 
     World& world() const { return owner_of(hot_); }
+    /// False, with an error, while a later reader of the same name lives.
+    TABULA_API bool check_current() const;
     /// How many of the `size` events this reader has had.
     TABULA_API std::size_t seen(const ReadCounts& read, std::size_t size) const;
     /// Notes that it has had them all. Returns how many every reader has now had, which the caller must
@@ -27,14 +29,10 @@ public:
     TABULA_API std::size_t catch_up(ReadCounts& read, std::size_t size) const;
 
 private:
-    TABULA_API static World& owner_of(HotState& hot);
-
     HotState& hot_;
     std::uint64_t queue_;
     std::string name_;
 };
-
-TABULA_API bool has_readers(const World& world, const RowType& queue);
 
 }  // namespace detail
 
@@ -56,7 +54,8 @@ private:
 template <class Event> class EventReader {
 public:
     /// A save knows the reader by its name. A system can take an `EventReader<Event>&` as a parameter
-    /// instead, which has the system's name.
+    /// instead, which has the system's name. While two readers have one name, as when a schedule is built
+    /// again, the later has their place in the queue, and the earlier gets an error.
     EventReader(World& world, std::string name)
         : subscription_(world, detail::row_type<Queue>, std::move(name)) {}
 
@@ -64,6 +63,7 @@ public:
     std::span<const Event> receive() {
         received_.clear();
         World& world = subscription_.world();
+        if (!subscription_.check_current()) return {};
         if (const Queue* waiting = world.find<Queue>(); waiting == nullptr || waiting->events.empty())
             return {};
         const WritableRow<Queue> queue = world.write<Queue>();

@@ -103,6 +103,8 @@ Result<Table*> LiveStore::create(SchemaPtr schema) {
 
 void LiveStore::enter(Table& table, std::unique_ptr<Rules> rules) {
     if (const RowType* type = table.schema().cpp) tables.set(type->fingerprint, &table);
+    if (table.schema().cpp != nullptr && table.schema().cpp->is_event_queue)
+        event_readers.try_emplace(table.schema().cpp->fingerprint);
     rulebook.attach(table, std::move(rules));
     links.point(table.schema().name, &table, *undefined.front());
 }

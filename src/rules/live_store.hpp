@@ -34,6 +34,10 @@ protected:
     ~PendingChanges() = default;
 };
 
+class Subscription;
+/// By name. Of several with one name, the last has their place in the queue.
+using EventReaders = std::map<std::string, std::vector<const Subscription*>>;
+
 struct LiveStore : HotState {
     explicit LiveStore(WorldOptions options);
     LiveStore(const LiveStore&) = delete;
@@ -85,6 +89,8 @@ struct LiveStore : HotState {
     JobRunner jobs;
     Profiler* profiler;
     WriteClock write_clock;
+    /// For each queue of events that has been defined, by its fingerprint.
+    std::map<std::uint64_t, EventReaders> event_readers;
 
     // Kept here so that a steady frame allocates nothing.
     std::vector<RowId> cascade_work;

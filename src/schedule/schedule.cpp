@@ -50,7 +50,11 @@ struct Schedule::State {
                 errors.clear();
             });
             for (Phase& phase : phases) {
-                for (unsigned left = count(phase); left != 0; --left) phase.run(timings, errors);
+                for (unsigned left = count(phase); left != 0; --left) {
+                    phase.run(timings, errors);
+                    // After each step, so that a replay of one phase gives the same state.
+                    drop_unread_events(core);
+                }
             }
             return errors.empty() ? Status() : Status(errors[returned++]);
         });

@@ -31,12 +31,13 @@ struct Core : LiveStore {
     /// What saves keep with the world. They are a library of their own, which makes it at its first use.
     std::shared_ptr<Archive> archive;
     std::vector<const Schedule*> schedules;
-    /// The names of the readers of each queue of events, by its fingerprint.
-    std::map<std::uint64_t, std::set<std::string>> event_readers;
 };
 
 inline Core& core_of(HotState& hot) { return static_cast<Core&>(hot); }
 inline Core& core_of(const World& world) { return core_of(hot_state_of(world)); }
+
+/// Empties the queues of events that have no reader.
+void drop_unread_events(Core& core);
 
 /// Runs `fn(core)`, unless jobs may be running, and issues what it returns.
 template <class Fn> auto checked(HotState& hot, Fn fn) {

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "catalog/nested_ops.hpp"
 #include "world/core.hpp"
 
 namespace tabula::detail {
@@ -16,28 +18,37 @@ std::size_t count_of(const ReadCounts& read, const std::string& name, std::size_
 }  // namespace
 
 Subscription::Subscription(World& world, const RowType& queue, std::string name)
-    : hot_(hot_state_of(world)), queue_(queue.fingerprint), name_(name) {
+    : hot_(hot_state_of(world)), queue_(queue.fingerprint), name_(std::move(name)) {
     if (hot_.running_jobs != nullptr)
         panic("an EventReader was made while systems run; take it as a parameter");
     const RowType* const types[] = {&queue};
     define_types(hot_, types);
-    std::set<std::string>& readers = core_of(hot_).event_readers[queue_];
-    for (unsigned number = 2; !readers.insert(name_).second; ++number)
-        name_ = fmt::format("{} {}", name, number);
+    core_of(hot_).event_readers[queue_][name_].push_back(this);
 }
 
-Subscription::~Subscription() { core_of(hot_).event_readers[queue_].erase(name_); }
+Subscription::~Subscription() {
+    EventReaders& readers = core_of(hot_).event_readers[queue_];
+    std::erase(readers[name_], this);
+    if (readers[name_].empty()) readers.erase(name_);
+}
 
-World& Subscription::owner_of(HotState& hot) { return *core_of(hot).owner; }
+bool Subscription::check_current() const {
+    Core& core = core_of(hot_);
+    if (core.event_readers.at(queue_).at(name_).back() == this) return true;
+    core.issue(Status(fail(ErrorCode::exists,
+                           "a later reader of these events has the name {}, and so has this one's place",
+                           quote(name_))));
+    return false;
+}
 
 std::size_t Subscription::seen(const ReadCounts& read, std::size_t size) const {
     return count_of(read, name_, size);
 }
 
 std::size_t Subscription::catch_up(ReadCounts& read, std::size_t size) const {
-    const std::set<std::string>& readers = core_of(hot_).event_readers.at(queue_);
+    const EventReaders& readers = core_of(hot_).event_readers.at(queue_);
     std::size_t fewest = size;
-    for (const std::string& reader : readers) {
+    for (const auto& [reader, subscriptions] : readers) {
         if (reader != name_) fewest = std::min(fewest, count_of(read, reader, size));
     }
     // A reader that a save knows and the game does not is forgotten.
@@ -51,10 +62,17 @@ std::size_t Subscription::catch_up(ReadCounts& read, std::size_t size) const {
     return fewest;
 }
 
-bool has_readers(const World& world, const RowType& queue) {
-    const auto& readers = core_of(world).event_readers;
-    const auto found = readers.find(queue.fingerprint);
-    return found != readers.end() && !found->second.empty();
+void drop_unread_events(Core& core) {
+    for (const auto& [fingerprint, readers] : core.event_readers) {
+        const Table* table = core.tables.find(fingerprint);
+        const std::byte* queue = table != nullptr && readers.empty() ? table->find(singleton_slot) : nullptr;
+        if (queue == nullptr) continue;
+        const Column& events = table->schema().columns[0];
+        const auto waiting = elements_of(events.nested()->type(), queue + events.offset);
+        if (waiting && waiting->second == 0) continue;
+        const LooseRow empty(table->schema());
+        set_row(core, Entity{}, {table->schema().cpp, empty.data()});
+    }
 }
 
 }  // namespace tabula::detail

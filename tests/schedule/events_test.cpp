@@ -113,12 +113,27 @@ TEST_CASE("an event is undone with its transaction, and a hook's is not sent aga
     CHECK(shouts.receive().size() == 2);
 }
 
+TEST_CASE("a reader that is made again while the first lives goes on from the same place") {
+    TestWorld world;
+    const EventReader<Blow> slow(world, "slow");
+    std::optional<EventReader<Blow>> first(std::in_place, world, "hurt");
+    world.send(Blow{{}, 1});
+    CHECK(damages(first->receive()) == "1 ");
+    world.send(Blow{{}, 2});
+    EventReader<Blow> second(world, "hurt");
+    CHECK(first->receive().empty());
+    CHECK(world.take_errors().size() == 1);
+    first.reset();
+    CHECK(damages(second.receive()) == "2 ");
+}
+
 TEST_CASE("events do not pile up without a reader, and a system must say that it sends them") {
     TestWorld world;
     Schedule schedule(world);
     schedule.add("send", [](EventSender<Blow> blows) { blows.send({}); });
+    schedule.add("shout", [](World& all) { all.send(Shout{}); });
     for (int i = 0; i < 5; ++i) schedule.run();
-    CHECK(rows(world, "SELECT json_array_length(events) FROM blow") == "1");
+    CHECK(rows(world, "SELECT blow.events, shout.events FROM blow, shout") == "[]|[]");
     schedule.add("sneak", [&](Query<Health>) { world.send(Blow{}); });
     CHECK(fails(schedule.run(), ErrorCode::invalid, "none of its parameters says so"));
 }

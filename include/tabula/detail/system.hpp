@@ -68,17 +68,7 @@ template <class E> struct EventParameter : AlwaysReady {
 };
 
 template <class E> struct Parameter<EventSender<E>> : EventParameter<E> {
-    /// With no reader, events stay only until a sender next runs.
-    static EventSender<E> get(World& world) {
-        const EventQueue<E>* queue = world.find<EventQueue<E>>();
-        if (queue != nullptr && !queue->events.empty() && !has_readers(world, row_type<EventQueue<E>>)) {
-            world.update<EventQueue<E>>([](EventQueue<E>& unread) {
-                unread.events.clear();
-                unread.read.clear();
-            });
-        }
-        return EventSender<E>(world);
-    }
+    static EventSender<E> get(World& world) { return EventSender<E>(world); }
 };
 template <class E> struct Parameter<const EventSender<E>&> : Parameter<EventSender<E>> {};
 
