@@ -18,9 +18,10 @@ namespace tabula {
 namespace detail {
 
 /// Calls `fn` with the cell's value, unless that is NULL or there is no row. Reports an error if that returns
-/// false.
-TABULA_API void read_linked(const ColumnLink& link, Entity entity, FunctionRef<bool(const ResultCell&)> fn);
-TABULA_API void read_linked(const ColumnLink& link, const Schema* schema, const void* row,
+/// false. `as_number` spares it the making of an enum's name.
+TABULA_API void read_linked(const ColumnLink& link, Entity entity, bool as_number,
+                            FunctionRef<bool(const ResultCell&)> fn);
+TABULA_API void read_linked(const ColumnLink& link, const Schema* schema, const void* row, bool as_number,
                             FunctionRef<bool(const ResultCell&)> fn);
 TABULA_API Status write_linked(const ColumnLink& link, Entity entity, const Node& value);
 TABULA_API Node value_node_of(const Value& value);
@@ -68,20 +69,13 @@ public:
     /// does not fit `T`.
     template <class T> TABULA_INLINE std::optional<T> get(Entity entity) const {
         if constexpr (std::is_arithmetic_v<T>) {
+            // One return: g++ passes an optional that has two sources through memory, which stalls.
             T value{};
-            const std::byte* const cell =
-                link_->hot->running_jobs == nullptr ? cell_of(entity, false) : nullptr;
-            const auto load = [&]<class Number>(Number number) {
-                if constexpr (detail::widens<Number, T>) {
-                    std::memcpy(&number, cell, sizeof(number));
-                    value = static_cast<T>(number);
-                }
-                return detail::widens<Number, T>;
-            };
-            if (cell != nullptr && detail::as_common_number(link_->number, load)) [[likely]]
-                return value;
+            const bool is_read = load_number(entity, value) || convert(value, entity);
+            return is_read ? std::optional<T>(value) : std::nullopt;
+        } else {
+            return converted<T>(entity);
         }
-        return converted<T>(entity);
     }
     /// The same in a row of a change feed.
     template <class T> std::optional<T> get(SeenRow row) const { return converted<T>(row.schema_, row.row_); }
@@ -90,7 +84,7 @@ public:
     /// copy of the first three. Returns false where `get` would be empty.
     template <class Fn> bool view(Entity entity, Fn fn) const {
         bool is_shown = false;
-        detail::read_linked(*link_, entity, [&](const detail::ResultCell& cell) {
+        detail::read_linked(*link_, entity, false, [&](const detail::ResultCell& cell) {
             std::string_view text;
             is_shown = detail::read_argument(cell, text);
             if (is_shown) fn(text);
@@ -100,7 +94,8 @@ public:
     }
 
     /// Stores any of the values that `get` gives, a text, or std::nullopt. It fails if the entity has no row,
-    /// if the value does not fit or if it would break a constraint, and the cell is then unchanged.
+    /// if the value does not fit or if it would break a constraint, and the cell is then unchanged. But in a
+    /// loop over its table or a transaction, constraints are checked only at the end of that.
     template <class T> TABULA_INLINE Status set(Entity entity, const T& value) const {
         if constexpr (std::is_arithmetic_v<T>) {
             const detail::HotState& hot = *link_->hot;
@@ -136,6 +131,24 @@ private:
         return link_->table->row(*page, detail::offset_of(entity.slot())) + link_->offset;
     }
 
+    /// False where the core must read it.
+    template <class T> TABULA_INLINE bool load_number(Entity entity, T& value) const {
+        const std::byte* const cell = link_->hot->running_jobs == nullptr ? cell_of(entity, false) : nullptr;
+        const auto load = [&]<class Number>(Number number) {
+            if constexpr (detail::widens<Number, T>) {
+                std::memcpy(&number, cell, sizeof(number));
+                value = static_cast<T>(number);
+            }
+            return detail::widens<Number, T>;
+        };
+        return cell != nullptr && detail::as_common_number(link_->number, load);
+    }
+    template <class T> TABULA_INLINE bool convert(T& value, Entity entity) const {
+        const std::optional<T> read = converted<T>(entity);
+        value = read.value_or(T{});
+        return read.has_value();
+    }
+
     /// False where the core must judge.
     template <class Number, class T> TABULA_INLINE static bool fits([[maybe_unused]] T value) {
         if constexpr (detail::widens<T, Number>) {
@@ -153,7 +166,7 @@ private:
     template <class T, class... Where> TABULA_NOINLINE std::optional<T> converted(Where... where) const {
         static_assert(!std::is_same_v<T, std::string_view>, "Tabula: use view() for a text without a copy");
         std::optional<T> value;
-        detail::read_linked(*link_, where..., [&](const detail::ResultCell& cell) {
+        detail::read_linked(*link_, where..., std::is_arithmetic_v<T>, [&](const detail::ResultCell& cell) {
             if (!detail::read_argument(cell, value.emplace())) value.reset();
             return value.has_value();
         });
@@ -191,8 +204,10 @@ public:
     const std::string& name() const { return link_->name; }
     /// How many rows it has.
     std::size_t size() const { return link_->table->size(); }
-    /// Whether the entity is alive and has a row in it.
-    bool contains(Entity entity) const { return link_->table->page_with(entity) != nullptr; }
+    /// Whether the entity is alive and has a row in it. A singleton's row is that of the null entity.
+    bool contains(Entity entity) const {
+        return link_->is_singleton ? !entity && size() != 0 : link_->table->page_with(entity) != nullptr;
+    }
 
     /// Fails if it has no such column.
     TABULA_API Result<ColumnHandle> column(std::string_view name) const;

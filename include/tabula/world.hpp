@@ -64,7 +64,7 @@ public:
     /// By name.
     TABULA_API std::vector<TableSpec> tables() const;
     /// A handle for any table, through which its cells are read and written with no further look-up.
-    TABULA_API Result<TableHandle> table(std::string_view name) const;
+    TABULA_API Result<TableHandle> table(std::string_view name);
 
     // Entities
 

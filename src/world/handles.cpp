@@ -26,10 +26,10 @@ std::byte* row_of(const Table& table, Entity entity) {
     return table.page_with(entity) != nullptr ? table.find(entity.slot()) : nullptr;
 }
 
-Status show_cell(const ColumnLink& link, const Column& column, const std::byte* row,
+Status show_cell(const ColumnLink& link, const Column& column, const std::byte* row, bool as_number,
                  FunctionRef<bool(const ResultCell&)> fn) {
     Arena text;
-    const Datum value = read_cell(column, row, text);
+    const Datum value = as_number ? read_raw(column, row, text) : read_cell(column, row, text);
     if (value.is_null() || fn({value.as.large, value.size, value.type})) return {};
     // An enum's name is no number, but its value is.
     if (column.is_enum()) {
@@ -72,18 +72,19 @@ Status write(LiveStore& live, const ColumnLink& link, Entity entity, Datum value
 
 }  // namespace
 
-void read_linked(const ColumnLink& link, Entity entity, FunctionRef<bool(const ResultCell&)> fn) {
+void read_linked(const ColumnLink& link, Entity entity, bool as_number,
+                 FunctionRef<bool(const ResultCell&)> fn) {
     const auto read = [&]() -> Status {
         TABULA_TRY(check_column(link));
         const Term term = term_to_read(link.table);
         if (Status allowed = admit(*link.hot, &term, 1); failed(allowed)) return allowed;
         const std::byte* row = row_of(*link.table, entity);
-        return row != nullptr ? show_cell(link, *link.column, row, fn) : Status();
+        return row != nullptr ? show_cell(link, *link.column, row, as_number, fn) : Status();
     };
     live_store_of(*link.hot).issue(read());
 }
 
-void read_linked(const ColumnLink& link, const Schema* schema, const void* row,
+void read_linked(const ColumnLink& link, const Schema* schema, const void* row, bool as_number,
                  FunctionRef<bool(const ResultCell&)> fn) {
     const auto read = [&]() -> Status {
         if (row == nullptr) return {};
@@ -92,7 +93,7 @@ void read_linked(const ColumnLink& link, const Schema* schema, const void* row,
                         schema->name);
         // The row may be from before the column was added.
         const Column* column = schema == &link.table->schema() ? link.column : schema->find(link.column_name);
-        return column != nullptr ? show_cell(link, *column, static_cast<const std::byte*>(row), fn)
+        return column != nullptr ? show_cell(link, *column, static_cast<const std::byte*>(row), as_number, fn)
                                  : Status();
     };
     live_store_of(*link.hot).issue(read());
@@ -114,7 +115,7 @@ Node value_node_of(const Value& value) {
 
 using detail::Core;
 
-Result<TableHandle> World::table(std::string_view name) const {
+Result<TableHandle> World::table(std::string_view name) {
     return checked(*hot_, [&](Core& core) -> Result<TableHandle> {
         TABULA_LET(found, core.store.table(name));
         return TableHandle(core.links.link_to(core, *found));

@@ -111,6 +111,18 @@ TEST_CASE("handles, queries and feeds follow a name through an alteration, a loa
            points.get<double>(all[0]) == 10));
 }
 
+TEST_CASE("a handle reaches a singleton's row by the null entity alone") {
+    TestWorld world;
+    world.define<Clock>();
+    const Entity first = world.spawn(Health{});
+    const TableHandle clock = *world.table("clock");
+    const ColumnHandle dt = *clock.column("dt");
+    CHECK((clock.contains({}) && !clock.contains(first)));
+    CHECK_OK(dt.set({}, 2.0F));
+    CHECK(!dt.set(first, 3.0F).ok());
+    CHECK((dt.get<float>({}) == 2 && !dt.get<float>(first)));
+}
+
 TEST_CASE("a command by name changes only its own cells, when it is applied") {
     TestWorld world;
     world.define<Label, Frozen>();

@@ -17,6 +17,7 @@ struct TableLink {
     /// While nothing has the name, a table that is dropped and empty.
     Table* table;
     std::string name;
+    bool is_singleton = false;
 };
 
 struct ColumnLink : TableLink {
