@@ -68,6 +68,8 @@ private:
     template <class Member, class Row, class... Args> static Member result_of(Member Row::*, Types<Args...>);
     template <Lambda Of, class... Args>
     static std::invoke_result_t<Of&, typename Args::ReadOnly...> result_of(Of, Types<Args...>);
+    /// For anything else, so that it gives only the error in `each_value`.
+    static int result_of(...);
     template <class Of>
     using ValueOf =
         typename Plain<std::remove_cvref_t<decltype(result_of(std::declval<Of>(), ArgList{}))>>::Type;
@@ -100,8 +102,13 @@ private:
             static_cast<const Self&>(*this).each_read_only([&](typename Args::ReadOnly... rows) {
                 if constexpr (std::is_member_object_pointer_v<Of>) {
                     give_member(of, take, address_of_row(rows)...);
-                } else {
+                } else if constexpr (std::is_invocable_v<Of&, typename Args::ReadOnly...>) {
                     give(of(rows...), take);
+                } else {
+                    static_assert(
+                        sizeof(Of) == 0,
+                        "Tabula: a total is of a member, as in &Item::weight, or of a lambda that takes "
+                        "the rows as const, and no Entity");
                 }
             });
         }(ArgList{});

@@ -252,6 +252,7 @@ template <unsigned Sides, class... Args>
 ViewVisitor<Types<Args...>, std::index_sequence_for<Args...>, std::make_index_sequence<Sides>>
     view_visitor_for(Types<Args...>);
 
+/// @cond
 /// Hands out the left rows of a join as a view of their own would, each with its group.
 template <class Left, class Right, class All, unsigned Sides>
 struct GroupVisitor<JoinedArgs<Left, Right, All>, Sides> {
@@ -287,6 +288,7 @@ private:
         return sizeof...(Args);
     }
 };
+/// @endcond
 
 }  // namespace detail
 

@@ -249,7 +249,13 @@ public:
 
     /// Adds an event to the queue of its type, for each `EventReader` to receive. A hook may do this too.
     template <class Event> Status send(Event event) {
-        return detail::send_event(*hot_, detail::event_type<Event>, std::addressof(event));
+        static_assert(detail::Event<Event>,
+                      "Tabula: this type is not an event. Declare it with TABULA_EVENT");
+        if constexpr (detail::Event<Event>) {
+            return detail::send_event(*hot_, detail::event_type<Event>, std::addressof(event));
+        } else {
+            return {};
+        }
     }
 
     // Rows by name, for any table. With a singleton, pass a null entity.

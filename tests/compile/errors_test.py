@@ -21,6 +21,10 @@ MISTAKES = {
     "w.query<Position, const Velocity>().each([](Position&, Velocity&) {});": "the callback must take",
     "w.query<Position>().each([](Position&) { return true; });": "return void or Flow",
     'Schedule(w).add("s", [](Position&) {});': "each of its parameters",
+    "w.send(Position{});": "is not an event",
+    "w.query<Position>().sum([](Entity, const Position& p) { return p.x; });": "a total is of a member",
+    "w.query<Position>().sum(col(&Position::x));": "a total is of a member",
+    "[[maybe_unused]] Position& p = *w.write<Position>({});": "deleted",
     'Schedule(w).add("s", [](auto) {});': "each of its parameters",
 }
 
