@@ -163,7 +163,7 @@ public:
             if (table != nullptr && hot_->writes_freely(*table) && !hot_->in_hook) [[likely]] {
                 const unsigned offset = detail::offset_of(entity.slot());
                 if (detail::Page* page = table->page_with(entity)) {
-                    page->mark_written();
+                    detail::mark_written<Row>(*table, *page, entity.slot());
                     if constexpr (!detail::is_tag<Row>)
                         detail::assign_row(*detail::row_in<Row>(*page, offset), row);
                     return {};
@@ -187,7 +187,7 @@ public:
             table != nullptr && hot.writes_freely(*table) ? table->page_with(entity) : nullptr;
         if (page == nullptr) [[unlikely]]
             return update_checked<Row>(entity, std::move(fn));
-        page->mark_written();
+        detail::mark_written<Row>(*table, *page, entity.slot());
         [[maybe_unused]] Row& row = *detail::row_in<Row>(*page, detail::offset_of(entity.slot()));
         const detail::Term term = detail::term_to_write(table);
         const detail::FreeWriteLock lock(hot, term);

@@ -118,7 +118,8 @@ bool NestedOps::same(const std::byte* a, const std::byte* b) const {
 
 std::uint64_t NestedOps::hash(std::uint64_t hash, std::span<std::byte* const> rows,
                               std::size_t offset) const {
-    return hash_nested(type(), hash, rows, offset);
+    for (const std::byte* row : rows) hash = mix(hash, hash_nested(type(), row + offset));
+    return hash;
 }
 
 Datum AdaptedOps::read(const std::byte* cell, Arena& text) const {

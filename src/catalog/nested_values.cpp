@@ -300,25 +300,15 @@ int compare_nested(const NestedType& type, const void* a, const void* b) {
     return order != 0 ? order : order_of(ours->second, theirs->second);
 }
 
-std::uint64_t hash_nested(const NestedType& type, std::uint64_t hash, std::span<std::byte* const> rows,
-                          std::size_t offset) {
-    const NestedType* element = type.form == Form::list ? type.parts[0].type : nullptr;
-    const auto elements =
-        element != nullptr && hashes_as_bytes(*element) ? type.cpp->access->elements : nullptr;
-    for (const std::byte* row : rows) {
-        std::optional<std::uint64_t> of_cell;
-        if (elements != nullptr) {
-            const auto [first, count] = elements(row + offset);
-            of_cell = hash_dense_list(*element, first, count);
-        }
-        if (!of_cell) {
-            NestedHasher hasher;
-            hasher.add(type, row + offset);
-            of_cell = hasher.finish();
-        }
-        hash = mix(hash, *of_cell);
+std::uint64_t hash_nested(const NestedType& type, const void* value) {
+    if (type.form == Form::list && hashes_as_bytes(*type.parts[0].type) &&
+        type.cpp->access->elements != nullptr) {
+        const auto [first, count] = type.cpp->access->elements(value);
+        if (const auto hash = hash_dense_list(*type.parts[0].type, first, count)) return *hash;
     }
-    return hash;
+    NestedHasher hasher;
+    hasher.add(type, value);
+    return hasher.finish();
 }
 
 std::uint64_t hash_nested(const NestedType& type, const void* value, KeyHash key_hash) {

@@ -22,9 +22,8 @@ bool has_twins(const NestedType& type, std::span<const NestedEntry> sorted);
 /// Negative, zero or positive. It is zero only if every scalar has the same bits.
 int compare_nested(const NestedType& type, const void* a, const void* b);
 
-/// As `ColumnOps::hash`. It is part of the checksum, so the result for a given value never changes.
-std::uint64_t hash_nested(const NestedType& type, std::uint64_t hash, std::span<std::byte* const> rows,
-                          std::size_t offset);
+/// Part of the checksum, so the result for a given value never changes.
+std::uint64_t hash_nested(const NestedType& type, const void* value);
 
 using KeyHash = FunctionRef<std::uint64_t(Entity)>;
 /// Of one value, in which each key counts as what `key_hash` gives for it.

@@ -55,6 +55,8 @@ struct Schema {
     /// Whether rows of the other table can stand in this one as they are.
     bool has_layout_of(const Schema& other) const;
 
+    /// Whether a snapshot copies into the rows of one that has ended.
+    bool reuses_rows() const { return cpp != nullptr && cpp->copy_onto != nullptr; }
     bool can_construct() const { return trivial || cpp == nullptr || cpp->construct != nullptr; }
     bool can_copy() const { return trivial || cpp == nullptr || cpp->copy != nullptr; }
 

@@ -109,7 +109,7 @@ bool set_if_harmless(LiveStore& live, Table& table, Entity entity, void* row) {
     if (table.rules != nullptr &&
         !is_harmless_replacement(*live.keys, *table.rules, entity, old, static_cast<const std::byte*>(row)))
         return false;
-    page->mark_written();
+    table.mark_written(*page, entity.slot());
     table.schema().assign(old, row);
     if (table.rules != nullptr) table.rules->upkeep.update_row(entity.slot(), old);
     return true;

@@ -136,7 +136,7 @@ void Journal::remember(Table& table, std::uint32_t slot, bool is_handed_out) {
 }
 
 void Journal::written(Table& table, std::uint32_t slot) {
-    table.page(page_of(slot))->mark_written();
+    table.mark_written(*table.page(page_of(slot)), slot);
     if (table.rules == nullptr) return;
     if (!is_read(thread_, table)) return sync(*table.rules, slot);
     note_handed_out(*table.rules);

@@ -191,7 +191,7 @@ Status missing_row(HotState& hot, Entity entity, std::string_view table) {
 void hand_out_row(HotState& hot, Table& table, std::uint32_t slot) {
     LiveStore& live = live_store_of(hot);
     if (live.scopes != 0) live.journal.remember(table, slot, true);
-    table.page(page_of(slot))->mark_written();
+    table.mark_written(*table.page(page_of(slot)), slot);
     if (table.rules != nullptr)
         thread_state_of(live).workspace->journal.hand_to_loop(*table.rules, RowOrPage::row(slot));
 }

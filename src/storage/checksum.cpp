@@ -1,14 +1,30 @@
 #include "storage/checksum.hpp"
 
 #include "base/text.hpp"
+#include "catalog/nested_ops.hpp"
+#include "catalog/nested_values.hpp"
 
 namespace tabula::detail {
 namespace {
 
-std::uint64_t hash_column(const Column& column, std::span<std::byte* const> rows) {
+std::uint64_t hash_of_name(const Column& column) {
     std::uint64_t hash = 0;
     for (const char c : column.name) hash = mix(hash, static_cast<unsigned char>(lower(c)));
-    return column.ops->hash(hash, rows, column.offset);
+    return hash;
+}
+
+/// What `NestedOps::hash` gives. `known` has a hash for each offset, which is kept up to date.
+std::uint64_t hash_changed_cells(const Column& column, const Page& page, std::byte* const* rows,
+                                 const RowTimes& times, std::uint64_t* known) {
+    const NestedType& type = column.nested()->type();
+    std::uint64_t hash = hash_of_name(column);
+    page.present.each([&](unsigned offset) {
+        if (times.was_written_since(times.hashed, offset))
+            known[offset] = hash_nested(type, *rows + column.offset);
+        hash = mix(hash, known[offset]);
+        ++rows;
+    });
+    return hash;
 }
 
 std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t hash) {
@@ -17,7 +33,7 @@ std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t h
 
 }  // namespace
 
-std::uint64_t hash_page(const Schema& schema, const Page& page) {
+std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times) {
     std::byte* rows[page_slots];
     std::size_t count = 0;
     page.present.each([&, stride = schema.cell_size(), boxed = schema.boxed](unsigned offset) {
@@ -27,7 +43,17 @@ std::uint64_t hash_page(const Schema& schema, const Page& page) {
     std::uint64_t hash = 0;
     for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
     // A sum, so that the order of the columns does not matter.
-    for (const Column& column : schema.columns) hash += hash_column(column, {rows, count});
+    std::size_t kept = 0;
+    for (const Column& column : schema.columns) {
+        if (times == nullptr || column.nested() == nullptr) {
+            hash += column.ops->hash(hash_of_name(column), {rows, count}, column.offset);
+            continue;
+        }
+        if (times->cell_hashes.size() == kept) times->cell_hashes.resize(kept + page_slots);
+        hash += hash_changed_cells(column, page, rows, *times, &times->cell_hashes[kept]);
+        kept += page_slots;
+    }
+    if (times != nullptr) times->hashed = times->now;
     return hash;
 }
 
@@ -52,7 +78,8 @@ std::uint64_t checksum(Store& store, bool writing) {
         if (!table.schema().is_checksummed()) continue;
         each_page(table, [&](std::uint32_t index, Page& page) {
             table.note_writes(page, index, writing);
-            if (page.hash == 0) page.hash = hash_page(table.schema(), page);
+            if (page.hash == 0)
+                page.hash = hash_page(table.schema(), page, table.row_times(page, index, writing));
             sum += share_of(table.schema(), index, page.hash);
         });
     }

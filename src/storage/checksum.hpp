@@ -6,8 +6,9 @@
 
 namespace tabula::detail {
 
-/// These hash values and never addresses or padding, so the result is the same on every platform.
-std::uint64_t hash_page(const Schema& schema, const Page& page);
+/// These hash values and never addresses or padding, so the result is the same on every platform. With
+/// `times`, nested cells that are unchanged are not hashed again.
+std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times = nullptr);
 std::uint64_t hash_page(const KeyPage& keys);
 
 /// These hash only the pages whose hash is not known. For `writing`, see `Table::note_writes`.

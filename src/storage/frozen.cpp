@@ -81,7 +81,8 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
         if (copy == nullptr) {
             known = copy = std::make_shared<const PageCopy>(
                 page, index, stock,
-                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)));
+                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)),
+                table.row_times(page, index, writing));
         }
         frozen.pages.push_back(std::move(copy));
     });

@@ -26,7 +26,7 @@ CopyStock::~CopyStock() {
 
 CopiedCells CopyStock::take(std::uint32_t page_index, std::size_t bytes) {
     CopiedCells cells;
-    if (keeps_rows()) {
+    if (schema->reuses_rows()) {
         const std::lock_guard lock(mutex_);
         std::swap(cells, with_rows_[page_index]);
     }
@@ -36,7 +36,7 @@ CopiedCells CopyStock::take(std::uint32_t page_index, std::size_t bytes) {
 }
 
 void CopyStock::give(std::uint32_t page_index, CopiedCells& cells) {
-    if (keeps_rows()) {
+    if (schema->reuses_rows()) {
         const std::lock_guard lock(mutex_);
         std::swap(cells, with_rows_[page_index]);
     }
@@ -76,7 +76,7 @@ void CopyStock::discard(CopiedCells& cells) {
 }
 
 PageCopy::PageCopy(const Page& original, std::uint32_t page_index, std::shared_ptr<CopyStock> stock,
-                   std::shared_ptr<const KeyCopy> keys)
+                   std::shared_ptr<const KeyCopy> keys, const RowTimes* times)
     : page(original),
       index(page_index),
       hash(original.hash),
@@ -91,11 +91,12 @@ PageCopy::PageCopy(const Page& original, std::uint32_t page_index, std::shared_p
         return;
     }
     Finally unfinished([&] { stock_->give(index, cells_); });
-    copy_rows(original);
+    copy_rows(original, times);
     unfinished.dismiss();
 }
 
-void PageCopy::copy_rows(const Page& original) {
+void PageCopy::copy_rows(const Page& original, const RowTimes* times) {
+    const std::uint64_t last_copied = std::exchange(cells_.time, 0);  // as it must be if a copy throws
     PageMask wanted = page.packed ? PageMask{} : page.present;
     for (unsigned position = 0; page.packed && position < page.count; ++position) wanted.add(position);
     if (cells_.made != wanted) {
@@ -103,19 +104,29 @@ void PageCopy::copy_rows(const Page& original) {
             if (!wanted.has(position)) stock_->destroy_row(cells_, position);
         });
     }
-    const auto copy_onto = schema_->cpp != nullptr ? schema_->cpp->copy_onto : nullptr;
-    wanted.each([&, stride = schema_->cell_size(), boxed = schema_->boxed](unsigned position) {
+    const std::size_t stride = schema_->cell_size();
+    // Listed first, so that the waits for their memory overlap.
+    std::uint16_t outdated[page_slots];
+    std::size_t count = 0;
+    cells_.made.each([&](unsigned position) {
+        outdated[count] = static_cast<std::uint16_t>(position);
+        count += times == nullptr || times->was_written_since(last_copied, position) ? 1U : 0U;
+    });
+    for (const unsigned position : std::span(outdated, count)) prefetch(page.cells + position * stride);
+    for (const unsigned position : std::span(outdated, count)) {
         std::byte* const to = page.cells + position * stride;
         const std::byte* const from = original.cells + position * stride;
-        if (!cells_.made.has(position)) {
-            copy_row(to, from);
+        schema_->cpp->copy_onto(schema_->boxed ? load<std::byte*>(to) : to,
+                                schema_->boxed ? load<const std::byte*>(from) : from);
+    }
+    if (cells_.made != wanted) {
+        wanted.each([&](unsigned position) {
+            if (cells_.made.has(position)) return;
+            copy_row(page.cells + position * stride, original.cells + position * stride);
             cells_.made.add(position);
-        } else if (boxed) {
-            copy_onto(load<std::byte*>(to), load<const std::byte*>(from));
-        } else {
-            copy_onto(to, from);
-        }
-    });
+        });
+    }
+    if (times != nullptr) cells_.time = times->now;
 }
 
 void PageCopy::copy_row(std::byte* cell, const std::byte* original) const {

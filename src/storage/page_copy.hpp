@@ -9,6 +9,7 @@
 #include <tabula/detail/keys.hpp>
 
 #include "catalog/schema.hpp"
+#include "storage/row_times.hpp"
 
 namespace tabula::detail {
 
@@ -31,6 +32,8 @@ struct CopiedCells {
     std::size_t bytes = 0;
     /// The positions of the rows that need destroying.
     PageMask made = {};
+    /// When they were copied from a direct page, by their table's `RowClock`, or else zero.
+    std::uint64_t time = 0;
 };
 
 /// The memory of one table's copies. A ring of snapshots frees as many full pages each frame as it takes, and
@@ -53,7 +56,6 @@ public:
 
 private:
     std::size_t full_bytes() const { return page_slots * schema->cell_size(); }
-    bool keeps_rows() const { return schema->cpp != nullptr && schema->cpp->copy_onto != nullptr; }
     std::byte* take_memory(std::size_t bytes);
     void discard(CopiedCells& cells);
 
@@ -67,9 +69,10 @@ private:
 
 class PageCopy {
 public:
-    /// `keys` is null for a singleton. Copying a row may throw.
+    /// `keys` is null for a singleton. With `times`, reused rows that are unchanged are not copied.
+    /// Copying a row may throw.
     PageCopy(const Page& original, std::uint32_t page_index, std::shared_ptr<CopyStock> stock,
-             std::shared_ptr<const KeyCopy> keys);
+             std::shared_ptr<const KeyCopy> keys, const RowTimes* times = nullptr);
     PageCopy(const PageCopy&) = delete;
     PageCopy& operator=(const PageCopy&) = delete;
     ~PageCopy() { stock_->give(index, cells_); }
@@ -90,7 +93,7 @@ public:
     mutable std::atomic<std::uint64_t> hash;
 
 private:
-    void copy_rows(const Page& original);
+    void copy_rows(const Page& original, const RowTimes* times);
     void copy_row(std::byte* cell, const std::byte* original) const;
 
     CopiedCells cells_;

@@ -9,6 +9,7 @@
 #include "base/simd.hpp"
 #include "catalog/schema.hpp"
 #include "storage/offsets.hpp"
+#include "storage/row_times.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -79,7 +80,9 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
       headers_(allocator, sizeof(Page), 64),
       full_cells_(allocator, std::size_t{stride_} * page_slots, std::max<std::size_t>(alignment_, 64)),
       small_cells_(allocator, std::size_t{stride_} * smallest_capacity, std::max(alignment_, alignof(void*))),
-      schema_(std::move(schema)) {}
+      schema_(std::move(schema)) {
+    if (schema_->reuses_rows() && !schema_->singleton) row_clock_ = std::make_unique<RowClock>(allocator);
+}
 
 Table::~Table() { clear(); }
 
@@ -164,9 +167,35 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
     }
 }
 
+void Table::note_row(Page& page, std::uint32_t slot, std::uint8_t before) {
+    page.mark_written();
+    if ((before & Page::any_row) == 0 && row_clock_ != nullptr && row_clock_->note_write(slot))
+        page.unnoted = Page::by_table | Page::by_views;
+}
+
+RowTimes* Table::row_times(Page& page, std::uint32_t index, bool writing) {
+    return row_clock_ != nullptr ? row_clock_->look_at(page, index, writing) : nullptr;
+}
+
+std::byte* Table::claim_row(std::uint32_t slot) {
+    Page* const found = page(page_of(slot));
+    const std::uint8_t before = found != nullptr ? found->unnoted : Page::any_row;
+    std::byte* const cell = claim(page_of(slot), offset_of(slot), stride_);
+    if (found != nullptr && row_clock_ != nullptr) note_row(*found, slot, before);
+    return cell;
+}
+
+void Table::destroy_and_vacate(Page& page, std::uint32_t slot) {
+    const std::uint8_t before = page.unnoted;
+    const bool page_stays = page.count > 1;
+    destroy_cell(page.cells + page.position(offset_of(slot)) * stride_);
+    vacate(page, slot);
+    if (page_stays && row_clock_ != nullptr) note_row(page, slot, before);
+}
+
 std::byte* Table::insert(std::uint32_t slot, void* row) {
     if (!boxed_) {
-        std::byte* cell = claim(page_of(slot), offset_of(slot), stride_);
+        std::byte* cell = claim_row(slot);
         schema_->move(cell, row);
         return cell;
     }
@@ -174,7 +203,7 @@ std::byte* Table::insert(std::uint32_t slot, void* row) {
     Finally unused([&] { deallocate(allocator_, box, schema_->size, schema_->alignment); });
     schema_->move(box, row);
     unused.dismiss();
-    store(claim(page_of(slot), offset_of(slot), stride_), box);
+    store(claim_row(slot), box);
     return box;
 }
 
@@ -247,6 +276,9 @@ void Table::swap_rows(Table& other) noexcept {
     std::swap(occupied_, other.occupied_);
     std::swap(pages_, other.pages_);
     std::swap(copies_, other.copies_);
+    for (const Table* table : {this, &other}) {
+        if (table->row_clock_ != nullptr) table->row_clock_->forget_all();
+    }
     headers_.swap(other.headers_);
     full_cells_.swap(other.full_cells_);
     small_cells_.swap(other.small_cells_);
@@ -329,6 +361,7 @@ void Table::free_page(Page& page, std::uint32_t index) {
     occupied_.erase(index);
     --occupied_count_;
     if (borrows_) return;
+    if (row_clock_ != nullptr) row_clock_->forget(index);
     if (keys_ != nullptr) {
         std::erase_if(keys_->page(index)->residents,
                       [&](const KeyPage::Resident& resident) { return resident.page == &page; });

@@ -17,7 +17,7 @@ public:
     std::uint64_t stamp_of(Page& page, bool is_shared) {
         const auto lock = is_shared ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
         if ((page.unnoted & Page::by_views) != 0) {
-            page.unnoted &= Page::by_table;
+            page.unnoted &= Page::by_table | Page::any_row;
             page.stamp = ++now_;
         }
         return page.stamp;

@@ -145,5 +145,55 @@ TEST_CASE_TEMPLATE("a ring of snapshots keeps each one's containers while pages 
     }
 }
 
+TEST_CASE_TEMPLATE("a few writes to containers reach each snapshot and checksum, by any path", Row,
+                   containers::Light, containers::Boxed) {
+    std::mt19937 random(6);
+    TestWorld world;
+    const std::vector<Entity> all = *world.spawn_many(300, Row{});
+    const std::string table = std::is_same_v<Row, containers::Light> ? "light" : "boxed";
+    std::deque<Snapshot> ring = {world.snapshot()};
+    // The integrity check hashes each page and its latest copy anew.
+    const auto look = [&] {
+        if (random() % 3 != 0) world.checksum();
+        if (random() % 3 != 0) ring.push_back(world.snapshot());
+        if (ring.size() > 3) ring.pop_front();
+    };
+    for (int step = 0; step < 400; ++step) {
+        const Entity entity = all[random() % all.size()];
+        const auto grow = [&](Row& row) { row.values.push_back(step); };
+        switch (random() % 10) {
+        case 0: world.set(entity, Row{{step}}); break;
+        case 1: world.update<Row>(entity, grow); break;
+        case 2: world.template query<Row>().each(grow); break;
+        case 3:
+            REQUIRE_OK(world.sql("UPDATE " + table + " SET \"values\" = '[7]' WHERE entity = ?", {entity}));
+            break;
+        case 4:
+            world.remove<Row>(entity);
+            world.set(entity, Row{{step, step}});
+            break;
+        case 5: {
+            const auto row = world.write<Row>(entity);
+            world.checksum();
+            const Snapshot unfinished = world.snapshot();
+            grow(*row);
+            break;
+        }
+        case 6:
+            CHECK(!world.transaction([&] {
+                world.update<Row>(entity, grow);
+                world.checksum();
+                return Status(Error{ErrorCode::invalid, "undo"});
+            }));
+            break;
+        case 7: world.restore(ring.front()); break;
+        case 8: REQUIRE_OK(load(world, *save_to_bytes(world))); break;
+        default: world.commands().set(entity, Row{{-step}}); world.commands().apply();
+        }
+        look();
+        REQUIRE_OK(world.check_integrity());
+    }
+}
+
 TEST_SUITE_END();
 }  // namespace test

@@ -31,7 +31,8 @@ template <class... Rows> struct RowArrays {
 };
 
 /// Each side keeps a ring of 8. The baseline assigns to its oldest copy, and so allocates nothing.
-Figures lists(std::size_t count) {
+/// `in_a_loop` also runs a loop that could write any row.
+Figures lists(std::size_t count, bool in_a_loop) {
     constexpr std::size_t ring_size = 8;
     const Past past(count);
     World world;
@@ -66,6 +67,7 @@ Figures lists(std::size_t count) {
                            return sum;
                        },
                        [&] {
+                           if (in_a_loop) world.query<Route>().each([](Route&) {});
                            change_some(++frames[0],
                                        [&](std::size_t i) { world.write<Route>(keys[i])->stops[3] += 1; });
                        }};
@@ -169,7 +171,10 @@ Figures cell_by_handle(std::size_t count) {
 }  // namespace
 
 std::vector<Workload> member_workloads() {
-    return {{"lists", "ns/entity", "copying every row", 1.5, game_size, lists},
+    return {{"lists", "ns/entity", "copying every row", 1.5, game_size,
+             [](std::size_t count) { return lists(count, false); }},
+            {"lists-loop", "ns/entity", "copying every row", 0, game_size,
+             [](std::size_t count) { return lists(count, true); }},
             {"range-for", "ns/entity", "each", 1.3, game_size, range_for},
             {"range-for-full", "ns/entity", "each", 1.3, game_size, range_for_full},
             {"cell-by-handle", "ns/cell", "find", 3, game_size, cell_by_handle}};

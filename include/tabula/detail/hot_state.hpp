@@ -98,7 +98,7 @@ TABULA_API Status settle(ThreadState& thread);
 TABULA_API void hand_out_row(HotState& hot, Table& table, std::uint32_t slot);
 
 TABULA_INLINE void before_write(HotState& hot, Table& table, Page& page, std::uint32_t slot) {
-    page.mark_written();
+    table.mark_written(page, slot);
     if (table.rules != nullptr || hot.scopes != 0) hand_out_row(hot, table, slot);
 }
 
@@ -192,10 +192,25 @@ template <class Row> TABULA_INLINE Row* row_in(const Page& page, unsigned offset
     return row_in<Row>(page.cells + page.position(offset) * row_stride<Row>);
 }
 
+/// `Table::mark_written`, with no test for a type whose table has no clock.
+template <class Row>
+TABULA_INLINE void mark_written([[maybe_unused]] Table& table, Page& page,
+                                [[maybe_unused]] std::uint32_t slot) {
+    if constexpr (is_worth_reusing<Row>()) {
+        table.mark_written(page, slot);
+    } else {
+        page.mark_written();
+    }
+}
+
 /// Adds a row that is not boxed to a slot that has none.
 template <class Row> TABULA_INLINE void place(Table& table, std::uint32_t page, unsigned offset, Row& row) {
-    [[maybe_unused]] void* cell = table.claim(page, offset, row_stride<Row>);
-    if constexpr (!is_tag<Row>) ::new (cell) Row(std::move(row));
+    if constexpr (is_worth_reusing<Row>()) {
+        table.insert(page * page_slots + offset, std::addressof(row));
+    } else {
+        [[maybe_unused]] void* cell = table.claim(page, offset, row_stride<Row>);
+        if constexpr (!is_tag<Row>) ::new (cell) Row(std::move(row));
+    }
 }
 
 /// The key, or null with the error left unread.

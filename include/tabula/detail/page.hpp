@@ -162,6 +162,8 @@ struct KeyPage {
 struct Page {
     static constexpr std::uint8_t by_table = 1;
     static constexpr std::uint8_t by_views = 2;
+    /// The table's `RowClock` does not know which rows were written.
+    static constexpr std::uint8_t any_row = 4;
 
     std::byte* cells = nullptr;
     /// The same as its key page's.
@@ -172,7 +174,7 @@ struct Page {
     std::uint16_t floor = 1;
     bool packed = false;
     /// Who has yet to take note of a write.
-    std::uint8_t unnoted = by_table | by_views;
+    std::uint8_t unnoted = by_table | by_views | any_row;
     /// Every word is valid.
     PageMask present = {};
     /// In a packed page, which has at most 256 rows, the number in the words before each word.
@@ -182,11 +184,11 @@ struct Page {
     /// When a view last took note of a write, by the world's `WriteClock`.
     std::uint64_t stamp = 0;
 
-    TABULA_INLINE void mark_written() { unnoted = by_table | by_views; }
+    TABULA_INLINE void mark_written() { unnoted = by_table | by_views | any_row; }
     /// Whether it has been written since its table last took note, so that its hash and its latest copy no
     /// longer hold.
     bool is_dirty() const { return (unnoted & by_table) != 0; }
-    void mark_clean() { unnoted &= by_views; }
+    void mark_clean() { unnoted &= by_views | any_row; }
 
     TABULA_INLINE bool has(unsigned offset) const { return present.has(offset); }
     /// Whether the entity, whose slot lies in this page, is alive and has a row here.

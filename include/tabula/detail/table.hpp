@@ -15,6 +15,8 @@ namespace tabula::detail {
 
 class CopyStock;
 class Keys;
+class RowClock;
+struct RowTimes;
 struct Rules;
 struct Schema;
 
@@ -106,18 +108,24 @@ public:
     TABULA_API std::byte* insert(std::uint32_t slot, void* row);
     /// Destroys the slot's row, which must be in `page`.
     TABULA_INLINE void erase(Page& page, std::uint32_t slot) {
-        if (needs_destroy_) destroy_cell(page.cells + page.position(offset_of(slot)) * stride_);
-        vacate(page, slot);
+        needs_destroy_ ? destroy_and_vacate(page, slot) : vacate(page, slot);
     }
     TABULA_API void clear();
     /// Clears it, and frees its lists of pages too.
     TABULA_API void free_all();
 
+    /// As `Page::mark_written`, for one row. A table with a `RowClock` then knows which.
+    TABULA_INLINE void mark_written(Page& page, std::uint32_t slot) {
+        row_clock_ == nullptr ? page.mark_written() : note_row(page, slot, page.unnoted);
+    }
+    /// As `RowClock::look_at`. Null if the table has no clock.
+    RowTimes* row_times(Page& page, std::uint32_t index, bool writing);
+
     /// If the page is dirty, forgets its hash and its copy, and marks it clean unless a loop may be `writing`
     /// it.
     void note_writes(Page& page, std::uint32_t index, bool writing) {
         if (!page.is_dirty()) return;
-        if (!writing) page.mark_clean();
+        writing ? page.mark_written() : page.mark_clean();
         page.hash = 0;
         if (index < copies_.size()) copies_[index].reset();
     }
@@ -152,6 +160,10 @@ private:
         --page.count;
         --size_;
     }
+    /// `before` is the page's `unnoted` from before this one row changed.
+    TABULA_API void note_row(Page& page, std::uint32_t slot, std::uint8_t before);
+    std::byte* claim_row(std::uint32_t slot);
+    TABULA_API void destroy_and_vacate(Page& page, std::uint32_t slot);
     TABULA_API std::byte* make_room(std::uint32_t slot);
     TABULA_API void close_gap(Page& page, std::uint32_t slot);
     TABULA_API Page& make_page(std::uint32_t index);
@@ -174,6 +186,7 @@ private:
     bool moves_as_bytes_;
     bool dropped_ = false;
     std::size_t size_ = 0;
+    std::unique_ptr<RowClock> row_clock_;
     PageSet occupied_;
     std::vector<Page*> pages_;
     std::vector<std::weak_ptr<const PageCopy>> copies_;
