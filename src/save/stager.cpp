@@ -187,18 +187,22 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
     for (const auto& [column, is_leftover] : target.columns) {
         std::byte* const row = (is_leftover ? target.leftover_row : target.row)->data();
         ++value;
-        if (column != nullptr) TABULA_TRY(write_saved_cell(target, *column, row, *value));
+        if (column == nullptr) continue;
+        TABULA_TRY(column->ops->is_direct ? write_cell(*column, row, *value)
+                                          : write_saved_cell(target, *column, row, *value));
     }
-    TABULA_TRY(target.reshaping.convert(values.subspan(1), [&](const Column& column, Datum part) {
-        return write_saved_cell(target, column, target.row->data(), part);
-    }));
+    if (target.reshaping.is_needed()) {
+        TABULA_TRY(target.reshaping.convert(values.subspan(1), [&](const Column& column, Datum part) {
+            return write_saved_cell(target, column, target.row->data(), part);
+        }));
+    }
     if (schema.trivial && !schema.boxed) {
         std::memcpy(target.table.claim(page_of(slot), offset_of(slot), schema.size), target.row->data(),
                     schema.size);
     } else {
         target.table.insert(slot, target.row->data());
     }
-    // A table that the save brought has all its columns written each time, and so has most that are trivial.
+    // A table that the save brought has all its columns written each time, and so do most that are trivial.
     if (schema.origin == Origin::game &&
         (!schema.trivial || target.reshaping.is_needed() || !target.drift.empty()))
         target.row->reset();

@@ -169,7 +169,7 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
 
 void Table::note_row(Page& page, std::uint32_t slot, std::uint8_t before) {
     page.mark_written();
-    if ((before & Page::any_row) == 0 && row_clock_ != nullptr && row_clock_->note_write(slot))
+    if ((before & Page::any_row) == 0 && row_clock_->note_write(slot))
         page.unnoted = Page::by_table | Page::by_views;
 }
 
@@ -177,11 +177,12 @@ RowTimes* Table::row_times(Page& page, std::uint32_t index, bool writing) {
     return row_clock_ != nullptr ? row_clock_->look_at(page, index, writing) : nullptr;
 }
 
-std::byte* Table::claim_row(std::uint32_t slot) {
+TABULA_INLINE std::byte* Table::claim_row(std::uint32_t slot) {
+    if (row_clock_ == nullptr) return claim(page_of(slot), offset_of(slot), stride_);
     Page* const found = page(page_of(slot));
     const std::uint8_t before = found != nullptr ? found->unnoted : Page::any_row;
     std::byte* const cell = claim(page_of(slot), offset_of(slot), stride_);
-    if (found != nullptr && row_clock_ != nullptr) note_row(*found, slot, before);
+    if (found != nullptr) note_row(*found, slot, before);
     return cell;
 }
 

@@ -173,7 +173,7 @@ Figures cell_by_handle(std::size_t count) {
 std::vector<Workload> member_workloads() {
     return {{"lists", "ns/entity", "copying every row", 1.5, game_size,
              [](std::size_t count) { return lists(count, false); }},
-            {"lists-loop", "ns/entity", "copying every row", 0, game_size,
+            {"lists-loop", "ns/entity", "copying every row", no_target, game_size,
              [](std::size_t count) { return lists(count, true); }},
             {"range-for", "ns/entity", "each", 1.3, game_size, range_for},
             {"range-for-full", "ns/entity", "each", 1.3, game_size, range_for_full},

@@ -62,8 +62,10 @@ public:
 
     /// Call it after the last step.
     TABULA_INLINE Status finish() {
-        Status ended = end_in_any_order();
-        return std::move(failed(refusal_) ? refusal_ : ended);
+        if (!failed(refusal_)) [[likely]]
+            return end_in_any_order();
+        end_in_any_order();
+        return std::move(refusal_);
     }
 
 private:
