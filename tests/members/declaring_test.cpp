@@ -82,7 +82,7 @@ struct Citizen {
     Backwards name;
     std::optional<Entity> spouse;
     Strong<Walk> parent;
-    Effect effects{};
+    zoo::Effect effects{};
 };
 TABULA_AUTO(Citizen, "citizen");
 
@@ -180,7 +180,7 @@ TEST_CASE("flags are shown by their names, and found whatever their order") {
     TestWorld world;
     world.index(&Citizen::effects);
     for (const unsigned bits : {0U, 3U, 6U, 66U, 64U})
-        world.spawn(Citizen{{}, {}, {}, {}, static_cast<Effect>(bits)});
+        world.spawn(Citizen{{}, {}, {}, {}, static_cast<zoo::Effect>(bits)});
     CHECK(rows(world, "SELECT effects FROM citizen") == ";burning|wet;wet|stunned;wet|64;64");
     CHECK(rows(world, "SELECT entity FROM citizen WHERE effects = 'wet | burning'") == "2");
     CHECK(rows(world, "SELECT entity FROM citizen WHERE effects IN ('soaked_and_stunned', 0)") == "1;3");
@@ -195,11 +195,12 @@ TEST_CASE("flags are shown by their names, and found whatever their order") {
     CHECK(rows(world, "SELECT entity FROM citizen WHERE effects & ('burning' | 'stunned')") == "2;3");
     CHECK(fails(world.sql("SELECT effects | 'wett' FROM citizen"), ErrorCode::mismatch,
                 "did you mean \"wet\""));
-    Effect read{};
-    REQUIRE_OK(world.prepare("SELECT effects FROM citizen WHERE entity = 4")->each({}, [&](Effect effects) {
-        read = effects;
-    }));
-    CHECK(read == static_cast<Effect>(66));
+    zoo::Effect read{};
+    REQUIRE_OK(
+        world.prepare("SELECT effects FROM citizen WHERE entity = 4")->each({}, [&](zoo::Effect effects) {
+            read = effects;
+        }));
+    CHECK(read == static_cast<zoo::Effect>(66));
 }
 
 TEST_CASE("the longest arrays are one column each, until the table fits") {
