@@ -115,7 +115,7 @@ inline double number_or_nan(Datum datum) {
 Datum narrow_to_float(Datum datum);
 
 /// The fewest digits that give a finite real back exactly, always with a point or an exponent.
-std::string_view exact_text(double number, NumberText& buffer);
+TABULA_API std::string_view exact_text(double number, NumberText& buffer);
 /// The value as SQL would spell it.
 TABULA_API std::string to_literal(Datum datum);
 /// The same, cut short for an error message.

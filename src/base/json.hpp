@@ -54,7 +54,7 @@ public:
     /// Of a string, without its escapes. It may lie in `arena`.
     TABULA_API std::string_view text(Arena& arena) const;
     /// As SQL takes it: true is 1, and an array or an object is its JSON.
-    Datum to_datum(Arena& arena) const;
+    TABULA_API Datum to_datum(Arena& arena) const;
 
     /// Of an object, the first with this name.
     std::optional<JsonValue> member(std::string_view name, Arena& arena) const;

@@ -30,7 +30,7 @@ void append_character(std::string& text, char32_t character);
 TABULA_API std::string printable(std::string_view text, bool keep_lines = false);
 /// How many cells of a terminal it takes.
 std::size_t display_width(std::string_view text);
-std::string to_hex(std::string_view bytes);
+TABULA_API std::string to_hex(std::string_view bytes);
 
 /// `text` between two `mark`s, with each mark inside it doubled.
 TABULA_API std::string quote(std::string_view text, char mark = '"');
