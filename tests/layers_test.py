@@ -10,8 +10,8 @@ LAYERS = """base catalog storage index expr jobs rules change timeline query pla
 APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"rules", "change", "timeline", "exec"}}
 # The folder that carries out each public header. Any other holds only data, or belongs to base.
 PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "changes": "timeline",
-          "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "detail/cursor": "exec", "view": "exec", "query": "exec",
-          "statement": "sql/bind", "handles": "world", "events": "world",
+          "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "detail/cursor": "exec",
+          "view": "exec", "query": "exec", "statement": "sql/bind", "handles": "world", "events": "world",
           "world": "world", "console": "console", "codegen": "codegen",
           "detail/system": "schedule", "schedule": "schedule", "tabula": "schedule", "sqlite": "sqlite",
           "remote": "remote"}
