@@ -25,7 +25,7 @@ public:
     /// Fails if another type has the name.
     Status claim(const std::string& name);
     /// `owner` is the name of the table's struct.
-    Result<CppMember> member_for(const ColumnSpec& column, const std::string& owner);
+    Result<CppMember> member_for(const ColumnSpec& spec, const std::string& owner);
 
 private:
     Result<CppMember> nested_member(const Column& column, const std::string& owner);

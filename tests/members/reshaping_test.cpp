@@ -89,7 +89,7 @@ TEST_SUITE_BEGIN("members");
 TEST_CASE("flattened columns load into one, and one into flattened ones") {
     using namespace reshaping;
     TestWorld old;
-    const Entity first = old.spawn(Flat{{-1, 2, 3}, {{{4, 0.1F}, {5, -0.0F}}}, {6, 7}, {}});
+    const Entity first = old.spawn(Flat{{'\xFF', 2, 3}, {{{4, 0.1F}, {5, -0.0F}}}, {6, 7}, {}});
     const Entity second = old.spawn(Flat{{}, {}, {}, {first, {}}});
 
     TestWorld game;

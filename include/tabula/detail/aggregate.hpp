@@ -101,13 +101,10 @@ TABULA_DETAIL_EACH_COUNT(TABULA_DETAIL_INITIALISERS)
 
 /// The bases and members of an aggregate, as far as `max_found_members`, or up to one that has no default.
 template <class T, std::size_t Known = 0> constexpr std::size_t count_initialisers() {
-    if constexpr (Known == max_found_members) {
-        return Known;
-    } else if constexpr (Initialisers<Known + 1>::template fit<T>) {
-        return count_initialisers<T, Known + 1>();
-    } else {
-        return Known;
+    if constexpr (Known != max_found_members) {
+        if constexpr (Initialisers<Known + 1>::template fit<T>) return count_initialisers<T, Known + 1>();
     }
+    return Known;
 }
 
 /// These convert to any type, to the bases of `T`, and to nothing. No conversion is ever run.

@@ -91,15 +91,15 @@ template <class T, bool AreMembers> struct ExpectExceptions {
 };
 
 template <class T> constexpr bool has_findable_members() {
-    if constexpr (!std::is_aggregate_v<T> || std::is_union_v<T>) {
-        return false;
-    } else if constexpr (constexpr std::size_t count = count_members<T>(); count == 0) {
-        return std::is_empty_v<T>;
-    } else if constexpr (count == max_found_members || count_bases<T>() != 0) {
-        return false;
-    } else {
-        return !std::is_void_v<decltype(MemberAddresses<count>::of(std::declval<const T&>()))>;
+    if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>) {
+        constexpr std::size_t count = count_members<T>();
+        if constexpr (count == 0) {
+            return std::is_empty_v<T>;
+        } else if constexpr (count != max_found_members && count_bases<T>() == 0) {
+            return !std::is_void_v<decltype(MemberAddresses<count>::of(std::declval<const T&>()))>;
+        }
     }
+    return false;
 }
 
 /// Member `I` of `N`, or the one of the `Exceptions` that has its name. `end` follows the members' ends.
