@@ -10,7 +10,9 @@ namespace tabula::detail {
 namespace {
 
 Status give_key(LiveStore& live, const KeyBorn& born, Placement& placement) {
-    TABULA_LET(key, take_key(live, *born.shape, Entity{}));
+    if (born.key && live.keys->state(born.key.slot()) >= KeyPage::dead)
+        live.journal.set_free_state(born.key.slot(), born.key.generation() | KeyPage::dead);
+    TABULA_LET(key, take_key(live, *born.shape, born.key));
     placement.born.push_back(key);
     if (born.known_as) placement.keys.emplace(born.known_as, key);
     return {};
@@ -32,9 +34,26 @@ void map_keys(const RowPut& put, const KeyMap& keys) {
 struct Applier {
     LiveStore& live;
     Placement& placement;
+    bool is_exact;
 
     Status operator()(const KeyBorn& born) const { return give_key(live, born, placement); }
-    Status operator()(const KeyEnded& ended) const { return destroy(live, ended.entity); }
+    Status operator()(const KeyEnded& ended) const {
+        return is_exact ? Cascade(live, Cascade::Reach::as_listed).destroy(ended.entity)
+                        : destroy(live, ended.entity);
+    }
+
+    Status operator()(const SlotFreed& freed) const {
+        live.journal.set_free_state(freed.slot, freed.state);
+        return {};
+    }
+
+    Status operator()(const PageShaped& shaped) const {
+        KeyPage* const page = live.keys->page(shaped.page);
+        if (page == nullptr || page->shape == nullptr || page->shape == shaped.shape) return {};
+        live.journal.on_undo([keys = live.keys, page, old = page->shape] { keys->set_shape(*page, *old); });
+        live.keys->set_shape(*page, *shaped.shape);
+        return {};
+    }
 
     Status operator()(const RowPut& put) const {
         map_keys(put, placement.keys);
@@ -44,17 +63,19 @@ struct Applier {
     Status operator()(const CellsUpdated& updated) const {
         Table& table = *updated.table;
         TABULA_LET(slot, slot_for(live, table, updated.entity));
-        if (table.find(slot) == nullptr) return {};
-        const LooseRow changed(table.schema(), table.find(slot));
+        std::byte* const row = table.find(slot);
+        if (row == nullptr) return {};
+        live.journal.remember(table, slot);
         for (const Column* column : updated.columns)
-            column->ops->assign(changed.data() + column->offset, updated.row + column->offset);
-        live.journal.replace(table, slot, changed.data(), false);
+            column->ops->assign(row + column->offset, updated.row + column->offset);
+        live.journal.written(table, slot);
         return {};
     }
 
     Status operator()(const RowDeleted& deleted) const {
         const Entity entity = deleted.entity;
         if (!live.keys->alive(entity)) return {};
+        if (is_exact) return Cascade(live, Cascade::Reach::as_listed).remove(*deleted.table, entity);
         TABULA_TRY(remove(live, *deleted.table, entity));
         const bool ends =
             deleted.ends_bare_key && live.keys->alive(entity) && !has_lasting_rows(*live.keys, entity.slot());
@@ -82,6 +103,12 @@ std::byte* ChangeSet::take_row(const Table& table, void* row) {
     return own(table, [&, &schema = table.schema()](std::byte* taken) { schema.move(taken, row); });
 }
 
+ColumnList ChangeSet::keep(ColumnList columns) {
+    auto* const kept = memory_.allocate_array<const Column*>(columns.size());
+    std::ranges::copy(columns, kept);
+    return {kept, columns.size()};
+}
+
 void ChangeSet::clear() {
     for (const auto& [schema, row] : owned_) schema->destroy(row);
     owned_.clear();
@@ -94,7 +121,7 @@ Status apply(LiveStore& live, ChangeSet& changes, Placement& placement) {
     placement.born.clear();
     const auto apply_each = [&]() -> Status {
         for (const Change& change : changes.changes())
-            TABULA_TRY(std::visit(Applier{live, placement}, change));
+            TABULA_TRY(std::visit(Applier{live, placement, changes.is_exact()}, change));
         return {};
     };
     return live.journal.atomically(apply_each, true);

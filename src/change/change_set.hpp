@@ -1,8 +1,9 @@
 // Changes to keys and rows, as a value.
 //
-// Whoever works out what should change, as a clone or a reload of content does, lists it here without
-// touching the world. `apply` then puts the whole list in, in order, or none of it. Entities that are born
-// get their keys only then, and a `KeyMap` carries each key that named one in the set over to its new one.
+// Whoever works out what should change, as a clone, a reload of content, a delta or an undo does, lists it
+// here without touching the world. `apply` then puts the whole list in, in order, or none of it. Entities
+// that are born get their keys only then, and a `KeyMap` carries each key that named one in the set over to
+// its new one.
 #pragma once
 
 #include <unordered_map>
@@ -33,6 +34,20 @@ struct KeyBorn {
     Shape* shape;
     /// What the set's rows call it, or null.
     Entity known_as;
+    /// The key that it must get, even if that has been used. Null for the shape's next.
+    Entity key;
+};
+
+/// A slot that is not alive gets another such state.
+struct SlotFreed {
+    std::uint32_t slot;
+    std::uint32_t state;
+};
+
+/// A page of keys is kept for this shape, if any of them is alive.
+struct PageShaped {
+    std::uint32_t page;
+    Shape* shape;
 };
 
 struct KeyEnded {
@@ -64,12 +79,19 @@ struct RowDeleted {
     bool ends_bare_key;
 };
 
-using Change = std::variant<KeyBorn, KeyEnded, RowPut, CellsUpdated, RowDeleted>;
+using Change = std::variant<KeyBorn, KeyEnded, SlotFreed, PageShaped, RowPut, CellsUpdated, RowDeleted>;
 
 /// It owns the rows of its changes. Their tables must last until it is applied.
 class ChangeSet {
 public:
-    ChangeSet() = default;
+    enum class Kind : std::uint8_t {
+        /// References take their actions on delete.
+        with_cascades,
+        /// It leads from one known state to another, and so lists what those actions did.
+        exact,
+    };
+
+    explicit ChangeSet(Kind kind = Kind::with_cascades) : kind_(kind) {}
     ChangeSet(const ChangeSet&) = delete;
     ChangeSet& operator=(const ChangeSet&) = delete;
     ~ChangeSet() { clear(); }
@@ -79,12 +101,16 @@ public:
     /// The same, moved from `row`.
     TABULA_API std::byte* take_row(const Table& table, void* row);
 
-    Subject add_birth(Shape& shape, Entity known_as = {}) {
-        changes_.emplace_back(KeyBorn{&shape, known_as});
+    /// A copy of the list for a change to hold.
+    ColumnList keep(ColumnList columns);
+
+    Subject add_birth(Shape& shape, Entity known_as = {}, Entity key = {}) {
+        changes_.emplace_back(KeyBorn{&shape, known_as, key});
         return {.birth = births_++};
     }
     void add(const Change& change) { changes_.push_back(change); }
 
+    bool is_exact() const { return kind_ == Kind::exact; }
     std::span<const Change> changes() const { return changes_; }
     /// It keeps its memory.
     TABULA_API void clear();
@@ -92,6 +118,7 @@ public:
 private:
     std::byte* own(const Table& table, FunctionRef<void(std::byte*)> construct);
 
+    Kind kind_;
     std::vector<Change> changes_;
     std::uint32_t births_ = 0;
     /// The rows that have a destructor.

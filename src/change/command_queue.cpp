@@ -58,6 +58,14 @@ bool CommandQueue::names(const Table& table) const {
     return std::ranges::count(waiting_.commands(), &table, &Command::table) != 0;
 }
 
+std::vector<Entity> CommandQueue::keys_of_spawns() const {
+    std::vector<Entity> keys;
+    for (const Command& command : waiting_.commands()) {
+        if (command.kind == Command::Kind::first_row) keys.push_back(command.entity);
+    }
+    return keys;
+}
+
 bool CommandQueue::holds_state() const {
     return !std::ranges::all_of(waiting_.commands(), &Command::is_transient);
 }

@@ -42,6 +42,8 @@ public:
         doubted_ = std::min(doubted_, size);
     }
     bool names(const Table& table) const override;
+    /// The keys that waiting spawns have taken.
+    std::vector<Entity> keys_of_spawns() const;
     /// Whether any that waits would change more than a transient table.
     TABULA_API bool holds_state() const;
 

@@ -135,7 +135,7 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
     } else {
         for (const Column* column : reference.columns) TABULA_TRY(write_cell(*column, row, {}));
     }
-    if (reach_ == Reach::everything) {
+    if (reach_ != Reach::transient_rows) {
         live_.journal.written(table, referrer);
     } else {
         table.page(page_of(referrer))->mark_written();
@@ -146,7 +146,9 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
 
 /// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
 OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer) const {
-    if (reach_ == Reach::transient_rows && reference.on_delete != OnDelete::set_null &&
+    if (reach_ == Reach::as_listed && !reference.owner->table.schema().is_transient())
+        return OnDelete::refuse;
+    if (reach_ != Reach::everything && reference.on_delete != OnDelete::set_null &&
         reference.on_delete != OnDelete::erase)
         return OnDelete::remove_row;
     const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
@@ -158,7 +160,7 @@ OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer)
 
 /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
 bool Cascade::outlives_its_row(const Table& table, std::uint32_t slot) const {
-    if (reach_ == Reach::transient_rows) return true;
+    if (reach_ != Reach::everything) return true;
     return table.schema().is_transient() ? has_row_in(*live_.keys, slot, [](const Table&) { return true; })
                                          : has_lasting_rows(*live_.keys, slot);
 }

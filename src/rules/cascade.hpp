@@ -16,6 +16,9 @@ public:
         /// For a restore, which must give exactly the snapshot's keys and cannot fail half way. No entity is
         /// destroyed, and no row holds anything back.
         transient_rows,
+        /// For a change set that already has what followed from it. Transient rows are mended as for a
+        /// restore, and any other that is left without its target refuses.
+        as_listed,
     };
 
     TABULA_API explicit Cascade(LiveStore& live, Reach reach = Reach::everything);

@@ -221,7 +221,13 @@ void Journal::spawned(Entity entity, std::uint32_t before) {
 void Journal::release(Entity entity) {
     KeyPage& page = *live_.keys->page(page_of(entity.slot()));
     entries_.emplace_back(KeyReleased{entity, page.shape});
-    live_.keys->release(page, offset_of(entity.slot()), Keys::successor(entity));
+    live_.keys->release(page, offset_of(entity.slot()),
+                        keeps_slots ? KeyPage::retired : Keys::successor(entity));
+}
+
+void Journal::set_free_state(std::uint32_t slot, std::uint32_t state) {
+    entries_.emplace_back(FreeStateSet{slot, live_.keys->state(slot)});
+    live_.keys->set_free_state(slot, state);
 }
 
 void Journal::on_undo(std::function<void()> undo) {
@@ -263,6 +269,8 @@ void Journal::undo(const KeyTaken& taken) {
 }
 
 void Journal::undo(const KeyReleased& released) { live_.keys->take_at(released.entity, *released.shape); }
+
+void Journal::undo(const FreeStateSet& set) { live_.keys->set_free_state(set.slot, set.state_before); }
 
 void Journal::undo(const OtherChange& change) { undos_[change.undo](); }
 

@@ -54,12 +54,16 @@ public:
     /// Puts the drafts that were made since the journal had this `size` in the place of their rows.
     void install_drafts(std::size_t since);
     std::size_t size() const { return entries_.size(); }
+    /// Of the outermost scope so far.
+    std::span<const JournalEntry> entries() const { return entries_; }
     /// For the hooks' sake, logs a row that is already in its table and its indexes.
     void appeared(Table& table, std::uint32_t slot);
     /// `before` is the slot's state from before the key was taken.
     void spawned(Entity entity, std::uint32_t before);
     /// The entity must have no rows left.
     void release(Entity entity);
+    /// As `Keys::set_free_state`.
+    void set_free_state(std::uint32_t slot, std::uint32_t state);
     TABULA_API void on_undo(std::function<void()> undo);
     void must_check(RowId row) { unchecked_.push_back(row); }
     /// The rows that wait for a scope's end to be checked, in the order of their changes.
@@ -73,6 +77,9 @@ public:
     /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
     /// all their constrained columns get their old values back.
     Status settle();
+
+    /// While it is set, the slot of a key that ends is retired, so that the key can come back.
+    bool keeps_slots = false;
 
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }
 
@@ -97,6 +104,7 @@ private:
     void undo(const RowsDrafted& drafted);
     void undo(const KeyTaken& taken);
     void undo(const KeyReleased& released);
+    void undo(const FreeStateSet& set);
     void undo(const OtherChange& change);
 
     std::optional<Violation> check_from(std::size_t first);

@@ -65,13 +65,18 @@ struct KeyReleased {
     Shape* shape;
 };
 
+struct FreeStateSet {
+    std::uint32_t slot;
+    std::uint32_t state_before;
+};
+
 /// Any other change, such as one of the schema.
 struct OtherChange {
     /// Its place among the journal's functions that undo.
     std::size_t undo;
 };
 
-using JournalEntry =
-    std::variant<RowInserted, RowReplaced, RowRemoved, RowsDrafted, KeyTaken, KeyReleased, OtherChange>;
+using JournalEntry = std::variant<RowInserted, RowReplaced, RowRemoved, RowsDrafted, KeyTaken, KeyReleased,
+                                  FreeStateSet, OtherChange>;
 
 }  // namespace tabula::detail

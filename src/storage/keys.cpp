@@ -93,6 +93,26 @@ void Keys::release(KeyPage& keys, unsigned offset, std::uint32_t state) {
     }
 }
 
+void Keys::set_free_state(std::uint32_t slot, std::uint32_t state) {
+    KeyPage& keys = make_page(page_of(slot));
+    set_generation(keys, offset_of(slot), state & ~KeyPage::dead);
+    keys.dirty = true;
+    state != KeyPage::retired ? keys.free.add(offset_of(slot)) : keys.free.remove(offset_of(slot));
+    const bool is_open = keys.free.words != 0;
+    if (is_open) keys.lowest_free = keys.free.first();
+    if (keys.shape != nullptr) {
+        is_open ? reopen(keys) : close(keys);
+    } else {
+        is_open ? vacant_.insert(keys.index) : vacant_.erase(keys.index);
+    }
+}
+
+void Keys::set_shape(KeyPage& keys, Shape& shape) {
+    close(keys);
+    assign(keys, shape);
+    keys.dirty = true;
+}
+
 void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape) {
     KeyPage& keys = make_page(index);
     for (unsigned offset = 0; offset < page_slots; ++offset) {

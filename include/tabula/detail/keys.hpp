@@ -87,6 +87,11 @@ public:
         return (entity.generation() + 1) | KeyPage::dead;
     }
 
+    /// Gives a slot that is not alive another such state. It must be within `max_pages`.
+    TABULA_API void set_free_state(std::uint32_t slot, std::uint32_t state);
+    /// Keeps a page that has a live key for another shape.
+    TABULA_API void set_shape(KeyPage& keys, Shape& shape);
+
     /// Sets a page that was never used from saved states. A page with a live key gets `shape`.
     TABULA_API void restore_page(std::uint32_t index, const std::uint32_t* states, Shape& shape);
 
