@@ -12,7 +12,7 @@ APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse"
 PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "changes": "timeline",
           "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "detail/cursor": "exec",
           "view": "exec", "query": "exec", "statement": "sql/bind", "handles": "world", "events": "world",
-          "world": "world", "console": "console", "codegen": "codegen",
+          "delta": "timeline", "edit": "timeline", "world": "world", "console": "console", "codegen": "codegen",
           "detail/system": "schedule", "schedule": "schedule", "tabula": "schedule", "sqlite": "sqlite",
           "remote": "remote"}
 

@@ -74,6 +74,8 @@ unit_tests = executable(
     'world/changes_test.cpp',
     'world/commands_test.cpp',
     'world/constraints_test.cpp',
+    'world/delta_test.cpp',
+    'world/edit_test.cpp',
     'world/handles_test.cpp',
     'world/harmless_test.cpp',
     'world/hooks_test.cpp',

@@ -14,6 +14,8 @@
 #include <tabula/changes.hpp>
 #include <tabula/commands.hpp>
 #include <tabula/declare.hpp>
+#include <tabula/delta.hpp>
+#include <tabula/edit.hpp>
 #include <tabula/handles.hpp>
 #include <tabula/host.hpp>
 #include <tabula/options.hpp>
@@ -354,13 +356,7 @@ public:
     /// Runs `fn()`, which returns void or a Status, and checks constraints only at its end. If that check
     /// fails, or `fn` fails or throws, all that it did is undone.
     template <class Fn> Status transaction(Fn fn) {
-        return detail::transact(*hot_, [&] {
-            if constexpr (std::is_void_v<std::invoke_result_t<Fn&>>) {
-                return fn(), Status{};
-            } else {
-                return Status(fn());
-            }
-        });
+        return detail::transact(*hot_, [&] { return detail::status_of(fn); });
     }
 
     // Queries
@@ -402,9 +398,18 @@ public:
     /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Fails
     /// inside a loop or transaction, and if a table or a constraint has changed since.
     TABULA_API Status restore(const Snapshot& snapshot);
+    /// Takes the state that a delta from `make_delta` ends on. It fails, and changes nothing, if the world
+    /// does not have the checksum that it starts from, if its tables differ, or if the bytes are damaged.
+    TABULA_API Status apply_delta(std::span<const std::byte> delta);
+    /// Runs `fn()` as `transaction` does, applies the commands that it and its hooks queue, and gives all
+    /// that changed as an edit that can be undone. It fails inside a loop or a transaction.
+    template <class Fn> Result<Edit> record(Fn fn) {
+        return record_action([&] { return detail::status_of(fn); });
+    }
     /// The world's last few frames. It keeps none until `History::record` is called.
     TABULA_API History& history();
-    /// Goes up by one with each load and restore. Keys from an earlier timeline may come alive again.
+    /// Goes up by one with each load and restore, and with a delta or an undo that brings keys back. Keys
+    /// from an earlier timeline may come alive again.
     TABULA_API std::uint64_t timeline() const;
     /// Verifies every internal structure. It is slow, and meant for tests.
     TABULA_API Status check_integrity() const;
@@ -416,6 +421,7 @@ private:
         const detail::Node nodes[] = {detail::ColumnArg(columns).node...};
         return detail::declare_index(*hot_, request, nodes);
     }
+    TABULA_API Result<Edit> record_action(detail::FunctionRef<Status()> action);
     template <class Row, detail::HookKind Kind, class... Other, class Fn>
     Status add_hook(Fn hook, HookConnection* connection) {
         static_assert(detail::expect_table<Row>());

@@ -28,8 +28,7 @@ Status check_patch(Core& core, const SaveReader& file) {
 
 template <class Source>
 Result<Report> load_from(Core& core, const Source& source, const LoadOptions& options) {
-    if (!core.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
-    if (core.queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    TABULA_TRY(core.timeline.check_at_rest());
     TABULA_LET(database, Database::open_to_read(source));
     Report report;
     SaveReader file(database);

@@ -102,6 +102,18 @@ FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only
     return frozen;
 }
 
+void each_different_key_page(const FrozenStore& before, const FrozenStore& after,
+                             FunctionRef<void(std::uint32_t, const KeyCopy*, const KeyCopy*)> fn) {
+    PageSet pages;
+    for (const FrozenStore* store : {&before, &after}) {
+        for (const auto& keys : store->keys) pages.insert(keys->page.index);
+    }
+    for (std::uint32_t page = pages.next(0); page != no_page; page = pages.next(page + 1)) {
+        if (before.key_page(page) != after.key_page(page))
+            fn(page, before.key_page(page).get(), after.key_page(page).get());
+    }
+}
+
 void each_difference(const FrozenTable& before, const FrozenTable& after,
                      FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
     const bool by_bytes = before.schema != nullptr && after.schema != nullptr && before.schema->trivial &&

@@ -49,6 +49,10 @@ FrozenTable freeze(Store& store, Table& table, bool writing);
 /// With `only`, it has just the tables with those names, in lower case, and no keys.
 FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
 
+/// Calls `fn(index, before, after)`, in order, for each page of keys that may differ. An unused page is null.
+void each_different_key_page(const FrozenStore& before, const FrozenStore& after,
+                             FunctionRef<void(std::uint32_t, const KeyCopy*, const KeyCopy*)> fn);
+
 /// Calls `fn(entity, before, after)`, in slot order, for each row that may differ. An absent row is null.
 void each_difference(const FrozenTable& before, const FrozenTable& after,
                      FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn);

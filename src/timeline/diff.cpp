@@ -12,14 +12,10 @@ public:
     explicit Differ(std::size_t most) : most_(most) {}
 
     std::vector<Difference> run(const FrozenStore& before, const FrozenStore& after) {
-        PageSet pages;
-        for (const FrozenStore* store : {&before, &after}) {
-            for (const auto& keys : store->keys) pages.insert(keys->page.index);
-        }
-        for (std::uint32_t page = pages.next(0); page != no_page; page = pages.next(page + 1)) {
-            if (before.key_page(page) != after.key_page(page))
-                compare_keys(page, before.key_page(page).get(), after.key_page(page).get());
-        }
+        each_different_key_page(before, after,
+                                [&](std::uint32_t page, const KeyCopy* old, const KeyCopy* now) {
+                                    compare_keys(page, old, now);
+                                });
         std::vector<std::string> names;
         for (const FrozenStore* store : {&before, &after}) {
             for (const FrozenTable& table : store->tables) names.push_back(lower(table.schema->name));

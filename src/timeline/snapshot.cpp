@@ -22,6 +22,12 @@ const SnapshotState& state_of(const Snapshot& snapshot) {
     return snapshot.state_ != nullptr ? *snapshot.state_ : empty;
 }
 
+Status Timeline::check_at_rest() const {
+    if (!live.unguarded()) return fail(ErrorCode::busy, "a loop, callback or transaction is running");
+    if (queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
+    return {};
+}
+
 Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
     Snapshot taken;
     if (failed(live.check_alone())) return taken;

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include <tabula/edit.hpp>
 #include <tabula/snapshot.hpp>
 
 #include "change/command_queue.hpp"
@@ -22,6 +23,9 @@ struct SnapshotState {
     std::shared_ptr<const Lineage> lineage;
     /// Why it cannot be restored, or null.
     const char* unfinished = "it is empty";
+
+    /// Whether it is that of a `Snapshot()`.
+    bool is_empty() const { return lineage == nullptr; }
 };
 
 struct Timeline {
@@ -31,6 +35,11 @@ struct Timeline {
     TABULA_API Snapshot snapshot(const std::set<std::string>* only = nullptr) const;
     /// It takes a copy, because a hook may drop the caller's.
     Status restore(Snapshot snapshot);
+    Status apply_delta(std::span<const std::byte> bytes);
+    Result<Edit> record(FunctionRef<Status()> action);
+    /// Fails inside a loop, a callback or a transaction, and while commands wait for more than transient
+    /// tables.
+    TABULA_API Status check_at_rest() const;
     void start_anew(std::shared_ptr<const Lineage> births) {
         ++number;
         lineage = std::move(births);
@@ -38,10 +47,12 @@ struct Timeline {
 
     LiveStore& live;
     CommandQueue& queue;
-    /// How many restores and loads there have been.
+    /// How many times keys have gone back, as by a restore or a load.
     std::uint64_t number = 0;
     std::shared_ptr<const Lineage> lineage = std::make_shared<const Lineage>();
     History history{*this};
+    /// For edits, which may outlive it.
+    std::shared_ptr<Timeline*> self = std::make_shared<Timeline*>(this);
 };
 
 /// The error says which frames there are.

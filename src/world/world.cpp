@@ -206,6 +206,14 @@ Status World::restore(const Snapshot& snapshot) {
     return checked(*hot_, [&](Core& core) { return core.timeline.restore(snapshot); });
 }
 
+Status World::apply_delta(std::span<const std::byte> delta) {
+    return checked(*hot_, [&](Core& core) { return core.timeline.apply_delta(delta); });
+}
+
+Result<Edit> World::record_action(detail::FunctionRef<Status()> action) {
+    return checked(*hot_, [&](Core& core) { return core.timeline.record(action); });
+}
+
 History& World::history() { return core_of(*hot_).timeline.history; }
 
 Status World::check_integrity() const {

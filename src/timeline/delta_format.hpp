@@ -1,0 +1,46 @@
+// What the writer and the reader of deltas agree on. docs/delta-format.md describes the bytes.
+#pragma once
+
+#include <tabula/delta.hpp>
+
+#include "base/wire.hpp"
+#include "catalog/schema.hpp"
+
+namespace tabula::detail {
+
+inline constexpr std::size_t max_delta_size = std::size_t{1} << 30;
+
+/// What a record does to its row. It takes the low two bits of the record's first number.
+enum class RowRecord : std::uint8_t { update_same_columns, update, insert, remove };
+
+/// Transient tables are in no snapshot, and what a load has kept for the next save is no state.
+inline bool is_in_deltas(const Schema& schema) {
+    return !schema.is_transient() && schema.origin != Origin::leftover;
+}
+
+/// A table's columns as a delta has them, whatever order and layout the game gave them.
+struct DeltaColumns {
+    explicit DeltaColumns(const Schema& schema);
+
+    /// By name.
+    std::vector<const Column*> columns;
+    /// Of their names and types.
+    std::uint64_t hash = 0;
+};
+
+void write_delta_cell(WireWriter& out, const Column& column, Datum value);
+Status read_delta_cell(WireReader& in, const Column& column, std::byte* row);
+
+void write_delta_header(WireWriter& out, const DeltaChecksums& checksums);
+/// Ends the bytes with a hash of them.
+void seal_delta(WireWriter& out);
+
+struct OpenedDelta {
+    DeltaChecksums checksums;
+    /// At the first byte after the header. It ends before the hash.
+    WireReader body;
+};
+/// Fails unless the bytes are a whole delta, of a version that is known.
+Result<OpenedDelta> open_delta(std::span<const std::byte> bytes);
+
+}  // namespace tabula::detail

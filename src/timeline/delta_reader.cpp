@@ -1,0 +1,231 @@
+// Reads a delta into a change set, and applies that. The bytes are not trusted.
+#include <algorithm>
+#include <bit>
+
+#include "base/text.hpp"
+#include "change/change_set.hpp"
+#include "storage/checksum.hpp"
+#include "timeline/delta_format.hpp"
+#include "timeline/timeline.hpp"
+
+namespace tabula::detail {
+namespace {
+
+class DeltaReader {
+public:
+    DeltaReader(LiveStore& live, const OpenedDelta& delta, ChangeSet& changes)
+        : live_(live), in_(delta.body), is_whole_(!delta.checksums.before), changes_(changes) {}
+
+    Status run() {
+        if (is_whole_) end_every_key();
+        TABULA_TRY(read_shapes());
+        for (std::uint64_t index = 0; const std::uint64_t step = in_.number(); ++index) {
+            if (step > live_.keys->max_pages() - index) return too_many_slots();
+            index += step - 1;
+            TABULA_TRY(read_key_page(static_cast<std::uint32_t>(index)));
+        }
+        for (std::string last; in_.left() != 0 && !in_.failed();) {
+            const std::string name = lower(in_.text());
+            if (name <= last) return malformed();
+            TABULA_LET(table, live_.store.table(name));
+            if (const Status read = read_table(*table); !read)
+                return within(table->schema().name, read.error());
+            last = name;
+        }
+        return in_.failed() ? malformed() : Status();
+    }
+
+    /// Whether a key that has ended may come again, as after a restore.
+    bool goes_back() const { return goes_back_; }
+
+private:
+    Status malformed() const {
+        return fail(ErrorCode::corrupt, "it makes no sense at byte {}", in_.position());
+    }
+
+    static Status too_many_slots() {
+        return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
+    }
+
+    void end_every_key() {
+        live_.keys->each_page([&](const KeyPage& keys) {
+            for (unsigned offset = 0; offset < page_slots; ++offset) {
+                if (keys.is_alive(offset)) changes_.add(KeyEnded{keys.entity(offset)});
+                if (keys.state(offset) != KeyPage::dead)
+                    changes_.add(SlotFreed{keys.index * page_slots + offset, KeyPage::dead});
+            }
+        });
+    }
+
+    Status read_shapes() {
+        const std::uint64_t count = in_.number();
+        if (count > live_.keys->max_pages()) return too_many_slots();
+        while (shapes_.size() < count && !in_.failed()) {
+            const std::uint64_t size = in_.number();
+            if (size > max_tables) return malformed();
+            std::vector<std::string> tables;
+            while (tables.size() < size && !in_.failed()) {
+                const std::string_view name = in_.text();
+                if (name.size() > max_name_size ||
+                    name <= (tables.empty() ? "" : std::string_view(tables.back())))
+                    return malformed();
+                tables.emplace_back(name);
+            }
+            shapes_.push_back(&live_.keys->shape(std::move(tables)));
+        }
+        return {};
+    }
+
+    Status read_key_page(std::uint32_t index) {
+        const std::uint64_t shape_number = in_.number();
+        if (shape_number > shapes_.size()) return malformed();
+        Shape* const shape =
+            shape_number != 0 ? shapes_[static_cast<std::size_t>(shape_number - 1)] : nullptr;
+        std::uint64_t offset = 0;
+        for (std::uint64_t left = in_.number(); left != 0; --left, ++offset) {
+            const std::uint64_t gap = in_.number();
+            const std::uint64_t state = in_.number();
+            if (in_.failed() || gap >= page_slots - offset || state > KeyPage::retired) return malformed();
+            offset += gap;
+            TABULA_TRY(change_slot(index * page_slots + static_cast<unsigned>(offset),
+                                   std::rotr(static_cast<std::uint32_t>(state), 1), shape));
+        }
+        if (shape != nullptr) changes_.add(PageShaped{index, shape});
+        return {};
+    }
+
+    Status change_slot(std::uint32_t slot, std::uint32_t state, Shape* shape) {
+        const std::uint32_t old = is_whole_ ? KeyPage::dead : live_.keys->state(slot);
+        const bool is_alive = state < KeyPage::dead;
+        if (is_alive && (shape == nullptr || state > Entity::max_generation)) return malformed();
+        const std::uint32_t next_generation = old < KeyPage::dead ? old + 1 : old - KeyPage::dead;
+        goes_back_ = goes_back_ || (state & ~KeyPage::dead) < next_generation;
+        if (old < KeyPage::dead) changes_.add(KeyEnded{Entity(slot, old)});
+        if (is_alive) {
+            changes_.add_birth(*shape, {}, Entity(slot, state));
+        } else {
+            changes_.add(SlotFreed{slot, state});
+        }
+        changed_slots_.emplace_back(slot, state);
+        return {};
+    }
+
+    /// The key that the slot will have, or null, and whether it has had it all along.
+    std::pair<Entity, bool> key_at(std::uint32_t slot) const {
+        const auto changed = std::ranges::lower_bound(changed_slots_, std::pair(slot, 0U));
+        const bool is_changed = changed != changed_slots_.end() && changed->first == slot;
+        const std::uint32_t state = is_changed  ? changed->second
+                                    : is_whole_ ? KeyPage::dead
+                                                : live_.keys->state(slot);
+        return {state < KeyPage::dead ? Entity(slot, state) : Entity{}, !is_changed};
+    }
+
+    Status read_table(Table& table) {
+        const Schema& schema = table.schema();
+        const DeltaColumns format(schema);
+        if (in_.fixed(8) != format.hash || !is_in_deltas(schema))
+            return fail(ErrorCode::mismatch, "the table is declared otherwise where the delta was made");
+        TABULA_TRY(check_constructible(schema));
+        const std::uint64_t slots =
+            schema.singleton ? 1 : std::uint64_t{live_.keys->max_pages()} * page_slots;
+        ColumnList updated;
+        for (std::uint64_t slot = 0; const std::uint64_t head = in_.number(); ++slot) {
+            const auto kind = static_cast<RowRecord>((head - 1) & 3);
+            if ((head - 1) >> 2 >= slots - slot) return malformed();
+            slot += (head - 1) >> 2;
+            if (kind == RowRecord::update) updated = read_mask(format);
+            TABULA_TRY(read_record(table, static_cast<std::uint32_t>(slot), kind,
+                                   kind == RowRecord::insert ? ColumnList(format.columns) : updated));
+        }
+        return {};
+    }
+
+    ColumnList read_mask(const DeltaColumns& format) {
+        const std::span<const std::byte> mask = in_.take((format.columns.size() + 7) / 8);
+        masked_.clear();
+        for (std::size_t i = 0; i < format.columns.size() && !mask.empty(); ++i) {
+            if ((mask[i / 8] >> (i % 8) & std::byte{1}) != std::byte{0}) masked_.push_back(format.columns[i]);
+        }
+        return changes_.keep(masked_);
+    }
+
+    Status read_record(Table& table, std::uint32_t slot, RowRecord kind, ColumnList columns) {
+        const bool is_singleton = table.schema().singleton;
+        const auto [entity, is_old] = is_singleton ? std::pair(Entity{}, true) : key_at(slot);
+        if (!entity && !is_singleton) return malformed();
+        if (kind != RowRecord::insert && (!is_old || table.find(slot) == nullptr))
+            return fail(ErrorCode::mismatch, "entity {} has no row here", entity.id());
+        if (kind == RowRecord::remove) {
+            if (is_singleton) return fail(ErrorCode::invalid, "the row of a singleton cannot be removed");
+            changes_.add(RowDeleted{&table, entity, false});
+            return {};
+        }
+        std::byte* const row = changes_.make_row(table, nullptr);
+        for (const Column* column : columns) TABULA_TRY(read_delta_cell(in_, *column, row));
+        if (kind == RowRecord::insert) {
+            changes_.add(RowPut{&table, {entity}, row});
+        } else {
+            changes_.add(CellsUpdated{&table, entity, row, columns});
+        }
+        return {};
+    }
+
+    LiveStore& live_;
+    WireReader in_;
+    bool is_whole_;
+    ChangeSet& changes_;
+    std::vector<Shape*> shapes_;
+    /// In order, each with its new state.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> changed_slots_;
+    std::vector<const Column*> masked_;
+    bool goes_back_ = false;
+};
+
+Status follow(Timeline& timeline, std::span<const std::byte> bytes) {
+    LiveStore& live = timeline.live;
+    TABULA_TRY(timeline.check_at_rest());
+    TABULA_LET(delta, open_delta(bytes));
+    const bool is_whole = !delta.checksums.before;
+    if (const std::uint64_t own = is_whole ? 0 : checksum(live.store, false);
+        own != delta.checksums.before.value_or(0)) {
+        return fail(ErrorCode::mismatch, "it starts from the checksum {:016x}, and this world has {:016x}",
+                    delta.checksums.before.value_or(0), own);
+    }
+    ChangeSet changes(ChangeSet::Kind::exact);
+    DeltaReader reader(live, delta, changes);
+    TABULA_TRY(reader.run());
+    std::shared_ptr<const Lineage> lineage;
+    if (is_whole) {
+        lineage = std::make_shared<const Lineage>();
+    } else if (reader.goes_back()) {
+        lineage =
+            std::make_shared<const Lineage>(freeze(live.store, false), *timeline.lineage, *timeline.lineage);
+    }
+    const auto change = [&]() -> Status {
+        Placement placement;
+        TABULA_TRY(apply(live, changes, placement));
+        if (checksum(live.store, false) == delta.checksums.after) return {};
+        return fail(ErrorCode::mismatch,
+                    "it does not give the checksum that it names; both worlds must define the same tables");
+    };
+    Status status;
+    timeline.queue.with_state_fixed([&] { status = live.journal.atomically(change, true); },
+                                    [&](Entity) { return is_whole; });
+    if (status && lineage != nullptr) timeline.start_anew(std::move(lineage));
+    return status;
+}
+
+}  // namespace
+
+Status Timeline::apply_delta(std::span<const std::byte> bytes) {
+    const Zone zone(live.profiler, "delta");
+    const Status status = follow(*this, bytes);
+    if (status) return {};
+    if (live.unguarded()) {
+        live.forget_recipes();
+        live.keys->forget_unused_shapes();  // or refused deltas could fill the memory with them
+    }
+    return within("cannot apply the delta", status.error());
+}
+
+}  // namespace tabula::detail

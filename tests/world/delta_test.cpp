@@ -1,0 +1,158 @@
+// A follower that is fed by deltas.
+#include <random>
+
+#include "../every_type.hpp"
+#include "../members/zoo.hpp"
+
+namespace test {
+namespace {
+
+struct Leash {
+    Entity holder;
+    int number = 0;
+};
+struct Shadow {
+    Entity of;
+};
+TABULA_AUTO(Leash, "leash");
+TABULA_AUTO(Shadow, transient("shadow"));
+
+void declare_followed(World& world) {
+    world.define<Position, Health, Label, Frozen, Clock, Leash, Everything, zoo::Zoo>();
+    world.reference(&Leash::holder, OnDelete::destroy_entity);
+    world.unique(&Leash::number);
+}
+
+struct Followed {
+    Followed() {
+        declare_followed(leader);
+        declare_followed(follower);
+    }
+
+    Bytes next_delta() {
+        const Snapshot now = leader.snapshot();
+        return *make_delta(std::exchange(sent, now), now);
+    }
+    void catch_up() {
+        REQUIRE_OK(follower.apply_delta(next_delta()));
+        REQUIRE(follower.checksum() == leader.checksum());
+    }
+
+    TestWorld leader;
+    TestWorld follower;
+    Snapshot sent;
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("world");
+
+TEST_CASE("a follower gets every type of value, and then gives out the same keys") {
+    Followed pair;
+    const std::vector<Entity> keys = *pair.leader.spawn_many(1500, Position{}, Health{});
+    RandomValues values(1, keys);
+    for (int round = 0; round < 6; ++round) {
+        Everything all;
+        all.i8 = static_cast<std::int8_t>(-round);
+        all.i64 = std::numeric_limits<long long>::min() + round;
+        all.u64 = ~std::uint64_t{0} - static_cast<unsigned>(round);
+        all.f32 = round % 2 == 0 ? -0.0F : std::numeric_limits<float>::infinity();
+        all.text = std::string(static_cast<std::size_t>(round), '\0');
+        all.maybe = round % 2 == 0 ? std::optional(-round) : std::nullopt;
+        all.other = keys[values.below(keys.size())];
+        pair.leader.set(keys[0], all);
+        pair.leader.set(keys[1], values.make<zoo::Zoo>());
+        pair.leader.set(Clock{static_cast<float>(round)});
+        for (int i = 0; i < 300; ++i) pair.leader.destroy(keys[2 + values.below(keys.size() - 2)]);
+        pair.leader.destroy(pair.leader.spawn(Label{"brief"}));
+        pair.leader.spawn_many(100, Health{round}, Position{}).ok();
+        round % 2 == 0 ? pair.leader.set(keys[0], Frozen{}) : pair.leader.remove<Frozen>(keys[0]);
+        pair.catch_up();
+        CHECK(bits_of(*pair.follower.find<zoo::Zoo>(keys[1])) ==
+              bits_of(*pair.leader.find<zoo::Zoo>(keys[1])));
+    }
+    CHECK(pair.follower.timeline() == 1);
+    CHECK(pair.follower.spawn(Label{}) == pair.leader.spawn(Label{}));
+    CHECK(pair.follower.spawn(Health{}, Position{}) == pair.leader.spawn(Health{}, Position{}));
+}
+
+TEST_CASE("a delta runs no cascade again, and a follower's hooks reach only transient tables") {
+    Followed pair;
+    pair.follower.reference(&Shadow::of, OnDelete::refuse);
+    pair.follower.on_insert<Leash>([](World& world, Entity dog, const Leash& leash) {
+        world.commands().set(dog, Shadow{leash.holder});
+        world.commands().set(dog, Health{});
+    });
+    const Entity first = pair.leader.spawn(Position{});
+    const Entity second = pair.leader.spawn(Position{});
+    const Entity dog = pair.leader.spawn(Leash{first});
+    pair.catch_up();
+    CHECK((pair.follower.has<Shadow>(dog) && !pair.follower.has<Health>(dog)));
+    pair.leader.set(dog, Leash{second});
+    pair.leader.destroy(first);
+    pair.catch_up();
+    CHECK((pair.follower.alive(dog) && !pair.follower.has<Shadow>(dog)));
+}
+
+TEST_CASE("a follower goes back with a leader that restores, and a whole state replaces any other") {
+    Followed pair;
+    const Entity first = pair.leader.spawn(Position{});
+    const Snapshot early = pair.leader.snapshot();
+    pair.leader.destroy(first);
+    pair.leader.spawn(Health{});  // the same page, with another shape
+    pair.leader.spawn(Label{});
+    pair.follower.spawn_many(3000, Health{}).ok();
+    pair.catch_up();
+    REQUIRE_OK(pair.leader.restore(early));
+    pair.catch_up();
+    CHECK((pair.follower.alive(first) && pair.follower.timeline() == 2));
+}
+
+TEST_CASE("a wrong base, another schema or damaged bytes leave the follower unchanged") {
+    Followed pair;
+    const Entity orc = pair.leader.spawn(Health{});
+    pair.catch_up();
+    const std::uint64_t base = pair.follower.checksum();
+    pair.leader.set(orc, Health{-1});
+    pair.leader.spawn(Label{"new"});
+    const Bytes delta = pair.next_delta();
+    CHECK((read_delta_checksums(delta)->before == base &&
+           read_delta_checksums(delta)->after == pair.leader.checksum()));
+
+    for (std::size_t at = 0; at < delta.size(); ++at) {
+        Bytes damaged = delta;
+        damaged[at] ^= std::byte{4};
+        CHECK(!pair.follower.apply_delta(damaged).ok());
+        CHECK(fails(pair.follower.apply_delta(std::span(delta).first(at)), ErrorCode::corrupt));
+    }
+    pair.leader.set(orc, Health{2});
+    CHECK(
+        fails(pair.follower.apply_delta(pair.next_delta()), ErrorCode::mismatch, "starts from the checksum"));
+    pair.follower.check(col(&Health::hp) >= 0);
+    CHECK(fails(pair.follower.apply_delta(delta), ErrorCode::constraint));
+    CHECK(pair.follower.checksum() == base);
+
+    const Bytes whole = *make_delta({}, pair.sent);
+    TestWorld other;
+    CHECK(fails(other.apply_delta(whole), ErrorCode::not_found, "no table \"clock\""));
+    other.define<Clock, Label>();
+    other.define({"health", {{"hp", ColumnType::int64}, {"team", ColumnType::int32}}});
+    CHECK(fails(other.apply_delta(whole), ErrorCode::mismatch, "declared otherwise"));
+    CHECK(fails(TestWorld({.max_entities = 1}).apply_delta(whole), ErrorCode::limit, "max_entities"));
+    REQUIRE_OK(pair.leader.drop("label"));
+    CHECK(fails(make_delta(pair.sent, pair.leader.snapshot()), ErrorCode::mismatch, "altered or dropped"));
+}
+
+TEST_CASE("a world without the game's types follows by the tables' declarations") {
+    Followed pair;
+    pair.leader.set(pair.leader.spawn(Everything{}), RandomValues(2, {Entity{}}).make<zoo::Zoo>());
+    TestWorld tool;
+    for (const TableSpec& table : pair.leader.tables()) {
+        if (!tool.table(table.name).ok()) tool.define(table);
+    }
+    REQUIRE_OK(tool.apply_delta(pair.next_delta()));
+    CHECK(tool.checksum() == pair.leader.checksum());
+}
+
+TEST_SUITE_END();
+}  // namespace test

@@ -1,0 +1,154 @@
+// Recording, undoing and redoing actions.
+#include "../support.hpp"
+
+namespace test {
+namespace {
+
+struct Fixture {
+    Entity wall;
+    int serial = 0;
+};
+struct Watcher {
+    Entity watched;
+};
+TABULA_AUTO(Fixture, "fixture");
+TABULA_AUTO(Watcher, "watcher");
+
+struct Level : TestWorld {
+    Level() {
+        define<Position, Health, Label>();
+        reference(&Fixture::wall, OnDelete::destroy_entity);
+        reference(&Watcher::watched, OnDelete::set_null);
+        unique(&Fixture::serial);
+    }
+
+    Entity wall = spawn(Position{1, 2}, Label{std::string(100, 'w')});
+    Entity lamp = spawn(Fixture{wall, 1});
+    Entity guard = spawn(Watcher{lamp}, Health{});
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("world");
+
+TEST_CASE("an undo brings back what a cascade took, under the same keys, and leaves later changes alone") {
+    Level level;
+    const std::uint64_t before = level.checksum();
+    Edit edit = *level.record([&] { level.destroy(level.wall); });
+    const std::uint64_t after = level.checksum();
+    REQUIRE_OK(edit.undo());
+    CHECK((level.checksum() == before && level.timeline() == 1 && edit.is_undone()));
+    CHECK(fails(edit.undo(), ErrorCode::invalid, "undone already"));
+    REQUIRE_OK(edit.redo());
+    CHECK(level.checksum() == after);
+
+    const Entity later = level.spawn(Position{}, Label{});
+    level.set(level.guard, Health{5});
+    REQUIRE_OK(edit.undo());
+    CHECK((level.alive(later) && level.find<Health>(level.guard)->hp == 5));
+    CHECK((level.find<Position>(level.wall)->y == 2 &&
+           level.find<Watcher>(level.guard)->watched == level.lamp));
+    CHECK(level.lookup(&Fixture::serial, 1) == level.lamp);
+}
+
+TEST_CASE("an edit has what loops, SQL and commands changed, cell by cell") {
+    Level level;
+    Entity made;
+    Edit edit = *level.record([&] {
+        level.query<Position>().each([](Position& at) { at.x += 10; });
+        made = level.commands().spawn(Health{7});
+        level.destroy(level.spawn(Label{"brief"}));
+        return level.sql("UPDATE health SET hp = 1").status();
+    });
+    level.write<Position>(level.wall)->y = 9;
+    REQUIRE_OK(edit.undo());
+    CHECK((*level.find<Position>(level.wall) == Position{1, 9} && !level.alive(made)));
+    CHECK(level.find<Health>(level.guard)->hp == 100);
+    level.spawn(Health{});
+    REQUIRE_OK(edit.redo());
+    CHECK((level.find<Position>(level.wall)->x == 11 && level.find<Health>(made)->hp == 7));
+}
+
+TEST_CASE("an undo is refused whole, and names the cells, if they have changed since") {
+    Level level;
+    Entity made;
+    Edit edit = *level.record([&] {
+        level.set(level.wall, Position{3, 4});
+        made = level.spawn(Health{});
+    });
+    const auto is_refused_after = [&](auto change, ErrorCode code, std::string_view words) {
+        Edit later = *level.record(change);
+        const std::uint64_t checksum = level.checksum();
+        return fails(edit.undo(), code, words) && level.checksum() == checksum && later.undo().ok();
+    };
+    CHECK(is_refused_after([&] { level.set(level.wall, Position{3, 5}); }, ErrorCode::mismatch,
+                           "position, entity 1: y has changed"));
+    CHECK(is_refused_after([&] { level.remove<Position>(level.wall); }, ErrorCode::mismatch,
+                           "the row has gone"));
+    CHECK(is_refused_after([&] { level.set(made, Label{}); }, ErrorCode::mismatch, "gained a row"));
+    CHECK(is_refused_after([&] { level.destroy(made); }, ErrorCode::mismatch, "destroyed since"));
+    CHECK(is_refused_after([&] { level.set(level.guard, Watcher{made}); }, ErrorCode::constraint,
+                           "dead entity"));
+    CHECK_OK(edit.undo());
+}
+
+TEST_CASE("what hooks queue is part of an edit, and is not done again") {
+    Level level;
+    level.on_remove<Fixture>(
+        [](World& world, Entity, const Fixture&) { world.commands().spawn(Label{"shards"}); });
+    Edit edit = *level.record([&] { level.destroy(level.lamp); });
+    const auto shards = [&] { return rows(level, "SELECT count(*) FROM label WHERE text = 'shards'"); };
+    CHECK(shards() == "1");
+    REQUIRE_OK(edit.undo());
+    CHECK((shards() == "0" && level.size() == 3));
+    REQUIRE_OK(edit.redo());
+    CHECK((shards() == "1" && level.size() == 3));
+}
+
+TEST_CASE("an action that fails or drops a table is no edit, and an edit gives its slots back at its end") {
+    Level level;
+    const std::uint64_t before = level.checksum();
+    CHECK(fails(level.record([&] { level.destroy(level.guard), level.spawn(Fixture{level.wall, 1}); }),
+                ErrorCode::constraint));
+    CHECK(
+        fails(level.record([&] { return level.drop("label"); }), ErrorCode::invalid, "cannot alter or drop"));
+    CHECK(fails(level.transaction([&] { return level.record([] {}).status(); }), ErrorCode::busy));
+    CHECK(level.record([&] { level.set(level.guard, Health{}); })->empty());
+    CHECK(level.checksum() == before);
+
+    Level plain;
+    plain.destroy(plain.wall);
+    CHECK(level.record([&] { level.destroy(level.wall); }).ok());
+    CHECK(level.checksum() == plain.checksum());
+
+    Edit orphan = *Level().record([] {});
+    CHECK(fails(orphan.undo(), ErrorCode::invalid, "world has ended"));
+}
+
+TEST_CASE("a stack joins the steps of a drag, and keeps to its memory") {
+    Level level;
+    UndoStack stack(20'000);
+    const auto drag = [&](float x) {
+        stack.push_or_join("Move", *level.record([&] { level.write<Position>(level.wall)->x = x; }));
+    };
+    drag(2);
+    const std::size_t one_step = stack.bytes();
+    for (int x = 3; x < 100; ++x) drag(static_cast<float>(x));
+    CHECK(stack.bytes() == one_step);
+    stack.push("Delete", *level.record([&] { level.destroy(level.wall); }));
+    CHECK((stack.undo() && stack.undo_name() == "Move" && stack.redo_name() == "Delete"));
+    drag(7);
+    CHECK((!stack.can_redo() && stack.undo() && level.find<Position>(level.wall)->x == 99));
+    CHECK((stack.undo() && level.find<Position>(level.wall)->x == 1));
+    CHECK(fails(stack.undo(), ErrorCode::not_found));
+    CHECK((stack.redo() && level.find<Position>(level.wall)->x == 99));
+
+    for (char letter = 'a'; letter <= 'z'; ++letter)
+        stack.push("Rename", *level.record([&] { level.set(level.wall, Label{std::string(2000, letter)}); }));
+    CHECK(stack.bytes() <= 20'000);
+    while (stack.can_undo()) REQUIRE_OK(stack.undo());
+    CHECK(level.find<Label>(level.wall)->text[0] == 'v');
+}
+
+TEST_SUITE_END();
+}  // namespace test
