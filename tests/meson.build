@@ -107,7 +107,7 @@ test('threads', thread_tests, suite: 'threads', timeout: 300)
 
 mixed_model = static_library(
   'mixed_model',
-  files('model/naive_world.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
+  files('model/naive_world.cpp', 'model/part_steps.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
   dependencies: [tabula_sqlite_dep, fmt_dep],
   override_options: quickly,
 )

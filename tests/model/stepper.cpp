@@ -27,14 +27,18 @@ Stepper::Stepper(std::span<const std::uint8_t> choices, std::filesystem::path fi
     model_.note.exists = false;
 }
 
+void Stepper::declare_constraints(World& world) {
+    world.define<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether, Pack, Alarm>();
+    world.check(col(&Unit::hp) >= 0);
+    world.unique(&Unit::tag);
+    world.reference(&Part::owner, OnDelete::destroy_entity);
+    world.reference(&Aim::target, OnDelete::set_null);
+    world.reference(&Wears::kind, &Kind::id, OnDelete::remove_row);
+    world.reference(&Pack::friends, OnDelete::erase);
+}
+
 void Stepper::declare_rules() {
-    world_.define<Unit, Name, Part, Aim, Kind, Wears, Glow, Tether, Pack>();
-    world_.check(col(&Unit::hp) >= 0);
-    world_.unique(&Unit::tag);
-    world_.reference(&Part::owner, OnDelete::destroy_entity);
-    world_.reference(&Aim::target, OnDelete::set_null);
-    world_.reference(&Wears::kind, &Kind::id, OnDelete::remove_row);
-    world_.reference(&Pack::friends, OnDelete::erase);
+    declare_constraints(world_);
     world_.history().keep(3);
     if (!extras_) return;
     world_.reference(&Tether::to, OnDelete::remove_row);
@@ -118,13 +122,16 @@ void Stepper::step() {
                                   {&Stepper::take_snapshot, 4},
                                   {&Stepper::restore, 3},
                                   {&Stepper::record_or_rewind, 3},
+                                  {&Stepper::record_edit, 6},
+                                  {&Stepper::undo_or_redo, 8},
+                                  {&Stepper::feed_follower, 4},
                                   {&Stepper::save, 2},
                                   {&Stepper::load, 1}};
     // The model's work grows with the square of the one, and with two to the power of the other.
     constexpr std::size_t most_entities = 40;
     constexpr std::size_t most_waiting = 10;
 
-    int choice = below(108);
+    int choice = below(126);
     const Weighted* chosen =
         std::ranges::find_if(steps, [&](const Weighted& each) { return (choice -= each.weight) < 0; });
     if (model_.waiting.size() >= most_waiting) {

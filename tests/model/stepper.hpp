@@ -36,7 +36,16 @@ private:
         tabula::Bytes save = {};
     };
 
+    /// An edit, with the state rows before it and after it.
+    struct Recorded {
+        tabula::Edit edit;
+        std::array<Entities, 2> sides;
+        std::map<Entity, unsigned> births;
+        NoteSchema note;
+    };
+
     // Choosing, comparing and hooks (stepper.cpp)
+    static void declare_constraints(tabula::World& world);
     void declare_rules();
     void declare_hooks();
     void declare_pack_hooks();
@@ -89,6 +98,13 @@ private:
     void load();
     void apply_hook_commands_to_transient_rows();
 
+    // Edits and deltas (part_steps.cpp)
+    void record_edit();
+    void undo_or_redo();
+    /// `births` has those of the entities that have come back.
+    void take_world_as_it_is(const std::map<Entity, unsigned>& births);
+    void feed_follower();
+
     std::span<const std::uint8_t> choices_;
     std::filesystem::path file_;
     bool extras_;
@@ -107,6 +123,10 @@ private:
     std::deque<Moment> snapshots_;
     std::deque<Moment> saves_;
     std::map<std::uint64_t, Moment> frames_;
+    std::deque<Recorded> edits_;
+    std::optional<tabula::World> follower_;
+    tabula::Snapshot followed_;
+    NoteSchema followed_note_;
 
     std::vector<Command> hook_commands_;
     /// The entities that have a Unit, as far as the hooks have heard.

@@ -72,6 +72,7 @@ void Stepper::restore() {
     const Moment& moment = snapshots_[static_cast<std::size_t>(below(snapshots_.size()))];
     say(fmt::format("restore {:x}", moment.checksum));
     expect(moment.snapshot.checksum() == moment.checksum, "the snapshot has changed");
+    edits_.clear();
     finish_restore(world_.restore(moment.snapshot), moment);
 }
 
@@ -80,6 +81,7 @@ void Stepper::record_or_rewind() {
     if (!frames_.empty() && one_in(2)) {
         const auto frame = std::next(frames_.begin(), below(frames_.size()));
         say(fmt::format("rewind to frame {}", frame->first));
+        edits_.clear();
         const Status rewound = history.rewind(frame->first);
         finish_restore(rewound, frame->second);
         if (rewound) frames_.erase(std::next(frame), frames_.end());
@@ -138,6 +140,7 @@ void Stepper::load() {
     // Across versions of a table a load converts, which the tests of patches cover.
     if (moment.model.note != model_.note) return;
     say(fmt::format("load {:x}", moment.checksum));
+    edits_.clear();
     const Result<Report> loaded = tabula::load(world_, moment.save);
     expect(loaded.ok() == (!in_scope() && !model_.has_waiting_state()),
            loaded ? "it should have failed" : loaded.error().message);

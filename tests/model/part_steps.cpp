@@ -1,0 +1,126 @@
+// The steps that record, undo and redo edits, and that feed a follower.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "stepper.hpp"
+
+namespace model {
+
+using namespace tabula;
+
+namespace {
+
+Entities without_transient_rows(Entities entities) {
+    for (auto& [entity, rows] : entities) {
+        rows.get<Glow>().reset();
+        rows.get<Tether>().reset();
+    }
+    return entities;
+}
+
+std::optional<Rows> rows_in(const Entities& entities, Entity entity) {
+    return entities.contains(entity) ? std::optional(entities.at(entity)) : std::nullopt;
+}
+
+std::set<Entity> differing(const Entities& a, const Entities& b) {
+    std::set<Entity> found;
+    for (const Entities* side : {&a, &b}) {
+        for (const auto& [entity, rows] : *side) {
+            if (rows_in(a, entity) != rows_in(b, entity)) found.insert(entity);
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+void Stepper::take_world_as_it_is(const std::map<Entity, unsigned>& births) {
+    expect(world_.commands().apply().ok(), "the hooks' commands failed");
+    hook_commands_.clear();
+    model_.entities = read_world();
+    for (const auto& [entity, rows] : model_.entities) {
+        model_.ever_alive.insert(entity);
+        model_.births.try_emplace(
+            entity, births.contains(entity) ? births.at(entity) : static_cast<unsigned>(++counter_));
+    }
+}
+
+/// The other steps test what these changes do. This one only tests that they can be taken back.
+void Stepper::record_edit() {
+    if (in_scope() || !model_.waiting.empty()) return;
+    say("record an edit");
+    const Entities before = without_transient_rows(model_.entities);
+    Result<Edit> edit = world_.record([&] {
+        for (int count = 1 + below(3); count > 0; --count) {
+            const Entity entity = some_entity();
+            switch (below(5)) {
+            case 0: world_.destroy(entity).ok(); break;
+            case 1: with_some_row([&](auto row) { world_.commands().spawn(row); }); break;
+            case 2: world_.sql("UPDATE unit SET hp = hp + 1 WHERE hp < 3").ok(); break;
+            case 3: world_.remove<Unit>(entity).ok(); break;
+            default: with_some_row([&](auto row) { world_.set(entity, row).ok(); });
+            }
+        }
+    });
+    if (!edit) return say("refused");
+    take_world_as_it_is({});
+    edits_.push_back(
+        {std::move(*edit), {before, without_transient_rows(model_.entities)}, model_.births, model_.note});
+    if (edits_.size() > 4) edits_.pop_front();
+}
+
+void Stepper::undo_or_redo() {
+    if (edits_.empty() || !model_.waiting.empty()) return;
+    Recorded& recorded = edits_[static_cast<std::size_t>(below(edits_.size()))];
+    const bool redoes = recorded.edit.is_undone();
+    say(redoes ? "redo" : "undo");
+    const Entities& from = recorded.sides[redoes ? 0 : 1];
+    const Entities& to = recorded.sides[redoes ? 1 : 0];
+    const Entities now = without_transient_rows(model_.entities);
+    std::set<Entity> touched = differing(from, to);
+    const std::set<Entity> changed_since = differing(from, now);
+    const bool is_untouched_since =
+        std::ranges::none_of(touched, [&](Entity entity) { return changed_since.contains(entity); });
+    NaiveWorld naive;
+    naive.entities = now;
+    for (const Entity entity : touched) {
+        naive.entities.erase(entity);
+        if (to.contains(entity)) naive.entities.emplace(entity, to.at(entity));
+    }
+
+    const Status outcome = redoes ? recorded.edit.redo() : recorded.edit.undo();
+    if (in_scope() || (is_untouched_since && !naive.keeps_constraints()))
+        expect(!outcome, "it should have failed");
+    if (!outcome) {
+        // A later edit may hold a slot, and the model does not see what came and went within this one.
+        const bool must_work = !in_scope() && changed_since.empty() && &recorded == &edits_.back();
+        return expect(!must_work || recorded.note != model_.note, outcome.error().message);
+    }
+    take_world_as_it_is(recorded.births);
+    for (const Entity entity : differing(without_transient_rows(model_.entities), naive.entities)) {
+        expect(touched.contains(entity) && changed_since.contains(entity),
+               fmt::format("entity {} is wrong", entity.id()));
+    }
+}
+
+void Stepper::feed_follower() {
+    if (in_scope() || model_.has_waiting_state()) return;
+    say("feed the follower");
+    const Snapshot now = world_.snapshot();
+    if (!follower_ || followed_note_ != model_.note) {
+        followed_note_ = model_.note;
+        followed_ = {};
+        declare_constraints(follower_.emplace());
+        for (const TableSpec& table : world_.tables()) {
+            if (!follower_->table(table.name).ok()) follower_->define(table);
+        }
+    }
+    const Result<Bytes> delta = make_delta(one_in(8) ? Snapshot() : followed_, now);
+    const Status applied = delta ? follower_->apply_delta(*delta) : delta.error();
+    expect(applied.ok(), applied ? "" : applied.error().message);
+    expect(diff(follower_->snapshot(), now).empty() && follower_->check_integrity(), "the follower differs");
+    followed_ = now;
+}
+
+}  // namespace model
