@@ -1,0 +1,91 @@
+// libFuzzer's entry point: changes to a delta, which is then sealed again so that they are read. A follower
+// must reach the checksum that the delta names, or else stay as it was.
+#include <algorithm>
+#include <cstdlib>
+
+#include "../members/zoo.hpp"
+
+namespace {
+
+using namespace tabula;
+
+struct Link {
+    Entity to;
+    int number = 0;
+    std::string name;
+};
+struct Tick {
+    double time = 0;
+};
+TABULA_AUTO(Link, "link");
+TABULA_AUTO_SINGLETON(Tick, "tick");
+
+void set_up(World& world) {
+    world.define<Link, Tick, zoo::Zoo>();
+    world.reference(&Link::to, OnDelete::destroy_entity);
+    world.unique(&Link::number);
+    Entity last;
+    for (int number = 0; number < 8; ++number)
+        last = world.spawn(Link{number % 2 == 0 ? Entity{} : last, number, "a"});
+    world.spawn(zoo::Zoo{});
+}
+
+/// One from the state that `set_up` gives, and one that is whole.
+std::array<Bytes, 2> true_deltas() {
+    World world;
+    set_up(world);
+    const Snapshot before = world.snapshot();
+    world.destroy(world.lookup(&Link::number, 0));
+    world.remove<Link>(world.lookup(&Link::number, 7));
+    world.set(world.lookup(&Link::number, 2), Link{{}, 20, "b"});
+    world.spawn(Link{{}, 0, "c"}, zoo::Zoo{});
+    world.spawn(Link{{}, 1, "d"});
+    world.set(Tick{1});
+    return {*make_delta(before, world.snapshot()), *make_delta({}, world.snapshot())};
+}
+
+/// As docs/delta-format.md has it.
+void seal(Bytes& bytes) {
+    std::uint64_t hash = bytes.size();
+    for (std::size_t at = 0; at < bytes.size(); at += 8) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, &bytes[at], std::min<std::size_t>(8, bytes.size() - at));
+        hash = (hash + word + 0x632BE59BD9B4E019U) * 0x9E3779B97F4A7C15U;
+        hash ^= hash >> 29;
+    }
+    for (unsigned i = 0; i < 8; ++i) bytes.push_back(static_cast<std::byte>(hash >> (8 * i)));
+}
+
+/// Each four bytes of the input are an action, a place and a byte.
+Bytes changed(Bytes bytes, std::span<const std::uint8_t> changes) {
+    bytes.resize(bytes.size() - 8);
+    for (; changes.size() >= 4 && !bytes.empty(); changes = changes.subspan(4)) {
+        const auto at = bytes.begin() + (changes[1] * 256 + changes[2]) % std::ssize(bytes);
+        switch (changes[0] % 8) {
+        case 0: bytes.erase(at, bytes.end()); break;
+        case 1: bytes.erase(at); break;
+        case 2: bytes.insert(at, std::byte{changes[3]}); break;
+        default: *at = std::byte{changes[3]};
+        }
+    }
+    seal(bytes);
+    return bytes;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    static const std::array<Bytes, 2> deltas = true_deltas();
+    if (size == 0) return 0;
+    World world;
+    set_up(world);
+    const std::uint64_t before = world.checksum();
+    if (world.apply_delta(std::as_bytes(std::span(data, size))).ok()) return 0;
+    const Bytes delta = changed(deltas[data[0] % 2], {data + 1, size - 1});
+    const bool is_applied = world.apply_delta(delta).ok();
+    if (size < 5 && !is_applied) std::abort();
+    if (world.checksum() != (is_applied ? read_delta_checksums(delta)->after : before) ||
+        !world.check_integrity())
+        std::abort();
+    return 0;
+}
