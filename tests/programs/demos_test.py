@@ -26,6 +26,10 @@ class Demos(InFolder):
             self.assertNotIn(checksum, demo(*game, "--frames", 11, "--save", save).stdout)
             self.assertIn(checksum, demo(game[0], "--load", save, "--frames", 13, "--threads", 2).stdout)
 
+    def test_a_late_spectator_follows_by_deltas(self):
+        done = demo("rollback", "--frames", 60)
+        self.assertIn(f"the spectator has the {done.stdout.strip()},", done.stderr)
+
     def test_a_desync_is_named(self):
         done = demo("rollback", "--frames", 60, "--desync", 40)
         self.assertEqual(done.returncode, 1)

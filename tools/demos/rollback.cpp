@@ -1,4 +1,5 @@
 // Two peers in one process, which predict each other's inputs, and restore and replay when they were wrong.
+// A spectator joins late, and follows by deltas alone.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@ using namespace tabula;
 using asteroids::Match;
 
 constexpr std::uint64_t longest_delay = 8;
+constexpr std::uint64_t spectator_joins_at = 20;
 constexpr std::size_t kept_frames = longest_delay + 4;
 
 /// Stand-ins for two players, who hold their buttons for a few frames, and for the network between them.
@@ -84,6 +86,7 @@ public:
 
     Status install() override {
         if (Status status = asteroids::install(world, schedule); !status) return status;
+        if (Status status = asteroids::install(spectator_, spectator_schedule_); !status) return status;
         Status status = asteroids::install(other_, other_schedule_);
         other_schedule_
             .add("desync",
@@ -117,6 +120,9 @@ public:
         if (status)
             fmt::print(stderr, "the peers agree up to frame {}, and replayed {} frames\n", compared_ - 1,
                        peers_[0].replayed + peers_[1].replayed);
+        if (status && bytes_sent_ != 0)
+            fmt::print(stderr, "the spectator has the checksum {:016x}, from {} bytes of deltas\n",
+                       spectator_.checksum(), bytes_sent_);
         return status;
     }
 
@@ -128,7 +134,10 @@ private:
         for (; compared_ <= std::min(peers_[0].confirmed(), peers_[1].confirmed()); ++compared_) {
             const Snapshot ours = *world.history().at(compared_);
             const Snapshot theirs = *other_.history().at(compared_);
-            if (ours.checksum() == theirs.checksum()) continue;
+            if (ours.checksum() == theirs.checksum()) {
+                if (Status shown = show_to_spectator(ours); !shown) return shown;
+                continue;
+            }
             std::string message = fmt::format("the peers disagree at frame {}:", compared_);
             for (const Difference& cell : diff(ours, theirs, 10)) {
                 message += fmt::format("\n  {}, entity {}: {} is {} and {}", cell.table, cell.entity.id(),
@@ -139,6 +148,20 @@ private:
         return {};
     }
 
+    /// The first delta starts from an empty snapshot, and so has the whole state.
+    Status show_to_spectator(const Snapshot& agreed) {
+        if (compared_ < spectator_joins_at) return {};
+        const Result<Bytes> packet = make_delta(std::exchange(shown_, agreed), agreed);
+        if (!packet) return packet.error();
+        bytes_sent_ += packet->size();
+        return spectator_.apply_delta(*packet);
+    }
+
+    World spectator_;
+    /// It is never run.
+    Schedule spectator_schedule_{spectator_};
+    Snapshot shown_;
+    std::size_t bytes_sent_ = 0;
     World other_{{.threads = settings.threads}};
     Schedule other_schedule_{other_};
     std::vector<Peer> peers_;
