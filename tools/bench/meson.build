@@ -25,6 +25,7 @@ executable(
     'lived_in.cpp',
     'main.cpp',
     'members.cpp',
+    'parts.cpp',
     'peer.cpp',
     'relations.cpp',
     'remote.cpp',
