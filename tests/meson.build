@@ -166,7 +166,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
+foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/undo', 'docs/following', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',
