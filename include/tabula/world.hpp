@@ -303,11 +303,20 @@ public:
     }
 
     /// An Entity column must be null or alive. So must each of an array of them, and each in a nested column.
+    /// With `OnDelete::destroy_entity` the target owns the row's entity, and with any other action nobody
+    /// owns.
     TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete);
+    /// The same, and it says who owns whom.
+    TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete, Owner owner);
     /// A column must be NULL or hold a value of `target`, which is made unique.
     TABULA_API Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
     /// A reference to an entity that may form no ring.
     TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
+    /// The same, and it says who owns whom.
+    TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete, Owner owner);
+    /// All that the entity owns, and all that those own, with each after its owner. These are what `clone`
+    /// copies.
+    TABULA_API std::vector<Entity> owned_by(Entity owner) const;
 
     /// The entity with this value, or null. Of several, the first in slot order. It sees inactive entities.
     template <class T> TABULA_INLINE Entity lookup(detail::ColumnArg column, const T& value) const {

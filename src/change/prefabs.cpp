@@ -6,6 +6,23 @@
 #include "base/text.hpp"
 
 namespace tabula::detail {
+namespace {
+
+/// Calls `fn` with the slot of each entity that the reference gives to `owner`.
+void each_owned(const Keys& keys, const Reference& reference, Entity owner,
+                FunctionRef<void(std::uint32_t)> fn) {
+    const Table& table = reference.owner->table;
+    if (table.schema().singleton) return;  // its row belongs to no entity
+    if (reference.owning_end() == Owner::target) return each_referrer(reference, owner, fn);
+    const std::byte* const row = table.find(owner.slot());
+    if (row == nullptr) return;
+    const Column& column = *reference.columns[0];
+    column.ops->each_key(row + column.offset, [&](Entity key) {
+        if (keys.alive(key)) fn(key.slot());
+    });
+}
+
+}  // namespace
 
 Table* prefab_table(const Store& store) {
     Table* table = store.find(prefab_table_name);
@@ -61,8 +78,7 @@ std::vector<Entity> family_of(const LiveStore& live, Entity head) {
     for (const auto& rules : live.rulebook.all()) {
         for (const Reference& reference : rules->references) {
             // Which keys are taken must not depend on a transient table.
-            if (reference.on_delete == OnDelete::destroy_entity && reference.holds_entity() &&
-                !rules->table.schema().is_transient())
+            if (reference.owning_end() != Owner::none && !rules->table.schema().is_transient())
                 owning.push_back(&reference);
         }
     }
@@ -72,12 +88,11 @@ std::vector<Entity> family_of(const LiveStore& live, Entity head) {
     std::unordered_set<std::uint32_t> seen = {head.slot()};
     for (std::size_t next = 0; next < family.size(); ++next) {
         const auto known = std::ssize(family);
-        for (const Reference* reference : owning) {
-            each_referrer(*reference, family[next], [&](std::uint32_t slot) {
-                if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
-                    family.push_back(live.keys->entity(slot));
-            });
-        }
+        const auto add = [&](std::uint32_t slot) {
+            if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
+                family.push_back(live.keys->entity(slot));
+        };
+        for (const Reference* reference : owning) each_owned(*live.keys, *reference, family[next], add);
         std::ranges::sort(family.begin() + known, family.end(), {}, &Entity::slot);
     }
     return family;

@@ -234,7 +234,12 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
             rules.references.pop_back();
             note_change(rules);
         });
-        return Checker(live_.store.keys).check_table(table, rules.references.back());
+        const Reference& added = rules.references.back();
+        if (added.declared_owner.value_or(Owner::none) != Owner::none &&
+            (!added.holds_entity() || table.schema().is_transient()))
+            return fail(ErrorCode::invalid,
+                        "{}: only a reference that holds an Entity, and is not transient, can own", name);
+        return Checker(live_.store.keys).check_table(table, added);
     });
 }
 

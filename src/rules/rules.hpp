@@ -43,6 +43,8 @@ struct ReferenceSpec {
     bool acyclic = false;
     /// As in `Check`.
     std::string declared_with = {};
+    /// Empty if the action on delete decides.
+    std::optional<Owner> declared_owner = {};
 };
 
 struct Reference : ReferenceSpec {
@@ -61,6 +63,10 @@ struct Reference : ReferenceSpec {
     bool is_nested() const { return columns[0]->kind() == TypeKind::nested; }
     bool holds_entity() const {
         return target_table.empty() || (target != nullptr && target_index == nullptr);
+    }
+    Owner owning_end() const {
+        if (!holds_entity()) return Owner::none;
+        return declared_owner.value_or(on_delete == OnDelete::destroy_entity ? Owner::target : Owner::none);
     }
 };
 

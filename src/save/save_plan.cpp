@@ -28,6 +28,7 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
         if (index->spec.kind != IndexKind::held_keys) planned.indexes.push_back(index->spec);
     }
     for (const Reference& reference : rules.references) {
+        planned.declares_owner = planned.declares_owner || reference.declared_owner;
         if (reference.target == nullptr || reference.target->schema().lifetime != Lifetime::state) continue;
         planned.foreign_keys.push_back(fmt::format(
             "FOREIGN KEY ({}) REFERENCES {} ({}){}", name_list(reference.columns, quoted),

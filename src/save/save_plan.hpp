@@ -15,6 +15,8 @@ struct PlannedTable {
     std::vector<IndexSpec> indexes = {};
     /// As SQLite would declare them.
     std::vector<std::string> foreign_keys = {};
+    /// Whether a reference says who owns, which format 1 cannot.
+    bool declares_owner = false;
 };
 
 struct PlannedRule {

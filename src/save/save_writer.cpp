@@ -164,7 +164,7 @@ private:
     std::int64_t needed_version() const {
         const auto is_new = [](const Column& column) { return column.flags || column.nested() != nullptr; };
         const auto has_new = [&](const PlannedTable& table) {
-            return std::ranges::any_of(table.columns, is_new);
+            return table.declares_owner || std::ranges::any_of(table.columns, is_new);
         };
         return std::ranges::any_of(plan_.tables, has_new) ? 2 : 1;
     }

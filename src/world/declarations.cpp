@@ -30,7 +30,8 @@ Result<TableColumns> resolve_columns(Core& core, std::span<const Node> nodes) {
 
 /// Where the target is an entity or one column, each column of the member refers to it by itself. Where it
 /// has several, they refer to those together.
-Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete on_delete, bool acyclic) {
+Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete on_delete, bool acyclic,
+                         std::optional<Owner> owner = {}) {
     TABULA_LET(own, resolve_columns(core, {&from, 1}));
     TABULA_LET(target, resolve_columns(core, {&to, 1}));
     if (acyclic) TABULA_TRY(column_of(from, own.table->schema()).status());
@@ -40,7 +41,8 @@ Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete 
                     own.table->schema().name, own.columns.size(), target.table->schema().name, width);
     }
     return core.journal.atomically([&]() -> Status {
-        ReferenceSpec spec{.columns = {}, .on_delete = on_delete, .acyclic = acyclic};
+        ReferenceSpec spec{
+            .columns = {}, .on_delete = on_delete, .acyclic = acyclic, .declared_owner = owner};
         if (to) {
             spec.target_table = target.table->schema().name;
             for (const Column* column : target.columns) spec.target_columns.push_back(column->name);
@@ -131,6 +133,18 @@ Status World::drop_index(std::string_view name) {
 Status World::reference(detail::ColumnArg column, OnDelete on_delete) {
     return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, column, detail::no_column, on_delete, false);
+    });
+}
+
+Status World::reference(detail::ColumnArg column, OnDelete on_delete, Owner owner) {
+    return checked(*hot_, [&](detail::Core& core) {
+        return detail::declare_reference(core, column, detail::no_column, on_delete, false, owner);
+    });
+}
+
+Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete, Owner owner) {
+    return checked(*hot_, [&](detail::Core& core) {
+        return detail::declare_reference(core, parent, detail::no_column, on_delete, true, owner);
     });
 }
 

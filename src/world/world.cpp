@@ -150,6 +150,13 @@ std::vector<Entity> World::entities() const {
     return all;
 }
 
+std::vector<Entity> World::owned_by(Entity owner) const {
+    if (detail::failed(core_of(*hot_).check_alone()) || !alive(owner)) return {};
+    std::vector<Entity> family = family_of(core_of(*hot_), owner);
+    family.erase(family.begin());
+    return family;
+}
+
 std::vector<std::string> World::tables_of(Entity entity) const {
     std::vector<std::string> names;
     if (!alive(entity)) return names;

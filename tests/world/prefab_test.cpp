@@ -1,3 +1,5 @@
+#include <tabula/sqlite.hpp>
+
 #include "support.hpp"
 
 namespace test {
@@ -16,6 +18,31 @@ TABULA_TABLE(Physics, transient("physics"), handle);
 }  // namespace
 
 TEST_SUITE_BEGIN("world");
+
+TEST_CASE("owning is declared apart from the action on delete, and is saved") {
+    TestWorld world;
+    world.reference(&Part::owner, OnDelete::set_null, Owner::target);
+    world.reference(&Part::aims_at, OnDelete::destroy_entity, Owner::none);
+    REQUIRE_OK(world.sql(
+        "CREATE TABLE bag (entity, items LIST(entity) REFERENCES ENTITY ON DELETE ERASE OWNER HOLDER)"));
+    const Entity tank = world.spawn(Health{});
+    const Entity turret = world.spawn(Part{tank, {}});
+    world.spawn(Part{{}, tank});
+    const Entity shell = world.spawn(Label{"shell"});
+    world.set(turret, "bag", {{"items", "[" + std::to_string(shell.id()) + ",1]"}});
+    CHECK(world.owned_by(tank) == std::vector{turret, shell});
+    CHECK(world.owned_by(shell).empty());
+
+    const std::vector<Entity> copies = world.owned_by(world.clone(tank));
+    CHECK((copies.size() == 2 && world.size() == 7 && world.has<Label>(copies.at(1)) && copies[1] != shell));
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(world)));
+    CHECK(tool.owned_by(tank) == std::vector{turret, shell});
+    CHECK(rows(tool, "SELECT owner FROM tabula_references") == "holder;target;none");
+    REQUIRE_OK(world.sql("CREATE TABLE kinds (id INTEGER PRIMARY KEY)"));
+    CHECK(fails(world.sql("CREATE TABLE wares (kind INTEGER REFERENCES kinds OWNER TARGET)"),
+                ErrorCode::invalid, "can own"));
+}
 
 TEST_CASE("a clone copies what an entity owns, and points the copies at each other") {
     TestWorld world;

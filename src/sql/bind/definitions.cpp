@@ -26,17 +26,19 @@ std::string column_definition(const Column& column) {
 std::string reference_definition(const Reference& reference) {
     constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
                                             " ON DELETE DESTROY", " ON DELETE ERASE"};
+    constexpr std::string_view owners[] = {" OWNER NONE", " OWNER TARGET", " OWNER HOLDER"};
     std::string columns;
     for (const std::string& name : reference.target_columns)
         columns.append(columns.empty() ? " (" : ", ").append(sql_name(name));
     const std::string& target = reference.target_table;
-    return fmt::format("FOREIGN KEY ({}) REFERENCES {}{}{}{}", name_list(reference.columns),
-                       target.empty()                  ? "ENTITY"
-                       : same_name(target, key_column) ? quote(target)
-                                                       : sql_name(target),
-                       columns.empty() ? "" : columns + ")",
-                       actions[static_cast<unsigned>(reference.on_delete)],
-                       reference.acyclic ? " ACYCLIC" : "");
+    return fmt::format(
+        "FOREIGN KEY ({}) REFERENCES {}{}{}{}{}", name_list(reference.columns),
+        target.empty()                  ? "ENTITY"
+        : same_name(target, key_column) ? quote(target)
+                                        : sql_name(target),
+        columns.empty() ? "" : columns + ")", actions[static_cast<unsigned>(reference.on_delete)],
+        reference.acyclic ? " ACYCLIC" : "",
+        reference.declared_owner ? owners[static_cast<unsigned>(*reference.declared_owner)] : "");
 }
 
 std::vector<std::string> constraint_clauses(const Table& table, Audience audience) {

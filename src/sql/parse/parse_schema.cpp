@@ -175,6 +175,11 @@ void Parser::reference(ParsedConstraint& made) {
             made.acyclic = true;
             continue;
         }
+        if (accept("OWNER")) {
+            made.owner = accept("TARGET") ? Owner::target : accept("HOLDER") ? Owner::holder : Owner::none;
+            if (made.owner == Owner::none && !accept("NONE")) expected("TARGET, HOLDER or NONE");
+            continue;
+        }
         if (!accept("ON")) return;
         const bool on_update = accept("UPDATE");
         if (!on_update) expect("DELETE");

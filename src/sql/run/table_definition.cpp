@@ -128,7 +128,8 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
                                    texts_of(constraint.target_columns),
                                    constraint.on_delete,
                                    constraint.acyclic,
-                                   constraint.declared_with.text},
+                                   constraint.declared_with.text,
+                                   constraint.owner},
                                   names});
         } else if (std::ranges::none_of(
                        names, [](const std::string& name) { return same_name(name, key_column); })) {
