@@ -1,6 +1,8 @@
 // Numbers and texts as little-endian bytes, for formats that go from one machine to another.
 #pragma once
 
+#include <bit>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -37,6 +39,10 @@ public:
     std::uint64_t fixed(std::size_t size) {
         const std::span<const std::byte> taken = take(size);
         std::uint64_t number = 0;
+        if (taken.size() == 8 && std::endian::native == std::endian::little) {
+            std::memcpy(&number, taken.data(), 8);
+            return number;
+        }
         for (std::size_t i = 0; i < taken.size(); ++i)
             number |= std::to_integer<std::uint64_t>(taken[i]) << (8 * i);
         return number;

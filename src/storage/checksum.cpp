@@ -13,6 +13,34 @@ std::uint64_t hash_of_name(const Column& column) {
     return hash;
 }
 
+/// Sums the hashes of columns. Each is a chain of multiplications, so a few columns take turns, and the
+/// processor works on their chains at once.
+class ColumnGroup {
+public:
+    explicit ColumnGroup(std::span<std::byte* const> rows) : rows_(rows) {}
+
+    void add(const Column& column) {
+        if (size_ == columns_.size()) finish();
+        columns_[size_++] = {&column, hash_of_name(column)};
+    }
+    std::uint64_t finish() {
+        const std::span waiting(columns_.data(), std::exchange(size_, 0));
+        const std::size_t turn = waiting.size() > 1 ? 12 : page_slots;
+        for (std::size_t first = 0; first < rows_.size(); first += turn) {
+            const auto rows = rows_.subspan(first, std::min(turn, rows_.size() - first));
+            for (auto& [column, hash] : waiting) hash = column->ops->hash(hash, rows, column->offset);
+        }
+        for (const auto& [column, hash] : waiting) sum_ += hash;
+        return sum_;
+    }
+
+private:
+    std::span<std::byte* const> rows_;
+    std::array<std::pair<const Column*, std::uint64_t>, 4> columns_;
+    std::size_t size_ = 0;
+    std::uint64_t sum_ = 0;
+};
+
 /// What `NestedOps::hash` gives. `known` has a hash for each offset, which is kept up to date.
 std::uint64_t hash_changed_cells(const Column& column, const Page& page, std::byte* const* rows,
                                  const RowTimes& times, std::uint64_t* known) {
@@ -44,15 +72,17 @@ std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times)
     for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
     // A sum, so that the order of the columns does not matter.
     std::size_t kept = 0;
+    ColumnGroup group({rows, count});
     for (const Column& column : schema.columns) {
         if (times == nullptr || column.nested() == nullptr) {
-            hash += column.ops->hash(hash_of_name(column), {rows, count}, column.offset);
+            group.add(column);
             continue;
         }
         if (times->cell_hashes.size() == kept) times->cell_hashes.resize(kept + page_slots);
         hash += hash_changed_cells(column, page, rows, *times, &times->cell_hashes[kept]);
         kept += page_slots;
     }
+    hash += group.finish();
     if (times != nullptr) times->hashed = times->now;
     return hash;
 }

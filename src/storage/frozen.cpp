@@ -16,6 +16,32 @@ std::shared_ptr<const KeyCopy> freeze_keys(Store& store, KeyPage& keys) {
     return copy;
 }
 
+/// Takes out of `rows` those that both direct pages have with the same bytes. `Size` is a constant where it
+/// can be, so that a row takes a few instructions and no branch.
+template <class Size> void remove_equal_rows(const Page& a, const Page& b, Size size, PageMask& rows) {
+    rows.words = 0;
+    for (unsigned word = 0; word < page_words; ++word) {
+        std::uint64_t equal = 0;
+        for (std::uint64_t left = a.present.bits[word] & b.present.bits[word]; left != 0; left &= left - 1) {
+            const std::size_t at = (word * 64 + lowest_bit(left)) * size;
+            equal |= (left & -left) &
+                     -static_cast<std::uint64_t>(std::memcmp(a.cells + at, b.cells + at, size) == 0);
+        }
+        rows.bits[word] &= ~equal;
+        rows.words |= (rows.bits[word] != 0 ? 1U : 0U) << word;
+    }
+}
+
+void remove_equal_rows_of_size(const Page& a, const Page& b, std::size_t size, PageMask& rows) {
+    switch (size) {
+    case 4: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 4>{}, rows);
+    case 8: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 8>{}, rows);
+    case 12: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 12>{}, rows);
+    case 16: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 16>{}, rows);
+    default: return remove_equal_rows(a, b, size, rows);
+    }
+}
+
 void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t comparable_bytes,
                    FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
     PageMask either = (before != nullptr ? before : after)->page.present;
@@ -23,6 +49,12 @@ void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t co
         either.words |= after->page.present.words;
         for (unsigned word = 0; word < page_words; ++word)
             either.bits[word] |= after->page.present.bits[word];
+        const bool has_same_keys =
+            before->page.generations == after->page.generations ||
+            std::memcmp(before->page.generations, after->page.generations, sizeof(first_generations)) == 0;
+        if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && has_same_keys &&
+            !before->page.packed && !after->page.packed)
+            remove_equal_rows_of_size(before->page, after->page, comparable_bytes, either);
     }
     either.each([&](unsigned offset) {
         const std::byte* old_row =

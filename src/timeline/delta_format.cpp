@@ -74,7 +74,7 @@ std::optional<Datum> read_tagged(WireReader& in) {
 std::uint64_t seal_of(std::span<const std::byte> bytes) {
     std::uint64_t hash = bytes.size();
     for (WireReader in(bytes); in.left() != 0;)
-        hash = mix(hash, in.left() >= 8 ? in.fixed(8) : in.fixed(in.left()));
+        hash = mix(hash, in.fixed(std::min<std::size_t>(in.left(), 8)));
     return hash;
 }
 
