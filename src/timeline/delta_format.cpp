@@ -24,7 +24,7 @@ std::size_t fixed_size_of(const Column& column) {
     return with_type(column.type, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
 
-std::uint64_t bits_of(const Column& column, Datum value) {
+std::uint64_t fixed_bits_of(const Column& column, Datum value) {
     return column.type == ColumnType::float32
                ? std::bit_cast<std::uint32_t>(static_cast<float>(value.as.real))
                : value.as.large;
@@ -95,7 +95,7 @@ DeltaColumns::DeltaColumns(const Schema& schema) : hash(schema.singleton ? 1 : 0
 
 void write_delta_cell(WireWriter& out, const Column& column, Datum value) {
     const std::size_t size = fixed_size_of(column);
-    size != 0 ? out.fixed(bits_of(column, value), size) : write_tagged(out, value);
+    size != 0 ? out.fixed(fixed_bits_of(column, value), size) : write_tagged(out, value);
 }
 
 Status read_delta_cell(WireReader& in, const Column& column, std::byte* row) {

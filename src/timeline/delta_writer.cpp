@@ -64,9 +64,9 @@ private:
 };
 
 /// Writes one table's section, unless it has not changed.
-class RowWriter {
+class SectionWriter {
 public:
-    RowWriter(const FrozenTable& table, const FrozenStore& after, WireWriter& out)
+    SectionWriter(const FrozenTable& table, const FrozenStore& after, WireWriter& out)
         : table_(table), after_(after), out_(out) {}
 
     Status run(const FrozenTable& before) {
@@ -165,7 +165,7 @@ Result<Bytes> write_delta(const Snapshot& before, const Snapshot& after) {
     for (const FrozenTable& table : now.store.tables) {
         const FrozenTable* earlier = old.store.find(table.schema->name);
         if (is_in_deltas(*table.schema))
-            TABULA_TRY(RowWriter(table, now.store, out).run(earlier != nullptr ? *earlier : none));
+            TABULA_TRY(SectionWriter(table, now.store, out).run(earlier != nullptr ? *earlier : none));
     }
     seal_delta(out);
     return std::move(out.bytes);

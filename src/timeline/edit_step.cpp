@@ -67,7 +67,7 @@ Result<Table*> table_for(const LiveStore& live, const Schema& schema) {
     return fail(ErrorCode::mismatch, "table {} has been altered or dropped since", quote(schema.name));
 }
 
-const std::byte* row_of(const Table& table, Entity entity) {
+const std::byte* current_row(const Table& table, Entity entity) {
     return entity && table.page_with(entity) == nullptr ? nullptr : table.find(slot_of(entity));
 }
 
@@ -215,7 +215,7 @@ Status EditStep::check_unchanged(const LiveStore& live, Side from) const {
     for (const auto& [schema, entity, side, kept] : rows_) {
         TABULA_LET(table, table_for(live, *schema));
         const bool key_changes = entity && change_of(entity.slot()) != nullptr;
-        const std::byte* const row = row_of(*table, entity);
+        const std::byte* const row = current_row(*table, entity);
         if (key_changes && !live.keys->alive(entity)) continue;
         if (entity && !live.keys->alive(entity)) {
             conflicts.add(nullptr, entity, "it has been destroyed since");
@@ -230,7 +230,7 @@ Status EditStep::check_unchanged(const LiveStore& live, Side from) const {
     }
     for (const auto& [schema, entity, column, cells] : cells_) {
         TABULA_LET(table, table_for(live, *schema));
-        const std::byte* const row = row_of(*table, entity);
+        const std::byte* const row = current_row(*table, entity);
         if (row == nullptr) {
             conflicts.add(schema.get(), entity, "the row has gone since");
         } else if (!column->ops->same(row + column->offset, cells[from])) {
@@ -260,7 +260,7 @@ Status EditStep::list_changes(LiveStore& live, Side side, ChangeSet& changes) co
     for (std::span<const CellChange> left = cells_; !left.empty();) {
         const CellChange& first = left.front();
         TABULA_LET(table, table_for(live, *first.schema));
-        std::byte* const row = changes.make_row(*table, row_of(*table, first.entity));
+        std::byte* const row = changes.make_row(*table, current_row(*table, first.entity));
         std::vector<const Column*> columns;
         for (; !left.empty() && left.front().schema == first.schema && left.front().entity == first.entity;
              left = left.subspan(1)) {

@@ -14,8 +14,8 @@ struct Watcher {
 TABULA_AUTO(Fixture, "fixture");
 TABULA_AUTO(Watcher, "watcher");
 
-struct Level : TestWorld {
-    Level() {
+struct Building : TestWorld {
+    Building() {
         define<Position, Health, Label>();
         reference(&Fixture::wall, OnDelete::destroy_entity);
         reference(&Watcher::watched, OnDelete::set_null);
@@ -32,7 +32,7 @@ struct Level : TestWorld {
 TEST_SUITE_BEGIN("world");
 
 TEST_CASE("an undo brings back what a cascade took, under the same keys, and leaves later changes alone") {
-    Level level;
+    Building level;
     const std::uint64_t before = level.checksum();
     Edit edit = *level.record([&] { level.destroy(level.wall); });
     const std::uint64_t after = level.checksum();
@@ -52,7 +52,7 @@ TEST_CASE("an undo brings back what a cascade took, under the same keys, and lea
 }
 
 TEST_CASE("an edit has what loops, SQL and commands changed, cell by cell") {
-    Level level;
+    Building level;
     Entity made;
     Edit edit = *level.record([&] {
         level.query<Position>().each([](Position& at) { at.x += 10; });
@@ -70,7 +70,7 @@ TEST_CASE("an edit has what loops, SQL and commands changed, cell by cell") {
 }
 
 TEST_CASE("an undo is refused whole, and names the cells, if they have changed since") {
-    Level level;
+    Building level;
     Entity made;
     Edit edit = *level.record([&] {
         level.set(level.wall, Position{3, 4});
@@ -93,7 +93,7 @@ TEST_CASE("an undo is refused whole, and names the cells, if they have changed s
 }
 
 TEST_CASE("what hooks queue is part of an edit, and is not done again") {
-    Level level;
+    Building level;
     level.on_remove<Fixture>(
         [](World& world, Entity, const Fixture&) { world.commands().spawn(Label{"shards"}); });
     Edit edit = *level.record([&] { level.destroy(level.lamp); });
@@ -106,7 +106,7 @@ TEST_CASE("what hooks queue is part of an edit, and is not done again") {
 }
 
 TEST_CASE("an action that fails or drops a table is no edit, and an edit gives its slots back at its end") {
-    Level level;
+    Building level;
     const std::uint64_t before = level.checksum();
     CHECK(fails(level.record([&] { level.destroy(level.guard), level.spawn(Fixture{level.wall, 1}); }),
                 ErrorCode::constraint));
@@ -116,17 +116,17 @@ TEST_CASE("an action that fails or drops a table is no edit, and an edit gives i
     CHECK(level.record([&] { level.set(level.guard, Health{}); })->empty());
     CHECK(level.checksum() == before);
 
-    Level plain;
+    Building plain;
     plain.destroy(plain.wall);
     CHECK(level.record([&] { level.destroy(level.wall); }).ok());
     CHECK(level.checksum() == plain.checksum());
 
-    Edit orphan = *Level().record([] {});
+    Edit orphan = *Building().record([] {});
     CHECK(fails(orphan.undo(), ErrorCode::invalid, "world has ended"));
 }
 
 TEST_CASE("a stack joins the steps of a drag, and keeps to its memory") {
-    Level level;
+    Building level;
     UndoStack stack(20'000);
     const auto drag = [&](float x) {
         stack.push_or_join("Move", *level.record([&] { level.write<Position>(level.wall)->x = x; }));
