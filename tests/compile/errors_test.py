@@ -2,6 +2,7 @@
 
 Usage: INCLUDE COMPILER...
 """
+import re
 import subprocess
 import sys
 
@@ -62,7 +63,9 @@ def errors_in(source):
 for declaration, advice in DECLARATIONS.items():
     lines = output_for(f"{PRELUDE} {declaration} void f(World& w) {{ w.define<A>(); }}")
     errors = [line for line in lines if "error:" in line]
-    assert len(errors) == 1 and advice in errors[0] and len(lines) < 60, "\n".join([declaration, *lines])
+    # Compilers differ in how much of the source they quote.
+    messages = [line for line in lines if not re.match(r" *\d* \|", line)]
+    assert len(errors) == 1 and advice in errors[0] and len(messages) < 40, "\n".join([declaration, *lines])
 for mistake, advice in MISTAKES.items():
     errors = errors_in(f"{PRELUDE} void f(World& w) {{ {mistake} }}")
     assert len(errors) == 1 and advice in errors[0], f"{mistake}\n{errors}"
