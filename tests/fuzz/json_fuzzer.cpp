@@ -30,9 +30,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::string rest(text.substr(std::min(size, json.size() + 1)));
     World world;
     const Entity entity = world.spawn(zoo::Zoo{});
-    for (const char* column : {"path", "state", "needs", "stock", "grid", "marks", "rolls", "seen", "friends",
-                               "errand", "bundle", "masks", "orders", "unlocked", "plan", "effects"})
-        try_cell(world, entity, "zoo", column, json);
+    for (const TableSpec& table : world.tables()) {
+        for (const ColumnSpec& column : table.columns) {
+            if (column.type == ColumnType::nested || column.flags)
+                try_cell(world, entity, table.name, column.name, json);
+        }
+    }
     if (world.define(
             {"loose", {{.name = "x", .type = ColumnType::nested, .nullable = true, .nested_type = rest}}})) {
         world.set(entity, "loose");
