@@ -42,6 +42,11 @@ void remove_equal_rows_of_size(const Page& a, const Page& b, std::size_t size, P
     }
 }
 
+bool have_same_generations(const Page& a, const Page& b) {
+    return a.generations == b.generations ||
+           std::memcmp(a.generations, b.generations, sizeof(first_generations)) == 0;
+}
+
 void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t comparable_bytes,
                    FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
     PageMask either = (before != nullptr ? before : after)->page.present;
@@ -49,11 +54,8 @@ void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t co
         either.words |= after->page.present.words;
         for (unsigned word = 0; word < page_words; ++word)
             either.bits[word] |= after->page.present.bits[word];
-        const bool has_same_keys =
-            before->page.generations == after->page.generations ||
-            std::memcmp(before->page.generations, after->page.generations, sizeof(first_generations)) == 0;
-        if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && has_same_keys &&
-            !before->page.packed && !after->page.packed)
+        if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && !before->page.packed &&
+            !after->page.packed && have_same_generations(before->page, after->page))
             remove_equal_rows_of_size(before->page, after->page, comparable_bytes, either);
     }
     either.each([&](unsigned offset) {
