@@ -62,8 +62,7 @@ std::vector<TouchedRow> touched_rows(std::span<const JournalEntry> entries) {
 Result<Table*> table_for(const LiveStore& live, const Schema& schema) {
     Table* const table =
         schema.cpp != nullptr ? live.tables.find(schema.cpp->fingerprint) : live.store.find(schema.name);
-    if (table != nullptr && (&table->schema() == &schema || table->schema().has_layout_of(schema)))
-        return table;
+    if (table != nullptr && table->schema().has_layout_of(schema)) return table;
     return fail(ErrorCode::mismatch, "table {} has been altered or dropped since", quote(schema.name));
 }
 
@@ -77,13 +76,11 @@ const std::byte* current_row(const Table& table, Entity entity) {
 class EditStep::Conflicts {
 public:
     void add(const Schema* table, Entity entity, std::string_view what) {
-        constexpr std::size_t most_named = 5;
         if (++count_ > most_named) return;
         text_ += count_ > 1 ? "; " : "";
         if (table != nullptr) text_.append(table->name).append(entity ? ", " : "");
         if (entity) text_ += fmt::format("entity {}", entity.id());
         text_.append(": ").append(what);
-        named_ = count_;
     }
     void add_changed(const Schema& table, Entity entity, const Column& column) {
         add(&table, entity, column.name + " has changed since");
@@ -92,13 +89,14 @@ public:
     Status status() const {
         if (count_ == 0) return {};
         return fail(ErrorCode::mismatch, "{}{}", text_,
-                    count_ > named_ ? fmt::format("; and {} more", count_ - named_) : "");
+                    count_ > most_named ? fmt::format("; and {} more", count_ - most_named) : "");
     }
 
 private:
+    static constexpr std::size_t most_named = 5;
+
     std::string text_;
     std::size_t count_ = 0;
-    std::size_t named_ = 0;
 };
 
 EditStep::~EditStep() {
