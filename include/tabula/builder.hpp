@@ -28,6 +28,9 @@ public:
     /// The same for a prefab.
     TABULA_API Builder& from(std::string_view prefab);
 
+    /// Makes the entity local, as `World::spawn_local` does, with all that is copied for it.
+    TABULA_API Builder& local();
+
     /// A second row for the same table replaces the first.
     template <detail::NotAName Row> Builder& add(Row row) {
         if constexpr (detail::expect_table<Row>()) push(detail::typed(row));

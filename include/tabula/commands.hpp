@@ -23,7 +23,7 @@ public:
 
     /// The key is real and alive at once, and its rows arrive when the commands are applied. It is null,
     /// and the error is reported, if no key is left. It is also null in a hook that hears of a restore or a
-    /// load, whose commands reach only transient tables.
+    /// load, whose commands reach only transient tables and local entities.
     template <class... Rows> Entity spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
@@ -31,6 +31,12 @@ public:
     }
     /// The same for the rows of a builder, which it empties.
     TABULA_API Entity spawn(Builder& builder);
+    /// The same for a local entity. A hook that hears of a restore or a load may do this.
+    template <class... Rows> Entity spawn_local(Rows... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        const detail::TypedRow list[] = {detail::typed(rows)..., {}};
+        return push_spawn(detail::local_recipe_key<Rows...>, {list, sizeof...(Rows)});
+    }
     /// Like `World::clone`. The original is copied as it is now.
     template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
         Builder builder;
@@ -96,6 +102,12 @@ public:
         static_assert((detail::expect_table<Rows>() && ...));
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
         push(Kind::spawn, {}, {list, sizeof...(Rows)}, detail::recipe_key<Rows...>);
+    }
+    /// The same for a local entity.
+    template <class... Rows> void spawn_local(Rows... rows) {
+        static_assert((detail::expect_table<Rows>() && ...));
+        const detail::TypedRow list[] = {detail::typed(rows)..., {}};
+        push(Kind::spawn, {}, {list, sizeof...(Rows)}, detail::local_recipe_key<Rows...>);
     }
     /// Like `Commands::destroy`.
     void destroy(Entity entity) { push(Kind::destroy, entity, {}); }

@@ -8,6 +8,11 @@
 
 namespace tabula {
 
+namespace detail {
+/// The slots below it are those of the state.
+inline constexpr std::uint32_t first_local_slot = 0x80000000;
+}  // namespace detail
+
 /// A key: a slot and the generation of that slot. The default value is null, which is never alive.
 class Entity {
 public:
@@ -33,6 +38,9 @@ public:
     TABULA_INLINE constexpr std::uint32_t slot() const { return static_cast<std::uint32_t>(id_) - 1; }
     /// Tells apart the entities that have had its slot. It starts at 0, and goes up with each.
     TABULA_INLINE constexpr std::uint32_t generation() const { return static_cast<std::uint32_t>(id_ >> 32); }
+
+    /// Whether it is the key of a local entity, as `World::spawn_local` gives. It need not be alive.
+    TABULA_INLINE constexpr bool is_local() const { return id_ != 0 && slot() >= detail::first_local_slot; }
 
     /// True unless null. Only `World::alive` knows whether the entity still exists.
     constexpr explicit operator bool() const { return id_ != 0; }

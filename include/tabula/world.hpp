@@ -73,26 +73,34 @@ public:
     /// A new entity with these rows. On failure it gives null and reports the error.
     template <class... Rows> TABULA_INLINE Entity spawn(Rows... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
-        if (const Entity entity = spawn_inline(rows...)) [[likely]]
+        if (const Entity entity = spawn_inline(detail::recipe_key<Rows...>, rows...)) [[likely]]
             return entity;
-        return spawn_or_null(std::move(rows)...);
+        return spawn_or_null(detail::recipe_key<Rows...>, std::move(rows)...);
     }
     /// The same for the rows of a builder, which it empties.
     Entity spawn(Builder& builder) { return detail::or_null(try_spawn(builder)); }
 
     /// The same, for callers that handle the error themselves.
     template <class... Rows> Result<Entity> try_spawn(Rows... rows) {
-        if (const Entity entity = spawn_inline(rows...)) return entity;
-        return spawn_checked(Entity{}, rows...);
+        if (const Entity entity = spawn_inline(detail::recipe_key<Rows...>, rows...)) return entity;
+        return spawn_checked(detail::recipe_key<Rows...>, Entity{}, rows...);
     }
     /// The same for the rows of a builder, which it empties.
     TABULA_API Result<Entity> try_spawn(Builder& builder);
+
+    /// A new entity that is this machine's own, such as a particle. It is in no checksum, snapshot, save,
+    /// delta or edit, outlives a restore or a load, and has no effect on the keys that other entities get.
+    template <class... Rows> TABULA_INLINE Entity spawn_local(Rows... rows) {
+        if (const Entity entity = spawn_inline(detail::local_recipe_key<Rows...>, rows...)) [[likely]]
+            return entity;
+        return spawn_or_null(detail::local_recipe_key<Rows...>, std::move(rows)...);
+    }
 
     /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
     /// already had this generation.
     template <class... Rows> Status spawn_at(Entity key, Rows... rows) {
         if (!key) return detail::null_key(*hot_);
-        return spawn_checked(key, rows...).status();
+        return spawn_checked(detail::recipe_key<Rows...>, key, rows...).status();
     }
 
     /// `count` entities, each with copies of these rows; all of them or none.
@@ -113,7 +121,8 @@ public:
     }
 
     /// Spawns a copy of an entity, or of the prefab with this name, and of the entities that it owns. These
-    /// rows are added to the copy, or replace its own. On failure it gives null and reports the error.
+    /// rows are added to the copy, or replace its own. A copy of a local entity is local. On failure it gives
+    /// null and reports the error.
     template <class Original, class... Rows> Entity clone(const Original& original, Rows... rows) {
         Builder builder;
         builder.from(original);
@@ -134,7 +143,7 @@ public:
 
     /// False for null, and for a key that was destroyed or never given out.
     TABULA_INLINE bool alive(Entity entity) const { return hot_->keys->alive(entity); }
-    /// The number of live entities.
+    /// The number of live entities, the local ones included.
     std::size_t size() const { return hot_->keys->size(); }
     /// Every live entity, in slot order.
     TABULA_API std::vector<Entity> entities() const;
@@ -404,8 +413,9 @@ public:
     TABULA_API std::uint64_t checksum();
     /// Copies the pages written since the last snapshot that still exists, and shares the rest.
     TABULA_API Snapshot snapshot() const;
-    /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Fails
-    /// inside a loop or transaction, and if a table or a constraint has changed since.
+    /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Local
+    /// entities, and the commands for them, stay. Fails inside a loop or transaction, and if a table or a
+    /// constraint has changed since.
     TABULA_API Status restore(const Snapshot& snapshot);
     /// Takes the state that a delta from `make_delta` ends on. It fails, and changes nothing, if the world
     /// does not have the checksum that it starts from, if its tables differ, or if the bytes are damaged.
@@ -457,10 +467,12 @@ private:
     }
 
     /// Null if the spawn needs the core's checks.
-    template <class... Rows> TABULA_INLINE Entity spawn_inline([[maybe_unused]] Rows&... rows) {
+    template <class... Rows>
+    TABULA_INLINE Entity spawn_inline([[maybe_unused]] std::uint64_t recipe_key,
+                                      [[maybe_unused]] Rows&... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         if constexpr (!(detail::is_boxed<Rows> || ...)) {
-            const detail::Recipe* recipe = hot_->recipes.find(detail::recipe_key<Rows...>);
+            const detail::Recipe* recipe = hot_->recipes.find(recipe_key);
             if (recipe != nullptr && recipe->plain && recipe->shape->open != nullptr && hot_->unguarded())
                 [[likely]] {
                 detail::KeyPage& keys = *recipe->shape->open;
@@ -474,15 +486,16 @@ private:
         }
         return {};
     }
-    template <class... Rows> Result<Entity> spawn_checked(Entity key, Rows&... rows) {
+    template <class... Rows>
+    Result<Entity> spawn_checked(std::uint64_t recipe_key, Entity key, Rows&... rows) {
         static_assert((detail::expect_table<Rows>() && ...));
         static_assert(detail::all_different<Rows...>, "Tabula: an entity has at most one row in a table");
         const detail::TypedRow list[] = {detail::typed(rows)..., {}};
-        return detail::spawn_rows(*hot_, detail::recipe_key<Rows...>, {list, sizeof...(Rows)}, key);
+        return detail::spawn_rows(*hot_, recipe_key, {list, sizeof...(Rows)}, key);
     }
     // These take copies, so that the fast paths can keep their rows in registers.
-    template <class... Rows> Entity spawn_or_null(Rows... rows) {
-        return detail::or_null(spawn_checked(Entity{}, rows...));
+    template <class... Rows> Entity spawn_or_null(std::uint64_t recipe_key, Rows... rows) {
+        return detail::or_null(spawn_checked(recipe_key, Entity{}, rows...));
     }
     template <class Row> Status set_checked(Entity entity, Row row) {
         return detail::set_row(*hot_, entity, detail::typed(row));

@@ -48,6 +48,8 @@ struct Schema {
     TABULA_API Result<const Column*> column(std::string_view column) const;
     TABULA_API TableSpec spec() const;
     bool is_transient() const { return lifetime == Lifetime::transient; }
+    /// Whether every machine that has the state has its rows too.
+    bool is_lasting() const { return !is_transient() && origin != Origin::leftover; }
     bool is_checksummed() const { return lifetime == Lifetime::state && origin != Origin::leftover; }
 
     std::size_t cell_size() const { return boxed ? sizeof(void*) : size; }

@@ -53,7 +53,9 @@ Result<Entity> Blueprint::spawn(LiveStore& live) {
 
 Result<Entity> Blueprint::queue(CommandQueue& queue) {
     const Finally emptied([&] { clear(); });
-    if (queue.turns_away(nullptr)) return Entity{};
+    const bool copies_local =
+        original_ && original_->type() == ValueType::integer && original_->as_entity().is_local();
+    if (range_ == KeyRange::state && !copies_local && queue.turns_away(nullptr)) return Entity{};
     TABULA_TRY(make_rows(queue.live(), false));
     list_changes(queue.live().store, {});
     TABULA_TRY(enqueue(queue, changes_, placement_));
@@ -90,6 +92,8 @@ Status Blueprint::make_rows(LiveStore& live, bool as_prefab) {
         puts_.push_back({table, {}, changes_.take_row(*table, row.row)});
     }
     TABULA_LET(original, original_ ? find_original(live, *original_) : Entity{});
+    if (as_prefab && range_ == KeyRange::local) return fail(ErrorCode::invalid, "a prefab cannot be local");
+    if (original.is_local() && !as_prefab) range_ = KeyRange::local;
     TABULA_TRY(make_named_rows(live, original));
     // What an inactive copy owns is inactive too, or a prefab inside another would have live parts.
     const bool all_inactive = as_prefab || has_row_in(live.inactive, 0);
@@ -158,7 +162,7 @@ void Blueprint::list_changes(Store& store, Entity existing) {
         } else {
             tables_.clear();
             for (const RowPut& put : rows_of(newcomer)) tables_.push_back(put.table);
-            subject = changes_.add_birth(store.shape(tables_), newcomer.original);
+            subject = changes_.add_birth(store.shape(tables_, range_), newcomer.original);
         }
         for (RowPut& put : rows_of(newcomer)) put.subject = subject;
     }
@@ -176,6 +180,7 @@ void Blueprint::clear() {
         if (!row.type->trivial) row.type->destroy(row.row);
     }
     original_.reset();
+    range_ = KeyRange::state;
     typed_.clear();
     named_.clear();
     memory_.reset();

@@ -20,6 +20,7 @@ public:
 
     /// A prefab's name, or a key.
     void copy(Value original) { original_ = std::move(original); }
+    void make_local() { range_ = KeyRange::local; }
     void add(TypedRow row);
     void add(std::string_view table, std::span<const Cell> cells);
 
@@ -53,6 +54,7 @@ private:
     void clear();
 
     std::optional<Value> original_;
+    KeyRange range_ = KeyRange::state;
     std::vector<TypedRow> typed_;
     std::vector<NamedRow> named_;
     Arena memory_;

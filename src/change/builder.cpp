@@ -18,6 +18,11 @@ Builder& Builder::from(std::string_view prefab) {
     return *this;
 }
 
+Builder& Builder::local() {
+    state_->make_local();
+    return *this;
+}
+
 void Builder::push(detail::TypedRow row) { state_->add(row); }
 
 Builder& Builder::add(std::string_view table, std::span<const Cell> cells) {

@@ -1,5 +1,7 @@
 #include "change/command_batch.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 
 namespace tabula::detail {
@@ -37,6 +39,12 @@ void CommandBatch::truncate(std::size_t size) {
     if (size_ != 0) return;
     memory_.reset();
     owns_memory_ = false;
+}
+
+void CommandBatch::keep_local() {
+    const auto others = std::ranges::stable_partition(
+        commands(), [](const Command& command) { return command.entity.is_local(); });
+    truncate(size_ - others.size());
 }
 
 void CommandBatch::swap(CommandBatch& other) noexcept {

@@ -34,6 +34,7 @@ struct Command {
     }
     bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
     bool is_transient() const { return table != nullptr && table->schema().is_transient(); }
+    bool changes_state() const { return !is_transient() && !entity.is_local(); }
 };
 
 class CommandBatch {
@@ -65,6 +66,8 @@ public:
     Status push_cells(Entity entity, Table& table, std::span<const Cell> cells);
     /// Keeps the first `size` commands. An empty batch uses its memory again.
     TABULA_API void truncate(std::size_t size);
+    /// Keeps only those for local entities.
+    TABULA_API void keep_local();
     /// Rows keep their addresses.
     void swap(CommandBatch& other) noexcept;
 

@@ -67,7 +67,7 @@ std::vector<Entity> CommandQueue::keys_of_spawns() const {
 }
 
 bool CommandQueue::holds_state() const {
-    return !std::ranges::all_of(waiting_.commands(), &Command::is_transient);
+    return std::ranges::any_of(waiting_.commands(), &Command::changes_state);
 }
 
 BatchOutcome CommandQueue::apply_waiting() {
@@ -131,8 +131,8 @@ Status CommandQueue::apply() {
                 all.error->message);
 }
 
-std::size_t CommandQueue::with_state_fixed(FunctionRef<void()> replace_world,
-                                           FunctionRef<bool(Entity)> is_reused) {
+Status CommandQueue::with_state_fixed(FunctionRef<Status()> replace_world,
+                                      FunctionRef<bool(Entity)> is_reused) {
     state_is_fixed_ = true;
     turned_away_ = 0;
     is_reused_ = &is_reused;
@@ -140,14 +140,14 @@ std::size_t CommandQueue::with_state_fixed(FunctionRef<void()> replace_world,
         state_is_fixed_ = false;
         is_reused_ = nullptr;
     });
-    replace_world();
+    TABULA_TRY(replace_world());
     is_reused_ = nullptr;
     live_.issue(apply());  // the world has been replaced all the same, so an error goes to the handler
-    return turned_away_;
+    return {};
 }
 
 bool CommandQueue::turns_away(const Table* table, Entity entity) {
-    if (!state_is_fixed_) return false;
+    if (!state_is_fixed_ || entity.is_local()) return false;
     if (table == nullptr || !table->schema().is_transient()) {
         ++turned_away_;
         return true;

@@ -44,14 +44,21 @@ public:
     bool names(const Table& table) const override;
     /// The keys that waiting spawns have taken.
     std::vector<Entity> keys_of_spawns() const;
-    /// Whether any that waits would change more than a transient table.
+    /// Whether any that waits would change more than a transient table or a local entity.
     TABULA_API bool holds_state() const;
+    /// Cancels all but those for local entities.
+    void keep_local() {
+        waiting_.keep_local();
+        doubted_ = std::min(doubted_, size());
+    }
 
-    /// Runs a restore or a load. The state that it brings has already had the effects of its hooks, so what
-    /// they queue now is applied only to transient tables. Returns how many other commands were turned away.
-    /// `is_reused` tells whether a key is alive before and after, but for different entities.
-    TABULA_API std::size_t with_state_fixed(FunctionRef<void()> replace_world,
-                                            FunctionRef<bool(Entity)> is_reused);
+    /// Runs a restore, a load, a delta or an undo. The state that it brings has already had the effects of
+    /// its hooks, so what they queue now is applied only to transient tables and local entities. `is_reused`
+    /// tells whether a key is alive before and after, but for different entities.
+    TABULA_API Status with_state_fixed(FunctionRef<Status()> replace_world,
+                                       FunctionRef<bool(Entity)> is_reused);
+    /// How many other commands the last of those turned away.
+    std::size_t turned_away() const { return turned_away_; }
     /// Whether a command is to be turned away for that reason. A null table stands for a spawn or a destroy.
     bool turns_away(const Table* table, Entity entity = {});
 

@@ -55,7 +55,8 @@ Entity Commands::push_spawn(std::uint64_t recipe, std::span<const detail::TypedR
         return entity;
     }
     const auto spawn = [&]() -> Result<Entity> {
-        if (queue_.turns_away(nullptr)) return Entity{};
+        if (detail::range_of_recipe(recipe) == detail::KeyRange::state && queue_.turns_away(nullptr))
+            return Entity{};
         TABULA_LET(found, live.recipe(recipe, rows));
         return queue_.push_spawn(*found->shape, found->tables, rows);
     };
@@ -67,7 +68,8 @@ Entity Commands::spawn(Builder& builder) {
 }
 
 void Commands::destroy(Entity entity) {
-    if (!queue_.is_open() && (detail::failed(queue_.live().check_alone()) || queue_.turns_away(nullptr)))
+    if (!queue_.is_open() &&
+        (detail::failed(queue_.live().check_alone()) || queue_.turns_away(nullptr, entity)))
         return;
     queue_.push(Command::Kind::destroy, entity);
 }

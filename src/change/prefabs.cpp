@@ -89,6 +89,7 @@ std::vector<Entity> family_of(const LiveStore& live, Entity head) {
     for (std::size_t next = 0; next < family.size(); ++next) {
         const auto known = std::ssize(family);
         const auto add = [&](std::uint32_t slot) {
+            if (is_local_slot(slot) != head.is_local()) return;
             if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
                 family.push_back(live.keys->entity(slot));
         };

@@ -20,7 +20,8 @@ bool is_prefab(const LiveStore& live, Entity entity);
 /// The live entity that a prefab's name or a key stands for.
 Result<Entity> find_original(const LiveStore& live, const Value& original);
 
-/// The entity, and then all that it owns. A prefab owns only inactive entities.
+/// The entity, and then all that it owns. A prefab owns only inactive entities, and no entity owns one
+/// of the other range of keys.
 std::vector<Entity> family_of(const LiveStore& live, Entity head);
 
 }  // namespace tabula::detail

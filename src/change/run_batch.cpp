@@ -57,7 +57,8 @@ void run_and_count(LiveStore& live, std::span<Command> command, BatchOutcome& ou
 
     // Another machine may spawn the same entity without the transient rows, and must get the same state.
     const auto transient_rows = std::ranges::count_if(command, &Command::is_transient);
-    const bool keeps_state = transient_rows != 0 && transient_rows != std::ssize(command) &&
+    const bool keeps_state = !command[0].entity.is_local() && transient_rows != 0 &&
+                             transient_rows != std::ssize(command) &&
                              attempt(false, [&] { return run_command(live, command, false); });
     for (Command& row : command) {
         if (!keeps_state || row.is_transient()) outcome.skipped_rows.push_back(&row);
@@ -226,7 +227,7 @@ bool add_rows_if_harmless(LiveStore& live, std::span<const Command> spawn) {
             if (earlier->table == row.table) return false;
         }
         if (row.reported || !live.keys->alive(row.entity) || row.table->page_with(row.entity) != nullptr ||
-            !is_harmless_insert(live, *row.table, row.entity, row.row))
+            !is_harmless_insert(live, *row.table, row.entity, range_of(row.entity), row.row))
             return false;
     }
     for (const Command& row : spawn) insert_harmlessly(*row.table, row.entity.slot(), row.row);

@@ -10,6 +10,11 @@ Datum type_of(const Call& call) {
     return Datum::text(names[static_cast<unsigned>(call[0].type)]);
 }
 
+Datum is_local_key(const Call& call) {
+    const Datum id = prefer_number(call[0]);
+    return Datum::boolean(id.type == ValueType::integer && Entity::from_id(id.as.integer).is_local());
+}
+
 Datum null_if(const Call& call) { return compare(call[0], call[1]) == 0 ? Datum{} : call[0]; }
 
 /// Among equal values SQLite's min() gives the last and its max() the first.
@@ -23,6 +28,7 @@ template <bool Largest> Datum extreme(const Call& call) {
 
 constexpr Function general_functions[] = {
     {"typeof", 1, 1, false, type_of},
+    {"is_local", 1, 1, true, is_local_key},
     {"nullif", 2, 2, false, null_if},
     {"min", 2, Function::any_count, true, extreme<false>},
     {"max", 2, Function::any_count, true, extreme<true>},

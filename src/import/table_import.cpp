@@ -207,7 +207,7 @@ Status TableImport::flush() {
 Status TableImport::finish() {
     TABULA_TRY(flush());
     if (key_ != nullptr) {
-        each_row(*table_, [&](std::uint32_t slot, const std::byte*) {
+        each_row(*table_, state_pages, [&](std::uint32_t slot, const std::byte*) {
             if (!present_.contains(slot)) changes_.add(RowDeleted{table_, live_.keys->entity(slot), true});
         });
     }

@@ -14,7 +14,6 @@ template <class Real> struct RangedPoint {
     std::array<Real, 3> at;
     /// Two points match within the sum of their radii, of which one is usually zero.
     Real radius;
-    /// Below 2^31.
     std::uint32_t id;
 
     /// A point with a coordinate that is not finite, or with a negative radius, matches nothing.

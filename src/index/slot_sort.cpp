@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -53,24 +54,26 @@ TABULA_INLINE void transpose(__m128i* rows) {
 
 /// Sorts the first 16 of each of four runs, one run in each lane, with no branch to mispredict.
 void sort_four_heads(const std::uint32_t* from, const std::uint32_t* starts, std::uint32_t* to) {
-    // Slots are below 2^31, so these sort last.
+    // No slot is so high, so these sort last.
     static constexpr auto padding = [] {
         std::array<std::uint32_t, 2 * run_slack> values = {};
-        std::fill_n(values.begin() + run_slack, run_slack, 0x7FFFFFFF);
+        std::fill_n(values.begin() + run_slack, run_slack, 0xFFFFFFFF);
         return values;
     }();
     const auto four_at = [](const std::uint32_t* first) {
         return _mm_loadu_si128(reinterpret_cast<const __m128i*>(first));
     };
     const std::uint32_t first[] = {starts[0], starts[1], starts[2], starts[3], starts[4]};
+    // SSE2 compares only signed numbers, so the top bits are flipped meanwhile.
+    const __m128i top_bits = _mm_set1_epi32(std::numeric_limits<std::int32_t>::min());
     __m128i lines[run_slack];
     [&]<std::size_t... I>(std::index_sequence<I...>) {
         const std::uint32_t* pads[4];
         for (unsigned run = 0; run < 4; ++run)
             pads[run] = padding.data() + run_slack - std::min(first[run + 1] - first[run], run_slack);
-        const __m128i low_bits = four_at(&padding[run_slack]);
-        ((lines[I] = _mm_or_si128(_mm_and_si128(four_at(from + first[I % 4] + I / 4 * 4), low_bits),
-                                  four_at(pads[I % 4] + I / 4 * 4))),
+        ((lines[I] = _mm_xor_si128(
+              _mm_or_si128(four_at(from + first[I % 4] + I / 4 * 4), four_at(pads[I % 4] + I / 4 * 4)),
+              top_bits)),
          ...);
         ((I % 4 == 0 ? transpose(lines + I) : void()), ...);
     }(std::make_index_sequence<run_slack>{});
@@ -81,7 +84,7 @@ void sort_four_heads(const std::uint32_t* from, const std::uint32_t* starts, std
         ((I % 4 == 0 ? transpose(lines + I) : void()), ...);
         // Run by run, so that each covers the padding of the one before.
         (_mm_storeu_si128(reinterpret_cast<__m128i*>(to + first[I / 4] + I % 4 * 4),
-                          lines[I % 4 * 4 + I / 4]),
+                          _mm_xor_si128(lines[I % 4 * 4 + I / 4], top_bits)),
          ...);
     }(std::make_index_sequence<run_slack>{});
 }
@@ -114,6 +117,7 @@ void sort_slots(SlotList& slots, SlotList& spare) {
          shift < bits; shift += digit_bits) {
         std::uint32_t starts[digit_mask + 2] = {};
         for (const std::uint32_t slot : slots) ++starts[(slot >> shift & digit_mask) + 1];
+        if (starts[(slots[0] >> shift & digit_mask) + 1] == slots.size()) continue;  // all have this digit
         std::partial_sum(std::begin(starts), std::end(starts), std::begin(starts));
         for (const std::uint32_t slot : slots) spare[starts[slot >> shift & digit_mask]++] = slot;
         slots.swap(spare);

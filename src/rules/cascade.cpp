@@ -16,9 +16,7 @@ template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Co
 }  // namespace
 
 bool has_lasting_rows(const Keys& keys, std::uint32_t slot) {
-    return has_row_in(keys, slot, [](const Table& table) {
-        return !table.schema().is_transient() && table.schema().origin != Origin::leftover;
-    });
+    return has_row_in(keys, slot, [](const Table& table) { return table.schema().is_lasting(); });
 }
 
 Cascade::Cascade(LiveStore& live, Reach reach) : live_(live), reach_(reach), work_(live.cascade_work) {
@@ -26,7 +24,7 @@ Cascade::Cascade(LiveStore& live, Reach reach) : live_(live), reach_(reach), wor
 }
 
 Status Cascade::run(RowId first) {
-    changes_state_ = first.table == nullptr || !first.table->schema().is_transient();
+    changes_state_ = first.table != nullptr ? first.is_state() : !is_local_slot(first.slot);
     TABULA_TRY(first.table != nullptr ? remove_row(*first.table, first.slot, Removal::asked_for)
                                       : destroy_entity(first.slot));
     return work_through_list();
@@ -58,7 +56,8 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
         const std::optional<std::uint32_t> target = target_of(*live_.keys, reference, row);
         return !target || (reference.holds_entity() && is_another(*target));
     };
-    each_row(table, [&](std::uint32_t slot, const std::byte* row) {
+    const bool only_local = reach_ == Reach::outside_state && !table.schema().is_transient();
+    each_row(table, only_local ? local_pages : all_pages, [&](std::uint32_t slot, const std::byte* row) {
         if (dangles(row)) dangling.push_back(slot);
     });
     for (const std::uint32_t slot : dangling) {
@@ -67,6 +66,15 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
         TABULA_TRY(work_through_list());
     }
     return dangling.size();
+}
+
+Status Cascade::mend_outside_state(LiveStore& live, FunctionRef<bool(std::uint32_t)> is_another) {
+    Cascade cascade(live, Reach::outside_state);
+    for (const auto& rules : live.rulebook.all()) {
+        for (const Reference& reference : rules->references)
+            TABULA_TRY(cascade.mend_dangling(reference, is_another).status());
+    }
+    return {};
 }
 
 Status Cascade::destroy_entity(std::uint32_t slot) {
@@ -135,7 +143,7 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
     } else {
         for (const Column* column : reference.columns) TABULA_TRY(write_cell(*column, row, {}));
     }
-    if (reach_ != Reach::transient_rows) {
+    if (reach_ != Reach::outside_state) {
         live_.journal.written(table, referrer);
     } else {
         table.page(page_of(referrer))->mark_written();
@@ -144,8 +152,14 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
     return {};
 }
 
-/// A transient row neither destroys an entity that has state, nor holds back a change of state for it.
+/// A transient row neither destroys an entity that has state, nor holds back a change of state for it. A
+/// local entity holds back none either.
 OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer) const {
+    if (is_local_slot(referrer)) {
+        const bool gives_way =
+            reference.on_delete == OnDelete::refuse && (changes_state_ || reach_ != Reach::everything);
+        return gives_way ? OnDelete::remove_row : reference.on_delete;
+    }
     if (reach_ == Reach::as_listed && !reference.owner->table.schema().is_transient())
         return OnDelete::refuse;
     if (reach_ != Reach::everything && reference.on_delete != OnDelete::set_null &&
@@ -160,9 +174,10 @@ OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer)
 
 /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.
 bool Cascade::outlives_its_row(const Table& table, std::uint32_t slot) const {
-    if (reach_ != Reach::everything) return true;
-    return table.schema().is_transient() ? has_row_in(*live_.keys, slot, [](const Table&) { return true; })
-                                         : has_lasting_rows(*live_.keys, slot);
+    if (reach_ != Reach::everything && !is_local_slot(slot)) return true;
+    return is_local_slot(slot) || table.schema().is_transient()
+               ? has_row_in(*live_.keys, slot, [](const Table&) { return true; })
+               : has_lasting_rows(*live_.keys, slot);
 }
 
 /// Whether the entity has rows that last, or was spawned for some, which may still be waiting in a command.

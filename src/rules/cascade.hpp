@@ -13,11 +13,11 @@ class Cascade {
 public:
     enum class Reach : std::uint8_t {
         everything,
-        /// For a restore, which must give exactly the snapshot's keys and cannot fail half way. No entity is
-        /// destroyed, and no row holds anything back.
-        transient_rows,
-        /// For a change set that already has what followed from it. Transient rows are mended as for a
-        /// restore, and any other that is left without its target refuses.
+        /// For a restore or a load, which must give exactly its own state and cannot fail half way. Only
+        /// transient rows and local entities go, and no row holds anything back.
+        outside_state,
+        /// For a change set that already has what followed from it. What is outside the state is mended as
+        /// for a restore, and any other row that is left without its target refuses.
         as_listed,
     };
 
@@ -30,6 +30,8 @@ public:
     /// which `is_another(slot)` holds. Returns how many there were.
     TABULA_API Result<std::size_t> mend_dangling(const Reference& reference,
                                                  FunctionRef<bool(std::uint32_t)> is_another);
+    /// The same for every transient row and local entity, after the state has been replaced.
+    TABULA_API static Status mend_outside_state(LiveStore& live, FunctionRef<bool(std::uint32_t)> is_another);
 
 private:
     /// A null table stands for the whole entity.

@@ -82,14 +82,14 @@ bool is_null_in(const Reference& reference, const std::byte* row) {
     });
 }
 
-Entity first_dead_key(const Keys& keys, const Reference& reference, const std::byte* row) {
+Entity first_wrong_key(const Keys& keys, const Reference& reference, bool is_state, const std::byte* row) {
     const Column& column = *reference.columns[0];
-    Entity dead;
+    Entity wrong;
     // The lowest, since an unordered container gives its keys in any order.
     column.ops->each_key(row + column.offset, [&](Entity key) {
-        if (!keys.alive(key) && (!dead || key < dead)) dead = key;
+        if ((!keys.alive(key) || (is_state && key.is_local())) && (!wrong || key < wrong)) wrong = key;
     });
-    return dead;
+    return wrong;
 }
 
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn) {
@@ -241,6 +241,17 @@ std::optional<Violation> Checker::check_unique(const Index& index, RowId row) co
     IndexValues room;
     const std::span<const Datum> values = index.values_at(row.slot, room);
     const HashIndex::Group& group = index.equal(values);
+    // Or this machine's own entities could keep a value from the state.
+    if (!group.empty() && is_local_slot(row.slot) && !table.schema().is_transient()) {
+        return Violation{
+            row,
+            fail(ErrorCode::constraint,
+                 "{}: a local entity cannot have {}, since that is unique; only a transient table can "
+                 "give it a unique value",
+                 place(table, row.slot), show(index.spec.columns, table.find(row.slot))),
+            {address_of(index)},
+            row};
+    }
     if (group.size() < 2) return std::nullopt;
     std::uint32_t twin = row.slot;
     index.each_equal(values, [&](std::uint32_t other) {
@@ -265,12 +276,16 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
     if (row == nullptr || (!reference.is_nested() && is_null_in(reference, row))) return std::nullopt;
     std::string problem;
     if (reference.is_nested()) {
-        const Entity dead = first_dead_key(keys_, reference, row);
-        if (!dead) return std::nullopt;
-        problem = fmt::format("would refer to the dead entity {}", dead.id());
-    } else if (target_of(keys_, reference, row)) {
-        if (!reference.acyclic || !is_in_ring(reference, slot)) return std::nullopt;
-        problem = "would close a ring in a hierarchy";
+        const Entity wrong = first_wrong_key(keys_, reference, id.is_state(), row);
+        if (!wrong) return std::nullopt;
+        problem = keys_.alive(wrong)
+                      ? fmt::format("would refer from the state to the local entity {}", wrong.id())
+                      : fmt::format("would refer to the dead entity {}", wrong.id());
+    } else if (const std::optional<std::uint32_t> target = target_of(keys_, reference, row)) {
+        const bool leaves_state = id.is_state() && is_local_slot(*target);
+        if (!leaves_state && (!reference.acyclic || !is_in_ring(reference, slot))) return std::nullopt;
+        problem = leaves_state ? "would refer from the state to a local entity"
+                               : "would close a ring in a hierarchy";
     } else if (reference.target_table.empty()) {
         problem = "would refer to a dead entity";
     } else if (reference.target == nullptr) {

@@ -14,6 +14,9 @@ struct RowId {
     Table* table;
     std::uint32_t slot;
     bool operator==(const RowId&) const = default;
+
+    /// Whether it is neither transient nor a local entity's.
+    bool is_state() const { return !is_local_slot(slot) && !table->schema().is_transient(); }
 };
 
 struct Violation {
@@ -77,8 +80,9 @@ TABULA_API bool is_null_in(const Reference& reference, const std::byte* row);
 TABULA_API std::optional<std::uint32_t> target_of(const Keys& keys, const Reference& reference,
                                                   const std::byte* row);
 
-/// For a reference in a nested column. Null if all the keys that the row has there are alive.
-Entity first_dead_key(const Keys& keys, const Reference& reference, const std::byte* row);
+/// For a reference in a nested column: a key there that is dead or, in a row that `is_state`, local. Null if
+/// there is none.
+Entity first_wrong_key(const Keys& keys, const Reference& reference, bool is_state, const std::byte* row);
 
 /// Calls `fn(slot)` for each row that refers to the entity, in no particular order.
 void each_referrer(const Reference& reference, Entity target, FunctionRef<void(std::uint32_t)> fn);

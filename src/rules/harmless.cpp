@@ -24,28 +24,34 @@ bool may_close_a_ring(const Reference& reference, Entity child, Entity parent) {
     return true;
 }
 
-bool keeps_reference(const Keys& keys, const Reference& reference, Entity entity, const std::byte* row) {
-    if (!reference.target_table.empty())
-        return is_null_in(reference, row) ||
-               (!reference.acyclic && reference.target != &reference.owner->table &&
-                target_of(keys, reference, row));
-    if (reference.is_nested()) return !first_dead_key(keys, reference, row);
+bool keeps_reference(const Keys& keys, const Reference& reference, Entity entity, bool is_state,
+                     const std::byte* row) {
+    if (!reference.target_table.empty()) {
+        if (is_null_in(reference, row)) return true;
+        if (reference.acyclic || reference.target == &reference.owner->table) return false;
+        const std::optional<std::uint32_t> target = target_of(keys, reference, row);
+        return target && !(is_state && is_local_slot(*target));
+    }
+    if (reference.is_nested()) return !first_wrong_key(keys, reference, is_state, row);
     const Entity target = key_in(*reference.columns[0], row);
-    return !target ||
-           (keys.alive(target) && !(reference.acyclic && may_close_a_ring(reference, entity, target)));
+    return !target || (keys.alive(target) && !(is_state && target.is_local()) &&
+                       !(reference.acyclic && may_close_a_ring(reference, entity, target)));
 }
 
 /// `changes(columns)` tells whether the row brings new values for any of them.
 template <class Changes>
-bool keeps_constraints(const Keys& keys, const Rules& rules, Entity entity, const std::byte* row,
-                       Changes changes) {
+bool keeps_constraints(const Keys& keys, const Rules& rules, Entity entity, KeyRange range,
+                       const std::byte* row, Changes changes) {
     if (!rules.checks.empty()) return false;
+    const bool is_transient = rules.table.schema().is_transient();
     for (const auto& index : rules.upkeep.indexes()) {
-        if (index->spec.unique && changes(index->spec.columns) && !index->equal_to_row(row).empty())
-            return false;
+        if (!index->spec.unique || !changes(index->spec.columns)) continue;
+        if ((range == KeyRange::local && !is_transient) || !index->equal_to_row(row).empty()) return false;
     }
+    const bool is_state = range == KeyRange::state && !is_transient;
     for (const Reference& reference : rules.references) {
-        if (changes(reference.columns) && !keeps_reference(keys, reference, entity, row)) return false;
+        if (changes(reference.columns) && !keeps_reference(keys, reference, entity, is_state, row))
+            return false;
     }
     return true;
 }
@@ -58,7 +64,7 @@ bool is_harmless_replacement(const Keys& keys, const Rules& rules, Entity entity
     };
     const auto loses_target = [&](const Reference* reference) { return changes(reference->targets); };
     return !rules.has_hook(HookKind::replace) && std::ranges::none_of(rules.incoming, loses_target) &&
-           keeps_constraints(keys, rules, entity, row, changes);
+           keeps_constraints(keys, rules, entity, range_of(entity), row, changes);
 }
 
 bool is_harmless_removal(const Rules& rules, Entity entity) {
@@ -75,15 +81,16 @@ TABULA_INLINE void remove_harmlessly(Table& table, Page& page, std::uint32_t slo
 }  // namespace
 
 /// A hook of any kind counts, since a row that comes and goes in one scope must fire neither.
-bool keeps_rules(const LiveStore& live, const Rules& rules, Entity entity, const std::byte* row) {
+bool keeps_rules(const LiveStore& live, const Rules& rules, Entity entity, KeyRange range,
+                 const std::byte* row) {
     return !rules.has_hooks() &&
-           keeps_constraints(*live.keys, rules, entity, row, [](const auto&) { return true; });
+           keeps_constraints(*live.keys, rules, entity, range, row, [](const auto&) { return true; });
 }
 
 Entity spawn_if_harmless(LiveStore& live, Shape& shape, std::span<Table* const> tables,
                          std::span<const TypedRow> rows) {
     for (std::size_t i = 0; i < tables.size(); ++i) {
-        if (!is_harmless_insert(live, *tables[i], Entity{}, rows[i].row)) return {};
+        if (!is_harmless_insert(live, *tables[i], Entity{}, shape.range, rows[i].row)) return {};
     }
     KeyPage* const page = shape.open != nullptr ? shape.open : live.keys->open_page(shape);
     if (page == nullptr) return {};
@@ -100,7 +107,7 @@ bool set_if_harmless(LiveStore& live, Table& table, Entity entity, void* row) {
             table.insert(entity.slot(), row);  // if its move throws, nothing has changed
             return true;
         }
-        if (!is_harmless_insert(live, table, entity, row)) return false;
+        if (!is_harmless_insert(live, table, entity, range_of(entity), row)) return false;
         insert_harmlessly(table, entity.slot(), row);
         return true;
     }

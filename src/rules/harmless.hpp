@@ -11,14 +11,16 @@
 namespace tabula::detail {
 
 /// Whether a new row keeps the rules of its table. `entity` is null for one that is yet to be spawned.
-bool keeps_rules(const LiveStore& live, const Rules& rules, Entity entity, const std::byte* row);
+bool keeps_rules(const LiveStore& live, const Rules& rules, Entity entity, KeyRange range,
+                 const std::byte* row);
 
 /// Whether `insert_harmlessly` may follow, for an entity that is alive or about to be, and has no row in the
 /// table.
-inline bool is_harmless_insert(const LiveStore& live, const Table& table, Entity entity, const void* row) {
+inline bool is_harmless_insert(const LiveStore& live, const Table& table, Entity entity, KeyRange range,
+                               const void* row) {
     return table.takes_rows_plainly() &&
            (table.rules == nullptr ||
-            keeps_rules(live, *table.rules, entity, static_cast<const std::byte*>(row)));
+            keeps_rules(live, *table.rules, entity, range, static_cast<const std::byte*>(row)));
 }
 inline void insert_harmlessly(Table& table, std::uint32_t slot, void* row) {
     std::byte* const cell = table.claim(page_of(slot), offset_of(slot), table.stride());

@@ -108,8 +108,8 @@ void HookCaller::add_net_effect(std::span<const Event> steps, std::span<const Jo
 }
 
 void HookCaller::tell_of(std::span<const JournalEntry> entries) {
-    if (is_muted) return;
     list_steps(entries);
+    if (hears_only_local) std::erase_if(steps_, [](const Event& step) { return !is_local_slot(step.slot); });
     if (steps_.empty()) return;
     const auto row_of = [](const Event& step) {
         return std::pair(reinterpret_cast<std::uintptr_t>(step.table), step.slot);
@@ -182,7 +182,7 @@ void HookCaller::announce_start() {
     as_hook([&] {
         for (const auto& rules : live_.rulebook.all()) {
             if (!rules->has_hook(HookKind::insert)) continue;
-            each_row(rules->table, [&](std::uint32_t slot, const std::byte* row) {
+            each_row(rules->table, state_pages, [&](std::uint32_t slot, const std::byte* row) {
                 call(*rules, HookKind::insert, live_.keys->entity(slot), row);
             });
         }

@@ -31,8 +31,8 @@ public:
 
     /// Whether a hook is running that hears of a row or an entity that has gone.
     bool is_telling_of_removal() const { return is_telling_of_removal_; }
-    /// While it is set, `tell_of` does nothing.
-    bool is_muted = false;
+    /// While it is set, `tell_of` passes over all but local entities.
+    bool hears_only_local = false;
 
 private:
     struct Event {

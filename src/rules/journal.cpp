@@ -222,7 +222,7 @@ void Journal::release(Entity entity) {
     KeyPage& page = *live_.keys->page(page_of(entity.slot()));
     entries_.emplace_back(KeyReleased{entity, page.shape});
     live_.keys->release(page, offset_of(entity.slot()),
-                        keeps_slots ? KeyPage::retired : Keys::successor(entity));
+                        keeps_slots && !entity.is_local() ? KeyPage::retired : Keys::successor(entity));
 }
 
 void Journal::set_free_state(std::uint32_t slot, std::uint32_t state) {

@@ -78,7 +78,7 @@ public:
     /// all their constrained columns get their old values back.
     Status settle();
 
-    /// While it is set, the slot of a key that ends is retired, so that the key can come back.
+    /// While it is set, the slot of a key of the state that ends is retired, so that the key can come back.
     bool keeps_slots = false;
 
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }

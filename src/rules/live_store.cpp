@@ -68,7 +68,7 @@ Result<Recipe*> LiveStore::recipe(std::uint64_t key, std::span<const TypedRow> r
     made.plain =
         std::ranges::none_of(made.tables, [](const Table* table) { return table->rules != nullptr; });
     made.has_boxed_rows = std::ranges::any_of(made.tables, &Table::boxed);
-    made.shape = &store.shape(made.tables);
+    made.shape = &store.shape(made.tables, range_of_recipe(key));
     Recipe* kept = &recipe_storage_.emplace_back(std::move(made));
     recipes.set(key, kept);
     return kept;

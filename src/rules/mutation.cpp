@@ -14,10 +14,10 @@ Error dead(Entity entity) {
     return fail(ErrorCode::dead, "entity {} is not alive", entity.id());
 }
 
-Error out_of_keys(const Keys& keys) {
+Error out_of_keys(const Keys& keys, KeyRange range) {
     return fail(ErrorCode::limit,
-                "no key is left among the world's {} slots; raise WorldOptions::max_entities",
-                std::size_t{keys.max_pages()} * page_slots);
+                "no key is left among the world's {} {}slots; raise WorldOptions::max_entities",
+                std::size_t{keys.max_pages(range)} * page_slots, range == KeyRange::local ? "local " : "");
 }
 
 }  // namespace
@@ -76,9 +76,12 @@ Result<Entity> take_key(Store& store, Shape& shape, Entity key) {
     Keys& keys = store.keys;
     if (!key) {
         KeyPage* page = keys.open_page(shape);
-        if (page == nullptr) return out_of_keys(keys);
+        if (page == nullptr) return out_of_keys(keys, shape.range);
         return keys.take(*page);
     }
+    if (key.is_local())
+        return fail(ErrorCode::limit, "key {} is in the range of local entities, and cannot be chosen",
+                    key.id());
     if (page_of(key.slot()) >= keys.max_pages() || key.generation() > Entity::max_generation) {
         return fail(ErrorCode::limit,
                     "key {} lies beyond the world's {} slots; raise WorldOptions::max_entities", key.id(),
@@ -169,8 +172,8 @@ Status clear(LiveStore& live, Table& table) {
 }
 
 Status check_room(HotState& hot, std::size_t count) {
-    if (count <= std::size_t{hot.keys->max_pages()} * page_slots - hot.keys->size()) return {};
-    return live_store_of(hot).issue<Status>(out_of_keys(*hot.keys));
+    if (count <= std::size_t{hot.keys->max_pages()} * page_slots - hot.keys->state_size()) return {};
+    return live_store_of(hot).issue<Status>(out_of_keys(*hot.keys, KeyRange::state));
 }
 
 Status null_key(HotState& hot) {

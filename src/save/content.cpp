@@ -37,7 +37,7 @@ public:
             tables.push_back(&live);
             if (live.schema().singleton) continue;
             const UniqueColumns& unique = unique_columns_.emplace_back(unique_columns(live));
-            each_row(live, [&](std::uint32_t slot, const std::byte* row) {
+            each_row(live, state_pages, [&](std::uint32_t slot, const std::byte* row) {
                 content_.add(core_.keys->entity(slot), live.schema(), unique, row);
                 tables_of_[core_.keys->entity(slot)].push_back(&live);
             });
@@ -160,7 +160,7 @@ private:
     std::size_t copy_rows(const Table& live, Table& table) {
         const Schema& schema = live.schema();
         std::size_t lost = 0;
-        each_row(live, [&](std::uint32_t slot, const std::byte* original) {
+        each_row(live, state_pages, [&](std::uint32_t slot, const std::byte* original) {
             const LooseRow row(schema, original);
             replace_keys(schema, row.data(), [&](Entity key) {
                 const Entity unplaced = stays(key) && !digested_.contains(key) ? key : Entity{};

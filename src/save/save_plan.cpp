@@ -53,7 +53,7 @@ Result<SavePlan> SavePlan::of(Core& core) {
         if (schema.lifetime == Lifetime::content) plan.content.emplace_back(&frozen, unique_columns(table));
         if (&table == prefabs) plan.prefabs = &frozen;
         if (!schema.is_checksummed()) continue;
-        if (table.size() != 0) TABULA_TRY(check_constructible(schema));
+        if (!frozen.pages.empty()) TABULA_TRY(check_constructible(schema));
         PlannedTable& planned = plan.tables.emplace_back(
             PlannedTable{&frozen, state.store.find(std::string(leftover_prefix) + schema.name)});
         add_columns(schema, planned);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "change/command_queue.hpp"
+#include "rules/cascade.hpp"
 #include "rules/mutation.hpp"
 #include "sql/bind/views.hpp"
 
@@ -238,13 +239,18 @@ Status Stager::add_new_rows() {
     return {};
 }
 
-/// The live tables are empty by now.
+/// The live tables have only the rows of local entities by now.
 Status Stager::replace_catalog() {
     std::vector<Table*> outdated;
     for (const auto& [name, live] : core_.store.tables()) {
         if (live->schema().origin != Origin::game) outdated.push_back(live.get());
     }
-    for (Table* table : outdated) core_.withdraw(*table);
+    for (Table* table : outdated) {
+        SlotList slots;
+        list_slots(*table, slots);
+        for (const std::uint32_t slot : slots) core_.journal.remove(*table, slot);
+        core_.withdraw(*table);
+    }
     for (const auto& [name, view] : Views::Map(core_.store.views.all())) {
         if (view->from_file) set_view(core_, name, nullptr);
     }
@@ -276,33 +282,33 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         exchange(old);
         TABULA_TRY(replace_catalog());
         exchange(staged_);
+        TABULA_TRY(
+            Cascade::mend_outside_state(core_, [](std::uint32_t slot) { return !is_local_slot(slot); }));
         const std::size_t known = core_.rulebook.all().size();
         TABULA_TRY(finish());
         for (std::size_t i = 0; i < known; ++i)
             TABULA_TRY(core_.rulebook.check_rows(core_.rulebook.all()[i]->table));
         return {};
     };
-    {
-        // Hooks hear of the loaded rows below, and so must not hear of those that `finish` changes.
-        core_.hooks.is_muted = true;
-        const Finally heard_again([&] { core_.hooks.is_muted = false; });
-        TABULA_TRY(core_.journal.atomically(replace_world));
-    }
-    core_.timeline.start_anew(std::make_shared<const Lineage>());
-    announce(old);
-    return {};
-}
-
-void Stager::announce(const Store& old) {
-    const auto tell_hooks = [&] {
+    const auto replace_and_tell = [&]() -> Status {
+        {
+            // Hooks hear of the loaded rows below, and so must not hear of those that `finish` changes.
+            core_.hooks.hears_only_local = true;
+            const Finally heard_again([&] { core_.hooks.hears_only_local = false; });
+            TABULA_TRY(core_.journal.atomically(replace_world));
+        }
+        core_.timeline.start_anew(std::make_shared<const Lineage>());
         core_.hooks.announce_end_of(old);
-        core_.queue.truncate(0);  // those commands are for entities that have gone
+        core_.queue.keep_local();  // the others are for entities that have gone
         core_.hooks.announce_start();
+        return {};
     };
-    const std::size_t turned_away = core_.queue.with_state_fixed(tell_hooks, [](Entity) { return false; });
-    if (turned_away != 0)
-        notes_.push_back(fmt::format(
-            "hooks queued {} commands that would change what was saved; they are left out", turned_away));
+    TABULA_TRY(core_.queue.with_state_fixed(replace_and_tell, [](Entity) { return false; }));
+    if (core_.queue.turned_away() != 0)
+        notes_.push_back(
+            fmt::format("hooks queued {} commands that would change what was saved; they are left out",
+                        core_.queue.turned_away()));
+    return {};
 }
 
 }  // namespace tabula::detail

@@ -51,8 +51,6 @@ private:
     Status add_row(Target& target, std::span<const Datum> values);
     Status add_new_rows();
     Status replace_catalog();
-    /// Lets hooks hear of the rows that have gone, and of those that have come.
-    void announce(const Store& old);
 
     Core& core_;
     SavedWorld& saved_;

@@ -98,7 +98,7 @@ std::uint64_t hash_page(const KeyPage& keys) {
 
 std::uint64_t checksum(Store& store, bool writing) {
     std::uint64_t sum = 0;
-    store.keys.each_page([&](KeyPage& keys) {
+    store.keys.each_state_page([&](KeyPage& keys) {
         store.keys.note_writes(keys);
         if (keys.hash == 0) keys.hash = hash_page(keys);
         sum += keys.hash;
@@ -106,7 +106,7 @@ std::uint64_t checksum(Store& store, bool writing) {
     for (const auto& entry : store.tables()) {
         Table& table = *entry.second;
         if (!table.schema().is_checksummed()) continue;
-        each_page(table, [&](std::uint32_t index, Page& page) {
+        each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
             table.note_writes(page, index, writing);
             if (page.hash == 0)
                 page.hash = hash_page(table.schema(), page, table.row_times(page, index, writing));

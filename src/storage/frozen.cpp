@@ -94,13 +94,18 @@ const std::shared_ptr<const KeyCopy>& FrozenStore::key_page(std::uint32_t index)
     return found != keys.end() && index_of(*found) == index ? *found : none;
 }
 
+bool FrozenStore::alive(Entity entity) const {
+    const KeyCopy* copy = key_page(page_of(entity.slot())).get();
+    return copy != nullptr && copy->page.holds(entity);
+}
+
 const FrozenTable* FrozenStore::find(std::string_view name) const {
     const auto found = std::ranges::lower_bound(
         tables, lower(name), {}, [](const FrozenTable& table) { return lower(table.schema->name); });
     return found != tables.end() && same_name(found->schema->name, name) ? &*found : nullptr;
 }
 
-FrozenTable freeze(Store& store, Table& table, bool writing) {
+FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing) {
     const std::lock_guard lock(store.freezing);
     FrozenTable frozen{table.shared_schema(), {}};
     if (table.size() == 0) return frozen;
@@ -108,7 +113,7 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
     if (stock == nullptr)
         table.copy_stock() = stock = std::make_shared<CopyStock>(frozen.schema, store.allocator());
     frozen.pages.reserve(table.occupied_count());
-    each_page(table, [&](std::uint32_t index, Page& page) {
+    each_page(table, pages, [&](std::uint32_t index, Page& page) {
         table.note_writes(page, index, writing);
         std::weak_ptr<const PageCopy>& known = table.copy_of(index);
         std::shared_ptr<const PageCopy> copy = known.lock();
@@ -125,13 +130,14 @@ FrozenTable freeze(Store& store, Table& table, bool writing) {
 
 FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only) {
     FrozenStore frozen;
-    frozen.size = store.keys.size();
+    frozen.size = store.keys.state_size();
     if (only == nullptr)
-        store.keys.each_page([&](KeyPage& keys) { frozen.keys.push_back(freeze_keys(store, keys)); });
+        store.keys.each_state_page([&](KeyPage& keys) { frozen.keys.push_back(freeze_keys(store, keys)); });
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
         if (!table->schema().is_transient() && (only == nullptr || only->contains(name)))
-            frozen.tables.push_back(freeze(store, *table, writing));
+            frozen.tables.push_back(
+                freeze(store, *table, only != nullptr ? all_pages : state_pages, writing));
     }
     return frozen;
 }

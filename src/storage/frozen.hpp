@@ -36,6 +36,7 @@ struct FrozenStore {
     std::vector<FrozenTable> tables;
     std::size_t size = 0;
 
+    TABULA_API bool alive(Entity entity) const;
     /// Null if the page was never used.
     const std::shared_ptr<const KeyCopy>& key_page(std::uint32_t index) const;
     /// One more than the last page that has been used.
@@ -45,9 +46,10 @@ struct FrozenStore {
 };
 
 /// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.
-FrozenTable freeze(Store& store, Table& table, bool writing);
-/// With `only`, it has just the tables with those names, in lower case, and no keys.
-FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
+FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing);
+/// It has the state. With `only` it is for a query: it has just the tables with those names, in lower case,
+/// with the rows of local entities, and no keys.
+TABULA_API FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
 
 /// Calls `fn(index, before, after)`, in order, for each page of keys that may differ. An unused page is null.
 void each_different_key_page(const FrozenStore& before, const FrozenStore& after,

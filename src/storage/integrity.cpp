@@ -38,11 +38,14 @@ const char* key_page_fault(Keys& all, const KeyPage& keys) {
     if (keys.free.words != 0 && keys.lowest_free != keys.free.first()) return "lowest free slot";
     if ((keys.shape == nullptr) != (alive == 0)) return "shape";
     if (keys.shape != nullptr) {
+        if (keys.shape->range != range_of_page(keys.index)) return "range";
         if (contains(keys.shape->open_pages, keys.index) != (keys.free.words != 0)) return "open pages";
         if (keys.shape->open != all.page(keys.shape->open_pages.next(0))) return "first open page";
     }
     for (const KeyPage::Resident& resident : keys.residents) {
-        if (resident.table->page(keys.index) != resident.page) return "list of tables";
+        if (resident.table->page(keys.index) != resident.page ||
+            !contains(resident.table->occupied(), keys.index))
+            return "list of tables";
     }
     return keys.dirty || is_current(hash_page(keys), keys.hash, all.copy_of(keys.index)) ? nullptr
                                                                                          : "hash or copy";
@@ -82,14 +85,13 @@ const char* page_fault(const Store& store, Table& table, std::uint32_t index, co
 Status check_table(const Store& store, Table& table) {
     std::size_t rows = 0;
     std::uint32_t pages = 0;
-    for (std::uint32_t index = 0; index <= store.keys.page_count(); ++index) {
+    for (std::uint32_t index = table.occupied().next(0); index != no_page;
+         index = table.occupied().next(index + 1)) {
         const Page* page = table.page(index);
-        const char* fault = contains(table.occupied(), index) != (page != nullptr) ? "summary" : nullptr;
-        if (fault == nullptr && page != nullptr) fault = page_fault(store, table, index, *page);
-        if (fault != nullptr)
+        if (const char* fault = page != nullptr ? page_fault(store, table, index, *page) : "summary")
             return fail(ErrorCode::corrupt, "table {}, page {}: wrong {}", table.schema().name, index, fault);
-        rows += page != nullptr ? page->count : 0;
-        pages += page != nullptr ? 1 : 0;
+        rows += page->count;
+        ++pages;
     }
     if (rows == table.size() && pages == table.occupied_count()) return {};
     return fail(ErrorCode::corrupt, "table {}: wrong totals", table.schema().name);
@@ -99,14 +101,13 @@ Status check_table(const Store& store, Table& table) {
 
 Status check_integrity(Store& store) {
     std::size_t alive = 0;
-    for (std::uint32_t index = 0; index < store.keys.page_count(); ++index) {
-        const KeyPage* keys = store.keys.page(index);
-        if (keys == nullptr) continue;
-        if (const char* fault = key_page_fault(store.keys, *keys)) {
-            return fail(ErrorCode::corrupt, "keys, page {}: wrong {}", index, fault);
-        }
-        alive += keys->count;
-    }
+    Status status;
+    store.keys.each_page([&](const KeyPage& keys) {
+        if (const char* fault = key_page_fault(store.keys, keys); fault != nullptr && !failed(status))
+            status = fail(ErrorCode::corrupt, "keys, page {}: wrong {}", keys.index, fault);
+        alive += keys.count;
+    });
+    if (failed(status)) return status;
     if (alive != store.keys.size()) return fail(ErrorCode::corrupt, "keys: wrong total");
     for (const auto& [name, table] : store.tables()) TABULA_TRY(check_table(store, *table));
     return {};

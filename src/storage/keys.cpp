@@ -24,24 +24,39 @@ struct Keys::Shapes {
     std::map<std::vector<std::string>, std::shared_ptr<Shape>> by_tables;
 };
 
+Keys::Range::Range(Allocator* allocator, std::uint32_t first_page)
+    : end_page(first_page),
+      shapes(std::make_unique<Shapes>()),
+      headers(allocator, sizeof(KeyPage), 64),
+      generations(allocator, sizeof(first_generations), 64) {}
+
 Keys::Keys(Allocator* allocator, std::uint32_t max_pages)
-    : max_pages_(max_pages),
-      shapes_(std::make_unique<Shapes>()),
-      headers_(allocator, sizeof(KeyPage), 64),
-      generations_(allocator, sizeof(first_generations), 64) {}
+    : max_pages_(max_pages), state_(allocator, 0), local_(allocator, first_local_page) {}
 
 Keys::~Keys() {
     each_page([](KeyPage& keys) { keys.~KeyPage(); });
 }
 
-Shape& Keys::shape(std::vector<std::string> tables) {
+std::uint32_t Keys::max_pages(KeyRange range) const {
+    // The last slot is the null key's, so local entities cannot have all that follow the state's.
+    return range == KeyRange::state ? max_pages_ : std::min(max_pages_, first_local_page / 2);
+}
+
+std::size_t Keys::state_size() const {
+    std::size_t size = size_;
+    each_page_in(first_local_page, no_page, [&](const KeyPage& keys) { size -= keys.count; });
+    return size;
+}
+
+Shape& Keys::shape(std::vector<std::string> tables, KeyRange range) {
     for (std::string& name : tables) name = lower(name);
     std::ranges::sort(tables);
-    const auto [found, added] = shapes_->by_tables.try_emplace(std::move(tables));
+    const auto [found, added] = this->range(range).shapes->by_tables.try_emplace(std::move(tables));
     if (added) found->second = std::make_shared<Shape>();
     Shape& shape = *found->second;
     if (added) {
         shape.tables = found->first;
+        shape.range = range;
         for (const std::string& name : shape.tables) shape.hash = mix(shape.hash, name);
     }
     return shape;
@@ -50,13 +65,16 @@ Shape& Keys::shape(std::vector<std::string> tables) {
 void Keys::forget_unused_shapes() {
     std::unordered_set<const Shape*> used;
     each_page([&](const KeyPage& keys) { used.insert(keys.shape); });
-    std::erase_if(shapes_->by_tables, [&](const auto& entry) { return !used.contains(entry.second.get()); });
+    const auto is_unused = [&](const auto& entry) { return !used.contains(entry.second.get()); };
+    std::erase_if(state_.shapes->by_tables, is_unused);
+    std::erase_if(local_.shapes->by_tables, is_unused);
 }
 
 KeyPage* Keys::open_page(Shape& shape) {
     if (shape.open != nullptr) return shape.open;
-    const std::uint32_t index = std::min(vacant_.next(0), page_count_);
-    if (index >= max_pages_) return nullptr;
+    const std::uint32_t first = shape.range == KeyRange::state ? 0 : first_local_page;
+    const std::uint32_t index = std::min(vacant_.next(first), range(shape.range).end_page);
+    if (index - first >= max_pages(shape.range)) return nullptr;
     KeyPage& keys = make_page(index);
     assign(keys, shape);
     return &keys;
@@ -135,13 +153,10 @@ void Keys::restore_page(std::uint32_t index, const std::uint32_t* states, Shape&
 void Keys::note_writes(KeyPage& keys) {
     if (!std::exchange(keys.dirty, false)) return;
     keys.hash = 0;
-    if (keys.index < copies_.size()) copies_[keys.index].reset();
+    if (auto* const copy = copies_.find(keys.index)) copy->reset();
 }
 
-std::weak_ptr<const KeyCopy>& Keys::copy_of(std::uint32_t index) {
-    if (index >= copies_.size()) copies_.resize(page_count_);
-    return copies_[index];
-}
+std::weak_ptr<const KeyCopy>& Keys::copy_of(std::uint32_t index) { return copies_[index]; }
 
 void Keys::overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy) {
     KeyPage& keys = make_page(index);
@@ -165,21 +180,24 @@ void Keys::overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& 
     copy_of(index) = copy;
 }
 
-void Keys::swap(Keys& other) noexcept {
-    std::swap(pages_, other.pages_);
-    std::swap(copies_, other.copies_);
-    std::swap(page_count_, other.page_count_);
-    std::swap(size_, other.size_);
-    std::swap(used_, other.used_);
-    std::swap(vacant_, other.vacant_);
-    std::swap(shapes_, other.shapes_);
-    headers_.swap(other.headers_);
-    generations_.swap(other.generations_);
+void Keys::swap_state(Keys& other) noexcept {
+    const std::size_t ours = state_size();
+    const std::size_t theirs = other.state_size();
+    size_ = size_ - ours + theirs;
+    other.size_ = other.size_ - theirs + ours;
+    pages_.swap_state(other.pages_);
+    copies_.swap_state(other.copies_);
+    used_.swap_state(other.used_);
+    vacant_.swap_state(other.vacant_);
+    std::swap(state_.end_page, other.state_.end_page);
+    std::swap(state_.shapes, other.state_.shapes);
+    state_.headers.swap(other.state_.headers);
+    state_.generations.swap(other.state_.generations);
 }
 
 std::uint32_t* Keys::own_generations(KeyPage& keys) {
     if (!keys.owns_generations) {
-        auto* own = reinterpret_cast<std::uint32_t*>(generations_.take());
+        auto* own = reinterpret_cast<std::uint32_t*>(range(range_of_page(keys.index)).generations.take());
         std::uninitialized_fill_n(own, page_slots, 0);
         keys.generations = own;
         keys.owns_generations = true;
@@ -193,12 +211,10 @@ void Keys::set_generation(KeyPage& keys, unsigned offset, std::uint32_t generati
 }
 
 KeyPage& Keys::make_page(std::uint32_t index) {
-    for (; page_count_ <= index; ++page_count_) {
-        pages_.push_back(nullptr);
-        vacant_.insert(page_count_);
-    }
+    Range& own = range(range_of_page(index));
+    for (; own.end_page <= index; ++own.end_page) vacant_.insert(own.end_page);
     if (pages_[index] == nullptr) {
-        auto* keys = ::new (headers_.take()) KeyPage;
+        auto* keys = ::new (own.headers.take()) KeyPage;
         keys->index = index;
         keys->free = every_offset;
         pages_[index] = keys;

@@ -9,7 +9,7 @@ bool RowClock::note_write(std::uint32_t slot) {
 }
 
 RowTimes* RowClock::look_at(Page& page, std::uint32_t index, bool writing) {
-    if (page.packed || page.count < page_slots / 16) {
+    if (page.packed || page.count < page_slots / 16 || index >= first_local_page) {
         forget(index);
         return nullptr;
     }

@@ -40,8 +40,8 @@ public:
 
     /// False if the page has no times.
     bool note_write(std::uint32_t slot);
-    /// The page's times, up to now. Null if it has too few rows to be worth them. If a loop may be `writing`
-    /// it, all its rows count as written both before and after.
+    /// The page's times, up to now. Null if it has too few rows to be worth them, or is local. If a loop may
+    /// be `writing` it, all its rows count as written both before and after.
     RowTimes* look_at(Page& page, std::uint32_t index, bool writing);
     void forget(std::uint32_t index);
     void forget_all() { pages_.clear(); }

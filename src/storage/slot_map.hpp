@@ -14,17 +14,17 @@ template <class T> class SlotMap {
 public:
     /// The reference stays valid for as long as the map.
     T& operator[](std::uint32_t slot) {
-        const std::uint32_t index = page_of(slot);
-        if (index >= pages_.size() || pages_[index] == nullptr) [[unlikely]]
-            add_page(index);
-        return (*pages_[index])[offset_of(slot)];
+        const std::unique_ptr<Values>* page = pages_.find(page_of(slot));
+        if (page == nullptr || *page == nullptr) [[unlikely]]
+            page = &add_page(page_of(slot));
+        return (**page)[offset_of(slot)];
     }
 
     T get(std::uint32_t slot) const {
-        const std::uint32_t index = page_of(slot);
-        return index < pages_.size() && pages_[index] != nullptr ? (*pages_[index])[offset_of(slot)] : T{};
+        const std::unique_ptr<Values>* page = pages_.find(page_of(slot));
+        return page != nullptr && *page != nullptr ? (**page)[offset_of(slot)] : T{};
     }
-    std::size_t bytes() const { return pages_.capacity() * sizeof(void*) + used_.size() * sizeof(Values); }
+    std::size_t bytes() const { return pages_.bytes() + used_.size() * sizeof(Values); }
 
     /// Makes every slot zero again, and keeps the memory.
     void clear() {
@@ -34,13 +34,12 @@ public:
 private:
     using Values = std::array<T, page_slots>;
 
-    void add_page(std::uint32_t index) {
-        if (index >= pages_.size()) pages_.resize(std::size_t{index} + 1);
-        pages_[index] = std::make_unique<Values>();
+    const std::unique_ptr<Values>& add_page(std::uint32_t index) {
         used_.push_back(index);
+        return pages_[index] = std::make_unique<Values>();
     }
 
-    std::vector<std::unique_ptr<Values>> pages_;
+    PageArray<std::unique_ptr<Values>> pages_;
     std::vector<std::uint32_t> used_;
 };
 

@@ -75,20 +75,19 @@ void Store::free_dropped(FunctionRef<bool(const Table&)> needed) {
     ++version_;
 }
 
-Shape& Store::shape(std::span<Table* const> tables) {
+Shape& Store::shape(std::span<Table* const> tables, KeyRange range) {
     std::vector<std::string> names;
     for (const Table* table : tables) {
-        const Schema& schema = table->schema();
-        if (!schema.is_transient() && schema.origin != Origin::leftover) names.push_back(schema.name);
+        if (range == KeyRange::local || table->schema().is_lasting()) names.push_back(table->schema().name);
     }
-    return keys.shape(std::move(names));
+    return keys.shape(std::move(names), range);
 }
 
 void Store::adopt(Store& staged) {
-    keys.swap(staged.keys);
+    keys.swap_state(staged.keys);
     for (const auto& [name, theirs] : staged.tables_) {
         Table& ours = *tables_.at(name);
-        ours.swap_rows(*theirs);
+        ours.swap_state(*theirs);
         ours.rejoin(*theirs);
         theirs->rejoin(ours);
     }

@@ -54,11 +54,12 @@ public:
     bool has_dropped() const { return !dropped_.empty(); }
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine
-    /// without them gives out the same keys.
-    TABULA_API Shape& shape(std::span<Table* const> tables);
+    /// without them gives out the same keys, unless the entity is local.
+    TABULA_API Shape& shape(std::span<Table* const> tables, KeyRange range = KeyRange::state);
 
     /// Takes the keys of `staged` and the rows of its tables, each of which must have a namesake here with
-    /// the same schema. Tables without a namesake there must be singletons or empty.
+    /// the same schema. Tables without a namesake there must be singletons, or have no rows of the state.
+    /// Local entities stay where they are.
     TABULA_API void adopt(Store& staged);
 
     Allocator* allocator() const { return allocator_; }
@@ -77,20 +78,31 @@ private:
 /// A singleton's row sits where this slot's would.
 inline constexpr std::uint32_t singleton_slot = 0;
 
+/// Some of the pages, by their numbers.
+struct PageSpan {
+    std::uint32_t first;
+    std::uint32_t end;
+};
+inline constexpr PageSpan all_pages = {0, no_page};
+inline constexpr PageSpan state_pages = {0, first_local_page};
+inline constexpr PageSpan local_pages = {first_local_page, no_page};
+
 /// Calls `fn(index, page)` for each page of a table, in order.
-template <class Fn> void each_page(const Table& table, Fn fn) {
-    for (std::uint32_t index = table.occupied().next(0); index != no_page;
+template <class Fn> void each_page(const Table& table, PageSpan pages, Fn fn) {
+    for (std::uint32_t index = table.occupied().next(pages.first); index < pages.end;
          index = table.occupied().next(index + 1)) {
         fn(index, *table.page(index));
     }
 }
+template <class Fn> void each_page(const Table& table, Fn fn) { each_page(table, all_pages, fn); }
 
 /// Calls `fn(slot, row)` for each row of a table, in order.
-template <class Fn> void each_row(const Table& table, Fn fn) {
-    each_page(table, [&](std::uint32_t index, const Page& page) {
+template <class Fn> void each_row(const Table& table, PageSpan pages, Fn fn) {
+    each_page(table, pages, [&](std::uint32_t index, const Page& page) {
         page.present.each([&](unsigned offset) { fn(index * page_slots + offset, table.row(page, offset)); });
     });
 }
+template <class Fn> void each_row(const Table& table, Fn fn) { each_row(table, all_pages, fn); }
 
 inline void list_slots(const Table& table, SlotList& slots) {
     each_row(table, [&](std::uint32_t slot, const std::byte*) { slots.push_back(slot); });

@@ -10,6 +10,7 @@
 #include "catalog/schema.hpp"
 #include "storage/offsets.hpp"
 #include "storage/row_times.hpp"
+#include "storage/store.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -58,16 +59,25 @@ bool share_a_page(std::span<const std::uint32_t> slots) {
 }
 
 template <bool ToWrite>
-void locate_each(Page* const* directory, std::size_t stride, std::span<const std::uint32_t> slots,
+void locate_each(const PageArray<Page*>& pages, std::size_t stride, std::span<const std::uint32_t> slots,
                  std::byte** rows) {
     for (const std::uint32_t slot : slots) {
-        Page& page = *directory[page_of(slot)];
+        Page& page = *pages.get(page_of(slot));
         prefetch(*rows++ = page.cells + page.position(offset_of(slot)) * stride);
         if constexpr (ToWrite) page.mark_written();
     }
 }
 
 }  // namespace
+
+Table::Pools::Pools(Allocator* allocator, std::size_t stride, std::size_t alignment)
+    : headers(allocator, sizeof(Page), 64),
+      full_cells(allocator, stride * page_slots, std::max<std::size_t>(alignment, 64)),
+      small_cells(allocator, stride * smallest_capacity, std::max(alignment, alignof(void*))) {}
+
+Pool* Table::Pools::for_cells(unsigned capacity) {
+    return capacity == page_slots ? &full_cells : capacity == smallest_capacity ? &small_cells : nullptr;
+}
 
 Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* allocator)
     : stride_(static_cast<std::uint32_t>(schema->cell_size())),
@@ -77,9 +87,7 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
       alignment_(schema->cell_alignment()),
       keys_(schema->singleton ? nullptr : &keys),
       allocator_(allocator),
-      headers_(allocator, sizeof(Page), 64),
-      full_cells_(allocator, std::size_t{stride_} * page_slots, std::max<std::size_t>(alignment_, 64)),
-      small_cells_(allocator, std::size_t{stride_} * smallest_capacity, std::max(alignment_, alignof(void*))),
+      state_pools_(allocator, stride_, alignment_),
       schema_(std::move(schema)) {
     if (schema_->reuses_rows() && !schema_->singleton) row_clock_ = std::make_unique<RowClock>(allocator);
 }
@@ -87,12 +95,12 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
 Table::~Table() { clear(); }
 
 std::size_t Table::bytes() const {
-    std::size_t total = headers_.bytes() + full_cells_.bytes() + small_cells_.bytes() +
-                        pages_.capacity() * sizeof(void*) + (boxed_ ? size_ * schema_->size : 0);
-    for (const Page* page : pages_) {
-        if (page != nullptr && page->capacity != page_slots && page->capacity != smallest_capacity)
-            total += std::size_t{page->capacity} * stride_;
-    }
+    std::size_t total = state_pools_.bytes() + (local_pools_ != nullptr ? local_pools_->bytes() : 0) +
+                        pages_.bytes() + (boxed_ ? size_ * schema_->size : 0);
+    each_page(*this, [&](std::uint32_t, const Page& page) {
+        if (page.capacity != page_slots && page.capacity != smallest_capacity)
+            total += std::size_t{page.capacity} * stride_;
+    });
     return total;
 }
 
@@ -142,8 +150,7 @@ unsigned Table::locate(const Page* page, const PageMask& mask, std::byte** rows)
 }
 
 void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool all_there, bool to_write) {
-    // Copies, because the compiler cannot know that storing an address leaves the table alone.
-    Page* const* const directory = directory_;
+    // A copy, because the compiler cannot know that storing an address leaves the table alone.
     const std::size_t stride = stride_;
     const std::size_t count = slots.size();
     // The next call most likely takes the slots that follow.
@@ -151,9 +158,9 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
     if (!all_there || boxed_) {
         for (std::size_t i = 0; i < count; ++i) {
             prefetch(rows[i] = find(slots[i]));
-            if (to_write && rows[i] != nullptr) directory[page_of(slots[i])]->mark_written();
+            if (to_write && rows[i] != nullptr) page(page_of(slots[i]))->mark_written();
         }
-    } else if (Page& first = *directory[page_of(slots[0])]; !first.packed && share_a_page(slots)) {
+    } else if (Page& first = *page(page_of(slots[0])); !first.packed && share_a_page(slots)) {
         const auto size =
             static_cast<std::uint16_t>(stride);  // so that the compiler multiplies several at once
         in_blocks(count, [=, cells = first.cells](std::size_t i) {
@@ -161,9 +168,9 @@ void Table::locate(std::span<const std::uint32_t> slots, std::byte** rows, bool 
         });
         if (to_write) first.mark_written();
     } else if (to_write) {
-        locate_each<true>(directory, stride, slots, rows);
+        locate_each<true>(pages_, stride, slots, rows);
     } else {
-        locate_each<false>(directory, stride, slots, rows);
+        locate_each<false>(pages_, stride, slots, rows);
     }
 }
 
@@ -224,8 +231,8 @@ void Table::overwrite(std::uint32_t index, const Page* source) {
     if (source == nullptr) return;
     Page& page = found != nullptr ? *found : make_page(index);
     if (page.capacity != source->capacity) {
-        free_cells(page);
-        page.cells = take_cells(source->capacity);
+        free_cells(page, index);
+        page.cells = take_cells(index, source->capacity);
     }
     const Page old = std::exchange(page, *source);
     page.cells = old.cells;
@@ -250,39 +257,40 @@ void Table::borrow(std::uint32_t index, const Page& page) {
 
 void Table::clear() {
     for (std::uint32_t index = occupied_.next(0); index != no_page; index = occupied_.next(index)) {
-        if (!borrows_) destroy_rows(*pages_[index]);
-        free_page(*pages_[index], index);
+        if (!borrows_) destroy_rows(*page(index));
+        free_page(*page(index), index);
     }
     borrows_ = false;
     size_ = 0;
-    headers_.release();
-    full_cells_.release();
-    small_cells_.release();
+    state_pools_.headers.release();
+    state_pools_.full_cells.release();
+    state_pools_.small_cells.release();
+    local_pools_.reset();
 }
 
 void Table::free_all() {
     clear();
-    directory_ = nullptr;
-    page_limit_ = 0;
-    occupied_ = PageSet();
-    pages_ = std::vector<Page*>();
-    copies_ = std::vector<std::weak_ptr<const PageCopy>>();
+    occupied_.clear();
+    pages_.clear();
+    copies_.clear();
 }
 
-void Table::swap_rows(Table& other) noexcept {
-    std::swap(directory_, other.directory_);
-    std::swap(page_limit_, other.page_limit_);
-    std::swap(size_, other.size_);
-    std::swap(occupied_count_, other.occupied_count_);
-    std::swap(occupied_, other.occupied_);
-    std::swap(pages_, other.pages_);
-    std::swap(copies_, other.copies_);
-    for (const Table* table : {this, &other}) {
+void Table::swap_state(Table& other) noexcept {
+    occupied_.swap_state(other.occupied_);
+    pages_.swap_state(other.pages_);
+    copies_.swap_state(other.copies_);
+    state_pools_.headers.swap(other.state_pools_.headers);
+    state_pools_.full_cells.swap(other.state_pools_.full_cells);
+    state_pools_.small_cells.swap(other.state_pools_.small_cells);
+    for (Table* table : {this, &other}) {
         if (table->row_clock_ != nullptr) table->row_clock_->forget_all();
+        table->size_ = 0;
+        table->occupied_count_ = 0;
+        each_page(*table, [&](std::uint32_t, const Page& page) {
+            table->size_ += page.count;
+            ++table->occupied_count_;
+        });
     }
-    headers_.swap(other.headers_);
-    full_cells_.swap(other.full_cells_);
-    small_cells_.swap(other.small_cells_);
 }
 
 void Table::rejoin(const Table& former) {
@@ -300,9 +308,10 @@ std::byte* Table::make_room(std::uint32_t slot) {
     Page& page = found != nullptr ? *found : make_page(page_of(slot));
     const Page* previous = found == nullptr && offset == 0 ? this->page(page_of(slot) - 1) : nullptr;
     if (previous != nullptr && previous->count == page_slots && stride_ != 0) {
-        lay_out(page, page_slots, page_slots - 1);  // rows are coming in bulk, so skip the doubling
+        lay_out(page, page_of(slot), page_slots,
+                page_slots - 1);  // rows are coming in bulk, so skip the doubling
     } else if (page.packed ? page.count == page.capacity : offset >= page.capacity) {
-        lay_out(page, page.count + 1U, std::max(offset, page.present.last()));
+        lay_out(page, page_of(slot), page.count + 1U, std::max(offset, page.present.last()));
     }
     const std::size_t position = page.position(offset);
     std::byte* const cell = page.cells + position * stride_;
@@ -324,22 +333,17 @@ void Table::close_gap(Page& page, std::uint32_t slot) {
         shift_counts(page, offset, -1);
         relocate(cell, cell + stride_, page.count - position);
     }
-    if (page.count < page.floor) lay_out(page, page.count, page.present.last());
+    if (page.count < page.floor) lay_out(page, page_of(slot), page.count, page.present.last());
 }
 
 void Table::enter_page(std::uint32_t index, Page* page) {
-    if (index >= page_limit_) {
-        pages_.resize(index + 1);
-        directory_ = pages_.data();
-        page_limit_ = index + 1;
-    }
     pages_[index] = page;
     occupied_.insert(index);
     ++occupied_count_;
 }
 
 Page& Table::make_page(std::uint32_t index) {
-    Page* page = ::new (headers_.take()) Page;
+    Page* page = ::new (pools_of(index).headers.take()) Page;
     enter_page(index, page);
     if (stride_ == 0) {
         // A tag has only its bits. All its rows share one address, which is never read.
@@ -367,18 +371,18 @@ void Table::free_page(Page& page, std::uint32_t index) {
         std::erase_if(keys_->page(index)->residents,
                       [&](const KeyPage::Resident& resident) { return resident.page == &page; });
     }
-    free_cells(page);
-    headers_.give(&page);
+    free_cells(page, index);
+    pools_of(index).headers.give(&page);
 }
 
 /// Moves the page's rows to new cells that suit `count` rows up to the offset `highest`.
-void Table::lay_out(Page& page, unsigned count, unsigned highest) {
+void Table::lay_out(Page& page, std::uint32_t index, unsigned count, unsigned highest) {
     const unsigned span = std::bit_ceil(std::max(highest + 1, smallest_capacity));
     const unsigned fill = direct_fill(stride_, occupied_count_);
     const bool packed = count * fill < span;
     const unsigned capacity = packed ? packed_capacity(count) : span;
     const std::size_t stride = stride_;
-    std::byte* const cells = take_cells(capacity);
+    std::byte* const cells = take_cells(index, capacity);
     if (packed && page.packed) {
         relocate(cells, page.cells, page.count);
     } else {
@@ -393,25 +397,27 @@ void Table::lay_out(Page& page, unsigned count, unsigned highest) {
                 static_cast<std::uint8_t>(page.before[word - 1] + count_bits(page.present.bits[word - 1]));
         }
     }
-    free_cells(page);
+    free_cells(page, index);
     page.cells = cells;
     page.capacity = static_cast<std::uint16_t>(capacity);
     page.floor = static_cast<std::uint16_t>(std::max(1U, capacity / (packed ? 16 : 2 * fill)));
     page.packed = packed;
 }
 
-Pool* Table::pool_for(unsigned capacity) {
-    return capacity == page_slots ? &full_cells_ : capacity == smallest_capacity ? &small_cells_ : nullptr;
+Table::Pools& Table::pools_of(std::uint32_t index) {
+    if (index < first_local_page) return state_pools_;
+    if (local_pools_ == nullptr) local_pools_ = std::make_unique<Pools>(allocator_, stride_, alignment_);
+    return *local_pools_;
 }
 
-std::byte* Table::take_cells(unsigned capacity) {
-    if (Pool* pool = pool_for(capacity)) return pool->take();
+std::byte* Table::take_cells(std::uint32_t index, unsigned capacity) {
+    if (Pool* pool = pools_of(index).for_cells(capacity)) return pool->take();
     return allocate(allocator_, std::size_t{capacity} * stride_, alignment_);
 }
 
-void Table::free_cells(const Page& page) {
+void Table::free_cells(const Page& page, std::uint32_t index) {
     if (stride_ == 0 || page.capacity == 0) return;
-    if (Pool* pool = pool_for(page.capacity)) return pool->give(page.cells);
+    if (Pool* pool = pools_of(index).for_cells(page.capacity)) return pool->give(page.cells);
     deallocate(allocator_, page.cells, std::size_t{page.capacity} * stride_, alignment_);
 }
 

@@ -24,7 +24,7 @@ struct ChangeReader::State {
         const Term term = term_to_read(table);
         if (failed(admit(live, &term, 1))) return seen;
         return std::make_shared<const FrozenTable>(
-            freeze(live.store, *table, is_read(thread_state_of(live), *table)));
+            freeze(live.store, *table, all_pages, is_read(thread_state_of(live), *table)));
     }
 };
 

@@ -13,11 +13,6 @@ inline constexpr std::size_t max_delta_size = std::size_t{1} << 30;
 /// What a record does to its row. It takes the low two bits of the record's first number.
 enum class RowRecord : std::uint8_t { update_same_columns, update, insert, remove };
 
-/// Transient tables are in no snapshot, and what a load has kept for the next save is no state.
-inline bool is_in_deltas(const Schema& schema) {
-    return !schema.is_transient() && schema.origin != Origin::leftover;
-}
-
 /// A table's columns as a delta has them, whatever order and layout the game gave them.
 struct DeltaColumns {
     explicit DeltaColumns(const Schema& schema);

@@ -48,7 +48,7 @@ private:
     }
 
     void end_every_key() {
-        live_.keys->each_page([&](const KeyPage& keys) {
+        live_.keys->each_state_page([&](const KeyPage& keys) {
             for (unsigned offset = 0; offset < page_slots; ++offset) {
                 if (keys.is_alive(offset)) changes_.add(KeyEnded{keys.entity(offset)});
                 if (keys.state(offset) != KeyPage::dead)
@@ -123,7 +123,7 @@ private:
     Status read_table(Table& table) {
         const Schema& schema = table.schema();
         const DeltaColumns format(schema);
-        if (in_.fixed(8) != format.hash || !is_in_deltas(schema))
+        if (in_.fixed(8) != format.hash || !schema.is_lasting())
             return fail(ErrorCode::mismatch, "the table is declared otherwise where the delta was made");
         TABULA_TRY(check_constructible(schema));
         const std::uint64_t slots =
@@ -208,11 +208,10 @@ Status follow(Timeline& timeline, std::span<const std::byte> bytes) {
         return fail(ErrorCode::mismatch,
                     "it does not give the checksum that it names; both worlds must define the same tables");
     };
-    Status status;
-    timeline.queue.with_state_fixed([&] { status = live.journal.atomically(change, true); },
-                                    [&](Entity) { return is_whole; });
-    if (status && lineage != nullptr) timeline.start_anew(std::move(lineage));
-    return status;
+    TABULA_TRY(timeline.queue.with_state_fixed([&] { return live.journal.atomically(change, true); },
+                                               [&](Entity) { return is_whole; }));
+    if (lineage != nullptr) timeline.start_anew(std::move(lineage));
+    return {};
 }
 
 }  // namespace

@@ -153,7 +153,7 @@ Result<Bytes> write_delta(const Snapshot& before, const Snapshot& after) {
         return fail(ErrorCode::invalid, "the second snapshot is no use: {}", now.unfinished);
     for (const FrozenTable& table : old.store.tables) {
         const FrozenTable* later = now.store.find(table.schema->name);
-        if (is_in_deltas(*table.schema) && (later == nullptr || !later->schema->has_layout_of(*table.schema)))
+        if (table.schema->is_lasting() && (later == nullptr || !later->schema->has_layout_of(*table.schema)))
             return fail(ErrorCode::mismatch, "table {} was altered or dropped in between",
                         quote(table.schema->name));
     }
@@ -164,7 +164,7 @@ Result<Bytes> write_delta(const Snapshot& before, const Snapshot& after) {
     const FrozenTable none;
     for (const FrozenTable& table : now.store.tables) {
         const FrozenTable* earlier = old.store.find(table.schema->name);
-        if (is_in_deltas(*table.schema))
+        if (table.schema->is_lasting())
             TABULA_TRY(SectionWriter(table, now.store, out).run(earlier != nullptr ? *earlier : none));
     }
     seal_delta(out);

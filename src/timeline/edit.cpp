@@ -44,10 +44,8 @@ struct EditState {
             return {};
         };
         // What hooks did the first time is part of the edit, so they must not do it again.
-        Status status;
-        world.queue.with_state_fixed([&] { status = world.live.journal.atomically(change, true); },
-                                     [](Entity) { return false; });
-        if (failed(status)) return status;
+        TABULA_TRY(world.queue.with_state_fixed([&] { return world.live.journal.atomically(change, true); },
+                                                [](Entity) { return false; }));
         side = wanted;
         if (std::ranges::any_of(steps, [&](const auto& step) { return step->brings_back_keys(side); }))
             world.start_anew(world.lineage);

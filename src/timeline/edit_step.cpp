@@ -32,7 +32,7 @@ struct TouchedRow {
 std::vector<TouchedRow> touched_rows(std::span<const JournalEntry> entries) {
     std::vector<TouchedRow> rows;
     const auto add = [&](const Table* table, std::uint32_t slot, const void* old_row) {
-        if (is_in_edits(table->schema()))
+        if (is_in_edits(table->schema()) && !is_local_slot(slot))
             rows.push_back({table, slot, static_cast<const std::byte*>(old_row)});
     };
     for (const JournalEntry& entry : entries) {
@@ -127,9 +127,11 @@ void EditStep::take_keys(LiveStore& live, std::span<const Entity> born) {
         if (const auto* released = std::get_if<KeyReleased>(&entry))
             keys_.push_back({released->entity, before_edit, released->shape->shared_from_this()});
     }
+    std::erase_if(taken, [](Entity key) { return key.is_local(); });
     std::ranges::sort(taken);
-    std::erase_if(keys_,
-                  [&](const KeyChange& change) { return std::ranges::binary_search(taken, change.key); });
+    std::erase_if(keys_, [&](const KeyChange& change) {
+        return change.key.is_local() || std::ranges::binary_search(taken, change.key);
+    });
     for (const Entity key : taken) {
         if (live.keys->alive(key)) {
             keys_.push_back(

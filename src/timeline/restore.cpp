@@ -23,12 +23,10 @@ public:
         list_key_pages();
         const auto replace = [&] {
             replace_pages();
-            return mend_transient_references();
+            return Cascade::mend_outside_state(live_, [&](std::uint32_t slot) { return is_reused(slot); });
         };
-        Status status;
-        timeline_.queue.with_state_fixed([&] { status = live_.journal.atomically(replace, true); },
-                                         [&](Entity entity) { return is_reused(entity.slot()); });
-        return status;
+        return timeline_.queue.with_state_fixed([&] { return live_.journal.atomically(replace, true); },
+                                                [&](Entity entity) { return is_reused(entity.slot()); });
     }
 
 private:
@@ -61,7 +59,8 @@ private:
     /// First use defines a C++ table, so a snapshot from before then stands for one that was never written.
     const FrozenTable& as_newly_defined(const Table& table) {
         Store scratch(live_.store.allocator(), 0);
-        return defaults_.emplace_back(freeze(scratch, **scratch.add(table.shared_schema()), false));
+        return defaults_.emplace_back(
+            freeze(scratch, **scratch.add(table.shared_schema()), state_pages, false));
     }
 
     void list_pages(Table& table, const FrozenTable& frozen) {
@@ -85,12 +84,12 @@ private:
             if (stock != nullptr)
                 pages_.back().spare = std::make_unique<PageCopy>(copy->page, copy->index, stock, nullptr);
         }
-        drop_pages_before(no_page);
+        drop_pages_before(first_local_page);
     }
 
     void list_key_pages() {
         Keys& keys = live_.store.keys;
-        keys.each_page([&](const KeyPage& current) {
+        keys.each_state_page([&](const KeyPage& current) {
             const std::shared_ptr<const KeyCopy>& copy = key_copy(current.index);
             if (copy != nullptr && !current.dirty && is_same_copy(keys.copy_of(current.index), copy)) return;
             key_pages_.push_back(current.index);
@@ -131,7 +130,7 @@ private:
         }
         for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
 
-        timeline_.queue.truncate(0);
+        timeline_.queue.keep_local();
         timeline_.start_anew(
             std::make_shared<const Lineage>(state_.store, *state_.lineage, *timeline_.lineage));
         for (const std::uint32_t index : key_pages_) live_.store.keys.overwrite(index, key_copy(index));
@@ -221,19 +220,6 @@ private:
         });
         upkeep.touch(RowOrPage::page(index));
         upkeep.each_changed([&](std::uint32_t slot) { upkeep.sync(slot); });
-    }
-
-    /// A transient row may refer to something that has just gone.
-    Status mend_transient_references() {
-        Cascade cascade(live_, Cascade::Reach::transient_rows);
-        for (const auto& rules : live_.rulebook.all()) {
-            if (!rules->table.schema().is_transient()) continue;
-            for (const Reference& reference : rules->references)
-                TABULA_TRY(
-                    cascade.mend_dangling(reference, [&](std::uint32_t slot) { return is_reused(slot); })
-                        .status());
-        }
-        return {};
     }
 
     Timeline& timeline_;

@@ -49,11 +49,7 @@ Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
 
 std::size_t Snapshot::size() const { return detail::state_of(*this).store.size; }
 
-bool Snapshot::alive(Entity entity) const {
-    const detail::KeyCopy* keys =
-        detail::state_of(*this).store.key_page(detail::page_of(entity.slot())).get();
-    return keys != nullptr && keys->page.holds(entity);
-}
+bool Snapshot::alive(Entity entity) const { return detail::state_of(*this).store.alive(entity); }
 
 std::uint64_t Snapshot::checksum() const { return detail::checksum(detail::state_of(*this).store); }
 

@@ -37,8 +37,7 @@ struct Timeline {
     Status restore(Snapshot snapshot);
     Status apply_delta(std::span<const std::byte> bytes);
     Result<Edit> record(FunctionRef<Status()> action);
-    /// Fails inside a loop, a callback or a transaction, and while commands wait for more than transient
-    /// tables.
+    /// Fails inside a loop, a callback or a transaction, and while commands wait that would change the state.
     TABULA_API Status check_at_rest() const;
     void start_anew(std::shared_ptr<const Lineage> births) {
         ++number;

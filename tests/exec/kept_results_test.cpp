@@ -102,8 +102,11 @@ private:
     }
     void spawn() {
         const Entity parent = any_entity();
-        all_.push_back(world.alive(parent) && below(6) != 0 ? world.spawn(any_row(), Hung{parent})
-                                                            : world.spawn(any_row()));
+        Builder builder;
+        builder.add(any_row());
+        if (world.alive(parent) && below(6) != 0) builder.add(Hung{parent});
+        if (parent.is_local() || below(30) == 0) builder.local();
+        all_.push_back(world.spawn(builder));
     }
 
     Entity parent_of(Entity entity) const {
@@ -135,7 +138,9 @@ private:
                 break;
             case 3: below(2) == 0 ? world.remove<Hung>(entity) : world.set(entity, Hung{}); break;
             case 4:
-            case 5: reparent(entity, other); break;
+            case 5:
+                if (entity.is_local() || !other.is_local()) reparent(entity, other);
+                break;
             default: world.set(entity, any_row());
             }
         }

@@ -54,14 +54,19 @@ private:
 };
 
 /// Fills the world, and leaves holes and reused slots in its pages. A leader is older than its followers.
+/// The last fifth are local.
 std::vector<Entity> raise_army(World& world, unsigned seed, int size) {
     Dice dice(seed);
     std::vector<Entity> army;
     for (int i = 0; i < size; ++i) {
-        const Entity entity = world.spawn(Soldier{
-            dice.hp(), dice.below(9) == 0 ? std::nullopt : std::optional(dice.team()), dice.coordinate(),
-            dice.coordinate(), static_cast<float>(dice.below(100) == 0 ? 90 : dice.below(6)), dice.model(),
-            army.empty() || dice.below(4) == 0 ? Entity{} : dice.one_of(army)});
+        const Soldier soldier{dice.hp(),
+                              dice.below(9) == 0 ? std::nullopt : std::optional(dice.team()),
+                              dice.coordinate(),
+                              dice.coordinate(),
+                              static_cast<float>(dice.below(100) == 0 ? 90 : dice.below(6)),
+                              dice.model(),
+                              army.empty() || dice.below(4) == 0 ? Entity{} : dice.one_of(army)};
+        const Entity entity = i < size - size / 5 ? world.spawn(soldier) : world.spawn_local(soldier);
         if (dice.below(3) == 0) world.set(entity, Shield{dice.below(20)});
         if (dice.below(5) == 0) world.set(entity, Frozen{});
         if (dice.below(30) == 0) world.set(entity, Inactive{});

@@ -68,8 +68,10 @@ TEST_CASE("a distance join finds every pair, whatever the spread of points and r
                 const std::array numbers = {fraction(), fraction(), fraction(), fraction(), fraction()};
                 const Seer seer = pattern.seer(i, numbers[0], numbers[1], numbers[2]);
                 const Position thing = pattern.seen(numbers[3], numbers[4]);
-                if (i < seer_count) seers.emplace_back(world.spawn(seer), seer);
-                if (i < seen_count) things.emplace_back(world.spawn(thing), thing);
+                if (i < seer_count)
+                    seers.emplace_back(i % 5 == 0 ? world.spawn_local(seer) : world.spawn(seer), seer);
+                if (i < seen_count)
+                    things.emplace_back(i % 4 == 0 ? world.spawn_local(thing) : world.spawn(thing), thing);
             }
             std::ranges::sort(seers, {}, [](const auto& entry) { return entry.first.slot(); });
             std::ranges::sort(things, {}, [](const auto& entry) { return entry.first.slot(); });

@@ -127,7 +127,10 @@ private:
         return {coordinate(), coordinate(), coordinate(), below(4),
                 below(9) == 0 ? 1e7F : static_cast<float>(below(12) - 1)};
     }
-    void spawn() { below(5) == 0 ? world_.spawn(any_row(), Frozen{}) : world_.spawn(any_row()); }
+    void spawn() {
+        const Entity entity = below(4) == 0 ? world_.spawn_local(any_row()) : world_.spawn(any_row());
+        if (below(5) == 0) world_.set(entity, Frozen{});
+    }
 
     template <class Real> Real square_between(const Row& a, const Row& b) const {
         const Real dx = Real(a.x) - Real(b.x);

@@ -65,6 +65,21 @@ void NaiveWorld::destroy(Entity entity) {
         if (gone_kind && rows.get<Wears>() == Wears{gone_kind->id}) rows.get<Wears>().reset();
     }
     for (const Entity part : owned) destroy(part);
+    mend_locals([&](Entity other) { return alive(other); });
+}
+
+void NaiveWorld::mend_locals(const std::function<bool(Entity)>& lasts) {
+    const auto is_gone = [&](Entity key) {
+        return key && !(key.is_local() ? locals.contains(key) : lasts(key));
+    };
+    const auto has_lost_owner = [&](const auto& local) {
+        return is_gone(local.second.template get<Part>().value_or(Part{}).owner);
+    };
+    while (std::erase_if(locals, has_lost_owner) != 0) continue;
+    for (auto& [entity, rows] : locals) {
+        if (auto& aim = rows.get<Aim>(); aim && is_gone(aim->target)) aim = Aim{};
+        if (auto& wears = rows.get<Wears>(); wears && !kind(wears->kind)) wears.reset();
+    }
 }
 
 bool NaiveWorld::has_waiting_state() const {
@@ -164,6 +179,8 @@ NaiveWorld NaiveWorld::restored(NaiveWorld past) const {
         rows.get<Tether>() = tether && lasts(tether->to) ? tether : std::nullopt;
     }
     past.waiting.clear();
+    past.locals = locals;
+    past.mend_locals(lasts);
     return past;
 }
 

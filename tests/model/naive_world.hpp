@@ -3,6 +3,7 @@
 // Nothing here has an index, a journal or a page. A change is undone by keeping a copy of the whole value.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -149,7 +150,12 @@ struct NaiveWorld {
     /// What a restore of `past` makes of this world.
     NaiveWorld restored(NaiveWorld past) const;
 
+    /// Has the local entities' references act on each entity that does not last.
+    void mend_locals(const std::function<bool(Entity)>& lasts);
+
     Entities entities;
+    /// They have rows of `Part`, `Aim` and `Wears`.
+    Entities locals;
     /// Tells apart the entities that have had one key in different timelines.
     std::map<Entity, unsigned> births;
     std::set<Entity> ever_alive;

@@ -1,4 +1,4 @@
-// The steps that record, undo and redo edits, and that feed a follower.
+// The steps that spawn local entities, that record, undo and redo edits, and that feed a follower.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,10 +35,41 @@ std::set<Entity> differing(const Entities& a, const Entities& b) {
 
 }  // namespace
 
+void Stepper::change_locals() {
+    constexpr std::size_t most_locals = 12;
+    std::array targets = {some_entity(true), some_entity(true)};
+    const auto place = static_cast<std::size_t>(below(most_locals));
+    const Entity other = place < model_.locals.size()
+                             ? std::next(model_.locals.begin(), static_cast<int>(place))->first
+                             : Entity{};
+    const int choice = below(4);
+    const Wears wears{below(3)};
+    const int serial = ++counter_;
+    if (!extras_) return;
+    if (other && choice == 0) {
+        say(fmt::format("destroy the local {}", other.id()));
+        world_.destroy(other);
+        model_.locals.erase(other);
+        return model_.mend_locals([](Entity) { return true; });
+    }
+    for (Entity& target : targets) target = model_.alive(target) ? target : Entity{};
+    if (other) targets.at(choice == 1 ? 0 : 1) = other;
+    if (model_.locals.size() == most_locals) return;
+    const Entity entity = world_.spawn_local(Part{targets[0], serial}, Aim{targets[1]});
+    say(fmt::format("spawn the local {}, of {} and aimed at {}", entity.id(), targets[0].id(),
+                    targets[1].id()));
+    Rows& rows = model_.locals[entity] = Rows::of(Part{targets[0], serial});
+    rows.get<Aim>() = Aim{targets[1]};
+    if (!model_.kind(wears.kind)) return;
+    world_.set(entity, wears);
+    rows.get<Wears>() = wears;
+}
+
 void Stepper::take_world_as_it_is(const std::map<Entity, unsigned>& births) {
     expect(world_.commands().apply().ok(), "the hooks' commands failed");
     hook_commands_.clear();
     model_.entities = read_world();
+    model_.mend_locals([&](Entity entity) { return model_.alive(entity); });
     for (const auto& [entity, rows] : model_.entities) {
         model_.ever_alive.insert(entity);
         model_.births.try_emplace(

@@ -122,6 +122,7 @@ void Stepper::step() {
                                   {&Stepper::take_snapshot, 4},
                                   {&Stepper::restore, 3},
                                   {&Stepper::record_or_rewind, 3},
+                                  {&Stepper::change_locals, 6},
                                   {&Stepper::record_edit, 6},
                                   {&Stepper::undo_or_redo, 8},
                                   {&Stepper::feed_follower, 4},
@@ -131,7 +132,7 @@ void Stepper::step() {
     constexpr std::size_t most_entities = 40;
     constexpr std::size_t most_waiting = 10;
 
-    int choice = below(126);
+    int choice = below(132);
     const Weighted* chosen =
         std::ranges::find_if(steps, [&](const Weighted& each) { return (choice -= each.weight) < 0; });
     if (model_.waiting.size() >= most_waiting) {
@@ -155,7 +156,7 @@ int Stepper::below(std::size_t count) {
 Entity Stepper::some_entity(bool any) {
     std::vector<Entity> candidates = one_in(8) ? known_ : world_.entities();
     std::erase_if(candidates, [&](Entity entity) {
-        return entity == model_.kind(0) || (!any && world_.has<Kind>(entity));
+        return entity.is_local() || entity == model_.kind(0) || (!any && world_.has<Kind>(entity));
     });
     return candidates.empty() ? Entity{} : candidates[static_cast<std::size_t>(below(candidates.size()))];
 }
@@ -200,9 +201,10 @@ void Stepper::take_hook_commands() {
     }
 }
 
-Entities Stepper::read_world() {
+Entities Stepper::read_world(bool locals) {
     Entities entities;
     for (const Entity entity : world_.entities()) {
+        if (entity.is_local() != locals) continue;
         Rows& rows = entities[entity];
         const auto read = [&]<class Row>(std::optional<Row>& row) {
             if (const Row* found = world_.find<Row>(entity)) row = *found;
@@ -210,6 +212,7 @@ Entities Stepper::read_world() {
         std::apply([&](auto&... row) { (read(row), ...); }, rows.typed);
         rows.inactive = world_.has<Inactive>(entity);
     }
+    if (locals) return entities;
     const auto rows_of = [&](const char* sql) {
         const Result<ResultSet> result = world_.sql(sql);
         expect(result.ok(), result ? "" : result.error().message);
@@ -255,6 +258,7 @@ void Stepper::compare() {
     expect(found == model_.entities, fmt::format("the world differs at entity {}, where the model has {}",
                                                  real != found.end() ? real->first.id() : 0,
                                                  naive != model_.entities.end() ? naive->first.id() : 0));
+    expect(read_world(true) == model_.locals, "the local entities differ");
     expect((world_.commands().size() == 0) == model_.waiting.empty(), "other commands are waiting");
 
     std::set<Entity> units;

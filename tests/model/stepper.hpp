@@ -20,7 +20,8 @@ struct Disagreement : std::runtime_error {
 
 class Stepper {
 public:
-    /// `extras` are the things that may change no key or checksum: transient rows, indexes and threads.
+    /// `extras` are the things that may change no key or checksum: transient rows, local entities, indexes
+    /// and threads.
     Stepper(std::span<const std::uint8_t> choices, std::filesystem::path file, bool extras, std::string& log);
 
     /// Until the choices run out. Returns the checksum after each step, or throws a Disagreement.
@@ -64,7 +65,8 @@ private:
     void mirror(const Status& outcome, const std::function<bool(NaiveWorld&)>& change);
     /// Moves what hooks have queued to the model's queue.
     void take_hook_commands();
-    Entities read_world();
+    /// Either the local entities or the others.
+    Entities read_world(bool locals = false);
     void compare();
     void compare_orders();
     bool in_scope() const { return transactions_ != 0 || in_begin_; }
@@ -98,7 +100,8 @@ private:
     void load();
     void apply_hook_commands_to_transient_rows();
 
-    // Edits and deltas (part_steps.cpp)
+    // Local entities, edits and deltas (part_steps.cpp)
+    void change_locals();
     void record_edit();
     void undo_or_redo();
     /// `births` has those of the entities that have come back.

@@ -158,6 +158,8 @@ void Stepper::load() {
                    "content got a used key");
     }
     for (auto& [entity, birth] : naive.births) birth = static_cast<unsigned>(++counter_);
+    naive.locals = model_.locals;
+    naive.mend_locals([](Entity) { return false; });
     model_ = std::move(naive);
     apply_hook_commands_to_transient_rows();
     if (same_content) expect(world_.checksum() == moment.checksum, "the checksum is not the save's");

@@ -172,12 +172,19 @@ struct TypedRow {
 
 template <class Row> TABULA_INLINE TypedRow typed(Row& row) { return {&row_type<Row>, std::addressof(row)}; }
 
+/// Set in the key of a recipe for local entities.
+inline constexpr std::uint64_t local_recipe = std::uint64_t{1} << 62;
+constexpr KeyRange range_of_recipe(std::uint64_t key) {
+    return (key & local_recipe) != 0 ? KeyRange::local : KeyRange::state;
+}
+
 template <class... Rows> constexpr std::uint64_t make_recipe_key() {
     std::uint64_t key = 0;
     ((key = mix(key, fingerprint<Rows>)), ...);
-    return key | (std::uint64_t{1} << 63);
+    return (key & ~local_recipe) | (std::uint64_t{1} << 63);
 }
 template <class... Rows> inline constexpr std::uint64_t recipe_key = make_recipe_key<Rows...>();
+template <class... Rows> inline constexpr std::uint64_t local_recipe_key = recipe_key<Rows...> | local_recipe;
 
 /// The row in a cell, or a page, of the type's own table.
 template <class Row> TABULA_INLINE Row* row_in(std::byte* cell) {

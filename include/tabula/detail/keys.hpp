@@ -21,6 +21,7 @@ struct Shape : std::enable_shared_from_this<Shape> {
     /// Lower case and sorted.
     std::vector<std::string> tables;
     std::uint64_t hash = 0;
+    KeyRange range = KeyRange::state;
 };
 
 /// Hands out keys. Which key comes next depends on the generations and page shapes alone.
@@ -32,29 +33,29 @@ public:
     TABULA_API ~Keys();
 
     /// Null for a page that was never used.
-    TABULA_INLINE KeyPage* page(std::uint32_t index) const {
-        return index < page_count_ ? pages_[index] : nullptr;
-    }
+    TABULA_INLINE KeyPage* page(std::uint32_t index) const { return pages_.get(index); }
     /// Calls `fn(page)` for each page that has been used, in order.
-    template <class Fn> void each_page(Fn fn) const {
-        for (std::uint32_t index = used_.next(0); index != no_page; index = used_.next(index + 1))
-            fn(*pages_[index]);
-    }
-    /// One more than the last page that has been used.
-    std::uint32_t page_count() const { return page_count_; }
+    template <class Fn> void each_page(Fn fn) const { each_page_in(0, no_page, fn); }
+    template <class Fn> void each_state_page(Fn fn) const { each_page_in(0, first_local_page, fn); }
+    /// One more than the last page of the state that has been used.
+    std::uint32_t page_count() const { return state_.end_page; }
+    /// Of the state. Local entities have as many again, up to 2^20.
     std::uint32_t max_pages() const { return max_pages_; }
+    TABULA_API std::uint32_t max_pages(KeyRange range) const;
+    /// Of both ranges.
     std::size_t size() const { return size_; }
+    TABULA_API std::size_t state_size() const;
 
     TABULA_INLINE bool alive(Entity entity) const {
         const KeyPage* keys = page(page_of(entity.slot()));
         return keys != nullptr && keys->holds(entity);
     }
     /// The slot must be alive.
-    Entity entity(std::uint32_t slot) const { return pages_[page_of(slot)]->entity(offset_of(slot)); }
+    Entity entity(std::uint32_t slot) const { return page(page_of(slot))->entity(offset_of(slot)); }
 
-    /// The one shape with these table names, in any order and case. It stays until `swap` or the next call
-    /// below.
-    TABULA_API Shape& shape(std::vector<std::string> tables);
+    /// The one shape with these table names, in any order and case. It stays until `swap_state` or the next
+    /// call below.
+    TABULA_API Shape& shape(std::vector<std::string> tables, KeyRange range = KeyRange::state);
     /// Forgets the shapes that no page has.
     TABULA_API void forget_unused_shapes();
 
@@ -102,10 +103,27 @@ public:
     /// Makes a page equal to a copy or, if that is null, as if it was never used.
     TABULA_API void overwrite(std::uint32_t index, const std::shared_ptr<const KeyCopy>& copy);
 
-    TABULA_API void swap(Keys& other) noexcept;
+    /// Each keeps its local keys.
+    TABULA_API void swap_state(Keys& other) noexcept;
 
 private:
     struct Shapes;
+    /// What each range has to itself.
+    struct Range {
+        Range(Allocator* allocator, std::uint32_t first_page);
+
+        /// One more than its last page that has been used.
+        std::uint32_t end_page;
+        std::unique_ptr<Shapes> shapes;
+        Pool headers;
+        Pool generations;
+    };
+
+    Range& range(KeyRange which) { return which == KeyRange::state ? state_ : local_; }
+    template <class Fn> void each_page_in(std::uint32_t first, std::uint32_t end, Fn&& fn) const {
+        for (std::uint32_t index = used_.next(first); index < end; index = used_.next(index + 1))
+            fn(*page(index));
+    }
 
     TABULA_INLINE void occupy(KeyPage& keys, unsigned offset) {
         keys.alive[offset / 64] |= std::uint64_t{1} << (offset % 64);
@@ -123,17 +141,15 @@ private:
     TABULA_API void close(KeyPage& keys);
     TABULA_API static void reopen(KeyPage& keys);
 
-    std::vector<KeyPage*> pages_;
-    std::vector<std::weak_ptr<const KeyCopy>> copies_;
-    std::uint32_t page_count_ = 0;
-    std::uint32_t max_pages_;
+    PageArray<KeyPage*> pages_;
     std::size_t size_ = 0;
+    std::uint32_t max_pages_;
+    PageArray<std::weak_ptr<const KeyCopy>> copies_;
     PageSet used_;
-    /// Pages below `page_count_` that have no shape and a free slot.
+    /// Pages below the end of their range that have no shape and a free slot.
     PageSet vacant_;
-    std::unique_ptr<Shapes> shapes_;
-    Pool headers_;
-    Pool generations_;
+    Range state_;
+    Range local_;
 };
 
 }  // namespace tabula::detail

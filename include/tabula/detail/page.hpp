@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tabula/detail/config.hpp>
+#include <tabula/detail/key_range.hpp>
 #include <tabula/entity.hpp>
 
 namespace tabula::detail {
@@ -18,6 +19,15 @@ inline constexpr std::uint32_t no_page = 0xFFFFFFFF;
 
 TABULA_INLINE constexpr std::uint32_t page_of(std::uint32_t slot) { return slot / page_slots; }
 TABULA_INLINE constexpr unsigned offset_of(std::uint32_t slot) { return slot % page_slots; }
+
+inline constexpr std::uint32_t first_local_page = page_of(first_local_slot);
+TABULA_INLINE constexpr bool is_local_slot(std::uint32_t slot) { return slot >= first_local_slot; }
+constexpr KeyRange range_of_page(std::uint32_t index) {
+    return index < first_local_page ? KeyRange::state : KeyRange::local;
+}
+constexpr KeyRange range_of(Entity entity) { return entity.is_local() ? KeyRange::local : KeyRange::state; }
+
+template <class T> using PageArray = TwoRangeArray<T, first_local_page>;
 
 /// A set of offsets in a page.
 struct PageMask {
@@ -87,23 +97,27 @@ public:
     TABULA_API void insert(std::uint32_t page);
     TABULA_API void erase(std::uint32_t page);
     /// The members from 64 * `index` on, as bits.
-    std::uint64_t word(std::uint32_t index) const {
-        return index == 0 ? first_word_ : index < words_.size() ? words_[index] : 0;
-    }
+    std::uint64_t word(std::uint32_t index) const { return index == 0 ? first_word_ : words_.get(index); }
     /// The first index from `from` on whose word is not zero, or `no_page`.
     std::uint32_t next_word(std::uint32_t from) const {
-        return from == 0 && first_word_ != 0 ? 0 : from < words_.size() ? search(from) : no_page;
+        return from == 0 && first_word_ != 0            ? 0
+               : words_.next_with_room(from) != no_page ? search(from)
+                                                        : no_page;
     }
     /// The first member from `from` on, or `no_page`.
     TABULA_API std::uint32_t next(std::uint32_t from) const;
+
+    /// Frees its memory.
+    void clear();
+    void swap_state(PageSet& other) noexcept;
 
 private:
     TABULA_API std::uint32_t search(std::uint32_t from) const;
 
     /// A copy, so that a small world never reads the arrays.
     std::uint64_t first_word_ = 0;
-    std::vector<std::uint64_t> words_;
-    std::vector<std::uint64_t> summary_;
+    TwoRangeArray<std::uint64_t, first_local_page / 64> words_;
+    TwoRangeArray<std::uint64_t, first_local_page / 64 / 64> summary_;
 };
 
 class Table;

@@ -48,9 +48,7 @@ public:
     TABULA_API std::size_t bytes() const;
 
     /// Null where the table has no row.
-    TABULA_INLINE Page* page(std::uint32_t index) const {
-        return index < page_limit_ ? directory_[index] : nullptr;
-    }
+    TABULA_INLINE Page* page(std::uint32_t index) const { return pages_.get(index); }
 
     /// The page with this entity's row, or null if it has none or is dead.
     TABULA_INLINE Page* page_with(Entity entity) const {
@@ -127,13 +125,10 @@ public:
         if (!page.is_dirty()) return;
         writing ? page.mark_written() : page.mark_clean();
         page.hash = 0;
-        if (index < copies_.size()) copies_[index].reset();
+        if (auto* const copy = copies_.find(index)) copy->reset();
     }
     /// The copy that a page last equalled.
-    std::weak_ptr<const PageCopy>& copy_of(std::uint32_t index) {
-        if (index >= copies_.size()) copies_.resize(page_limit_);
-        return copies_[index];
-    }
+    std::weak_ptr<const PageCopy>& copy_of(std::uint32_t index) { return copies_[index]; }
     /// Where the copies of its pages get their memory, while there are any.
     std::weak_ptr<CopyStock>& copy_stock() { return copy_stock_; }
     /// Gives a page the rows of `source`, or none if that is null. Rows that are not trivial are moved out.
@@ -142,12 +137,25 @@ public:
     /// written.
     TABULA_API void borrow(std::uint32_t index, const Page& page);
 
-    /// Exchanges rows with a table of the same schema. The caller exchanges their keys too, and then
-    /// calls `rejoin` on both.
-    TABULA_API void swap_rows(Table& other) noexcept;
+    /// Exchanges all but the rows of local entities with a table of the same schema. The caller exchanges
+    /// their keys too, and then calls `rejoin` on both.
+    TABULA_API void swap_state(Table& other) noexcept;
     TABULA_API void rejoin(const Table& former);
 
 private:
+    /// The memory of the pages in one range of keys.
+    struct Pools {
+        Pools(Allocator* allocator, std::size_t stride, std::size_t alignment);
+        std::size_t bytes() const { return headers.bytes() + full_cells.bytes() + small_cells.bytes(); }
+        /// Null for a size between those two, which comes from the allocator.
+        Pool* for_cells(unsigned capacity);
+
+        Pool headers;
+        /// The cells of the largest pages, and of the smallest, which come and go with a single row.
+        Pool full_cells;
+        Pool small_cells;
+    };
+
     TABULA_INLINE void enter(Page& page, unsigned offset) {
         page.present.add(offset);
         page.mark_written();
@@ -168,17 +176,16 @@ private:
     TABULA_API void close_gap(Page& page, std::uint32_t slot);
     TABULA_API Page& make_page(std::uint32_t index);
     TABULA_API void free_page(Page& page, std::uint32_t index);
-    TABULA_API void lay_out(Page& page, unsigned count, unsigned highest);
-    TABULA_API Pool* pool_for(unsigned capacity);
-    TABULA_API std::byte* take_cells(unsigned capacity);
+    TABULA_API void lay_out(Page& page, std::uint32_t index, unsigned count, unsigned highest);
+    Pools& pools_of(std::uint32_t index);
+    TABULA_API std::byte* take_cells(std::uint32_t index, unsigned capacity);
     TABULA_API void destroy_rows(const Page& page) const;
     TABULA_API void enter_page(std::uint32_t index, Page* page);
-    TABULA_API void free_cells(const Page& page);
+    TABULA_API void free_cells(const Page& page, std::uint32_t index);
     TABULA_API void relocate(std::byte* to, std::byte* from, std::size_t count) const;
     TABULA_API void destroy_cell(std::byte* cell) const;
 
-    Page** directory_ = nullptr;  // pages_.data(), which a debug build would call
-    std::uint32_t page_limit_ = 0;
+    PageArray<Page*> pages_;
     std::uint32_t stride_;
     std::uint32_t occupied_count_ = 0;
     bool boxed_;
@@ -188,18 +195,15 @@ private:
     std::size_t size_ = 0;
     std::unique_ptr<RowClock> row_clock_;
     PageSet occupied_;
-    std::vector<Page*> pages_;
-    std::vector<std::weak_ptr<const PageCopy>> copies_;
+    PageArray<std::weak_ptr<const PageCopy>> copies_;
     std::weak_ptr<CopyStock> copy_stock_;
     bool borrows_ = false;
     std::size_t alignment_;
     Keys* keys_;
     Allocator* allocator_;
-    Pool headers_;
-    /// The cells of the largest pages, and of the smallest, which come and go with a single row. The sizes
-    /// between come from the allocator.
-    Pool full_cells_;
-    Pool small_cells_;
+    Pools state_pools_;
+    /// Null until a local entity has a row.
+    std::unique_ptr<Pools> local_pools_;
     std::shared_ptr<const Schema> schema_;
 };
 

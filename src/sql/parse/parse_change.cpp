@@ -128,6 +128,9 @@ ParsedDelete Parser::deletion() {
 ParsedSpawn Parser::spawn() {
     ParsedSpawn parsed;
     ParsedQuery& values = select_from(nullptr);
+    // A table may be called "local" too.
+    const Token next = peek();
+    parsed.is_local = (is(next, "LIKE") || is_name(next)) && accept("LOCAL");
     parsed.copies = accept("LIKE");
     add_output(values, parsed.copies ? expr() : literal(true, last_));
     for (bool more = parsed.copies ? accept(",") : at_name(); more; more = accept(",")) {

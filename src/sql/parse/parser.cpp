@@ -162,9 +162,9 @@ std::string_view Parser::since(std::string_view start) const {
     return {start.data(), std::max(start.data(), last_.data() + last_.size())};
 }
 
-bool Parser::at_name() const {
-    return token_.kind == Token::Kind::quoted_name ||
-           (token_.kind == Token::Kind::word && !is_reserved(token_.text));
+bool Parser::is_name(const Token& token) {
+    return token.kind == Token::Kind::quoted_name ||
+           (token.kind == Token::Kind::word && !is_reserved(token.text));
 }
 
 Name Parser::name(std::string_view what) {

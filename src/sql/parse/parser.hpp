@@ -47,7 +47,8 @@ private:
     /// From `start` to the end of the last token taken.
     std::string_view since(std::string_view start) const;
 
-    bool at_name() const;
+    static bool is_name(const Token& token);
+    bool at_name() const { return is_name(token_); }
     Name name(std::string_view what);
     std::vector<Name> name_list(std::string_view what);
     Name type_name();

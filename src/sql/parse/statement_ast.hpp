@@ -48,6 +48,7 @@ struct ParsedSpawn {
     std::vector<Row> rows;
     /// Selects what to copy, or a constant, and then every row's values, once for each entity.
     const ParsedQuery* values = nullptr;
+    bool is_local = false;
     bool copies = false;
     /// For CREATE PREFAB.
     Name prefab;

@@ -387,6 +387,7 @@ private:
         const Name& prefab = parsed().prefab;
         if (prefab && !parsed().replaces && find_prefab(*session_.live, prefab.text))
             return at(prefab, fail(ErrorCode::exists, "prefab {} already exists", quote(prefab.text)));
+        if (parsed().is_local) blueprint_.make_local();
         if (parsed().copies) blueprint_.copy(to_value(*values));
         for (const ParsedSpawn::Row& row : parsed().rows) {
             std::vector<Cell> cells;
@@ -404,7 +405,8 @@ private:
             rows_.push_back({nullptr, row});
             values += writer.width();
         }
-        if (shape_ == nullptr) shape_ = &session_.store.shape(tables_);
+        if (shape_ == nullptr)
+            shape_ = &session_.store.shape(tables_, parsed().is_local ? KeyRange::local : KeyRange::state);
         return spawn(*session_.live, *shape_, tables_, rows_, Entity{});
     }
 
