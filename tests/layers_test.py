@@ -9,7 +9,7 @@ LAYERS = """base catalog storage index expr jobs rules change timeline query pla
 # These come earlier, but are no part of what the folder may lean on.
 APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"rules", "change", "timeline", "exec"}}
 # The folder that carries out each public header. Any other holds only data, or belongs to base.
-PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "changes": "timeline",
+PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "part": "change", "changes": "timeline",
           "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "detail/cursor": "exec",
           "view": "exec", "query": "exec", "statement": "sql/bind", "handles": "world", "events": "world",
           "delta": "timeline", "edit": "timeline", "world": "world", "console": "console", "codegen": "codegen",

@@ -84,6 +84,9 @@ private:
 struct ResultSet {
     std::vector<std::string> columns;      ///< Their names.
     std::vector<std::vector<Value>> rows;  ///< Each has a value for each column.
+
+    /// The first column as keys. A value that is no key gives null.
+    TABULA_API std::vector<Entity> entities() const;
 };
 
 }  // namespace tabula

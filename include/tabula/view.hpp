@@ -68,6 +68,18 @@ template <class Self, class ArgList, unsigned Sides> class Refinable : public To
     using Joined = View<JoinedArgs<ArgList, Right, decltype(ArgList{} + Given{})>, Sides + 1>;
 
 public:
+    /// The keys of the matches, in their order.
+    std::vector<Entity> entities() const {
+        static_assert(Sides == 1,
+                      "Tabula: a match of a join has several entities, so collect them in each()");
+        std::vector<Entity> keys;
+        [&]<class... Args>(Types<Args...>) {
+            static_cast<const Self&>(*this).each_read_only(
+                [&](Entity entity, typename Args::ReadOnly...) { keys.push_back(entity); });
+        }(ArgList{});
+        return keys;
+    }
+
     /// The rows for which the condition is true.
     template <std::size_t N> Same where(const Expression<N>& condition) const {
         return with(condition.nodes, Clause::where);

@@ -19,6 +19,7 @@
 #include <tabula/handles.hpp>
 #include <tabula/host.hpp>
 #include <tabula/options.hpp>
+#include <tabula/part.hpp>
 #include <tabula/query.hpp>
 #include <tabula/result.hpp>
 #include <tabula/schema.hpp>
@@ -319,6 +320,12 @@ public:
     TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete, Owner owner);
     /// A column must be NULL or hold a value of `target`, which is made unique.
     TABULA_API Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
+    /// A reference to a unique column that may also hold a value which no row has. It keeps its value while
+    /// its target is away, and holds again when that returns.
+    TABULA_API Status waiting_reference(detail::ColumnArg column, detail::ColumnArg target);
+    /// The same, with an action for when the target goes by any other way than `unload`. It cannot refuse.
+    TABULA_API Status waiting_reference(detail::ColumnArg column, detail::ColumnArg target,
+                                        OnDelete on_destroy);
     /// A reference to an entity that may form no ring.
     TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
     /// The same, and it says who owns whom.
@@ -405,6 +412,15 @@ public:
                                std::function<Value(std::span<const Value>)> body);
     /// For every later statement of `sql` and `prepare`.
     TABULA_API void set_sql_limits(const SqlLimits& limits);
+
+    // Parts of the world. Each of these takes the entities with all that they own, and fails if one is dead.
+
+    /// A copy of the entities' state rows, which any world can merge. Local entities are left out.
+    TABULA_API Result<WorldPart> copy_part(std::span<const Entity> entities) const;
+    /// Spawns the part's entities with new keys, all of them or none. The keys in their rows follow.
+    TABULA_API Result<MergeReport> merge(const WorldPart& part, const MergeOptions& options = {});
+    /// Destroys the entities, all of them or none. References that wait for them keep their values.
+    TABULA_API Status unload(std::span<const Entity> entities);
 
     // The whole world
 

@@ -34,4 +34,12 @@ Bytes Value::as_bytes() const {
     return {data, data + text.size()};
 }
 
+std::vector<Entity> ResultSet::entities() const {
+    std::vector<Entity> keys;
+    keys.reserve(rows.size());
+    for (const std::vector<Value>& row : rows)
+        keys.push_back(!row.empty() && row[0].type() == ValueType::integer ? row[0].as_entity() : Entity{});
+    return keys;
+}
+
 }  // namespace tabula

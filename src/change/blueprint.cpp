@@ -158,7 +158,7 @@ void Blueprint::list_changes(Store& store, Entity existing) {
     for (const Newcomer& newcomer : newcomers_) {
         Subject subject{existing};
         if (existing && &newcomer == newcomers_.data()) {
-            if (newcomer.original) placement_.keys.emplace(newcomer.original, existing);
+            if (newcomer.original) placement_.keys.add(newcomer.original, existing);
         } else {
             tables_.clear();
             for (const RowPut& put : rows_of(newcomer)) tables_.push_back(put.table);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "change/command_queue.hpp"
+#include "change/row_keys.hpp"
 #include "rules/cascade.hpp"
 #include "rules/mutation.hpp"
 
@@ -14,20 +15,18 @@ Status give_key(LiveStore& live, const KeyBorn& born, Placement& placement) {
         live.journal.set_free_state(born.key.slot(), born.key.generation() | KeyPage::dead);
     TABULA_LET(key, take_key(live, *born.shape, born.key));
     placement.born.push_back(key);
-    if (born.known_as) placement.keys.emplace(born.known_as, key);
+    if (born.known_as) placement.keys.add(born.known_as, key);
     return {};
 }
 
-void map_keys(const RowPut& put, const KeyMap& keys) {
-    if (!put.maps_keys || keys.empty()) return;
+Status map_keys(const RowPut& put, const Placement& placement) {
+    if (!put.maps_keys) return {};
     const auto mapped = [&](Entity key) {
-        const auto found = keys.find(key);
-        return found != keys.end() ? found->second : key;
+        const KeyRemap::Entry* entry = placement.keys.find(key);
+        if (entry == nullptr) entry = placement.other_keys.find(key);
+        return entry != nullptr ? entry->to : key;
     };
-    for (const Column& column : put.table->schema().columns) {
-        if (column.ops->has_keys && std::ranges::count(put.unmapped, &column) == 0)
-            column.ops->replace_keys(put.row + column.offset, mapped);
-    }
+    return replace_row_keys(*put.table, put.row, put.unmapped, mapped);
 }
 
 /// Carries out each kind of change.
@@ -56,7 +55,7 @@ struct Applier {
     }
 
     Status operator()(const RowPut& put) const {
-        map_keys(put, placement.keys);
+        TABULA_TRY(map_keys(put, placement));
         return set_in_scope(live, *put.table, placement.key_of(put.subject), put.row, false);
     }
 
@@ -140,7 +139,7 @@ Status enqueue(CommandQueue& queue, ChangeSet& changes, Placement& placement) {
             continue;
         }
         const auto& put = std::get<RowPut>(change);
-        map_keys(put, placement.keys);
+        TABULA_TRY(map_keys(put, placement));
         queue.push_row_of_spawn(placement.key_of(put.subject), *put.table, put.row, start);
     }
     undone.dismiss();

@@ -2,21 +2,18 @@
 //
 // Whoever works out what should change, as a clone, a reload of content, a delta or an undo does, lists it
 // here without touching the world. `apply` then puts the whole list in, in order, or none of it. Entities
-// that are born get their keys only then, and a `KeyMap` carries each key that named one in the set over to
+// that are born get their keys only then, and a `KeyRemap` carries each key that named one in the set over to
 // its new one.
 #pragma once
 
-#include <unordered_map>
 #include <variant>
 #include <vector>
+
+#include <tabula/part.hpp>
 
 #include "rules/live_store.hpp"
 
 namespace tabula::detail {
-
-/// From the keys that a change set uses to those of the world that it goes into. Any other key stands for
-/// itself.
-using KeyMap = std::unordered_map<Entity, Entity>;
 
 /// An entity of a change set: one that is alive, or else the `birth`th that the set brings to life.
 struct Subject {
@@ -108,6 +105,7 @@ public:
         changes_.emplace_back(KeyBorn{&shape, known_as, key});
         return {.birth = births_++};
     }
+    void reserve(std::size_t count) { changes_.reserve(count); }
     void add(const Change& change) { changes_.push_back(change); }
 
     bool is_exact() const { return kind_ == Kind::exact; }
@@ -130,8 +128,11 @@ private:
 struct Placement {
     /// The key of each entity that was born, in order.
     std::vector<Entity> born;
-    /// It may start with entries. Each birth that is `known_as` a key adds one.
-    KeyMap keys;
+    /// From the keys that the set uses to those of the world. It may start with entries, and each birth that
+    /// is `known_as` a key adds one.
+    KeyRemap keys;
+    /// The same for entities that are not the set's own. A key in neither stands for itself.
+    KeyRemap other_keys;
 
     Entity key_of(Subject subject) const {
         return subject.birth != Subject::none ? born[subject.birth] : subject.key;

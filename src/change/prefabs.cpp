@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "change/row_keys.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -16,8 +17,7 @@ void each_owned(const Keys& keys, const Reference& reference, Entity owner,
     if (reference.owning_end() == Owner::target) return each_referrer(reference, owner, fn);
     const std::byte* const row = table.find(owner.slot());
     if (row == nullptr) return;
-    const Column& column = *reference.columns[0];
-    column.ops->each_key(row + column.offset, [&](Entity key) {
+    each_cell_key(*reference.columns[0], row, [&](Entity key) {
         if (keys.alive(key)) fn(key.slot());
     });
 }
@@ -73,30 +73,45 @@ Result<Entity> find_original(const LiveStore& live, const Value& original) {
                 suggest(original.view(), names));
 }
 
-std::vector<Entity> family_of(const LiveStore& live, Entity head) {
+std::vector<const Reference*> owning_references(const LiveStore& live) {
     std::vector<const Reference*> owning;
     for (const auto& rules : live.rulebook.all()) {
         for (const Reference& reference : rules->references) {
-            // Which keys are taken must not depend on a transient table.
             if (reference.owning_end() != Owner::none && !rules->table.schema().is_transient())
                 owning.push_back(&reference);
         }
     }
-    std::vector<Entity> family = {head};
-    if (owning.empty()) return family;
-    const bool only_inactive = is_prefab(live, head);
-    std::unordered_set<std::uint32_t> seen = {head.slot()};
-    for (std::size_t next = 0; next < family.size(); ++next) {
-        const auto known = std::ssize(family);
+    return owning;
+}
+
+std::vector<Entity> families_of(const LiveStore& live, std::span<const Entity> heads) {
+    const std::vector<const Reference*> owning = owning_references(live);
+    if (owning.empty() && heads.size() == 1) return {heads[0]};
+    std::vector<Entity> members;
+    std::unordered_set<std::uint32_t> seen;
+    const auto add_family = [&](Entity head, bool only_inactive) {
+        if (!seen.insert(head.slot()).second) return;
         const auto add = [&](std::uint32_t slot) {
             if (is_local_slot(slot) != head.is_local()) return;
             if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
-                family.push_back(live.keys->entity(slot));
+                members.push_back(live.keys->entity(slot));
         };
-        for (const Reference* reference : owning) each_owned(*live.keys, *reference, family[next], add);
-        std::ranges::sort(family.begin() + known, family.end(), {}, &Entity::slot);
+        members.push_back(head);
+        for (std::size_t next = members.size() - 1; next < members.size(); ++next) {
+            const auto known = std::ssize(members);
+            for (const Reference* reference : owning) each_owned(*live.keys, *reference, members[next], add);
+            std::ranges::sort(members.begin() + known, members.end(), {}, &Entity::slot);
+        }
+    };
+    // Prefabs come last, or an entity that one of them owns would be taken without its active parts.
+    const Table* const prefabs = prefab_table(live.store);
+    for (const bool takes_prefabs : {false, true}) {
+        for (const Entity head : heads) {
+            if ((prefabs != nullptr && prefabs->page_with(head) != nullptr) == takes_prefabs)
+                add_family(head, takes_prefabs);
+        }
     }
-    return family;
+    return members;
 }
 
 }  // namespace tabula::detail

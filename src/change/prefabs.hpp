@@ -20,8 +20,15 @@ bool is_prefab(const LiveStore& live, Entity entity);
 /// The live entity that a prefab's name or a key stands for.
 Result<Entity> find_original(const LiveStore& live, const Value& original);
 
-/// The entity, and then all that it owns. A prefab owns only inactive entities, and no entity owns one
-/// of the other range of keys.
-std::vector<Entity> family_of(const LiveStore& live, Entity head);
+/// The references by which entities own others. No transient table has one, since which keys are taken must
+/// not depend on those.
+std::vector<const Reference*> owning_references(const LiveStore& live);
+
+/// Each of these live entities, and then all that it owns, with none twice. A prefab owns only inactive
+/// entities, and no entity owns one of the other range of keys.
+std::vector<Entity> families_of(const LiveStore& live, std::span<const Entity> heads);
+inline std::vector<Entity> family_of(const LiveStore& live, Entity head) {
+    return families_of(live, {&head, 1});
+}
 
 }  // namespace tabula::detail

@@ -30,6 +30,12 @@ Status Cascade::run(RowId first) {
     return work_through_list();
 }
 
+Status Cascade::unload(std::span<const std::uint32_t> slots) {
+    unloading_ = slots;
+    for (const std::uint32_t slot : slots) work_.push_back({nullptr, slot});
+    return work_through_list();
+}
+
 Status Cascade::work_through_list() {
     for (std::size_t next = 0; next != work_.size();) {
         const RowId item = work_[next++];  // a copy, since the list grows
@@ -42,6 +48,7 @@ Status Cascade::work_through_list() {
 
 Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
                                            FunctionRef<bool(std::uint32_t)> is_another) {
+    if (reference.waits) return 0;
     const Table& table = reference.owner->table;
     SlotList dangling;
     const auto is_gone = [&](Entity key) { return !live_.keys->alive(key) || is_another(key.slot()); };
@@ -102,6 +109,7 @@ Status Cascade::remove_row(Table& table, std::uint32_t slot, Removal why) {
 }
 
 Status Cascade::abandon(const Reference& reference, Entity target) {
+    if (goes_on_waiting(reference, target)) return {};
     SlotList& referrers = live_.cascade_referrers;
     referrers.clear();
     const auto add = [&](std::uint32_t slot) { referrers.push_back(slot); };
@@ -150,6 +158,12 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
         table.rules->upkeep.sync(referrer);
     }
     return {};
+}
+
+/// A delta or an undo cannot tell whether the target was unloaded or destroyed.
+bool Cascade::goes_on_waiting(const Reference& reference, Entity target) const {
+    return reference.waits && (reference.only_waits() || reach_ != Reach::everything ||
+                               std::ranges::binary_search(unloading_, target.slot()));
 }
 
 /// A transient row neither destroys an entity that has state, nor holds back a change of state for it. A

@@ -26,6 +26,10 @@ public:
     Status destroy(Entity entity) { return run({nullptr, entity.slot()}); }
     Status remove(Table& table, Entity entity) { return run({&table, entity.slot()}); }
 
+    /// Destroys the live entities in these slots, which are in order. References that wait for them are left
+    /// alone.
+    Status unload(std::span<const std::uint32_t> slots);
+
     /// For targets that went by another way. Mends the rows whose reference finds no target, or finds one for
     /// which `is_another(slot)` holds. Returns how many there were.
     TABULA_API Result<std::size_t> mend_dangling(const Reference& reference,
@@ -46,6 +50,7 @@ private:
     Status forget_target(const Reference& reference, std::uint32_t referrer,
                          FunctionRef<bool(Entity)> is_gone);
 
+    bool goes_on_waiting(const Reference& reference, Entity target) const;
     OnDelete action_for(const Reference& reference, std::uint32_t referrer) const;
     bool outlives_its_row(const Table& table, std::uint32_t slot) const;
     bool is_of_state(std::uint32_t slot) const;
@@ -53,6 +58,7 @@ private:
     LiveStore& live_;
     Reach reach_;
     std::vector<RowId>& work_;
+    std::span<const std::uint32_t> unloading_;
     bool changes_state_ = true;
 };
 

@@ -286,6 +286,8 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
         if (!leaves_state && (!reference.acyclic || !is_in_ring(reference, slot))) return std::nullopt;
         problem = leaves_state ? "would refer from the state to a local entity"
                                : "would close a ring in a hierarchy";
+    } else if (reference.waits && reference.target_index != nullptr) {
+        return std::nullopt;
     } else if (reference.target_table.empty()) {
         problem = "would refer to a dead entity";
     } else if (reference.target == nullptr) {

@@ -30,7 +30,8 @@ bool keeps_reference(const Keys& keys, const Reference& reference, Entity entity
         if (is_null_in(reference, row)) return true;
         if (reference.acyclic || reference.target == &reference.owner->table) return false;
         const std::optional<std::uint32_t> target = target_of(keys, reference, row);
-        return target && !(is_state && is_local_slot(*target));
+        return target ? !(is_state && is_local_slot(*target))
+                      : reference.waits && reference.target_index != nullptr;
     }
     if (reference.is_nested()) return !first_wrong_key(keys, reference, is_state, row);
     const Entity target = key_in(*reference.columns[0], row);

@@ -104,12 +104,12 @@ const std::shared_ptr<const ConstraintList>& Rulebook::constraints() {
         }
         for (const Reference& reference : rules->references) {
             list.push_back(fmt::format(
-                "{} ({}) REFERENCES {}{}", schema.name, column_names(reference.columns),
+                "{} ({}) REFERENCES {}{}{}", schema.name, column_names(reference.columns),
                 reference.target_index != nullptr
                     ? fmt::format("{} ({})", reference.target_table, column_names(reference.targets))
                 : reference.target_table.empty() ? "any entity"
                                                  : reference.target_table,
-                reference.acyclic ? " without rings" : ""));
+                reference.acyclic ? " without rings" : "", reference.waits ? " and waits" : ""));
         }
     }
     std::ranges::sort(list);
@@ -239,6 +239,11 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
             (!added.holds_entity() || table.schema().is_transient()))
             return fail(ErrorCode::invalid,
                         "{}: only a reference that holds an Entity, and is not transient, can own", name);
+        if (added.waits && added.holds_entity())
+            return fail(
+                ErrorCode::invalid,
+                "{}: only a reference to a unique column can wait, since a target comes back with a new key",
+                name);
         return Checker(live_.store.keys).check_table(table, added);
     });
 }

@@ -34,7 +34,7 @@ struct Check {
 };
 
 struct ReferenceSpec {
-    std::vector<const Column*> columns;
+    std::vector<const Column*> columns = {};
     /// Empty if the target is any live entity.
     std::string target_table = {};
     /// Empty for the table's primary key or, if it has none, its entity.
@@ -45,6 +45,8 @@ struct ReferenceSpec {
     std::string declared_with = {};
     /// Empty if the action on delete decides.
     std::optional<Owner> declared_owner = {};
+    /// Whether it may hold a value that no row has. `OnDelete::refuse` then stands for no action.
+    bool waits = false;
 };
 
 struct Reference : ReferenceSpec {
@@ -64,6 +66,7 @@ struct Reference : ReferenceSpec {
     bool holds_entity() const {
         return target_table.empty() || (target != nullptr && target_index == nullptr);
     }
+    bool only_waits() const { return waits && on_delete == OnDelete::refuse; }
     Owner owning_end() const {
         if (!holds_entity()) return Owner::none;
         return declared_owner.value_or(on_delete == OnDelete::destroy_entity ? Owner::target : Owner::none);

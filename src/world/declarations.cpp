@@ -29,20 +29,17 @@ Result<TableColumns> resolve_columns(Core& core, std::span<const Node> nodes) {
 }
 
 /// Where the target is an entity or one column, each column of the member refers to it by itself. Where it
-/// has several, they refer to those together.
-Status declare_reference(Core& core, const Node& from, const Node& to, OnDelete on_delete, bool acyclic,
-                         std::optional<Owner> owner = {}) {
+/// has several, they refer to those together. `spec` is without its columns and target.
+Status declare_reference(Core& core, const Node& from, const Node& to, ReferenceSpec spec) {
     TABULA_LET(own, resolve_columns(core, {&from, 1}));
     TABULA_LET(target, resolve_columns(core, {&to, 1}));
-    if (acyclic) TABULA_TRY(column_of(from, own.table->schema()).status());
+    if (spec.acyclic) TABULA_TRY(column_of(from, own.table->schema()).status());
     const std::size_t width = std::max<std::size_t>(target.columns.size(), 1);
     if (width != 1 && width != own.columns.size()) {
         return fail(ErrorCode::invalid, "this member of {} has {} columns, and its target in {} has {}",
                     own.table->schema().name, own.columns.size(), target.table->schema().name, width);
     }
     return core.journal.atomically([&]() -> Status {
-        ReferenceSpec spec{
-            .columns = {}, .on_delete = on_delete, .acyclic = acyclic, .declared_owner = owner};
         if (to) {
             spec.target_table = target.table->schema().name;
             for (const Column* column : target.columns) spec.target_columns.push_back(column->name);
@@ -132,31 +129,49 @@ Status World::drop_index(std::string_view name) {
 
 Status World::reference(detail::ColumnArg column, OnDelete on_delete) {
     return checked(*hot_, [&](detail::Core& core) {
-        return detail::declare_reference(core, column, detail::no_column, on_delete, false);
+        return detail::declare_reference(core, column, detail::no_column, {.on_delete = on_delete});
     });
 }
 
 Status World::reference(detail::ColumnArg column, OnDelete on_delete, Owner owner) {
     return checked(*hot_, [&](detail::Core& core) {
-        return detail::declare_reference(core, column, detail::no_column, on_delete, false, owner);
+        return detail::declare_reference(core, column, detail::no_column,
+                                         {.on_delete = on_delete, .declared_owner = owner});
     });
 }
 
 Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete, Owner owner) {
     return checked(*hot_, [&](detail::Core& core) {
-        return detail::declare_reference(core, parent, detail::no_column, on_delete, true, owner);
+        return detail::declare_reference(core, parent, detail::no_column,
+                                         {.on_delete = on_delete, .acyclic = true, .declared_owner = owner});
     });
 }
 
 Status World::reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete) {
     return checked(*hot_, [&](detail::Core& core) {
-        return detail::declare_reference(core, column, target, on_delete, false);
+        return detail::declare_reference(core, column, target, {.on_delete = on_delete});
+    });
+}
+
+Status World::waiting_reference(detail::ColumnArg column, detail::ColumnArg target) {
+    return checked(*hot_, [&](detail::Core& core) {
+        return detail::declare_reference(core, column, target, {.waits = true});
+    });
+}
+
+Status World::waiting_reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_destroy) {
+    return checked(*hot_, [&](detail::Core& core) -> Status {
+        if (on_destroy == OnDelete::refuse)
+            return detail::fail(ErrorCode::invalid,
+                                "a reference that waits cannot refuse; give no action instead");
+        return detail::declare_reference(core, column, target, {.on_delete = on_destroy, .waits = true});
     });
 }
 
 Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete) {
     return checked(*hot_, [&](detail::Core& core) {
-        return detail::declare_reference(core, parent, detail::no_column, on_delete, true);
+        return detail::declare_reference(core, parent, detail::no_column,
+                                         {.on_delete = on_delete, .acyclic = true});
     });
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "change/blueprint.hpp"
+#include "change/merge.hpp"
 #include "change/prefabs.hpp"
 #include "rules/mutation.hpp"
 #include "storage/checksum.hpp"
@@ -195,6 +196,30 @@ Status World::remove(Entity entity, std::string_view table) {
     return checked(*hot_, [&](Core& core) -> Status {
         TABULA_LET(found, core.store.table(table));
         return detail::remove(core, *found, entity);
+    });
+}
+
+Result<WorldPart> World::copy_part(std::span<const Entity> entities) const {
+    return checked(*hot_, [&](Core& core) -> Result<WorldPart> {
+        Result<std::shared_ptr<detail::PartState>> part = detail::copy_part(core, entities);
+        if (!part) return detail::within("cannot copy the part", part.error());
+        return detail::make_part(std::move(*part));
+    });
+}
+
+Result<MergeReport> World::merge(const WorldPart& part, const MergeOptions& options) {
+    return checked(
+        *hot_, [&, held = part](Core& core) -> Result<MergeReport> {  // a hook may drop the caller's
+            if (detail::state_of(held) == nullptr) return MergeReport();
+            Result<MergeReport> report = merge_part(core, *detail::state_of(held), options);
+            return report ? std::move(report) : detail::within("cannot merge the part", report.error());
+        });
+}
+
+Status World::unload(std::span<const Entity> entities) {
+    return checked(*hot_, [&](Core& core) {
+        const Status unloaded = detail::unload(core, entities);
+        return unloaded ? Status() : detail::within("cannot unload the part", unloaded.error());
     });
 }
 

@@ -89,7 +89,8 @@ ResultSet frames(const Session& session) {
 
 ResultSet references(const Session& session) {
     constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity", "erase"};
-    ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete", "owner"}, {}};
+    ResultSet result{
+        {"table_name", "columns", "target_table", "target_columns", "on_delete", "owner", "waits"}, {}};
     constexpr std::string_view owners[] = {"none", "target", "holder"};
     for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
@@ -98,8 +99,8 @@ ResultSet references(const Session& session) {
                 {table->schema().name, name_list(reference.columns),
                  reference.target_table.empty() ? Value() : reference.target_table,
                  reference.targets.empty() ? std::string(key_column) : name_list(reference.targets),
-                 actions[static_cast<unsigned>(reference.on_delete)],
-                 owners[static_cast<unsigned>(reference.owning_end())]});
+                 reference.only_waits() ? "none" : actions[static_cast<unsigned>(reference.on_delete)],
+                 owners[static_cast<unsigned>(reference.owning_end())], reference.waits});
         }
     }
     return result;

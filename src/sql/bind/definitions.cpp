@@ -32,12 +32,12 @@ std::string reference_definition(const Reference& reference) {
         columns.append(columns.empty() ? " (" : ", ").append(sql_name(name));
     const std::string& target = reference.target_table;
     return fmt::format(
-        "FOREIGN KEY ({}) REFERENCES {}{}{}{}{}", name_list(reference.columns),
+        "FOREIGN KEY ({}) REFERENCES {}{}{}{}{}{}", name_list(reference.columns),
         target.empty()                  ? "ENTITY"
         : same_name(target, key_column) ? quote(target)
                                         : sql_name(target),
         columns.empty() ? "" : columns + ")", actions[static_cast<unsigned>(reference.on_delete)],
-        reference.acyclic ? " ACYCLIC" : "",
+        reference.acyclic ? " ACYCLIC" : "", reference.waits ? " WAITS" : "",
         reference.declared_owner ? owners[static_cast<unsigned>(*reference.declared_owner)] : "");
 }
 

@@ -175,6 +175,10 @@ void Parser::reference(ParsedConstraint& made) {
             made.acyclic = true;
             continue;
         }
+        if (accept("WAITS")) {
+            made.waits = true;
+            continue;
+        }
         if (accept("OWNER")) {
             made.owner = accept("TARGET") ? Owner::target : accept("HOLDER") ? Owner::holder : Owner::none;
             if (made.owner == Owner::none && !accept("NONE")) expected("TARGET, HOLDER or NONE");

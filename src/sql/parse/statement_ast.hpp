@@ -80,6 +80,7 @@ struct ParsedConstraint {
     std::vector<Name> target_columns = {};
     OnDelete on_delete = OnDelete::refuse;
     bool acyclic = false;
+    bool waits = false;
     std::optional<Owner> owner = {};
     /// The column in whose definition it stands.
     Name declared_with = {};

@@ -129,7 +129,8 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
                                    constraint.on_delete,
                                    constraint.acyclic,
                                    constraint.declared_with.text,
-                                   constraint.owner},
+                                   constraint.owner,
+                                   constraint.waits},
                                   names});
         } else if (std::ranges::none_of(
                        names, [](const std::string& name) { return same_name(name, key_column); })) {
