@@ -80,6 +80,7 @@ unit_tests = executable(
     'world/harmless_test.cpp',
     'world/hooks_test.cpp',
     'world/local_test.cpp',
+    'world/part_test.cpp',
     'world/prefab_test.cpp',
     'world/snapshot_test.cpp',
     'world/transient_test.cpp',
@@ -167,7 +168,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/local', 'docs/undo', 'docs/following', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
+foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/streaming', 'docs/local', 'docs/undo', 'docs/following', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

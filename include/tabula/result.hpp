@@ -21,7 +21,7 @@ enum class ErrorCode : std::uint8_t {
     constraint,  ///< The change would break a constraint.
     limit,       ///< A stated limit was reached.
     syntax,      ///< The SQL cannot be parsed.
-    cancelled,   ///< `SqlLimits::cancel` was set.
+    cancelled,   ///< It was asked to stop, as by `SqlLimits::cancel`.
     io,          ///< The operating system refused.
     corrupt,     ///< A file, or the world itself, is damaged.
 };

@@ -1,11 +1,13 @@
 // Saves, which are SQLite files, and designers' data. Link with tabula-sqlite.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,6 +41,11 @@ struct SaveOptions {
     Metadata metadata = {};
     /// May be empty.
     Progress progress = {};
+    /// Setting this, from any thread, soon ends the save with `ErrorCode::cancelled`, unless it is done by
+    /// then.
+    const std::atomic<bool>* cancel = nullptr;
+    /// Saves only these entities and all that they own, as `World::copy_part` takes them, and no singleton.
+    std::optional<std::vector<Entity>> only = {};
 };
 
 /// Writes the keys and every state table to a new file, and then puts that in the place of `path`.
@@ -66,6 +73,8 @@ public:
     TABULA_API double progress() const;
     /// Whether `wait` would return at once.
     TABULA_API bool done() const;
+    /// Asks it to stop. Unless it is done by then, `wait` says so and the old file stays.
+    TABULA_API void cancel();
     /// The outcome. It also frees the snapshot.
     TABULA_API Status wait();
 
@@ -76,12 +85,15 @@ private:
 
 // Loading
 
-/// What may be given to a load.
+/// What may be given to a load, and to the reading of a part.
 struct LoadOptions {
     /// Fails where the report would say `edited`.
     bool refuse_edited = false;
     /// May be empty.
     Progress progress = {};
+    /// Setting this, from any thread, soon ends the reading with `ErrorCode::cancelled`, unless it is done by
+    /// then.
+    const std::atomic<bool>* cancel = nullptr;
 };
 
 /// Replaces the world's entities and state with a save's, and starts a new timeline. Tables that the world
@@ -125,6 +137,54 @@ struct Patch {
 /// Add every patch before the first save or load.
 TABULA_API Status add_patch(World& world, Patch patch);
 
+// Merging
+
+/// Reads the entities of a part or a whole save, for `World::merge`. It applies the world's patches and
+/// converts the rows to the world's tables, as a load does, and leaves the world alone.
+TABULA_API Result<WorldPart> read_part(const World& world, const std::filesystem::path& path,
+                                       const LoadOptions& options = {});
+/// The same for the bytes of a save.
+TABULA_API Result<WorldPart> read_part(const World& world, std::span<const std::byte> bytes,
+                                       const LoadOptions& options = {});
+
+/// `read_part` and `World::merge` in one. If it fails, the world is unchanged.
+TABULA_API Result<MergeReport> merge(World& world, const std::filesystem::path& path,
+                                     const MergeOptions& options = {});
+/// The same for the bytes of a save.
+TABULA_API Result<MergeReport> merge(World& world, std::span<const std::byte> bytes,
+                                     const MergeOptions& options = {});
+
+/// Does `read_part` on a thread of its own while the game goes on. It may outlive the world. The rows'
+/// default constructors run on that thread. If SQLite is built or set for one thread, the constructor does it
+/// all.
+class BackgroundRead {
+public:
+    /// It takes note of the world's tables and patches as they are now.
+    TABULA_API BackgroundRead(const World& world, const std::filesystem::path& path,
+                              LoadOptions options = {});
+    /// The same for the bytes of a save, which it keeps.
+    TABULA_API BackgroundRead(const World& world, Bytes bytes, LoadOptions options = {});
+    /// `other` may then only be assigned to or destroyed.
+    TABULA_API BackgroundRead(BackgroundRead&& other) noexcept;
+    /// Ends this one first, as the destructor does.
+    TABULA_API BackgroundRead& operator=(BackgroundRead&& other) noexcept;
+    /// Cancels it, and waits. Any other error that was not collected goes to `WorldOptions::on_error`.
+    TABULA_API ~BackgroundRead();
+
+    /// From 0 to 1.
+    TABULA_API double progress() const;
+    /// Whether `wait` would return at once.
+    TABULA_API bool done() const;
+    /// Asks it to stop. Unless it is done by then, `wait` says so.
+    TABULA_API void cancel();
+    /// The part, or why there is none.
+    TABULA_API Result<WorldPart> wait();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
 // Importing
 
 /// What may be given to an import.
@@ -141,6 +201,9 @@ struct ImportOptions {
     std::size_t header_line = 0;
     /// May be empty.
     Progress progress = {};
+    /// Setting this, from any thread, soon ends the import with `ErrorCode::cancelled`, unless it is done by
+    /// then.
+    const std::atomic<bool>* cancel = nullptr;
 };
 
 /// Reads a CSV file, or each table of any SQLite file. A table that the world lacks is made, one that it has

@@ -9,6 +9,7 @@
 #include "import/csv_values.hpp"
 #include "import/table_import.hpp"
 #include "sqlite/database.hpp"
+#include "sqlite/world_files.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -118,9 +119,9 @@ private:
             if (records.line() <= header_line_) continue;
             if (const Status taken = fn(records); !taken)
                 return within(fmt::format("line {}", records.line()), taken.error());
-            if (options_.progress && count % rows_between_reports == 0)
-                options_.progress(done + share * (1 - static_cast<double>(records.bytes_left()) /
-                                                          static_cast<double>(text_.size())));
+            if (count % rows_between_reports != 0) continue;
+            const double left = static_cast<double>(records.bytes_left()) / static_cast<double>(text_.size());
+            TABULA_TRY(report_progress(options_, done + share * (1 - left)));
         }
     }
 

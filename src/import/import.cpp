@@ -22,7 +22,7 @@ public:
     Status run() {
         TABULA_LET(id, database_.integer("PRAGMA application_id"));
         if (id == application_id)
-            return fail(ErrorCode::invalid, "this is a save, which can be loaded but not added to a world");
+            return fail(ErrorCode::invalid, "this is a save, which can be loaded or merged but not imported");
         TABULA_LET(names, list_tables(database_, notes_));
         if (std::ranges::count(names, "tabula_save") != 0) {
             return fail(ErrorCode::invalid,
@@ -80,9 +80,10 @@ private:
             fmt::format("SELECT {}{} FROM {} NOT INDEXED", names, rowid ? ", rowid" : "", quote(name)), {},
             [&](SqliteRow row) -> Status {
                 constexpr std::int64_t rows_between_reports = 1 << 13;
-                if (++rows_done_ % rows_between_reports == 0 && options_.progress)
-                    options_.progress(static_cast<double>(rows_done_) /
-                                      static_cast<double>(std::max(rows_, rows_done_) + 1));
+                if (++rows_done_ % rows_between_reports == 0)
+                    TABULA_TRY(
+                        report_progress(options_, static_cast<double>(rows_done_) /
+                                                      static_cast<double>(std::max(rows_, rows_done_) + 1)));
                 row.read(values);
                 TABULA_TRY(database_.allowance().check());
                 if (rowid && !table.is_new()) values.back() = {};  // the table numbers its own rows
@@ -125,7 +126,12 @@ Result<Report> import_with(const World& world, const std::string& name, const Im
     return attempt(world, "import", name, [&](Core& core) -> Result<Report> {
         Report report;
         TABULA_TRY(check_idle(core, "import"));
-        TABULA_TRY(core.journal.atomically([&] { return read(core, report.notes); }, true));
+        const auto read_whole = [&]() -> Status {
+            TABULA_TRY(check_not_cancelled(options));
+            TABULA_TRY(read(core, report.notes));
+            return check_not_cancelled(options);
+        };
+        TABULA_TRY(core.journal.atomically(read_whole, true));
         if (options.progress) options.progress(1);
         return report;
     });

@@ -4,9 +4,11 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "catalog/nested_json.hpp"
 #include "catalog/nested_ops.hpp"
 #include "catalog/nested_values.hpp"
 #include "save/save_format.hpp"
+#include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -38,7 +40,32 @@ std::vector<KeyPart> parts_of(std::string_view key) {
     return parts;
 }
 
+/// The other way from `to_literal`.
+Value value_of_literal(std::string_view literal) {
+    const Token token = next_token(literal);
+    if (token.kind == Token::Kind::string) return unquote(token);
+    Arena bytes;
+    if (token.kind == Token::Kind::blob)
+        return to_value(from_hex(token.text.substr(2, token.text.size() - 3), bytes).value_or(Datum{}));
+    return to_value(parse_number(std::string(token.text).append(literal)).value_or(Datum{}));
+}
+
 }  // namespace
+
+ContentKey content_key_of(const NamedKey& named) {
+    std::vector<KeyPart> parts;
+    parts.reserve(named.cells.size());
+    for (const auto& [column, value] : named.cells)
+        parts.push_back({lower(column), to_literal(Datum::of(value))});
+    return {lower(named.table), joined(parts)};
+}
+
+NamedKey named_key_of(const ContentKey& key, Entity entity) {
+    NamedKey named{entity, key.first, {}};
+    for (KeyPart& part : parts_of(key.second))
+        named.cells.emplace_back(std::move(part.column), value_of_literal(part.literal));
+    return named;
+}
 
 UniqueColumns unique_columns(const Table& table) {
     UniqueColumns keys;

@@ -10,6 +10,7 @@
 
 #include <tabula/sqlite.hpp>
 
+#include "change/part.hpp"
 #include "world/core.hpp"
 
 namespace tabula::detail {
@@ -24,6 +25,10 @@ inline bool is_digest(const ContentKey& key) { return key.second.find(" = ") == 
 inline ContentKey without_number(const ContentKey& digest) {
     return {digest.first, digest.second.substr(0, digest.second.find('#', 1))};
 }
+
+/// From the one way of naming an entity to the other. The key must not be a digest.
+ContentKey content_key_of(const NamedKey& named);
+NamedKey named_key_of(const ContentKey& key, Entity entity);
 
 /// The columns of each unique index, the primary key's first.
 using UniqueColumns = std::vector<std::vector<const Column*>>;

@@ -44,7 +44,7 @@ const Column* PatchedWorld::former_enum(const std::string& table, const std::str
     return made ? former_enums_.emplace_back(*made)->columns.data() : nullptr;
 }
 
-Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vector<std::string>& notes) {
+Status PatchedWorld::patch(SaveReader& file, const LoadOptions& options, std::vector<std::string>& notes) {
     const auto& patches = Archive::of(game_).patches;
     const std::ranges::subrange later(patches.upper_bound(file.patch), patches.end());
     std::set<std::string> names;
@@ -63,8 +63,10 @@ Status PatchedWorld::patch(SaveReader& file, const Progress& progress, std::vect
     for (TableSpec& table : file.tables) {
         if (names.contains(lower(table.name))) std::ranges::for_each(table.columns, loosen);
     }
-    Stager stager(core_, file, file.allowance(), notes);
-    TABULA_TRY(stager.read(progress));
+    if (options.cancel != nullptr) core_.session.limits.cancel = options.cancel;
+    Store staged(core_.store.allocator(), core_.keys->max_pages());
+    Stager stager(core_, file, staged, Stager::Purpose::load, file.allowance(), notes);
+    TABULA_TRY(stager.read(options));
     TABULA_TRY(stager.commit([] { return Status(); }));
     for (const auto& [number, patch] : later) {
         if (const Status applied = apply(patch); !applied)

@@ -12,7 +12,7 @@ public:
 
     /// Reads the whole file, and applies the game's later patches. They change its rules and content keys
     /// too.
-    Status patch(SaveReader& file, const Progress& progress, std::vector<std::string>& notes);
+    Status patch(SaveReader& file, const LoadOptions& options, std::vector<std::string>& notes);
 
     Status read_keys(Keys& keys) override;
     Status read_rows(const TableSpec& table, FunctionRef<Status(std::span<Datum>)> fn) override;

@@ -1,7 +1,5 @@
 // The public functions that save.
-#include <atomic>
-
-#include "base/thread.hpp"
+#include "save/background_job.hpp"
 #include "save/replace_file.hpp"
 #include "save/save_plan.hpp"
 
@@ -45,14 +43,14 @@ Status write_file(const SavePlan& plan, const Turn& turn, const SaveOptions& opt
 
 Status save(const World& world, const std::filesystem::path& path, const SaveOptions& options) {
     return detail::attempt(world, "save", detail::path_text(path), [&](Core& core) -> Status {
-        TABULA_LET(plan, SavePlan::of(core));
+        TABULA_LET(plan, SavePlan::of(core, options));
         return write_file(plan, Turn(core, path), options);
     });
 }
 
 Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options) {
     return detail::attempt(world, "save", "to memory", [&](Core& core) -> Result<Bytes> {
-        TABULA_LET(plan, SavePlan::of(core));
+        TABULA_LET(plan, SavePlan::of(core, options));
         TABULA_LET(database, Database::in_memory());
         TABULA_TRY(write_save(plan, options, database));
         if (options.progress) options.progress(1);
@@ -61,62 +59,44 @@ Result<Bytes> save_to_bytes(const World& world, const SaveOptions& options) {
 }
 
 struct BackgroundSave::State {
-    State() = default;
-    State(const State&) = delete;
-    State& operator=(const State&) = delete;
-    ~State() {
-        if (!collected) wait();
-    }
+    explicit State(const World& world) : job(world) {}
 
-    Status wait() {
-        if (thread.joinable()) thread.join();
-        plan.reset();
-        collected = true;
-        return error ? reporter->issue(Status(*error)) : Status();
-    }
-
-    std::shared_ptr<detail::Reporter> reporter;
+    /// It has the world's memory, and so is freed on the world's thread.
     std::optional<SavePlan> plan;
-    std::optional<Error> error;
-    std::atomic<double> progress = 0;
-    std::atomic<bool> done = true;
-    bool collected = false;
-    std::thread thread;
+    detail::BackgroundJob job;
 };
 
 BackgroundSave::BackgroundSave(const World& world, const std::filesystem::path& path, SaveOptions options)
-    : state_(std::make_unique<State>()) {
-    State& state = *state_;
-    state.reporter = detail::core_of(world).own.reporter;
-    Result<SavePlan> plan = detail::attempt(world, "save", detail::path_text(path), SavePlan::of);
+    : state_(std::make_unique<State>(world)) {
+    Result<SavePlan> plan = detail::attempt(world, "save", detail::path_text(path),
+                                            [&](Core& core) { return SavePlan::of(core, options); });
     if (!plan) {
-        state.error = plan.error();
+        state_->job.refuse(plan.error());
         return;
     }
-    state.plan = std::move(*plan);
-    state.done = false;
-    options.progress = [&state, tell = std::move(options.progress)](double fraction) {
-        state.progress = fraction;
-        if (tell) tell(fraction);
-    };
-    auto write = [&state, turn = Turn(detail::core_of(world), path), path, options = std::move(options)] {
-        if (const Status saved = write_file(*state.plan, turn, options); !saved)
-            state.error =
-                detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
-        state.done = true;
-    };
-    if (Database::allows_threads()) state.thread = detail::try_start_thread(write);
-    if (!state.thread.joinable()) write();
+    state_->job.watch(options);
+    state_->job.start([&plan = state_->plan.emplace(std::move(*plan)),
+                       turn = Turn(detail::core_of(world), path), path, options = std::move(options)] {
+        const Status saved = write_file(plan, turn, options);
+        return saved ? Status()
+                     : detail::within(fmt::format("cannot save {}", detail::path_text(path)), saved.error());
+    });
 }
 
 BackgroundSave::BackgroundSave(BackgroundSave&& other) noexcept = default;
 BackgroundSave& BackgroundSave::operator=(BackgroundSave&& other) noexcept = default;
 BackgroundSave::~BackgroundSave() = default;
 
-double BackgroundSave::progress() const { return state_->progress; }
+double BackgroundSave::progress() const { return state_->job.progress(); }
 
-bool BackgroundSave::done() const { return state_->done; }
+bool BackgroundSave::done() const { return state_->job.done(); }
 
-Status BackgroundSave::wait() { return state_->wait(); }
+void BackgroundSave::cancel() { state_->job.cancel(); }
+
+Status BackgroundSave::wait() {
+    Status outcome = state_->job.wait();
+    state_->plan.reset();
+    return outcome;
+}
 
 }  // namespace tabula

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "change/command_queue.hpp"
 #include "change/prefabs.hpp"
+#include "rules/cascade.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/parse/statement_ast.hpp"
 #include "timeline/timeline.hpp"
@@ -28,8 +29,10 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
         if (index->spec.kind != IndexKind::held_keys) planned.indexes.push_back(index->spec);
     }
     for (const Reference& reference : rules.references) {
-        planned.declares_owner = planned.declares_owner || reference.declared_owner;
-        if (reference.target == nullptr || reference.target->schema().lifetime != Lifetime::state) continue;
+        planned.has_new_reference = planned.has_new_reference || reference.declared_owner || reference.waits;
+        if (reference.waits || reference.target == nullptr ||
+            reference.target->schema().lifetime != Lifetime::state)
+            continue;
         planned.foreign_keys.push_back(fmt::format(
             "FOREIGN KEY ({}) REFERENCES {} ({}){}", name_list(reference.columns, quoted),
             quote(reference.target->schema().name),
@@ -38,16 +41,39 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
     }
 }
 
+Status take_part(Core& core, std::span<const Entity> entities, SavePlan& plan) {
+    TABULA_LET(part, copy_part(core, entities));
+    // The singletons are declared without their rows, so that patches and rules find their tables.
+    for (const auto& [name, table] : core.store.tables()) {
+        if (!table->schema().singleton || !table->schema().is_checksummed()) continue;
+        TABULA_LET(added, part->store.add(table->shared_schema()));
+        added->clear();
+    }
+    plan.store = freeze(part->store, false);
+    for (const NamedKey& named : part->named) {
+        if (!has_lasting_rows(part->store.keys, named.key.slot()) ||
+            !same_name(named.table, prefab_table_name))
+            plan.other_content[content_key_of(named)] = named.key;
+    }
+    return {};
+}
+
 }  // namespace
 
-Result<SavePlan> SavePlan::of(Core& core) {
+Result<SavePlan> SavePlan::of(Core& core, const SaveOptions& options) {
     if (core.scopes != 0) return fail(ErrorCode::busy, "a transaction is open");
     if (core.queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
-    SavePlan plan{core.timeline.snapshot()};
-    const SnapshotState& state = state_of(plan.snapshot);
-    if (state.unfinished != nullptr) return fail(ErrorCode::busy, "a loop or callback is writing");
+    if (core.timeline.is_being_written()) return fail(ErrorCode::busy, "a loop or callback is writing");
+    const Archive& archive = Archive::of(core);
+    SavePlan plan;
+    if (options.only) {
+        TABULA_TRY(take_part(core, *options.only, plan));
+    } else {
+        plan.store = state_of(core.timeline.snapshot()).store;
+        plan.other_content = archive.unclaimed;
+    }
     const Table* prefabs = prefab_table(core.store);
-    for (const FrozenTable& frozen : state.store.tables) {
+    for (const FrozenTable& frozen : plan.store.tables) {
         const Schema& schema = *frozen.schema;
         const Table& table = *core.store.find(schema.name);
         if (schema.lifetime == Lifetime::content) plan.content.emplace_back(&frozen, unique_columns(table));
@@ -55,22 +81,21 @@ Result<SavePlan> SavePlan::of(Core& core) {
         if (!schema.is_checksummed()) continue;
         if (!frozen.pages.empty()) TABULA_TRY(check_constructible(schema));
         PlannedTable& planned = plan.tables.emplace_back(
-            PlannedTable{&frozen, state.store.find(std::string(leftover_prefix) + schema.name)});
+            PlannedTable{&frozen, plan.store.find(std::string(leftover_prefix) + schema.name)});
         add_columns(schema, planned);
         if (planned.leftovers != nullptr) add_columns(*planned.leftovers->schema, planned);
         if (table.rules != nullptr) add_rules(*table.rules, planned);
         for (std::string& rule : rules_of(table, Audience::save))
-            plan.rules.push_back({std::move(rule), table.size()});
+            plan.rules.push_back({std::move(rule), frozen.size()});
     }
     for (const auto& [name, view] : core.store.views.all()) plan.rules.push_back({view->text});
-    const Archive& archive = Archive::of(core);
     for (const auto& [name, rule] : archive.dormant_rules) {
         if (name.empty()) plan.rules.push_back({rule});
         if (const Table* table = core.store.find(name);
             table != nullptr && table->schema().origin == Origin::save)
-            plan.rules.push_back({rule, table->size()});
+            plan.rules.push_back({rule, plan.store.find(name)->size()});
     }
-    plan.unclaimed = archive.unclaimed;
+    plan.is_part = options.only || (archive.loaded_part && !archive.dormant_rules.empty());
     plan.patch = std::max(archive.last_patch(), archive.loaded_patch);
     return plan;
 }

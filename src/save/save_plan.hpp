@@ -15,8 +15,8 @@ struct PlannedTable {
     std::vector<IndexSpec> indexes = {};
     /// As SQLite would declare them.
     std::vector<std::string> foreign_keys = {};
-    /// Whether a reference says who owns, which format 1 cannot.
-    bool declares_owner = false;
+    /// Whether a reference says who owns, or waits, which format 1 cannot.
+    bool has_new_reference = false;
 };
 
 struct PlannedRule {
@@ -26,17 +26,19 @@ struct PlannedRule {
 };
 
 struct SavePlan {
-    static Result<SavePlan> of(Core& core);
+    static Result<SavePlan> of(Core& core, const SaveOptions& options);
 
     /// The rest points into it.
-    Snapshot snapshot;
+    FrozenStore store;
     std::vector<PlannedTable> tables = {};
     std::vector<PlannedRule> rules = {};
     std::vector<std::pair<const FrozenTable*, UniqueColumns>> content = {};
     /// Null if the world has none.
     const FrozenTable* prefabs = nullptr;
-    ContentKeys unclaimed = {};
+    /// Content that the save must list, and whose rows are not among those above.
+    ContentKeys other_content = {};
     unsigned patch = 0;
+    bool is_part = false;
 };
 
 /// Fills an empty database.

@@ -60,6 +60,7 @@ Status SaveReader::read_schema(std::vector<std::string>& notes) {
     TABULA_LET(names, list_tables(database_, notes));
     if (names.size() > 2 * max_tables)
         return fail(ErrorCode::limit, "a world has at most {} tables", max_tables);
+    is_part = std::ranges::count(names, "tabula_part") != 0;
     for (const std::string& name : names) {
         if (lower(name).starts_with("tabula_")) continue;
         if (const Status read = read_table(name, notes); !read)

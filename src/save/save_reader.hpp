@@ -24,6 +24,7 @@ public:
     Allowance& allowance() const { return database_.allowance(); }
 
     unsigned patch = 0;
+    bool is_part = false;
     std::vector<std::string> rules;
     ContentKeys content;
 

@@ -8,7 +8,6 @@
 #include "save_format_sql.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/parse/parser.hpp"
-#include "timeline/timeline.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -123,7 +122,7 @@ std::string encode_slots(const KeyPage& keys) {
 class SaveWriter {
 public:
     SaveWriter(const SavePlan& plan, const SaveOptions& options, Database& database)
-        : plan_(plan), store_(state_of(plan.snapshot).store), options_(options), database_(database) {
+        : plan_(plan), store_(plan.store), options_(options), database_(database) {
         for (const PlannedTable& table : plan.tables) {
             pages_ += table.rows->pages.size() * (1 + table.indexes.size());
             names_.insert(lower(table.rows->schema->name));
@@ -136,6 +135,7 @@ public:
                                           "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                           application_id, needed_version(), save_format_sql)));
         TABULA_TRY(write_header());
+        if (plan_.is_part) TABULA_TRY(database_.execute("CREATE TABLE tabula_part (unused)"));
         TABULA_TRY(write_keys());
         TABULA_TRY(write_content_keys());
         for (const PlannedTable& table : plan_.tables) {
@@ -152,6 +152,7 @@ public:
                                  Datum::integer(static_cast<std::int64_t>(totals_.checksum + plan_.patch))})
                        .status());
         TABULA_TRY(pad());
+        TABULA_TRY(check_not_cancelled(options_));
         return database_.execute("COMMIT");
     }
 
@@ -164,7 +165,7 @@ private:
     std::int64_t needed_version() const {
         const auto is_new = [](const Column& column) { return column.flags || column.nested() != nullptr; };
         const auto has_new = [&](const PlannedTable& table) {
-            return table.declares_owner || std::ranges::any_of(table.columns, is_new);
+            return table.has_new_reference || std::ranges::any_of(table.columns, is_new);
         };
         return std::ranges::any_of(plan_.tables, has_new) ? 2 : 1;
     }
@@ -175,10 +176,9 @@ private:
     }
     Datum storable(Datum value) { return needs_spelling(value) ? as_text(value) : value; }
 
-    void advance(std::size_t pages) {
+    Status advance(std::size_t pages) {
         pages_done_ += pages;
-        if (options_.progress)
-            options_.progress(static_cast<double>(pages_done_) / static_cast<double>(pages_ + 1));
+        return report_progress(options_, static_cast<double>(pages_done_) / static_cast<double>(pages_ + 1));
     }
 
     /// What a load spends on the keys and the rules, and on tables that its world lacks.
@@ -268,8 +268,8 @@ private:
             });
         }
         ContentKeys keys = content.keys();
-        keys.insert(plan_.unclaimed.begin(), plan_.unclaimed.end());
-        std::erase_if(keys, [&](const auto& key) { return !plan_.snapshot.alive(key.second); });
+        keys.insert(plan_.other_content.begin(), plan_.other_content.end());
+        std::erase_if(keys, [&](const auto& key) { return !store_.alive(key.second); });
         if (std::ranges::any_of(keys, [](const auto& key) { return is_digest(key.first); }))
             TABULA_TRY(
                 database_.execute("CREATE TABLE tabula_content_digests (table_name TEXT NOT NULL, digest "
@@ -351,7 +351,7 @@ private:
                 if (!failed(status)) status = write_row(copy->entity(offset), copy->row(offset));
             });
             if (failed(status)) return status;
-            advance(1);
+            TABULA_TRY(advance(1));
         }
         return rows.finish();
     }
@@ -393,7 +393,7 @@ private:
                 "CREATE {}INDEX {} ON {} ({})", unique ? "UNIQUE " : "", quote(name),
                 quote(table.rows->schema->name),
                 name_list(index.columns, [](std::string_view column) { return quote(column); }))));
-            advance(table.rows->pages.size());
+            TABULA_TRY(advance(table.rows->pages.size()));
         }
         return {};
     }

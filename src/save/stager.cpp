@@ -19,32 +19,37 @@ Error in_row(const TableSpec& table, Datum key, const Error& error) {
 
 }  // namespace
 
-Status Stager::read(const Progress& progress) {
+Status Stager::read(const LoadOptions& options) {
     TABULA_TRY(saved_.read_keys(staged_.keys));
     double done = 0;
     for (const TableSpec& spec : saved_.tables) {
         const Status read = read_table(spec, [&](double part) {
-            if (progress) progress((done + part) / static_cast<double>(saved_.tables.size()));
+            return report_progress(options, (done + part) / static_cast<double>(saved_.tables.size()));
         });
         if (!read) return within(fmt::format("table {}", spec.name), read.error());
         ++done;
     }
+    if (purpose_ == Purpose::load) note_what_is_not_saved();
+    TABULA_TRY(add_new_rows());
+    for (const Target& target : targets_) note_drift(target);
+    return {};
+}
+
+void Stager::note_what_is_not_saved() {
     for (const auto& [name, live] : core_.store.tables()) {
         if (live->schema().is_checksummed() && live->schema().origin == Origin::game &&
             staged_.find(name) == nullptr)
             notes_.push_back(fmt::format("table {} is not in the save", live->schema().name));
         std::ranges::move(notes_on_unlisted(live->schema()), std::back_inserter(notes_));
     }
-    TABULA_TRY(add_new_rows());
-    for (const Target& target : targets_) note_drift(target);
-    return {};
 }
 
 Result<Stager::Target*> Stager::add_target(const TableSpec& spec) {
     TABULA_LET(saved, make_schema(spec, Origin::save));
     const Table* live = core_.store.find(spec.name);
-    const SchemaPtr schema =
-        live != nullptr && live->schema().origin == Origin::game ? live->shared_schema() : saved;
+    const bool stays =
+        live != nullptr && (live->schema().origin == Origin::game || purpose_ == Purpose::merge);
+    const SchemaPtr schema = stays ? live->shared_schema() : saved;
     if (schema->singleton != spec.singleton)
         return fail(ErrorCode::mismatch, "it is a singleton in only one of the save and the game");
     TABULA_LET(table, staged_.add(schema));
@@ -93,7 +98,7 @@ bool Stager::Target::holds_keys(std::size_t column) const {
     return (own != nullptr ? own->type : spec.columns[column].type) == ColumnType::entity;
 }
 
-Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progress) {
+Status Stager::read_table(const TableSpec& spec, FunctionRef<Status(double)> progress) {
     if (const Table* live = core_.store.find(spec.name);
         live != nullptr && live->schema().lifetime != Lifetime::state) {
         notes_.push_back(
@@ -111,7 +116,7 @@ Status Stager::read_table(const TableSpec& spec, FunctionRef<void(double)> progr
         constexpr std::size_t rows_between_reports = 1 << 14;
         const auto slot = static_cast<std::uint32_t>(values[0].as.large);
         if (count++ % rows_between_reports == 0)
-            progress(std::min(1.0, slot / ((staged_.keys.page_count() + 1.0) * page_slots)));
+            TABULA_TRY(progress(std::min(1.0, slot / ((staged_.keys.page_count() + 1.0) * page_slots))));
         if (spec.singleton && count > 1) return fail(ErrorCode::constraint, "a singleton has only one row");
         if (std::ranges::any_of(keys, [&](std::size_t i) { return is_new_row(values[i]); }) ||
             (values[0].is_null() && !spec.singleton)) {
@@ -204,7 +209,7 @@ Status Stager::add_row(Target& target, std::span<const Datum> values) {
         target.table.insert(slot, target.row->data());
     }
     // A table that the save brought has all its columns written each time, and so do most that are trivial.
-    if (schema.origin == Origin::game &&
+    if (&schema != target.saved.get() &&
         (!schema.trivial || target.reshaping.is_needed() || !target.drift.empty()))
         target.row->reset();
     if (target.leftovers != nullptr) target.leftovers->insert(slot, target.leftover_row->data());

@@ -9,11 +9,23 @@ namespace tabula::detail {
 /// Builds a saved world beside the live one, in the live one's types.
 class Stager {
 public:
-    Stager(Core& core, SavedWorld& saved, Allowance& allowance, std::vector<std::string>& notes)
-        : core_(core), saved_(saved), allowance_(allowance), notes_(notes) {}
+    enum class Purpose : std::uint8_t {
+        load,
+        /// The tables that an earlier load brought count as the game's, since they will stay.
+        merge,
+    };
 
-    Status read(const Progress& progress);
-    Store& staged() { return staged_; }
+    /// `staged` is empty, and has as many slots as the world.
+    Stager(Core& core, SavedWorld& saved, Store& staged, Purpose purpose, Allowance& allowance,
+           std::vector<std::string>& notes)
+        : core_(core),
+          saved_(saved),
+          staged_(staged),
+          purpose_(purpose),
+          allowance_(allowance),
+          notes_(notes) {}
+
+    Status read(const LoadOptions& options);
     /// Makes it the live world, unless `finish` fails or a constraint is broken.
     Status commit(FunctionRef<Status()> finish);
 
@@ -41,9 +53,10 @@ private:
         std::map<const Column*, JsonDrift> drift;
     };
 
+    void note_what_is_not_saved();
     Result<Target*> add_target(const TableSpec& spec);
     Status match_columns(Target& target);
-    Status read_table(const TableSpec& spec, FunctionRef<void(double)> progress);
+    Status read_table(const TableSpec& spec, FunctionRef<Status(double)> progress);
     Status start_rows(Target& target);
     Status take_new_key(const Target& target, Entity entity);
     static Status write_saved_cell(Target& target, const Column& column, std::byte* row, Datum value);
@@ -54,9 +67,10 @@ private:
 
     Core& core_;
     SavedWorld& saved_;
+    Store& staged_;
+    Purpose purpose_;
     Allowance& allowance_;
     std::vector<std::string>& notes_;
-    Store staged_{core_.store.allocator(), core_.store.keys.max_pages()};
     std::deque<Target> targets_;
     /// Rows that were added by hand without a key, or refer to one that was.
     std::vector<std::pair<Target*, std::vector<Value>>> new_rows_;

@@ -44,6 +44,7 @@ Status add_rule(Session& session, const ParsedPtr& parsed, FileRules& rules, All
     if (!adds || parsed->explain) return fail(ErrorCode::invalid, "it is no index, constraint or view");
     TABULA_LET(table, session.store.table(create != nullptr ? create->table.text : alter->table.text));
     if (rules.of_save && table->schema().origin != Origin::save) return {};
+    if (!rules.only.empty() && std::ranges::count(rules.only, table) == 0) return {};
     const auto keep_dormant = [&] {
         rules.dormant.emplace_back(table->schema().name, parsed->text);
         return Status();
@@ -58,7 +59,10 @@ Status add_rule(Session& session, const ParsedPtr& parsed, FileRules& rules, All
     TABULA_TRY(allowance.check());
     Prepared prepared(session, parsed);
     TABULA_TRY(prepared.refresh());
-    return prepared.collect({}).status();
+    Status added = prepared.collect({}).status();
+    const bool points_outside =
+        rules.of_part && reference != nullptr && !added && added.error().code == ErrorCode::constraint;
+    return points_outside ? keep_dormant() : std::move(added);
 }
 
 }  // namespace

@@ -12,9 +12,13 @@ struct FileRules {
     std::vector<std::string> statements = {};
     /// For a save, the rules of tables that the game defines are passed over, and rows must keep the rest.
     bool of_save = false;
-    /// Those that need a table or a function which the world lacks, each after its own table's name.
-    /// Those that pass a limit of this build have an empty name.
+    /// If so, a reference may point outside it.
+    bool of_part = false;
+    /// Those that need a table, a function or a target which the world lacks, each after its own table's
+    /// name. Those that pass a limit of this build have an empty name.
     std::vector<std::pair<std::string, std::string>> dormant = {};
+    /// If it is not empty, the rules of all other tables are passed over.
+    std::span<Table* const> only = {};
 };
 
 /// Adds the indexes, constraints and views that came with a file, inside a scope. No other kind of statement

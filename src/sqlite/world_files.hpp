@@ -9,8 +9,20 @@ namespace tabula::detail {
 
 /// "TBLA", which marks a save, and the version of the format.
 inline constexpr std::int64_t application_id = 0x54424C41;
-/// The latest. Version 2 adds nested columns and flags, and a save that has neither is written as version 1.
+/// The latest. Version 2 adds nested columns, flags, owners and references that wait. A save that has none of
+/// them is written as version 1.
 inline constexpr std::int64_t format_version = 2;
+
+template <class Options> Status check_not_cancelled(const Options& options) {
+    if (options.cancel == nullptr || !*options.cancel) return {};
+    return fail(ErrorCode::cancelled, "it was cancelled");
+}
+
+/// Tells a job's options how far it has come, and fails if they ask it to stop.
+template <class Options> Status report_progress(const Options& options, double fraction) {
+    if (options.progress) options.progress(fraction);
+    return check_not_cancelled(options);
+}
 
 /// Runs `fn(core)` as `checked` does. Its error says what could not be done, and to which file.
 template <class Fn>

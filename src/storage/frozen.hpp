@@ -18,6 +18,11 @@ struct FrozenTable {
     /// In order.
     std::vector<std::shared_ptr<const PageCopy>> pages;
 
+    std::size_t size() const {
+        std::size_t rows = 0;
+        for (const auto& copy : pages) rows += copy->page.count;
+        return rows;
+    }
     /// The entity's row, or null. A singleton's entity is null.
     TABULA_API const std::byte* find(Entity entity) const;
     /// Calls `fn(entity, row)` in slot order.

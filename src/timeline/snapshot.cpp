@@ -28,13 +28,18 @@ Status Timeline::check_at_rest() const {
     return {};
 }
 
+bool Timeline::is_being_written() const {
+    for (const LoopLink* loop = live.loop_lock; loop != nullptr; loop = loop->outer()) {
+        if (std::ranges::any_of(loop->terms(), &Term::writes)) return true;
+    }
+    return false;
+}
+
 Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
     Snapshot taken;
     if (failed(live.check_alone())) return taken;
     const Zone zone(live.profiler, "snapshot");
-    bool writing = false;
-    for (const LoopLink* loop = live.loop_lock; loop != nullptr; loop = loop->outer())
-        writing = writing || std::ranges::any_of(loop->terms(), &Term::writes);
+    const bool writing = is_being_written();
     const char* unfinished = writing               ? "it was taken inside a loop or callback that writes"
                              : live.scopes != 0    ? "it was taken inside a transaction"
                              : queue.holds_state() ? "it was taken while commands were waiting"

@@ -39,6 +39,8 @@ struct Timeline {
     Result<Edit> record(FunctionRef<Status()> action);
     /// Fails inside a loop, a callback or a transaction, and while commands wait that would change the state.
     TABULA_API Status check_at_rest() const;
+    /// Whether a loop or a callback that writes is running.
+    TABULA_API bool is_being_written() const;
     void start_anew(std::shared_ptr<const Lineage> births) {
         ++number;
         lineage = std::move(births);

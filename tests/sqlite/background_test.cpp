@@ -69,4 +69,66 @@ TEST_CASE("a background save's error is collected or reported, and the last save
     CHECK(folder.file_count() == 1);
 }
 
+TEST_CASE("a part is read in the background while the game goes on, and may outlive its world") {
+    std::optional<BackgroundRead> reading;
+    {
+        TestWorld old;
+        REQUIRE_OK(old.spawn_many(3000, Health{1, 0}, Label{"a name too long to lie inside its string"}));
+        TestWorld world;
+        REQUIRE_OK(world.spawn_many(100, Health{}, Label{}));
+        REQUIRE_OK(add_patch(world, {.number = 1, .sql = "UPDATE health SET hp = 2"}));
+        reading.emplace(world, *save_to_bytes(old));
+        for (int frame = 0; frame < 20; ++frame) {
+            world.query<Health>().each([](Health& health) { --health.hp; });
+            REQUIRE_OK(world.sql("CREATE TABLE t" + std::to_string(frame) + " (n)"));
+            CHECK(reading->progress() <= 1);
+        }
+    }
+    const Result<WorldPart> part = reading->wait();
+    REQUIRE_OK(part);
+    CHECK(reading->done());
+    CHECK(reading->progress() == 1);
+    TestWorld world;
+    CHECK(world.merge(*part)->notes == std::vector<std::string>{"applied patch 1"});
+    CHECK(world.query<const Health>().sum(&Health::hp) == 6000);
+}
+
+TEST_CASE("work in the background can be cancelled") {
+    const TempFolder folder;
+    TestWorld world;
+    REQUIRE_OK(world.spawn_many(3000, Health{}));
+    std::atomic<bool> cancel = false;
+    const Progress stop = [&](double) { cancel = true; };
+    SUBCASE("a save") {
+        CHECK(fails(BackgroundSave(world, folder / "a.db", {.progress = stop, .cancel = &cancel}).wait(),
+                    ErrorCode::cancelled));
+        CHECK(folder.file_count() == 0);
+    }
+    SUBCASE("a read") {
+        CHECK(
+            fails(BackgroundRead(world, *save_to_bytes(world), {.progress = stop, .cancel = &cancel}).wait(),
+                  ErrorCode::cancelled));
+    }
+    SUBCASE("a read, through its object") {
+        if (!has_threads) return;
+        std::atomic<bool> asked = false;
+        BackgroundRead reading(world, *save_to_bytes(world),
+                               {.progress = [&](double) { asked.wait(false); }});
+        reading.cancel();
+        asked = true;
+        asked.notify_all();
+        CHECK(fails(reading.wait(), ErrorCode::cancelled));
+    }
+    SUBCASE("a read that is dropped is no error, unless it has failed") {
+        {
+            const BackgroundRead dropped(world, *save_to_bytes(world));
+        }
+        CHECK(world.take_errors().empty());
+        {
+            const BackgroundRead dropped(world, folder / "missing.db");
+        }
+        CHECK(world.take_errors().size() == 1);
+    }
+}
+
 }  // namespace test
