@@ -21,6 +21,22 @@ class Sprites(InFolder):
 
 
 class Files(InFolder):
+    def test_saves_are_merged_and_a_clash_is_named_or_updates(self):
+        base, part, out = (self.folder / name for name in ("base.db", "part.db", "out.db"))
+        schema = "CREATE TABLE door (entity, id INTEGER UNIQUE, open INTEGER, next ENTITY);"
+        tabula("sql", "-c", schema + "SPAWN door(id = 1, open = 0)", "--save", base)
+        tabula("sql", "-c", schema + "SPAWN door(id = 2, open = 1, next = 2); SPAWN door(id = 3, open = 1, next = 77)",
+               "--save", part)
+        doors = ("-c", "SELECT d.id, n.id FROM door d LEFT JOIN door n ON n.entity = d.next", "--format", "jsonl")
+        done = tabula("sql", "--merge", part, base, *doors, "--save", out)
+        self.assertEqual(rows(done), [[1, None], [2, 3], [3, None]])
+        self.assertIn("point outside it, and are now NULL: 77", done.stderr)
+        clash = tabula("sql", out, "--merge", part, *doors)
+        self.assertEqual((clash.returncode, clash.stdout), (1, ""))
+        self.assertRegex(clash.stderr, r"part\.db.*id = 2")
+        self.assertEqual(rows(tabula("sql", out, "--merge", part, "--update", *doors)), rows(done))
+        self.assertEqual(tabula("sql", base, "--merge", part, "--save", part).returncode, 2)
+
     def test_diff_names_cells_rows_and_columns(self):
         a, b = self.folder / "a.db", self.folder / "b.db"
         tabula("sql", "-c", "CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (1), (2)", "--save", a)

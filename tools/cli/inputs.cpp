@@ -25,6 +25,30 @@ bool run_script(tabula::World& world, const std::string& path) {
     return quiet.failures() == 0;
 }
 
+std::string listed(std::span<const tabula::Entity> keys) {
+    constexpr std::size_t most = 10;
+    std::string text;
+    for (const tabula::Entity key : keys.first(std::min(keys.size(), most)))
+        text += fmt::format("{}{}", text.empty() ? "" : ", ", key.id());
+    return keys.size() > most ? fmt::format("{} and {} more", text, keys.size() - most) : text;
+}
+
+bool merge_file(tabula::World& world, const std::string& file, bool updates) {
+    const tabula::Result<tabula::WorldPart> part =
+        tabula::read_part(world, file, {.progress = show_progress("reading " + file)});
+    if (!part) return succeeded(tabula::Status(part.error()));
+    const tabula::Result<tabula::MergeReport> merged = world.merge(*part, {.update = updates});
+    if (!merged) {
+        complain(fmt::format("{}: {}", file, merged.error().message));
+        return false;
+    }
+    for (const std::string& note : merged->notes) remark(fmt::format("{}: {}", file, note));
+    if (!merged->outside.empty())
+        remark(fmt::format("{}: these keys point outside it, and are now NULL: {}", file,
+                           listed(merged->outside)));
+    return true;
+}
+
 }  // namespace
 
 tabula::Result<std::string> read_script(const std::string& path) {
@@ -62,6 +86,15 @@ void Inputs::add_options_to(CLI::App& app) {
         ->check(CLI::Range(1, 1'000'000'000));
 }
 
+void Inputs::add_merge_options_to(CLI::App& app) {
+    CLI::Option* merge =
+        app.add_option("--merge", parts, "Add the entities of a part or a save, with new keys")
+            ->type_name("PART")
+            ->allow_extra_args(false);
+    app.add_flag("--update", updates, "Let a merged entity replace the one that has its unique value")
+        ->needs(merge);
+}
+
 /// A save sets the world's keys, so it is read first wherever it is listed.
 bool Inputs::read_into(tabula::World& world) {
     std::vector<std::string> saves;
@@ -72,15 +105,20 @@ bool Inputs::read_into(tabula::World& world) {
         (*is_save ? saves : others).push_back(file);
     }
     if (saves.size() > 1) {
-        complain(fmt::format("{} and {} are both saves, and a world holds only one", saves[0], saves[1]));
+        complain(fmt::format(
+            "{} and {} are both saves, and a world holds only one; tabula sql can --merge the other",
+            saves[0], saves[1]));
         return false;
     }
     if (!saves.empty() && !load(world, saves[0], metadata)) return false;
-    return std::ranges::all_of(others, [&](const std::string& file) {
+    const auto read = [&](const std::string& file) {
         if (is_script(file)) return run_script(world, file);
         import.progress = show_progress("reading " + file);
         return succeeded(tabula::import_file(world, file, import), file);
-    });
+    };
+    return std::ranges::all_of(others, read) && std::ranges::all_of(parts, [&](const std::string& file) {
+               return merge_file(world, file, updates);
+           });
 }
 
 int Inputs::refuse_output(std::string_view file) const {
@@ -103,11 +141,10 @@ tabula::Status Inputs::check_output(std::string_view file) const {
     std::error_code ignored;
     if (!fs::is_directory(fs::absolute(file, ignored).parent_path(), ignored))
         return Error{ErrorCode::not_found, fmt::format("cannot write {}: no such folder", file)};
-    for (const std::string& input : files) {
-        if (fs::equivalent(input, file, ignored))
-            return Error{ErrorCode::invalid,
-                         fmt::format("writing to {} would overwrite an input; choose another name", file)};
-    }
+    const auto is_output = [&](const std::string& input) { return fs::equivalent(input, file, ignored); };
+    if (std::ranges::any_of(files, is_output) || std::ranges::any_of(parts, is_output))
+        return Error{ErrorCode::invalid,
+                     fmt::format("writing to {} would overwrite an input; choose another name", file)};
     return {};
 }
 

@@ -10,9 +10,13 @@ struct Inputs {
     tabula::ImportOptions import;
     /// Those of the save, once it is read.
     tabula::Metadata metadata;
+    /// Saves to merge, once the files are read.
+    std::vector<std::string> parts = {};
+    bool updates = false;
 
     /// Adds the options that say how to read a CSV file.
     void add_options_to(CLI::App& app);
+    void add_merge_options_to(CLI::App& app);
     /// Prints any notes and errors, and returns whether all went well.
     bool read_into(tabula::World& world);
     /// Fails if the file is an input, or its folder is missing.

@@ -38,6 +38,7 @@ Command sql_command(CLI::App& app) {
         ->type_name("FILE");
     command->options.add_to(app);
     command->inputs.add_options_to(app);
+    command->inputs.add_merge_options_to(app);
     app.add_option("--time-limit", command->seconds, "Seconds that a statement may take")
         ->check(CLI::PositiveNumber)
         ->capture_default_str();
