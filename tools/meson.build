@@ -54,7 +54,7 @@ if lua_dep.found()
     },
   )
   colony = declare_dependency(
-    sources: [files('demos/colony.cpp', 'demos/colony_map.cpp', 'demos/lua_script.cpp'), colony_script],
+    sources: [files('demos/colony.cpp', 'demos/colony_map.cpp', 'demos/colony_streamer.cpp', 'demos/lua_script.cpp'), colony_script],
     compile_args: '-DTABULA_DEMO_HAS_LUA',
     dependencies: lua_dep,
   )

@@ -1,3 +1,4 @@
+import re
 import unittest
 
 from common import InFolder, demo
@@ -8,7 +9,7 @@ GAMES = {
     ("rollback", "--entities", 2500): "97f083a4b6750a71",
     ("turrets",): "d458a515047bbda8",
     ("blocks",): "bb1ce540ae61235b",
-    ("colony",): "dab5ba1ee1483cf8",
+    ("colony",): "9e248881b709b350",
     ("vehicles",): "11271258aaabcafc",
 }
 
@@ -29,6 +30,14 @@ class Demos(InFolder):
     def test_a_late_spectator_follows_by_deltas(self):
         done = demo("rollback", "--frames", 60)
         self.assertIn(f"the spectator has the {done.stdout.strip()},", done.stderr)
+
+    def test_peers_with_different_sparks_stay_in_step(self):
+        done = demo("rollback", "--frames", 150, "-c", "SELECT min(is_local(entity)) AS own FROM spark JOIN body USING (entity)",
+                    "--format", "csv")
+        self.assertIn("the peers agree up to frame 150", done.stderr)
+        ours, theirs = map(int, re.search(r"they have (\d+) and (\d+) sparks", done.stderr).groups())
+        self.assertTrue(ours > theirs > 0, done.stderr)
+        self.assertEqual(done.stdout.split()[:2], ["own", "1"])
 
     def test_a_desync_is_named(self):
         done = demo("rollback", "--frames", 60, "--desync", 40)

@@ -162,6 +162,24 @@ class Colony(InFolder):
             self.assertEqual(done.stdout, whole)
             self.assertNotIn("note", done.stderr)
 
+    def test_a_thousand_crossings_lose_nothing_and_everybody_has_a_home_again(self):
+        lasting = """SELECT number, tiles FROM chunk ORDER BY number;
+            SELECT name, uuid, at_x, at_y, number FROM colonist JOIN id ON uuid = home
+            JOIN place ON place.entity = id.entity JOIN on_chunk ON on_chunk.entity = id.entity
+            JOIN chunk ON chunk.entity = on_chunk.chunk ORDER BY name"""
+        trees = """SELECT count(*), min(trees) FROM (SELECT count(*) AS trees FROM tree JOIN place USING (entity)
+            JOIN on_chunk USING (entity) JOIN chunk ON chunk.entity = on_chunk.chunk
+            WHERE number = at_y / 16 * 4 + at_x / 16 GROUP BY number)"""
+        guests = "SELECT count(*) FROM house, json_each(guests) WHERE value IN (SELECT entity FROM colonist)"
+        start, _ = play("colony", 1, lasting)
+        [chunks, homes, [[wooded, fewest]], [[visited]]], done = play(
+            "colony", 1001, f"{lasting}; {trees}; {guests}", "--camera", 1)
+        self.assertRegex(done, r"after 1000 crossings, [1-9]\d* chunks and the homes of [1-9]\d* colonists")
+        self.assertEqual([chunks, homes], start)
+        self.assertEqual((len(homes), wooded), (48, 16))
+        self.assertGreaterEqual(fewest, 9)
+        self.assertGreater(visited, 10)
+
     def test_the_script_keeps_a_table_of_its_own(self):
         [[[count, differ, wet]]], _ = play("colony", 100, """
             SELECT count(*), min(cheer) < max(cheer), sum('wet' IN (SELECT value FROM json_each(grievances))) > 0 FROM mood""")

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "colony_mood_lua.hpp"
+#include "colony_streamer.hpp"
 #include "games.hpp"
 #include "lua_script.hpp"
 
@@ -33,7 +34,7 @@ using tabula::col, tabula::Commands, tabula::EventReader, tabula::EventSender, t
 
 constexpr int strokes_to_fell = 4;
 constexpr int full_load = 3;
-constexpr std::size_t trees_for_each_colonist = 4;
+constexpr int trees_on_a_chunk = 12;
 
 const tabula::Point place_point(col(&Place::at, &Tile::x), col(&Place::at, &Tile::y));
 
@@ -150,22 +151,18 @@ void unload(EventReader<CameHome>& came_home, World& world) {
     }
 }
 
-Tile find_grass(const Map& map, Colony& colony) {
-    const auto side = static_cast<std::uint64_t>(std::max(colony.chunks, 1)) * chunk_side;
-    Tile tile;
-    for (int tries = 0; tries < 100 && (tries == 0 || map.ground_at(tile) != Ground::grass); ++tries)
-        tile = {static_cast<int>(colony.random.next() % side), static_cast<int>(colony.random.next() % side)};
-    return tile;
-}
-
-void grow_trees(Colony& colony, Query<const Chunk> chunks, Query<With<Tree>> trees,
-                Query<With<Colonist>> colonists, Commands& commands) {
+void grow_trees(Colony& colony, Query<const Chunk> chunks, Query<const OnChunk, With<Tree>> trees,
+                Commands& commands) {
     ++colony.frame;
     const Map map(chunks, colony);
-    for (std::size_t count = trees.count(); count < trees_for_each_colonist * colonists.count(); ++count) {
-        const Tree tree{1 + static_cast<int>(colony.random.next() % 3),
-                        static_cast<int>(colony.random.next() % 2)};
-        commands.spawn(tree, Place{find_grass(map, colony)});
+    std::map<Entity, int> counts;
+    for (const auto [tree, on] : trees) ++counts[on.chunk];
+    for (const auto [entity, chunk] : chunks) {
+        for (int count = counts[entity]; count < trees_on_a_chunk; ++count) {
+            const Tree tree{1 + static_cast<int>(colony.random.next() % 3),
+                            static_cast<int>(colony.random.next() % 2)};
+            commands.spawn(tree, Place{find_grass(map, chunk.number, colony)}, OnChunk{entity});
+        }
     }
 }
 
@@ -175,9 +172,11 @@ public:
 
     Status install() override {
         Status declared = world.transaction([&] {
-            world.define<Colony, Chunk, Id, Place, Inventory, Tree, House, Colonist, Brain, Felled,
+            world.define<Colony, Chunk, Id, Place, OnChunk, Inventory, Tree, House, Colonist, Brain, Felled,
                          CameHome>();
-            world.reference(&Colonist::home, &Id::uuid, OnDelete::refuse);
+            world.unique(&Chunk::number);
+            world.reference(&OnChunk::chunk, OnDelete::destroy_entity, tabula::Owner::target);
+            world.waiting_reference(&Colonist::home, &Id::uuid);
             world.reference(&Brain::state, OnDelete::set_null);
             world.reference(&House::guests, OnDelete::erase);
             world.spatial_index(place_point, 8);
@@ -209,8 +208,11 @@ public:
         for (std::size_t number = 0; number < colonists; ++number) {
             if (number % colonists_in_a_house == 0) {
                 home = Uuid(colony.random);
-                door = {find_grass(map, colony)};
-                world.spawn(Id{home}, door, House{}, Inventory{});
+                const auto chunk =
+                    static_cast<int>(colony.random.next() % world.query<const Chunk>().count());
+                door = {find_grass(map, chunk, colony)};
+                world.spawn(Id{home}, door, OnChunk{world.lookup(&Chunk::number, chunk)}, House{},
+                            Inventory{});
             }
             world.spawn(Id{Uuid(colony.random)}, door, Colonist{fmt::format("colonist {}", number + 1), home},
                         Brain{}, Inventory{{{Item::berries, 2}}});
@@ -218,7 +220,24 @@ public:
         return world.set(colony);
     }
 
+    Status play_frame() override {
+        if (Status played = schedule.run(); !played || !settings.camera) return played;
+        return streamer_.follow_camera(world.find<Colony>()->frame / *settings.camera);
+    }
+
+    /// The last SQL and the save see the whole map.
+    Status finish() override {
+        if (!settings.camera) return {};
+        const tabula::Result<tabula::ResultSet> homeless =
+            world.sql("SELECT count(*) FROM colonist WHERE home NOT IN (SELECT uuid FROM id)");
+        if (!homeless) return homeless.error();
+        fmt::print(stderr, "after {} crossings, {} chunks and the homes of {} colonists are streamed out\n",
+                   streamer_.crossings(), streamer_.chunks_away(), homeless->rows[0][0].as_integer());
+        return streamer_.bring_all_back();
+    }
+
 private:
+    Streamer streamer_{world};
     LuaScript script_{world};
 };
 

@@ -70,6 +70,10 @@ struct Id {
 struct Place {
     Tile at;
 };
+/// The chunk owns a tree or a house that stands on it. A colonist belongs to none.
+struct OnChunk {
+    Entity chunk;
+};
 struct Stack {
     Item item = Item::wood;
     int count = 0;
@@ -92,6 +96,7 @@ struct Colonist {
 TABULA_AUTO_STRUCT(Stack);
 TABULA_AUTO(Id, "id");
 TABULA_AUTO(Place, "place");
+TABULA_AUTO(OnChunk, "on_chunk");
 TABULA_AUTO(Inventory, "inventory");
 TABULA_AUTO(Tree, "tree");
 TABULA_AUTO(House, "house");
@@ -135,7 +140,7 @@ class Map {
 public:
     Map(tabula::Query<const Chunk> chunks, const Colony& colony);
 
-    /// Beyond the edge it is rock.
+    /// Beyond the edge, and in a chunk that is streamed out, it is rock.
     Ground ground_at(Tile tile) const;
     /// A shortest way, with the next step last. Nothing if there is none nearby.
     std::optional<std::vector<Tile>> find_path(Tile from, Tile to) const;
@@ -146,5 +151,7 @@ private:
 };
 
 Chunk make_chunk(int number, Random& random);
+/// A tile of the chunk with this number, on grass if one is soon found.
+Tile find_grass(const Map& map, int chunk, Colony& colony);
 
 }  // namespace demo::colony

@@ -15,6 +15,15 @@ Chunk make_chunk(int number, Random& random) {
     return chunk;
 }
 
+Tile find_grass(const Map& map, int chunk, Colony& colony) {
+    const int side = std::max(colony.chunks, 1);
+    const auto within = [&] { return static_cast<int>(colony.random.next() % chunk_side); };
+    Tile tile;
+    for (int tries = 0; tries < 100 && (tries == 0 || map.ground_at(tile) != Ground::grass); ++tries)
+        tile = {chunk % side * chunk_side + within(), chunk / side * chunk_side + within()};
+    return tile;
+}
+
 Map::Map(tabula::Query<const Chunk> chunks, const Colony& colony)
     : side_(std::clamp(colony.chunks, 0, 1024)),
       chunks_(static_cast<std::size_t>(side_) * static_cast<std::size_t>(side_)) {

@@ -21,6 +21,8 @@ struct Settings {
     std::string towers = {};
     /// A script for the puzzle, with a character for each frame.
     std::optional<std::string> moves = std::nullopt;
+    /// For a game that can stream its map, how many frames its camera takes to cross a chunk.
+    std::optional<std::uint64_t> camera = std::nullopt;
 };
 
 /// A game on a world of its own.

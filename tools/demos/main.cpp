@@ -124,6 +124,11 @@ int main(int argc, char** argv) {
     app.add_option("--desync", options.settings.desync, "For rollback: make the peers disagree at this frame")
         ->check(whole_number)
         ->type_name("FRAME");
+    app.add_option("--camera", options.settings.camera,
+                   "For colony: stream the map around a camera that crosses a chunk in so many frames")
+        ->check(whole_number)
+        ->check(CLI::PositiveNumber)
+        ->type_name("FRAMES");
     app.add_option("--towers", options.settings.towers, "For turrets: a CSV file of towers to rank")
         ->type_name("FILE");
     app.add_option_function<std::string>(
@@ -143,8 +148,10 @@ int main(int argc, char** argv) {
         ->type_name("PORT");
     options.sql.add_to(app);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
-    for (const auto& [option, game] :
-         {std::pair("--desync", "rollback"), {"--towers", "turrets"}, {"--moves", "blocks"}}) {
+    for (const auto& [option, game] : {std::pair("--desync", "rollback"),
+                                       {"--towers", "turrets"},
+                                       {"--moves", "blocks"},
+                                       {"--camera", "colony"}}) {
         if (app.count(option) != 0 && options.game != game)
             return cli::complain(fmt::format("{} is only for {}", option, game)), cli::exit_wrong_call;
     }

@@ -1,5 +1,5 @@
 // Two peers in one process, which predict each other's inputs, and restore and replay when they were wrong.
-// A spectator joins late, and follows by deltas alone.
+// Each has sparks of its own, as local entities. A spectator joins late, and follows by deltas alone.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,6 +25,29 @@ std::uint8_t buttons_at(const Match& match, unsigned player, std::uint64_t frame
 }
 std::uint64_t arrival_of(const Match& match, unsigned player, std::uint64_t frame) {
     return frame + Random(match.seed * 613 + frame * 2 + player).next() % (longest_delay + 1);
+}
+
+struct Spark {
+    int frames_left;
+};
+TABULA_AUTO(Spark, transient("spark"));
+
+/// An asteroid bursts into so many sparks. They have bodies, and so move with everything else.
+Status add_sparks(World& world, Schedule& schedule, int count) {
+    schedule.add("fade", [](Query<Spark> sparks, Commands& commands) {
+        for (auto [entity, spark] : sparks) {
+            if (--spark.frames_left <= 0) commands.destroy(entity);
+        }
+    });
+    const auto burst = [count, random = Random(static_cast<std::uint64_t>(count))](
+                           World& own, Entity, const asteroids::Asteroid&, const LastRows& rows) mutable {
+        const asteroids::Body* body = rows.find<asteroids::Body>();
+        for (int i = 0; i < count && body != nullptr; ++i) {
+            own.commands().spawn_local(
+                asteroids::Body{body->x, body->y, random.between(-1, 1), random.between(-1, 1)}, Spark{90});
+        }
+    };
+    return world.on_destroy<asteroids::Asteroid>(burst);
 }
 
 /// One player's machine. The history's frame n is the world before the inputs of frame n.
@@ -87,14 +110,15 @@ public:
     Status install() override {
         if (Status status = asteroids::install(world, schedule); !status) return status;
         if (Status status = asteroids::install(spectator_, spectator_schedule_); !status) return status;
-        Status status = asteroids::install(other_, other_schedule_);
+        if (Status status = asteroids::install(other_, other_schedule_); !status) return status;
+        if (Status status = add_sparks(world, schedule, 12); !status) return status;
         other_schedule_
             .add("desync",
                  [](Query<asteroids::Weapon> weapons) {
                      weapons.limit(1).each([](asteroids::Weapon& weapon) { ++weapon.reload; });
                  })
             .when([at = settings.desync](const Match& match) { return match.frame == at; });
-        return status;
+        return add_sparks(other_, other_schedule_, 5);
     }
     Status populate() override { return asteroids::populate(world, settings); }
 
@@ -120,6 +144,9 @@ public:
         if (status)
             fmt::print(stderr, "the peers agree up to frame {}, and replayed {} frames\n", compared_ - 1,
                        peers_[0].replayed + peers_[1].replayed);
+        if (status)
+            fmt::print(stderr, "they have {} and {} sparks of their own\n",
+                       world.query<const Spark>().count(), other_.query<const Spark>().count());
         if (status && bytes_sent_ != 0)
             fmt::print(stderr, "the spectator has the checksum {:016x}, from {} bytes of deltas\n",
                        spectator_.checksum(), bytes_sent_);
