@@ -1,4 +1,5 @@
-// The steps that spawn local entities, that record, undo and redo edits, and that feed a follower.
+// The steps that spawn local entities, that copy and merge parts, that record, undo and redo edits, and that
+// feed a follower.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -65,6 +66,62 @@ void Stepper::change_locals() {
     rows.get<Wears>() = wears;
 }
 
+/// In memory or by way of a save. It may then unload the part.
+void Stepper::copy_part() {
+    const std::vector<Entity> chosen = {some_entity()};
+    const bool saves = one_in(3) && !in_scope() && !model_.has_waiting_state();
+    const bool unloads = one_in(2);
+    if (!model_.alive(chosen[0])) return;
+    Entities members;
+    for (const Entity member : model_.family_of(chosen[0])) members[member] = model_.entities[member];
+    // A prefab is matched by its name, and a second copy of an owned head would share its serial.
+    if (std::ranges::any_of(members, [](const auto& member) { return member.second.prefab.has_value(); }) ||
+        members[chosen[0]].get<Part>().value_or(Part{}).owner)
+        return;
+    say(fmt::format("{} the part of {}", saves ? "save" : "copy", chosen[0].id()));
+    const Result<WorldPart> part =
+        saves ? read_part(world_, *save_to_bytes(world_, {.only = chosen})) : world_.copy_part(chosen);
+    expect(part.ok(), part ? "" : part.error().message);
+    parts_.push_back({*part, without_transient_rows(members), model_});
+    if (parts_.size() > 4) parts_.pop_front();
+    if (!unloads) return;
+    say("and unload it");
+    mirror(world_.unload(chosen),
+           [&](NaiveWorld& naive) { return naive.run({Command::Action::destroy, chosen[0]}); });
+}
+
+void Stepper::merge_part() {
+    if (parts_.empty()) return;
+    const Copied& copied = parts_[static_cast<std::size_t>(below(parts_.size()))];
+    if (copied.source.note != model_.note) return;
+    say(fmt::format("merge the part with {}", copied.members.begin()->first.id()));
+    const auto keep_if_alive = [&](Entity key) { return model_.alive(key) ? key : Entity{}; };
+    Result<MergeReport> merged = world_.merge(copied.part, {.map_outside = keep_if_alive});
+    const auto new_key = [&](Entity key) {
+        // Where the merge failed, any key that is not in use will do.
+        if (copied.members.contains(key))
+            return merged ? merged->keys[key] : Entity(key.slot() + 1'000'000, 0);
+        const Rows outside = rows_in(copied.source.entities, key).value_or(Rows{});
+        const auto& kind = outside.get<Kind>();
+        const Entity named = kind             ? model_.kind(kind->id)
+                             : outside.prefab ? model_.prefab(*outside.prefab)
+                                              : Entity{};
+        return named ? named : keep_if_alive(key);
+    };
+    mirror(merged ? Status() : merged.error(), [&](NaiveWorld& naive) {
+        return std::ranges::all_of(copied.members, [&](const auto& member) {
+            Rows rows = member.second;
+            if (auto& part = rows.get<Part>()) part->owner = new_key(part->owner);
+            if (auto& aim = rows.get<Aim>()) aim->target = new_key(aim->target);
+            if (auto& pack = rows.get<Pack>()) {
+                std::erase_if(pack->friends, [&](Entity key) { return key && !new_key(key); });
+                std::ranges::transform(pack->friends, pack->friends.begin(), new_key);
+            }
+            return naive.spawn(new_key(member.first), rows, static_cast<unsigned>(++counter_));
+        });
+    });
+}
+
 void Stepper::take_world_as_it_is(const std::map<Entity, unsigned>& births) {
     expect(world_.commands().apply().ok(), "the hooks' commands failed");
     hook_commands_.clear();
@@ -85,11 +142,17 @@ void Stepper::record_edit() {
     Result<Edit> edit = world_.record([&] {
         for (int count = 1 + below(3); count > 0; --count) {
             const Entity entity = some_entity();
-            switch (below(5)) {
+            switch (below(6)) {
             case 0: world_.destroy(entity).ok(); break;
             case 1: with_some_row([&](auto row) { world_.commands().spawn(row); }); break;
             case 2: world_.sql("UPDATE unit SET hp = hp + 1 WHERE hp < 3").ok(); break;
             case 3: world_.remove<Unit>(entity).ok(); break;
+            case 4:
+                world_
+                    .merge(parts_.empty() || parts_[0].source.note != model_.note ? WorldPart()
+                                                                                  : parts_[0].part)
+                    .ok();
+                break;
             default: with_some_row([&](auto row) { world_.set(entity, row).ok(); });
             }
         }

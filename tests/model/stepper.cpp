@@ -123,6 +123,8 @@ void Stepper::step() {
                                   {&Stepper::restore, 3},
                                   {&Stepper::record_or_rewind, 3},
                                   {&Stepper::change_locals, 6},
+                                  {&Stepper::copy_part, 4},
+                                  {&Stepper::merge_part, 5},
                                   {&Stepper::record_edit, 6},
                                   {&Stepper::undo_or_redo, 8},
                                   {&Stepper::feed_follower, 4},
@@ -132,7 +134,7 @@ void Stepper::step() {
     constexpr std::size_t most_entities = 40;
     constexpr std::size_t most_waiting = 10;
 
-    int choice = below(132);
+    int choice = below(141);
     const Weighted* chosen =
         std::ranges::find_if(steps, [&](const Weighted& each) { return (choice -= each.weight) < 0; });
     if (model_.waiting.size() >= most_waiting) {

@@ -45,6 +45,13 @@ private:
         NoteSchema note;
     };
 
+    /// A part, with the rows of its entities and of all those that were outside it.
+    struct Copied {
+        tabula::WorldPart part;
+        Entities members;
+        NaiveWorld source;
+    };
+
     // Choosing, comparing and hooks (stepper.cpp)
     static void declare_constraints(tabula::World& world);
     void declare_rules();
@@ -100,8 +107,10 @@ private:
     void load();
     void apply_hook_commands_to_transient_rows();
 
-    // Local entities, edits and deltas (part_steps.cpp)
+    // Local entities, parts, edits and deltas (part_steps.cpp)
     void change_locals();
+    void copy_part();
+    void merge_part();
     void record_edit();
     void undo_or_redo();
     /// `births` has those of the entities that have come back.
@@ -126,6 +135,7 @@ private:
     std::deque<Moment> snapshots_;
     std::deque<Moment> saves_;
     std::map<std::uint64_t, Moment> frames_;
+    std::deque<Copied> parts_;
     std::deque<Recorded> edits_;
     std::optional<tabula::World> follower_;
     tabula::Snapshot followed_;
