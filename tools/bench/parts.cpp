@@ -1,5 +1,7 @@
-// Edits and deltas, in a lived-in world with an index and a reference.
+// Merges, edits and deltas, in a lived-in world with an index and a reference.
 #include <array>
+
+#include <tabula/sqlite.hpp>
 
 #include "harness.hpp"
 #include "lived_in.hpp"
@@ -36,6 +38,38 @@ struct RuledWorld {
     std::vector<Entity> keys;
     std::size_t next = 0;
 };
+
+/// A thousand entities of the usual kinds, of which every tenth guards the one before.
+void spawn_chunk(World& world, std::vector<Entity>& keys) {
+    keys.clear();
+    for (Number number = 0; number < 1000; ++number) {
+        keys.push_back(spawn_numbered(world, number));
+        if (number % 10 == 1) world.set(keys.back(), Guards{keys[number - 1]});
+    }
+}
+
+/// Both sides unload the chunk again between runs.
+Figures merge_pause(std::size_t count) {
+    RuledWorld merging(count);
+    RuledWorld spawning(count);
+    std::vector<Entity> merged;
+    std::vector<Entity> spawned;
+    spawn_chunk(merging.world, merged);
+    spawn_chunk(spawning.world, spawned);
+    const WorldPart part = *read_part(merging.world, *save_to_bytes(merging.world, {.only = merged}));
+    const auto digest_of = [](World& world) {
+        return [&world] {
+            const auto ward_x = [&](const Guards& guards) { return world.find<Position>(guards.ward)->x; };
+            return sum_of<Guards>(world, ward_x) +
+                   sum_of<Health>(world, [](const Health& health) { return health.hp; });
+        };
+    };
+    const Side ours = {[&] { merged = merging.world.merge(part)->keys.entities(); }, digest_of(merging.world),
+                       [&] { merging.world.unload(merged); }};
+    const Side theirs = {[&] { spawn_chunk(spawning.world, spawned); }, digest_of(spawning.world),
+                         [&] { spawning.world.unload(spawned); }};
+    return race(ours, {theirs}, 1000);
+}
 
 /// The edit moves eight entities, destroys one that is referred to, and spawns one.
 Side editor_of(RuledWorld& level) {
@@ -96,7 +130,8 @@ Figures delta_size(std::size_t count) {
 }  // namespace
 
 std::vector<Workload> part_workloads() {
-    return {{"edit", "ns/edit", "the same in a world of 2,000", 1.5, 200'000, edit},
+    return {{"merge-pause", "ns/entity", "spawning the same rows", 2, game_size, merge_pause},
+            {"edit", "ns/edit", "the same in a world of 2,000", 1.5, 200'000, edit},
             {"delta", "ns/entity", "a snapshot with every page written", 3, game_size, delta},
             {"delta-size", "bytes/row", "the changed values", 1.25, game_size, delta_size}};
 }
