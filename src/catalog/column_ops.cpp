@@ -79,11 +79,6 @@ template <class T> std::optional<T> from_datum(Datum value) {
     }
 }
 
-/// Every NaN has the same.
-std::uint64_t real_bits(double number) {
-    return std::isnan(number) ? 0x7FF8000000000000U : std::bit_cast<std::uint64_t>(number);
-}
-
 std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
     hash = mix(hash, static_cast<std::uint64_t>(value.type));
     if (value.has_data()) return mix(hash, value.view());

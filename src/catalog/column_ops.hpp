@@ -5,6 +5,8 @@
 // containers and adapted types in nested_ops.hpp.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <optional>
 #include <span>
@@ -114,6 +116,11 @@ template <class Fn> decltype(auto) with_type(ColumnType type, Fn&& fn) {
     case ColumnType::bytes: return fn(std::type_identity<Bytes>{});
     default: return fn(std::type_identity<Value>{});
     }
+}
+
+/// What a real adds to a checksum. Every NaN has the same.
+inline std::uint64_t real_bits(double number) {
+    return std::isnan(number) ? 0x7FF8000000000000U : std::bit_cast<std::uint64_t>(number);
 }
 
 /// Scalars are copied as bytes, because the member may be an enum or another integer type of that size.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "catalog/nested_ops.hpp"
 #include "catalog/nested_values.hpp"
+#include "storage/offsets.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -55,6 +56,38 @@ std::uint64_t hash_changed_cells(const Column& column, const Page& page, std::by
     return hash;
 }
 
+/// The sum of what `ColumnOps::hash` gives for some float columns of a direct page, in one pass over it.
+template <std::size_t... I>
+std::uint64_t hash_float_columns(const Page& page, const OffsetList& rows, std::size_t stride,
+                                 const Column* columns, std::index_sequence<I...> /*each*/) {
+    std::uint64_t hashes[] = {hash_of_name(columns[I])...};
+    const std::byte* const cells[] = {page.cells + columns[I].offset...};
+    for (const std::size_t offset : rows)
+        ((hashes[I] = mix(hashes[I], real_bits(load<float>(cells[I] + offset * stride)))), ...);
+    return (hashes[I] + ...);
+}
+
+/// Positions and the like, which most frames write, are only floats.
+bool is_only_floats(const Schema& schema) {
+    return !schema.boxed && std::ranges::all_of(schema.columns, [](const Column& column) {
+        return column.holds(ColumnType::float32);
+    });
+}
+
+std::uint64_t hash_floats(const Schema& schema, const Page& page) {
+    const OffsetList rows(page.present);
+    std::uint64_t sum = 0;
+    std::span<const Column> left = schema.columns;
+    const auto take = [&]<std::size_t... I>(std::index_sequence<I...> each) {
+        for (; left.size() >= sizeof...(I); left = left.subspan(sizeof...(I)))
+            sum += hash_float_columns(page, rows, schema.size, left.data(), each);
+    };
+    take(std::make_index_sequence<3>{});
+    take(std::make_index_sequence<2>{});
+    take(std::make_index_sequence<1>{});
+    return sum;
+}
+
 std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t hash) {
     return mix(mix(schema.name_hash, page), hash);
 }
@@ -62,15 +95,17 @@ std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t h
 }  // namespace
 
 std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times) {
+    // The hashes of the columns are added, so that their order does not matter.
+    std::uint64_t hash = 0;
+    for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
+    if (!page.packed && is_only_floats(schema)) return hash + hash_floats(schema, page);
+
     std::byte* rows[page_slots];
     std::size_t count = 0;
     page.present.each([&, stride = schema.cell_size(), boxed = schema.boxed](unsigned offset) {
         std::byte* cell = page.cells + (page.packed ? count : offset) * stride;
         rows[count++] = boxed ? load<std::byte*>(cell) : cell;
     });
-    std::uint64_t hash = 0;
-    for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
-    // A sum, so that the order of the columns does not matter.
     std::size_t kept = 0;
     ColumnGroup group({rows, count});
     for (const Column& column : schema.columns) {
