@@ -6,6 +6,7 @@
 #include "change/row_keys.hpp"
 #include "rules/cascade.hpp"
 #include "rules/mutation.hpp"
+#include "storage/offsets.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -19,15 +20,57 @@ Status give_key(LiveStore& live, const KeyBorn& born, Placement& placement) {
     return {};
 }
 
-Status map_keys(const RowPut& put, const Placement& placement) {
-    if (!put.maps_keys) return {};
+Status map_keys(const Table& table, std::byte* row, ColumnList unmapped, const Placement& placement) {
     const auto mapped = [&](Entity key) {
         const KeyRemap::Entry* entry = placement.keys.find(key);
         if (entry == nullptr) entry = placement.other_keys.find(key);
         return entry != nullptr ? entry->to : key;
     };
-    return replace_row_keys(*put.table, put.row, put.unmapped, mapped);
+    return replace_row_keys(table, row, unmapped, mapped);
 }
+
+Status map_keys(const RowPut& put, const Placement& placement) {
+    return put.maps_keys ? map_keys(*put.table, put.row, put.unmapped, placement) : Status();
+}
+
+/// Carries out `RowsCopied`. It is most of a merge, so rows that are only bytes go straight to their cells.
+class RowCopier {
+public:
+    RowCopier(LiveStore& live, Table& table, const Placement& placement)
+        : journal_(live.journal), table_(table), placement_(placement), maps_keys_(holds_keys(table)) {}
+
+    Status copy_page(const Table& source, std::uint32_t index, const Page& page) {
+        const Schema& schema = table_.schema();
+        const bool is_plain = schema.trivial && !maps_keys_;
+        for (const unsigned offset : OffsetList(page.present)) {
+            const Entity key = placement_.keys[Entity(index * page_slots + offset, page.generations[offset])];
+            if (!key) continue;
+            std::byte* const row = source.row(page, offset);
+            if (is_plain) {
+                put(key.slot(), row);  // moving such a row leaves it as it is
+                continue;
+            }
+            schema.copy(copy_, row);
+            const Finally ended([&] { schema.destroy(copy_); });
+            if (maps_keys_) TABULA_TRY(map_keys(table_, copy_, {}, placement_));
+            put(key.slot(), copy_);
+        }
+        return {};
+    }
+
+private:
+    void put(std::uint32_t slot, std::byte* row) {
+        table_.find(slot) != nullptr ? journal_.replace(table_, slot, row, false)
+                                     : journal_.insert(table_, slot, row, false);
+    }
+
+    Journal& journal_;
+    Table& table_;
+    const Placement& placement_;
+    bool maps_keys_;
+    Arena memory_;
+    std::byte* copy_ = memory_.allocate(table_.schema().size, table_.schema().alignment);
+};
 
 /// Carries out each kind of change.
 struct Applier {
@@ -57,6 +100,15 @@ struct Applier {
     Status operator()(const RowPut& put) const {
         TABULA_TRY(map_keys(put, placement));
         return set_in_scope(live, *put.table, placement.key_of(put.subject), put.row, false);
+    }
+
+    Status operator()(const RowsCopied& copied) const {
+        TABULA_TRY(check_not_read(live, *copied.table));
+        RowCopier copier(live, *copied.table, placement);
+        const PageSet& pages = copied.source->occupied();
+        for (std::uint32_t index = pages.next(0); index != no_page; index = pages.next(index + 1))
+            TABULA_TRY(copier.copy_page(*copied.source, index, *copied.source->page(index)));
+        return {};
     }
 
     Status operator()(const CellsUpdated& updated) const {

@@ -61,6 +61,13 @@ struct RowPut {
     ColumnList unmapped = {};
 };
 
+/// A copy of each row of `source` whose entity is in the key map is put, with its keys mapped. The source has
+/// the table's layout, and must last until the set is applied.
+struct RowsCopied {
+    Table* table;
+    const Table* source;
+};
+
 struct CellsUpdated {
     Table* table;
     Entity entity;
@@ -76,7 +83,8 @@ struct RowDeleted {
     bool ends_bare_key;
 };
 
-using Change = std::variant<KeyBorn, KeyEnded, SlotFreed, PageShaped, RowPut, CellsUpdated, RowDeleted>;
+using Change =
+    std::variant<KeyBorn, KeyEnded, SlotFreed, PageShaped, RowPut, RowsCopied, CellsUpdated, RowDeleted>;
 
 /// It owns the rows of its changes. Their tables must last until it is applied.
 class ChangeSet {

@@ -7,7 +7,6 @@
 #include "change/change_set.hpp"
 #include "change/prefabs.hpp"
 #include "change/row_keys.hpp"
-#include "rules/mutation.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -95,7 +94,6 @@ private:
                 target = created.emplace_back(made);
             }
             if (target != nullptr && target->schema().has_layout_of(schema)) {
-                if (source->size() != 0) TABULA_TRY(check_not_read(live_, *target));
                 tables_.push_back({source.get(), target});
             } else if (source->size() != 0 && schema.origin == Origin::leftover) {
                 notes.push_back(
@@ -223,37 +221,24 @@ private:
     std::vector<Entity> list_formerly_owned() const {
         std::vector<Entity> owned = families_of(live_, placement_.keys.entities());
         std::erase_if(owned, [&](Entity entity) { return updated_.find(entity) != nullptr; });
-        std::ranges::sort(owned, {}, &Entity::slot);
+        sort_by_slot(owned);
         return owned;
     }
 
     void add_births_and_rows() {
-        std::size_t count = part_.entities.size();
-        for (const TablePair& pair : tables_) count += pair.source->size();
-        changes_.reserve(count);
+        changes_.reserve(part_.entities.size() + tables_.size());
+        placement_.born.reserve(part_.entities.size());
         placement_.keys.reserve(part_.entities.size());
-
-        SlotMap<Subject> subjects;
         std::uint32_t page = no_page;
         Shape* shape = nullptr;
         for (const Entity member : part_.entities) {
-            if (is_skipped(member)) continue;
-            if (const Entity own = placement_.keys[member]) {
-                subjects[member.slot()] = {own};
-                continue;
-            }
+            if (is_skipped(member) || placement_.keys[member]) continue;
             if (std::exchange(page, page_of(member.slot())) != page_of(member.slot()))
                 shape = &live_.keys->shape(part_keys_.page(page)->shape->tables);
-            subjects[member.slot()] = changes_.add_birth(*shape, member);
+            changes_.add_birth(*shape, member);
         }
-        for (const TablePair& pair : tables_) {
-            each_row(*pair.source,
-                     [&, maps_keys = holds_keys(*pair.target)](std::uint32_t slot, const std::byte* row) {
-                         const Subject subject = subjects.get(slot);
-                         if (subject.key || subject.birth != Subject::none)
-                             changes_.add(RowPut{pair.target, subject, changes_.make_row(*pair.target, row),
-                                                 maps_keys});
-                     });
+        for (const auto [source, target] : tables_) {
+            if (source->size() != 0) changes_.add(RowsCopied{target, source});
         }
     }
 

@@ -17,7 +17,7 @@ Result<std::vector<Entity>> members_of_part(const LiveStore& live, std::span<con
         if (!live.keys->alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", entity.id());
     }
     std::vector<Entity> members = families_of(live, entities);
-    std::ranges::sort(members, {}, &Entity::slot);
+    sort_by_slot(members);
     return members;
 }
 

@@ -1,7 +1,6 @@
 #include "change/prefabs.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "base/text.hpp"
 #include "change/row_keys.hpp"
@@ -73,6 +72,11 @@ Result<Entity> find_original(const LiveStore& live, const Value& original) {
                 suggest(original.view(), names));
 }
 
+void sort_by_slot(std::span<Entity> entities) {
+    if (entities.size() > 1)
+        std::ranges::sort(entities, [](Entity a, Entity b) { return a.slot() < b.slot(); });
+}
+
 std::vector<const Reference*> owning_references(const LiveStore& live) {
     std::vector<const Reference*> owning;
     for (const auto& rules : live.rulebook.all()) {
@@ -88,19 +92,19 @@ std::vector<Entity> families_of(const LiveStore& live, std::span<const Entity> h
     const std::vector<const Reference*> owning = owning_references(live);
     if (owning.empty() && heads.size() == 1) return {heads[0]};
     std::vector<Entity> members;
-    std::unordered_set<std::uint32_t> seen;
+    SlotMap<bool> seen;
     const auto add_family = [&](Entity head, bool only_inactive) {
-        if (!seen.insert(head.slot()).second) return;
+        if (std::exchange(seen[head.slot()], true)) return;
         const auto add = [&](std::uint32_t slot) {
             if (is_local_slot(slot) != head.is_local()) return;
-            if ((!only_inactive || live.inactive->find(slot) != nullptr) && seen.insert(slot).second)
+            if ((!only_inactive || live.inactive->find(slot) != nullptr) && !std::exchange(seen[slot], true))
                 members.push_back(live.keys->entity(slot));
         };
         members.push_back(head);
         for (std::size_t next = members.size() - 1; next < members.size(); ++next) {
-            const auto known = std::ssize(members);
+            const auto known = members.size();
             for (const Reference* reference : owning) each_owned(*live.keys, *reference, members[next], add);
-            std::ranges::sort(members.begin() + known, members.end(), {}, &Entity::slot);
+            sort_by_slot(std::span(members).subspan(known));
         }
     };
     // Prefabs come last, or an entity that one of them owns would be taken without its active parts.

@@ -20,6 +20,8 @@ bool is_prefab(const LiveStore& live, Entity entity);
 /// The live entity that a prefab's name or a key stands for.
 Result<Entity> find_original(const LiveStore& live, const Value& original);
 
+void sort_by_slot(std::span<Entity> entities);
+
 /// The references by which entities own others. No transient table has one, since which keys are taken must
 /// not depend on those.
 std::vector<const Reference*> owning_references(const LiveStore& live);

@@ -108,6 +108,7 @@ void HookCaller::add_net_effect(std::span<const Event> steps, std::span<const Jo
 }
 
 void HookCaller::tell_of(std::span<const JournalEntry> entries) {
+    if (!live_.rulebook.has_had_hooks()) return;
     list_steps(entries);
     if (hears_only_local) std::erase_if(steps_, [](const Event& step) { return !is_local_slot(step.slot); });
     if (steps_.empty()) return;

@@ -145,7 +145,7 @@ void Journal::written(Table& table, std::uint32_t slot) {
 
 std::byte* Journal::draft(Table& table, std::span<const std::uint32_t> slots) {
     const Schema& schema = table.schema();
-    std::byte* const drafts = memory_.allocate(slots.size() * schema.size, schema.alignment);
+    std::byte* const drafts = stash(schema, slots.size());
     auto* const kept_slots = memory_.allocate_array<std::uint32_t>(slots.size());
     std::ranges::copy(slots, kept_slots);
     // Counted as they are made, since a copy may throw.
@@ -275,7 +275,7 @@ void Journal::undo(const FreeStateSet& set) { live_.keys->set_free_state(set.slo
 void Journal::undo(const OtherChange& change) { undos_[change.undo](); }
 
 void Journal::forget() {
-    for (const JournalEntry& entry : entries_) destroy_kept_rows(entry);
+    if (std::exchange(keeps_owning_rows_, false)) std::ranges::for_each(entries_, destroy_kept_rows);
     entries_.clear();
     undos_.clear();
     memory_.reset();

@@ -93,7 +93,10 @@ private:
     };
 
     Entity entity_at(const Table& table, std::uint32_t slot) const;
-    void* stash(const Schema& schema) { return memory_.allocate(schema.size, schema.alignment); }
+    std::byte* stash(const Schema& schema, std::size_t rows = 1) {
+        keeps_owning_rows_ = keeps_owning_rows_ || !schema.trivial;
+        return memory_.allocate(rows * schema.size, schema.alignment);
+    }
     /// Mends the indexes, and lists the row and those that referred to its old values to be checked.
     void sync(Rules& rules, std::uint32_t slot);
     void exchange_drafts(const RowsDrafted& drafted);
@@ -124,6 +127,8 @@ private:
     Arena memory_;
     unsigned deferring_ = 0;
     bool refusing_ = false;
+    /// Whether any row in `memory_` may need its destructor.
+    bool keeps_owning_rows_ = false;
 
     std::vector<Rules*> handed_out_;
     std::vector<OldCell> old_cells_;

@@ -27,6 +27,7 @@ public:
     /// References to any live entity.
     const std::vector<const Reference*>& to_entities() const { return links_.to_entities(); }
     bool has_constraints() const { return !constrained_.empty(); }
+    bool has_had_hooks() const { return has_had_hooks_; }
     /// Whether any table may have a hook, or be the target of a reference.
     bool guards_removals() const { return has_had_hooks_ || links_.has_named_targets(); }
 
