@@ -298,7 +298,7 @@ enum class OnDelete : std::uint8_t {
 
 /// Which end of a reference owns the other. What an entity owns is part of it, and is cloned with it. That is
 /// apart from what happens on a delete: a missile dies with its target, and is no part of it.
-enum class Owner : std::uint8_t {
+enum class OwningEnd : std::uint8_t {
     none,    ///< Neither end.
     target,  ///< The target owns the row's entity, as a tank owns a turret that refers to it.
     holder,  ///< The row's entity owns the target, as a bag owns the items that it lists.

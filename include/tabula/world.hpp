@@ -317,7 +317,7 @@ public:
     /// owns.
     TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete);
     /// The same, and it says who owns whom.
-    TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete, Owner owner);
+    TABULA_API Status reference(detail::ColumnArg column, OnDelete on_delete, OwningEnd owner);
     /// A column must be NULL or hold a value of `target`, which is made unique.
     TABULA_API Status reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete);
     /// A reference to a unique column that may also hold a value which no row has. It keeps its value while
@@ -329,7 +329,7 @@ public:
     /// A reference to an entity that may form no ring.
     TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
     /// The same, and it says who owns whom.
-    TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete, Owner owner);
+    TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete, OwningEnd owner);
     /// All that the entity owns, and all that those own, with each after its owner. These are what `clone`
     /// copies.
     TABULA_API std::vector<Entity> owned_by(Entity owner) const;

@@ -175,8 +175,8 @@ private:
             each_row(*pair->source,
                      [&, &column = *reference->columns[0]](std::uint32_t slot, const std::byte* row) {
                          each_cell_key(column, row, [&, holder = part_keys_.entity(slot)](Entity key) {
-                             reference->owning_end() == Owner::target ? owned.emplace(key, holder)
-                                                                      : owned.emplace(holder, key);
+                             reference->owning_end() == OwningEnd::target ? owned.emplace(key, holder)
+                                                                          : owned.emplace(holder, key);
                          });
                      });
         }

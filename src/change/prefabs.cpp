@@ -13,7 +13,7 @@ void each_owned(const Keys& keys, const Reference& reference, Entity owner,
                 FunctionRef<void(std::uint32_t)> fn) {
     const Table& table = reference.owner->table;
     if (table.schema().singleton) return;  // its row belongs to no entity
-    if (reference.owning_end() == Owner::target) return each_referrer(reference, owner, fn);
+    if (reference.owning_end() == OwningEnd::target) return each_referrer(reference, owner, fn);
     const std::byte* const row = table.find(owner.slot());
     if (row == nullptr) return;
     each_cell_key(*reference.columns[0], row, [&](Entity key) {
@@ -81,7 +81,7 @@ std::vector<const Reference*> owning_references(const LiveStore& live) {
     std::vector<const Reference*> owning;
     for (const auto& rules : live.rulebook.all()) {
         for (const Reference& reference : rules->references) {
-            if (reference.owning_end() != Owner::none && !rules->table.schema().is_transient())
+            if (reference.owning_end() != OwningEnd::none && !rules->table.schema().is_transient())
                 owning.push_back(&reference);
         }
     }

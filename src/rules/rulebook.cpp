@@ -235,7 +235,7 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
             note_change(rules);
         });
         const Reference& added = rules.references.back();
-        if (added.declared_owner.value_or(Owner::none) != Owner::none &&
+        if (added.declared_owner.value_or(OwningEnd::none) != OwningEnd::none &&
             (!added.holds_entity() || table.schema().is_transient()))
             return fail(ErrorCode::invalid,
                         "{}: only a reference that holds an Entity, and is not transient, can own", name);

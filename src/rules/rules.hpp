@@ -44,7 +44,7 @@ struct ReferenceSpec {
     /// As in `Check`.
     std::string declared_with = {};
     /// Empty if the action on delete decides.
-    std::optional<Owner> declared_owner = {};
+    std::optional<OwningEnd> declared_owner = {};
     /// Whether it may hold a value that no row has. `OnDelete::refuse` then stands for no action.
     bool waits = false;
 };
@@ -67,9 +67,10 @@ struct Reference : ReferenceSpec {
         return target_table.empty() || (target != nullptr && target_index == nullptr);
     }
     bool only_waits() const { return waits && on_delete == OnDelete::refuse; }
-    Owner owning_end() const {
-        if (!holds_entity()) return Owner::none;
-        return declared_owner.value_or(on_delete == OnDelete::destroy_entity ? Owner::target : Owner::none);
+    OwningEnd owning_end() const {
+        if (!holds_entity()) return OwningEnd::none;
+        return declared_owner.value_or(on_delete == OnDelete::destroy_entity ? OwningEnd::target
+                                                                             : OwningEnd::none);
     }
 };
 

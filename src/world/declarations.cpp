@@ -133,14 +133,14 @@ Status World::reference(detail::ColumnArg column, OnDelete on_delete) {
     });
 }
 
-Status World::reference(detail::ColumnArg column, OnDelete on_delete, Owner owner) {
+Status World::reference(detail::ColumnArg column, OnDelete on_delete, OwningEnd owner) {
     return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, column, detail::no_column,
                                          {.on_delete = on_delete, .declared_owner = owner});
     });
 }
 
-Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete, Owner owner) {
+Status World::hierarchy(detail::ColumnArg parent, OnDelete on_delete, OwningEnd owner) {
     return checked(*hot_, [&](detail::Core& core) {
         return detail::declare_reference(core, parent, detail::no_column,
                                          {.on_delete = on_delete, .acyclic = true, .declared_owner = owner});

@@ -52,7 +52,7 @@ struct Level : TestWorld {
         define<Position, Health, Label, Clock, OfSpecies, Lit>();
         unique(&Species::name);
         reference(&Inside::room, OnDelete::destroy_entity);
-        reference(&Alarms::timers, OnDelete::erase, Owner::holder);
+        reference(&Alarms::timers, OnDelete::erase, OwningEnd::holder);
         reference(&Hunts::prey, OnDelete::set_null);
         reference(&Knows::others, OnDelete::erase);
         waiting_reference(&Lodger::room, &Room::number, OnDelete::set_null);

@@ -21,8 +21,8 @@ TEST_SUITE_BEGIN("world");
 
 TEST_CASE("owning is declared apart from the action on delete, and is saved") {
     TestWorld world;
-    world.reference(&Part::owner, OnDelete::set_null, Owner::target);
-    world.reference(&Part::aims_at, OnDelete::destroy_entity, Owner::none);
+    world.reference(&Part::owner, OnDelete::set_null, OwningEnd::target);
+    world.reference(&Part::aims_at, OnDelete::destroy_entity, OwningEnd::none);
     REQUIRE_OK(world.sql(
         "CREATE TABLE bag (entity, items LIST(entity) REFERENCES ENTITY ON DELETE ERASE OWNER HOLDER)"));
     const Entity tank = world.spawn(Health{});

@@ -175,7 +175,7 @@ public:
             world.define<Colony, Chunk, Id, Place, OnChunk, Inventory, Tree, House, Colonist, Brain, Felled,
                          CameHome>();
             world.unique(&Chunk::number);
-            world.reference(&OnChunk::chunk, OnDelete::destroy_entity, tabula::Owner::target);
+            world.reference(&OnChunk::chunk, OnDelete::destroy_entity, tabula::OwningEnd::target);
             world.waiting_reference(&Colonist::home, &Id::uuid);
             world.reference(&Brain::state, OnDelete::set_null);
             world.reference(&House::guests, OnDelete::erase);

@@ -180,8 +180,10 @@ void Parser::reference(ParsedConstraint& made) {
             continue;
         }
         if (accept("OWNER")) {
-            made.owner = accept("TARGET") ? Owner::target : accept("HOLDER") ? Owner::holder : Owner::none;
-            if (made.owner == Owner::none && !accept("NONE")) expected("TARGET, HOLDER or NONE");
+            made.owner = accept("TARGET")   ? OwningEnd::target
+                         : accept("HOLDER") ? OwningEnd::holder
+                                            : OwningEnd::none;
+            if (made.owner == OwningEnd::none && !accept("NONE")) expected("TARGET, HOLDER or NONE");
             continue;
         }
         if (!accept("ON")) return;

@@ -81,7 +81,7 @@ struct ParsedConstraint {
     OnDelete on_delete = OnDelete::refuse;
     bool acyclic = false;
     bool waits = false;
-    std::optional<Owner> owner = {};
+    std::optional<OwningEnd> owner = {};
     /// The column in whose definition it stands.
     Name declared_with = {};
 };
