@@ -12,7 +12,8 @@ namespace tabula {
 
 /// What is fixed when a world is made.
 struct WorldOptions {
-    /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31.
+    /// How many slots there are, rounded up to whole pages of 1,024. At most 2^31. Local entities have as
+    /// many again, up to 2^30.
     std::size_t max_entities = std::size_t{1} << 26;
     /// The world's log: it gets each error that no caller looked at, and never on a job's thread.
     /// By default they are printed to standard error.

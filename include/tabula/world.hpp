@@ -96,9 +96,14 @@ public:
             return entity;
         return spawn_or_null(detail::local_recipe_key<Rows...>, std::move(rows)...);
     }
+    /// The same, for callers that handle the error themselves.
+    template <class... Rows> Result<Entity> try_spawn_local(Rows... rows) {
+        if (const Entity entity = spawn_inline(detail::local_recipe_key<Rows...>, rows...)) return entity;
+        return spawn_checked(detail::local_recipe_key<Rows...>, Entity{}, rows...);
+    }
 
     /// Brings a given key to life, such as one that a server chose. Fails if its slot is taken or has
-    /// already had this generation.
+    /// already had this generation, or if it is a local key.
     template <class... Rows> Status spawn_at(Entity key, Rows... rows) {
         if (!key) return detail::null_key(*hot_);
         return spawn_checked(detail::recipe_key<Rows...>, key, rows...).status();
@@ -413,13 +418,15 @@ public:
     /// For every later statement of `sql` and `prepare`.
     TABULA_API void set_sql_limits(const SqlLimits& limits);
 
-    // Parts of the world. Each of these takes the entities with all that they own, and fails if one is dead.
+    // Parts of the world
 
-    /// A copy of the entities' state rows, which any world can merge. Local entities are left out.
+    /// A copy of the state rows of the entities and of all that they own, which any world can merge. Local
+    /// entities are left out. It fails if an entity is dead, or its spawn still waits in the commands.
     TABULA_API Result<WorldPart> copy_part(std::span<const Entity> entities) const;
     /// Spawns the part's entities with new keys, all of them or none. The keys in their rows follow.
     TABULA_API Result<MergeReport> merge(const WorldPart& part, const MergeOptions& options = {});
-    /// Destroys the entities, all of them or none. References that wait for them keep their values.
+    /// Destroys the entities and all that they own, all of them or none. References that wait for them keep
+    /// their values. Dead ones are passed over, and it fails if one has a row of a content table.
     TABULA_API Status unload(std::span<const Entity> entities);
 
     // The whole world
@@ -430,8 +437,8 @@ public:
     /// Copies the pages written since the last snapshot that still exists, and shares the rest.
     TABULA_API Snapshot snapshot() const;
     /// Makes every key, and every table that is not transient, what it was, and drops waiting commands. Local
-    /// entities, and the commands for them, stay. Fails inside a loop or transaction, and if a table or a
-    /// constraint has changed since.
+    /// entities stay, and the commands for them are applied. Fails inside a loop or transaction, and if a
+    /// table or a constraint has changed since.
     TABULA_API Status restore(const Snapshot& snapshot);
     /// Takes the state that a delta from `make_delta` ends on. It fails, and changes nothing, if the world
     /// does not have the checksum that it starts from, if its tables differ, or if the bytes are damaged.

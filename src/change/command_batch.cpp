@@ -42,8 +42,7 @@ void CommandBatch::truncate(std::size_t size) {
 }
 
 void CommandBatch::keep_local() {
-    const auto others = std::ranges::stable_partition(
-        commands(), [](const Command& command) { return command.entity.is_local(); });
+    const auto others = std::ranges::stable_partition(commands(), &Command::is_local);
     truncate(size_ - others.size());
 }
 
@@ -52,6 +51,18 @@ void CommandBatch::swap(CommandBatch& other) noexcept {
     std::swap(size_, other.size_);
     memory_.swap(other.memory_);
     std::swap(owns_memory_, other.owns_memory_);
+}
+
+void SplitBatch::fill(std::span<const Command> batch) {
+    local.clear();
+    others.clear();
+    for (const Command& command : batch) (command.is_local() ? local : others).push_back(command);
+}
+
+void SplitBatch::copy_back(std::span<Command> batch) const {
+    auto next_local = local.begin();
+    auto next_other = others.begin();
+    for (Command& command : batch) command = *(command.is_local() ? next_local : next_other)++;
 }
 
 }  // namespace tabula::detail

@@ -34,7 +34,8 @@ struct Command {
     }
     bool is_spawn() const { return kind == Kind::first_row || kind == Kind::next_row; }
     bool is_transient() const { return table != nullptr && table->schema().is_transient(); }
-    bool changes_state() const { return !is_transient() && !entity.is_local(); }
+    bool is_local() const { return entity.is_local(); }
+    bool changes_state() const { return !is_transient() && !is_local(); }
 };
 
 class CommandBatch {
@@ -80,6 +81,17 @@ private:
     Arena memory_;
     /// Whether any row may need its destructor.
     bool owns_memory_ = false;
+};
+
+/// Copies of a batch's commands, with those for local entities apart. The rows stay in the batch.
+struct SplitBatch {
+    /// It keeps its memory.
+    void fill(std::span<const Command> batch);
+    /// Brings the batch's commands up to date with their copies.
+    void copy_back(std::span<Command> batch) const;
+
+    std::vector<Command> local;
+    std::vector<Command> others;
 };
 
 /// Takes the first command off a list that is not empty, with all its rows if it is a spawn.

@@ -2,6 +2,9 @@
 //
 // Applying takes the waiting batch out of the queue, so that hooks can fill the next one meanwhile. Inside a
 // transaction the journal keeps each applied batch, and an undo puts it back.
+//
+// The commands for local entities run after the others of their batch, and their errors go to the handler, so
+// they decide nothing about the state.
 #pragma once
 
 #include <algorithm>
@@ -35,6 +38,8 @@ public:
 
     /// Applies what waits, and then what hooks queue meanwhile, until nothing waits.
     Status apply();
+    /// The same, and `around` is given each round of commands to run.
+    Status apply_in_rounds(FunctionRef<void(FunctionRef<void()>)> around);
 
     std::size_t size() const override { return waiting_.size(); }
     void truncate(std::size_t size) override {
@@ -42,7 +47,7 @@ public:
         doubted_ = std::min(doubted_, size);
     }
     bool names(const Table& table) const override;
-    /// The keys that waiting spawns have taken.
+    /// The keys that waiting spawns have taken, in order.
     std::vector<Entity> keys_of_spawns() const;
     /// Whether any that waits would change more than a transient table or a local entity.
     TABULA_API bool holds_state() const;
@@ -54,7 +59,8 @@ public:
 
     /// Runs a restore, a load, a delta or an undo. The state that it brings has already had the effects of
     /// its hooks, so what they queue now is applied only to transient tables and local entities. `is_reused`
-    /// tells whether a key is alive before and after, but for different entities.
+    /// tells whether a key is alive before and after, but for different entities. Waiting commands for local
+    /// entities are applied first, while the keys in them still mean what they did.
     TABULA_API Status with_state_fixed(FunctionRef<Status()> replace_world,
                                        FunctionRef<bool(Entity)> is_reused);
     /// How many other commands the last of those turned away.
@@ -66,13 +72,16 @@ public:
     std::size_t skipped = 0;
 
 private:
-    BatchOutcome apply_waiting();
+    /// With `drops_local`, the commands for local entities are not run.
+    BatchOutcome apply_waiting(bool drops_local);
+    BatchOutcome run(std::span<Command> batch, bool is_doubted, bool drops_local);
     std::size_t drop_waiting();
 
     LiveStore& live_;
     CommandBatch waiting_;
     /// The batch that is being applied outside any scope. It is kept for its memory.
     CommandBatch running_;
+    SplitBatch split_;
     /// How many of the waiting commands were applied in a transaction that a constraint then refused. They
     /// may be the cause, and would have every later transaction refused too if they went unchecked again.
     std::size_t doubted_ = 0;

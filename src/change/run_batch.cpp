@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "rules/give_way.hpp"
 #include "rules/harmless.hpp"
 #include "rules/mutation.hpp"
 
@@ -57,7 +58,7 @@ void run_and_count(LiveStore& live, std::span<Command> command, BatchOutcome& ou
 
     // Another machine may spawn the same entity without the transient rows, and must get the same state.
     const auto transient_rows = std::ranges::count_if(command, &Command::is_transient);
-    const bool keeps_state = !command[0].entity.is_local() && transient_rows != 0 &&
+    const bool keeps_state = !command[0].is_local() && transient_rows != 0 &&
                              transient_rows != std::ssize(command) &&
                              attempt(false, [&] { return run_command(live, command, false); });
     for (Command& row : command) {
@@ -139,7 +140,7 @@ private:
             const std::size_t first = journal_.unchecked().size();
             TABULA_TRY(change());
             const std::span<const RowId> rows = journal_.unchecked().subspan(first);
-            std::optional<Violation> violation = journal_.check(rows);
+            std::optional<Violation> violation = journal_.check_without_locals(rows);
             if (violation && !trusted) return std::move(violation->error);
             if (violation) suspects_.push_back({step, first, rows.size(), std::move(*violation)});
             return {};
@@ -151,8 +152,8 @@ private:
         std::vector<const Suspect*> unmended;
         std::vector<std::size_t> involved;
         for (const Suspect& suspect : suspects_) {
-            const std::optional<Violation> now =
-                journal_.check(journal_.unchecked().subspan(suspect.first_row, suspect.row_count));
+            const std::optional<Violation> now = journal_.check_without_locals(
+                journal_.unchecked().subspan(suspect.first_row, suspect.row_count));
             if (!now) continue;
             involved.push_back(suspect.step);
             if (now->cause == suspect.violation.cause) unmended.push_back(&suspect);
@@ -266,7 +267,42 @@ BatchOutcome run_journalled(LiveStore& live, std::span<Command> commands) {
     return live.journal.atomically(run_all, true) ? std::move(outcome) : run_batch_checked(live, commands);
 }
 
+/// Makes a change to local entities and checks it, even inside a transaction.
+Status change_locals(LiveStore& live, FunctionRef<Status()> change) {
+    Journal& journal = live.journal;
+    const auto change_and_check = [&]() -> Status {
+        const std::size_t first = journal.unchecked().size();
+        TABULA_TRY(change());
+        if (journal.check(journal.unchecked().subspan(first))) {
+            TABULA_TRY(give_way(live, first, Yielding::dangling_local_rows));
+            if (std::optional<Violation> violation = journal.check(journal.unchecked().subspan(first)))
+                return std::move(violation->error);
+        }
+        journal.leave_unchecked(first);
+        return {};
+    };
+    return journal.atomically(change_and_check, true);
+}
+
 }  // namespace
+
+BatchOutcome run_local_batch(LiveStore& live, std::span<Command> commands) {
+    const std::size_t harmless = live.unguarded() ? run_while_harmless(live, commands) : 0;
+    BatchOutcome outcome{.total = harmless};
+    const auto run_each = [&](auto attempt) {
+        outcome = {.total = harmless};
+        for (std::span<Command> left = commands; !left.empty();) {
+            const std::span<Command> command = take_command(left);
+            live.keys->alive(command[0].entity) ? run_and_count(live, command, outcome, attempt)
+                                                : end_keys_of_spawns(live, command);
+        }
+        return Status();
+    };
+    const auto run_together = [&] { return run_each([](bool, auto change) { return change(); }); };
+    if (!commands.empty() && !change_locals(live, run_together))
+        run_each([&](bool, auto change) { return change_locals(live, change); });
+    return outcome;
+}
 
 BatchOutcome run_batch(LiveStore& live, std::span<Command> commands) {
     const std::size_t harmless = live.unguarded() ? run_while_harmless(live, commands) : 0;

@@ -96,6 +96,7 @@ void JobRunner::run(unsigned count, FunctionRef<ThreadState&(unsigned)> state,
         sit(*waiting);
     } else {
         hot_.running_jobs = nullptr;
+        hot_.unsettled = true;  // the jobs may have left work for the end of the lock around them
     }
     if (round.thrown != nullptr) std::rethrow_exception(round.thrown);
 }

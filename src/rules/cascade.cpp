@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rules/give_way.hpp"
 #include "rules/mutation.hpp"
 
 namespace tabula::detail {
@@ -11,6 +12,18 @@ template <class Counts> bool has_row_in(const Keys& keys, std::uint32_t slot, Co
     return std::ranges::any_of(keys.page(page_of(slot))->residents, [&](const KeyPage::Resident& resident) {
         return resident.page->has(offset_of(slot)) && counts(*resident.table);
     });
+}
+
+/// Whether another row of the target table has this one's values.
+bool has_twin(const Reference& reference, std::uint32_t target) {
+    bool found = false;
+    IndexValues room;
+    reference.target_index->each_equal(reference.target_index->values_at(target, room),
+                                       [&](std::uint32_t slot) {
+                                           found = slot != target;
+                                           return !found;
+                                       });
+    return found;
 }
 
 }  // namespace
@@ -46,12 +59,32 @@ Status Cascade::work_through_list() {
     return {};
 }
 
-Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
-                                           FunctionRef<bool(std::uint32_t)> is_another) {
+SlotList Cascade::list_referrers_to_check(const Reference& reference, const Replacement& replacement) const {
+    const Table& table = reference.owner->table;
+    const bool only_local = reach_ == Reach::outside_state && !table.schema().is_transient();
+    SlotList slots;
+    if (only_local && table.occupied().next(first_local_page) == no_page) return slots;
+    if (!replacement.suspects || !reference.holds_entity()) {
+        each_row(table, only_local ? local_pages : all_pages,
+                 [&](std::uint32_t slot, const std::byte*) { slots.push_back(slot); });
+        return slots;
+    }
+    for (const Entity suspect : *replacement.suspects) {
+        each_referrer(reference, suspect, [&](std::uint32_t slot) {
+            if (!only_local || is_local_slot(slot)) slots.push_back(slot);
+        });
+    }
+    std::ranges::sort(slots);
+    slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+    return slots;
+}
+
+Result<std::size_t> Cascade::mend_dangling(const Reference& reference, const Replacement& replacement) {
     if (reference.waits) return 0;
     const Table& table = reference.owner->table;
-    SlotList dangling;
-    const auto is_gone = [&](Entity key) { return !live_.keys->alive(key) || is_another(key.slot()); };
+    const auto is_gone = [&](Entity key) {
+        return !live_.keys->alive(key) || replacement.is_another(key.slot());
+    };
     const auto dangles = [&](const std::byte* row) {
         if (reference.is_nested()) {
             bool found = false;
@@ -61,26 +94,37 @@ Result<std::size_t> Cascade::mend_dangling(const Reference& reference,
         }
         if (is_null_in(reference, row)) return false;
         const std::optional<std::uint32_t> target = target_of(*live_.keys, reference, row);
-        return !target || (reference.holds_entity() && is_another(*target));
+        return !target || (reference.holds_entity() && replacement.is_another(*target));
     };
-    const bool only_local = reach_ == Reach::outside_state && !table.schema().is_transient();
-    each_row(table, only_local ? local_pages : all_pages, [&](std::uint32_t slot, const std::byte* row) {
-        if (dangles(row)) dangling.push_back(slot);
-    });
+    SlotList dangling = list_referrers_to_check(reference, replacement);
+    std::erase_if(dangling, [&](std::uint32_t slot) { return !dangles(table.find(slot)); });
     for (const std::uint32_t slot : dangling) {
         if (table.find(slot) == nullptr) continue;  // it went with an earlier one
-        TABULA_TRY(mend(reference, slot, is_gone));
+        TABULA_TRY(mend(reference, slot, action_for(reference, slot, {}), is_gone));
         TABULA_TRY(work_through_list());
     }
     return dangling.size();
 }
 
-Status Cascade::mend_outside_state(LiveStore& live, FunctionRef<bool(std::uint32_t)> is_another) {
-    Cascade cascade(live, Reach::outside_state);
+Result<std::size_t> Cascade::mend_dangling(const Reference& reference) {
+    return mend_dangling(reference, {[](std::uint32_t) { return false; }});
+}
+
+Status Cascade::mend_row(const Reference& reference, std::uint32_t slot) {
+    TABULA_TRY(check_not_read(live_, reference.owner->table));
+    TABULA_TRY(mend(reference, slot, action_for(reference, slot, {}),
+                    [&](Entity key) { return !live_.keys->alive(key); }));
+    return work_through_list();
+}
+
+Status Cascade::mend_outside_state(LiveStore& live, const Replacement& replacement) {
+    const std::size_t first = live.journal.unchecked().size();
     for (const auto& rules : live.rulebook.all()) {
         for (const Reference& reference : rules->references)
-            TABULA_TRY(cascade.mend_dangling(reference, is_another).status());
+            TABULA_TRY(Cascade(live, Reach::outside_state).mend_dangling(reference, replacement).status());
     }
+    TABULA_TRY(give_way(live, first, Yielding::rows_outside_state));
+    live.journal.leave_unchecked(first);  // a singleton cannot give way, and must not undo a restore
     return {};
 }
 
@@ -110,9 +154,15 @@ Status Cascade::remove_row(Table& table, std::uint32_t slot, Removal why) {
 
 Status Cascade::abandon(const Reference& reference, Entity target) {
     if (goes_on_waiting(reference, target)) return {};
+    if (spares_twins && reference.target_index != nullptr && has_twin(reference, target.slot())) return {};
     SlotList& referrers = live_.cascade_referrers;
     referrers.clear();
-    const auto add = [&](std::uint32_t slot) { referrers.push_back(slot); };
+    const auto add = [&](std::uint32_t slot) {
+        // The loop may hold local rows that would go, so the journal has them give way when it has ended.
+        if (is_local_slot(slot) && changes_state_ && is_in_loop(live_.loop_lock))
+            return live_.journal.must_check({&reference.owner->table, slot});
+        referrers.push_back(slot);
+    };
     if (reference.holds_entity()) {
         each_referrer(reference, target, add);
     } else {
@@ -121,13 +171,15 @@ Status Cascade::abandon(const Reference& reference, Entity target) {
     if (!referrers.empty()) TABULA_TRY(check_not_read(live_, reference.owner->table));
     std::ranges::sort(referrers);
     for (const std::uint32_t slot : referrers)
-        TABULA_TRY(mend(reference, slot, [&](Entity key) { return key == target; }));
+        TABULA_TRY(mend(reference, slot, action_for(reference, slot, target),
+                        [&](Entity key) { return key == target; }));
     return {};
 }
 
-Status Cascade::mend(const Reference& reference, std::uint32_t referrer, FunctionRef<bool(Entity)> is_gone) {
+Status Cascade::mend(const Reference& reference, std::uint32_t referrer, OnDelete action,
+                     FunctionRef<bool(Entity)> is_gone) {
     Table& table = reference.owner->table;
-    switch (action_for(reference, referrer)) {
+    switch (action) {
     case OnDelete::refuse: live_.journal.must_check({&table, referrer}); break;
     case OnDelete::remove_row: work_.push_back({&table, referrer}); break;
     case OnDelete::destroy_entity: work_.push_back({nullptr, referrer}); break;
@@ -151,12 +203,7 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
     } else {
         for (const Column* column : reference.columns) TABULA_TRY(write_cell(*column, row, {}));
     }
-    if (reach_ != Reach::outside_state) {
-        live_.journal.written(table, referrer);
-    } else {
-        table.page(page_of(referrer))->mark_written();
-        table.rules->upkeep.sync(referrer);
-    }
+    live_.journal.written(table, referrer);
     return {};
 }
 
@@ -167,23 +214,24 @@ bool Cascade::goes_on_waiting(const Reference& reference, Entity target) const {
 }
 
 /// A transient row neither destroys an entity that has state, nor holds back a change of state for it. A
-/// local entity holds back none either.
-OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer) const {
-    if (is_local_slot(referrer)) {
+/// local entity holds back none either, and its going ends no key of the state.
+OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer, Entity target) const {
+    const OnDelete declared = reference.on_delete;
+    const RowId row{&reference.owner->table, referrer};
+    // A later change of the list may give the value to another row, so these are looked at in the end.
+    if (reach_ == Reach::as_listed && (row.is_state() || !reference.holds_entity())) return OnDelete::refuse;
+    if (row.is_local()) {
         const bool gives_way =
-            reference.on_delete == OnDelete::refuse && (changes_state_ || reach_ != Reach::everything);
-        return gives_way ? OnDelete::remove_row : reference.on_delete;
+            declared == OnDelete::refuse && (changes_state_ || reach_ != Reach::everything);
+        return gives_way ? OnDelete::remove_row : declared;
     }
-    if (reach_ == Reach::as_listed && !reference.owner->table.schema().is_transient())
-        return OnDelete::refuse;
-    if (reach_ != Reach::everything && reference.on_delete != OnDelete::set_null &&
-        reference.on_delete != OnDelete::erase)
+    if (reach_ != Reach::everything && declared != OnDelete::set_null && declared != OnDelete::erase)
         return OnDelete::remove_row;
-    const bool would_reach_state = reference.on_delete == OnDelete::destroy_entity ||
-                                   (reference.on_delete == OnDelete::refuse && changes_state_);
-    return would_reach_state && reference.owner->table.schema().is_transient() && is_of_state(referrer)
+    const bool would_reach_state =
+        declared == OnDelete::destroy_entity || (declared == OnDelete::refuse && changes_state_);
+    return would_reach_state && !row.is_state() && (target.is_local() || is_of_state(referrer))
                ? OnDelete::remove_row
-               : reference.on_delete;
+               : declared;
 }
 
 /// Where the key is hidden, it was spawned for the row and goes with it, unless it has gained others.

@@ -275,15 +275,17 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
     const std::byte* row = table->find(slot);
     if (row == nullptr || (!reference.is_nested() && is_null_in(reference, row))) return std::nullopt;
     std::string problem;
+    bool dangles = true;
     if (reference.is_nested()) {
         const Entity wrong = first_wrong_key(keys_, reference, id.is_state(), row);
         if (!wrong) return std::nullopt;
-        problem = keys_.alive(wrong)
-                      ? fmt::format("would refer from the state to the local entity {}", wrong.id())
-                      : fmt::format("would refer to the dead entity {}", wrong.id());
+        dangles = !keys_.alive(wrong);
+        problem = dangles ? fmt::format("would refer to the dead entity {}", wrong.id())
+                          : fmt::format("would refer from the state to the local entity {}", wrong.id());
     } else if (const std::optional<std::uint32_t> target = target_of(keys_, reference, row)) {
         const bool leaves_state = id.is_state() && is_local_slot(*target);
         if (!leaves_state && (!reference.acyclic || !is_in_ring(reference, slot))) return std::nullopt;
+        dangles = false;
         problem = leaves_state ? "would refer from the state to a local entity"
                                : "would close a ring in a hierarchy";
     } else if (reference.waits && reference.target_index != nullptr) {
@@ -300,7 +302,8 @@ std::optional<Violation> Checker::check_reference(const Reference& reference, Ro
         id,
         fail(ErrorCode::constraint, "{}: {} {}", place(*table, slot), show(reference.columns, row), problem),
         {address_of(reference)},
-        id};
+        id,
+        dangles ? &reference : nullptr};
 }
 
 bool Checker::is_in_ring(const Reference& reference, std::uint32_t slot) {

@@ -15,8 +15,9 @@ struct RowId {
     std::uint32_t slot;
     bool operator==(const RowId&) const = default;
 
+    bool is_local() const { return is_local_slot(slot); }
     /// Whether it is neither transient nor a local entity's.
-    bool is_state() const { return !is_local_slot(slot) && !table->schema().is_transient(); }
+    bool is_state() const { return !is_local() && !table->schema().is_transient(); }
 };
 
 struct Violation {
@@ -33,6 +34,8 @@ struct Violation {
     Cause cause = {};
     /// The row that would have to change or go to mend it, if that is known.
     std::optional<RowId> obstacle = {};
+    /// The row's reference that finds no target, if that is what is wrong.
+    const Reference* dangling = nullptr;
 };
 
 /// Holds what checking needs, so that a steady frame allocates nothing.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/simd.hpp"
+#include "rules/give_way.hpp"
 #include "rules/mutation.hpp"
 
 namespace tabula::detail {
@@ -38,6 +39,23 @@ void destroy_kept_rows(const JournalEntry& entry) {
         destroy(*drafted->table, drafted->rows, drafted->count);
 }
 
+bool changes_state(const JournalEntry& entry) {
+    return std::visit(
+        []<class Entry>(const Entry& change) {
+            if constexpr (std::is_same_v<Entry, RowsDrafted>) {
+                return std::ranges::any_of(
+                    change.slots(), [&](std::uint32_t slot) { return RowId{change.table, slot}.is_state(); });
+            } else if constexpr (requires { change.table; }) {
+                return RowId{change.table, change.slot}.is_state();
+            } else if constexpr (requires { change.entity; }) {
+                return !change.entity.is_local();
+            } else {
+                return false;
+            }
+        },
+        entry);
+}
+
 }  // namespace
 
 Journal::Journal(LiveStore& live, ThreadState& thread)
@@ -51,20 +69,41 @@ Journal::Scope Journal::begin(bool defers) {
     return {entries_.size(), unchecked_.size(), live_.pending->size(), defers};
 }
 
-std::optional<Violation> Journal::check_from(std::size_t first) {
-    std::optional<Violation> violation = check(unchecked().subspan(first));
-    unchecked_.resize(first);
-    return violation;
+std::optional<Violation> Journal::check_without_locals(std::span<const RowId> rows) {
+    if (std::ranges::none_of(rows, &RowId::is_local)) return check(rows);
+    std::vector<RowId> others;
+    std::ranges::remove_copy_if(rows, std::back_inserter(others), &RowId::is_local);
+    return check(others);
+}
+
+void Journal::mend_locals_later() {
+    live_.has_unmended_locals = true;
+    thread_.unsettled = true;
+}
+
+Status Journal::check_scope(const Scope& scope) {
+    std::optional<Violation> violation = check(unchecked().subspan(scope.unchecked));
+    if (violation && violation->row.is_local() &&
+        std::ranges::any_of(entries().subspan(scope.entries), changes_state)) {
+        if (is_in_loop(thread_.loop_lock)) {
+            mend_locals_later();
+        } else {
+            TABULA_TRY(give_way(live_, scope.unchecked, Yielding::local_rows));
+        }
+        violation = check_without_locals(unchecked().subspan(scope.unchecked));
+    }
+    leave_unchecked(scope.unchecked);
+    return violation ? Status(std::move(violation->error)) : Status();
 }
 
 Status Journal::commit(const Scope& scope) {
     const bool outer_scope_defers = deferring_ != (scope.defers ? 1 : 0);
     if (!outer_scope_defers) {
-        if (std::optional<Violation> violation = check_from(scope.unchecked)) {
+        if (Status checked = check_scope(scope); failed(checked)) {
             refusing_ = true;
             roll_back(scope);
             refusing_ = false;
-            return std::move(violation->error);
+            return checked;
         }
     }
     deferring_ -= scope.defers ? 1 : 0;
@@ -312,15 +351,46 @@ void Journal::keep_old_cells(Rules& rules, std::uint32_t slot) {
     }
 }
 
-void Journal::put_back_old_cells() {
+void Journal::put_back_old_cells(bool only_local) {
     for (const auto& [table, slot, column, value] : old_cells_) {
+        if (only_local && !is_local_slot(slot)) continue;
         table->page(page_of(slot))->mark_written();
         column->ops->assign(table->find(slot) + column->offset, value);
         table->rules->upkeep.sync(slot);
     }
 }
 
+std::optional<Violation> Journal::check_settled(std::span<const RowId> rows) {
+    if (!check(rows)) return std::nullopt;
+    if (std::optional<Violation> violation = check_without_locals(rows)) {
+        put_back_old_cells(false);
+        return violation;
+    }
+    // Local rows are wrong because the loop has written them, or what they refer to.
+    mend_locals_later();
+    std::vector<RowId> written;
+    for (const OldCell& old : old_cells_) {
+        if (is_local_slot(old.slot)) written.push_back({old.table, old.slot});
+    }
+    std::optional<Violation> violation = check(written);
+    if (violation) put_back_old_cells(true);
+    return violation;
+}
+
 Status Journal::settle() {
+    Status settled = settle_rows();
+    if (&thread_ != &live_ || !live_.has_unmended_locals) return settled;
+    // Without a scope, there are entries only while hooks hear of them.
+    if (is_in_loop(thread_.loop_lock) || (live_.scopes == 0 && !entries_.empty())) {
+        mend_locals_later();
+    } else {
+        live_.has_unmended_locals = false;
+        live_.issue(give_way_after_loops(live_));
+    }
+    return settled;
+}
+
+Status Journal::settle_rows() {
     const std::size_t first = unchecked_.size();
     std::erase_if(handed_out_, [&](Rules* rules) {
         rules->upkeep.release(loop_depth() + 1);
@@ -334,8 +404,8 @@ Status Journal::settle() {
     thread_.unsettled = !handed_out_.empty();
     if (deferring_ != 0) return {};
 
-    const std::optional<Violation> violation = check_from(first);
-    if (violation) put_back_old_cells();
+    const std::optional<Violation> violation = check_settled(unchecked().subspan(first));
+    leave_unchecked(first);
     for (const OldCell& old : old_cells_) old.column->ops->destroy(old.value);
     old_cells_.clear();
     old_values_.reset();

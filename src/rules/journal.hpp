@@ -32,7 +32,7 @@ public:
 
     /// Scopes nest. Inside one that `defers`, constraints are not checked until it commits.
     TABULA_API Scope begin(bool defers = false);
-    /// Rolls back instead if a constraint is broken.
+    /// Rolls back instead if a constraint is broken. If the scope changes the state, local rows give way.
     TABULA_API Status commit(const Scope& scope);
     TABULA_API void roll_back(const Scope& scope);
     /// For an undo: whether it runs because a commit found a broken constraint.
@@ -68,14 +68,18 @@ public:
     void must_check(RowId row) { unchecked_.push_back(row); }
     /// The rows that wait for a scope's end to be checked, in the order of their changes.
     std::span<const RowId> unchecked() const { return unchecked_; }
+    /// Takes those from `first` on off that list.
+    void leave_unchecked(std::size_t first) { unchecked_.resize(first); }
     std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
+    std::optional<Violation> check_without_locals(std::span<const RowId> rows);
 
     /// Notes that the innermost loop hands these rows to its callback, which may write them.
     void hand_to_loop(Rules& rules, RowOrPage rows);
     /// Notes that the callback is done with the rows that it has had so far.
     void take_back_from_loop();
     /// Brings up to date the indexes of tables that no loop holds any more. If that breaks a constraint,
-    /// all their constrained columns get their old values back.
+    /// all their constrained columns get their old values back, or only the local ones if those alone are
+    /// wrong.
     Status settle();
 
     /// While it is set, the slot of a key of the state that ends is retired, so that the key can come back.
@@ -110,11 +114,15 @@ private:
     void undo(const FreeStateSet& set);
     void undo(const OtherChange& change);
 
-    std::optional<Violation> check_from(std::size_t first);
+    Status check_scope(const Scope& scope);
+    void mend_locals_later();
+    /// Returns the violation for which it has put old cells back.
+    std::optional<Violation> check_settled(std::span<const RowId> rows);
+    Status settle_rows();
     void note_handed_out(Rules& rules);
     unsigned loop_depth() const;
     void keep_old_cells(Rules& rules, std::uint32_t slot);
-    void put_back_old_cells();
+    void put_back_old_cells(bool only_local);
     void end_outermost_scope();
     void forget();
 

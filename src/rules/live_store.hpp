@@ -5,6 +5,7 @@
 // `HotState` that inline code reads. A world's `Core` adds the commands, the timeline and the SQL session.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 
@@ -91,6 +92,9 @@ struct LiveStore : HotState {
     WriteClock write_clock;
     /// For each queue of events that has been defined, by its fingerprint.
     std::map<std::uint64_t, EventReaders> event_readers;
+
+    /// Whether rows of local entities must give way to a change that was made inside a loop. Jobs set it too.
+    std::atomic<bool> has_unmended_locals = false;
 
     // Kept here so that a steady frame allocates nothing.
     std::vector<RowId> cascade_work;

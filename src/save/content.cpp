@@ -224,8 +224,7 @@ Status bury_content(Core& core, const ContentKeys& keys, std::vector<std::string
             for (const Reference* reference :
                  rules != nullptr ? rules->incoming : std::vector<const Reference*>()) {
                 if (reference->on_delete == OnDelete::refuse) continue;
-                TABULA_LET(count,
-                           Cascade(core).mend_dangling(*reference, [](std::uint32_t) { return false; }));
+                TABULA_LET(count, Cascade(core).mend_dangling(*reference));
                 if (count != 0)
                     notes.push_back(
                         fmt::format("{} rows of {} referred to them, and took their ON DELETE action", count,

@@ -21,6 +21,9 @@ struct Crowd {
 struct Plate {
     std::optional<int> number;
 };
+struct Ticket {
+    std::optional<int> plate;
+};
 struct Emitter {
     Entity spark;
     int channel = 0;
@@ -30,10 +33,11 @@ TABULA_AUTO(Overlay, "overlay");
 TABULA_AUTO(Pinned, "pinned");
 TABULA_AUTO(Crowd, "crowd");
 TABULA_AUTO(Plate, "plate");
+TABULA_AUTO(Ticket, "ticket");
 TABULA_AUTO(Emitter, transient("emitter"));
 
 struct Peer : TestWorld {
-    Peer() {
+    explicit Peer(WorldOptions options = {}) : TestWorld(std::move(options)) {
         define<Position, Health, Label>();
         index(&Health::team);
         reference(&Trails::leader, OnDelete::set_null);
@@ -130,7 +134,9 @@ TEST_CASE("the state cannot refer to a local entity, or lose a unique value to o
     CHECK(fails(world.set(spark, Plate{7}), ErrorCode::constraint, "a local entity cannot have number = 7"));
     world.commands().spawn_local(Plate{8});
     const Entity truck = world.commands().spawn(Plate{8});
-    CHECK(fails(world.commands().apply(), ErrorCode::constraint, "1 of 2"));
+    CHECK_OK(world.commands().apply());
+    CHECK(world.take_errors().at(0).message.starts_with("1 of 1 commands for local entities skipped"));
+    CHECK(fails(world.try_spawn_local(Plate{9}), ErrorCode::constraint));
     CHECK(world.lookup(&Plate::number, 8) == truck);
 }
 
@@ -162,6 +168,132 @@ TEST_CASE("a local entity is mended however its target goes, and holds nothing b
     CHECK(!world.has<Pinned>(smoke));
     CHECK(world.find<Crowd>(group)->members == std::vector{smoke});
     CHECK(world.find<Label>(smoke) == label);
+}
+
+TEST_CASE("a bad or stale command for a local entity fails no change of state") {
+    Peer world;
+    world.check(col(&Health::hp) >= 0);
+    Commands& commands = world.commands();
+    const Entity bar = world.spawn_local(Overlay{world.tank});
+    commands.set(bar, Position{});
+    const Entity wrong = commands.spawn_local(Health{-1, 0});
+    const Entity smoke = commands.spawn_local(Trails{world.tank});
+    const Entity late = commands.spawn_local(Overlay{world.tank});
+    const auto act = [&] {
+        commands.destroy(world.tank);
+        return commands.apply();
+    };
+    SUBCASE("by itself") { CHECK_OK(act()); }
+    SUBCASE("in a transaction") { CHECK_OK(world.transaction(act)); }
+    SUBCASE("in an edit") { CHECK_OK(world.record(act)); }
+
+    CHECK(world.entities() == std::vector{smoke});
+    CHECK((!world.alive(wrong) && !world.alive(late) && !world.find<Trails>(smoke)->leader));
+    CHECK(world.take_errors().size() == 1);
+}
+
+TEST_CASE("a loop over local rows does not keep their target from being destroyed") {
+    Peer world;
+    const Entity bar = world.spawn_local(Overlay{world.tank}, Label{});
+    world.spawn(Label{});
+    CHECK_OK(world.query<const Label>().each([&](const Label&) { CHECK_OK(world.destroy(world.tank)); }));
+    CHECK((!world.alive(world.tank) && !world.alive(bar)));
+}
+
+TEST_CASE("a local reference to a unique value does not keep that from changing") {
+    Peer world({.threads = 2});
+    world.reference(&Ticket::plate, &Plate::number, OnDelete::set_null);
+    world.set(world.tank, Plate{1});
+    const Entity ticket = world.spawn_local(Ticket{1});
+    const auto renumber = [](Plate& plate) { plate.number = 2; };
+    SUBCASE("by a set") { CHECK_OK(world.set(world.tank, Plate{2})); }
+    SUBCASE("by SQL") { CHECK_OK(world.sql("UPDATE plate SET number = 2")); }
+    SUBCASE("by a loop") { CHECK_OK(world.query<Plate>().each(renumber)); }
+    SUBCASE("by a parallel loop") { CHECK_OK(world.query<Plate>().each_parallel(renumber)); }
+    SUBCASE("by a system") {
+        Schedule schedule(world);
+        schedule.add("renumber", [&](Query<Plate> plates) { plates.each(renumber); });
+        schedule.add("move", [](Query<Position> all) { all.each([](Position& at) { ++at.x; }); });
+        CHECK_OK(schedule.run());
+    }
+    SUBCASE("by a command beside one that is skipped") {
+        world.commands().set(world.tank, Plate{2});
+        world.commands().set(world.tank, Trails{Entity(70, 0)});
+        CHECK(fails(world.commands().apply(), ErrorCode::constraint, "1 of 2"));
+    }
+    CHECK(world.find<Plate>(world.tank)->number == 2);
+    CHECK(!world.find<Ticket>(ticket)->plate);
+}
+
+TEST_CASE("a local reference to a unique value stays when a delta gives that to another entity") {
+    Peer world;
+    world.reference(&Ticket::plate, &Plate::number, OnDelete::destroy_entity);
+    world.set(world.tank, Plate{1});
+    const Snapshot before = world.snapshot();
+    world.destroy(world.tank);
+    world.spawn(Plate{1});
+    const Bytes delta = *make_delta(before, world.snapshot());
+    world.restore(before);
+    const Entity ticket = world.spawn_local(Ticket{1});
+    CHECK_OK(world.apply_delta(delta));
+    CHECK(world.alive(ticket));
+}
+
+TEST_CASE("a local row that its reference's action would break is removed, and reported") {
+    Peer world;
+    world.check(!is_null(col(&Trails::leader)));
+    const Snapshot early = world.snapshot();
+    const Bytes saved = *save_to_bytes(world);
+    const Entity missile = world.spawn(Health{});
+    const Entity smoke = world.spawn_local(Trails{missile});
+    SUBCASE("by a destroy") { CHECK_OK(world.destroy(missile)); }
+    SUBCASE("by a restore") { CHECK_OK(world.restore(early)); }
+    SUBCASE("by a delta") { CHECK_OK(world.apply_delta(*make_delta(world.snapshot(), early))); }
+    SUBCASE("by a load") { CHECK_OK(load(world, saved)); }
+    CHECK((!world.alive(missile) && !world.has<Trails>(smoke)));
+    CHECK(world.take_errors().size() == 1);
+}
+
+TEST_CASE("a loop that breaks a constraint on a local row keeps what it wrote to the state") {
+    Peer world;
+    world.check(col(&Health::hp) >= 0);
+    const Entity spark = world.spawn_local(Health{1, 0});
+    CHECK(fails(world.query<Health>().each([](Health& health) { health.hp -= 5; }), ErrorCode::constraint));
+    CHECK((world.find<Health>(world.tank)->hp == 95 && world.find<Health>(spark)->hp == 1));
+}
+
+TEST_CASE("a waiting local spawn does not pass to a stranger with its target's key") {
+    Peer world;
+    const Bytes saved = *save_to_bytes(world);
+    const Entity bar = world.commands().spawn_local(Overlay{world.tank});
+    CHECK_OK(load(world, saved));
+    CHECK((!world.alive(bar) && world.commands().size() == 0));
+}
+
+TEST_CASE("the going of a local entity ends no key of the state") {
+    TestWorld world;
+    world.reference(&Emitter::spark, OnDelete::destroy_entity);
+    const Entity spark = world.spawn_local(Position{});
+    const Entity emitter = world.spawn(Emitter{spark});
+    const std::uint64_t before = world.checksum();
+    CHECK_OK(world.destroy(spark));
+    CHECK((world.checksum() == before && !world.has<Emitter>(emitter)));
+}
+
+TEST_CASE("hooks that spawn local entities without end stop no command of the state") {
+    TestWorld world;
+    Commands& commands = world.commands();
+    world.on_insert<Label>([&](Entity, const Label&) {
+        for (int i = 0; i < 8; ++i) commands.spawn_local(Label{});
+    });
+    world.on_insert<Health>([&](Entity, const Health& health) {
+        if (health.hp > 0) commands.spawn(Health{health.hp - 1, 0});
+    });
+    commands.spawn_local(Label{});
+    commands.spawn(Health{20, 0});
+    CHECK_OK(commands.apply());
+    CHECK(world.query<Health>().count() == 21);
+    CHECK(world.take_errors().at(0).code == ErrorCode::limit);
 }
 
 TEST_CASE("a local entity can hold back another") {
