@@ -44,13 +44,13 @@ public:
     TABULA_API ~Edit();
 
     /// Takes back the action's changes, and no others. What it destroyed comes back under the same key, which
-    /// starts a new timeline. It fails, and changes nothing, if one of its cells has changed since, or if the
-    /// result would break a constraint.
+    /// starts a new timeline. It fails, and changes nothing, if one of its cells has changed since, if the
+    /// result would break a constraint, or if the world has been loaded or restored to a time before it.
     TABULA_API Status undo();
     /// The same forwards, after an undo.
     TABULA_API Status redo();
     /// Makes a later edit of the same world part of this one, as for the steps of a drag. Neither may be
-    /// undone. If it fails, `later` is unchanged.
+    /// undone, and nothing else may have changed their cells in between. If it fails, `later` is unchanged.
     TABULA_API Status join(Edit&& later);
 
     /// Whether the action changed nothing.
@@ -63,7 +63,7 @@ public:
 private:
     friend struct detail::Timeline;
 
-    std::unique_ptr<detail::EditState> state_;
+    std::shared_ptr<detail::EditState> state_;
 };
 
 /// The edits behind an editor's Undo and Redo.
@@ -71,6 +71,11 @@ class UndoStack {
 public:
     /// Past `most_bytes` it forgets its oldest edits, but never the latest.
     explicit UndoStack(std::size_t most_bytes = std::size_t{64} << 20) : most_bytes_(most_bytes) {}
+    /// `other` is left empty.
+    TABULA_API UndoStack(UndoStack&& other) noexcept;
+    /// This one's edits end.
+    TABULA_API UndoStack& operator=(UndoStack&& other) noexcept;
+    ~UndoStack() = default;
 
     /// Adds an edit, and forgets those that were undone. An empty one is passed over.
     TABULA_API void push(std::string name, Edit edit);
@@ -82,6 +87,9 @@ public:
     TABULA_API Status undo();
     /// The same for the one that was last undone.
     TABULA_API Status redo();
+    /// Forgets the edit that `undo` would try, such as one that is refused, and leaves its changes in the
+    /// world.
+    TABULA_API void forget_undo();
     /// Forgets every edit.
     TABULA_API void clear();
 
@@ -104,7 +112,7 @@ private:
 
     void keep_limit();
 
-    std::size_t most_bytes_;
+    std::size_t most_bytes_ = 0;
     std::vector<Entry> entries_;
     /// How many of them are not undone.
     std::size_t done_ = 0;

@@ -5,6 +5,7 @@
 #include "change/command_queue.hpp"
 #include "change/row_keys.hpp"
 #include "rules/cascade.hpp"
+#include "rules/give_way.hpp"
 #include "rules/mutation.hpp"
 #include "storage/offsets.hpp"
 
@@ -76,12 +77,18 @@ private:
 struct Applier {
     LiveStore& live;
     Placement& placement;
-    bool is_exact;
+    ChangeSet::Kind kind;
+
+    Cascade cascade() const {
+        Cascade made(live,
+                     kind == ChangeSet::Kind::exact ? Cascade::Reach::as_listed : Cascade::Reach::everything);
+        made.spares_twins = kind == ChangeSet::Kind::replacing;
+        return made;
+    }
 
     Status operator()(const KeyBorn& born) const { return give_key(live, born, placement); }
     Status operator()(const KeyEnded& ended) const {
-        return is_exact ? Cascade(live, Cascade::Reach::as_listed).destroy(ended.entity)
-                        : destroy(live, ended.entity);
+        return live.keys->alive(ended.entity) ? cascade().destroy(ended.entity) : Status();
     }
 
     Status operator()(const SlotFreed& freed) const {
@@ -125,9 +132,12 @@ struct Applier {
 
     Status operator()(const RowDeleted& deleted) const {
         const Entity entity = deleted.entity;
+        if (deleted.table->schema().singleton && kind == ChangeSet::Kind::exact) {
+            live.journal.remove(*deleted.table, singleton_slot);  // one without a default had none before
+            return {};
+        }
         if (!live.keys->alive(entity)) return {};
-        if (is_exact) return Cascade(live, Cascade::Reach::as_listed).remove(*deleted.table, entity);
-        TABULA_TRY(remove(live, *deleted.table, entity));
+        TABULA_TRY(cascade().remove(*deleted.table, entity));
         const bool ends =
             deleted.ends_bare_key && live.keys->alive(entity) && !has_lasting_rows(*live.keys, entity.slot());
         return ends ? destroy(live, entity) : Status();
@@ -171,9 +181,11 @@ void ChangeSet::clear() {
 Status apply(LiveStore& live, ChangeSet& changes, Placement& placement) {
     placement.born.clear();
     const auto apply_each = [&]() -> Status {
+        const std::size_t first = live.journal.unchecked().size();
         for (const Change& change : changes.changes())
-            TABULA_TRY(std::visit(Applier{live, placement, changes.is_exact()}, change));
-        return {};
+            TABULA_TRY(std::visit(Applier{live, placement, changes.kind()}, change));
+        return changes.kind() == ChangeSet::Kind::exact ? give_way(live, first, Yielding::rows_outside_state)
+                                                        : Status();
     };
     return live.journal.atomically(apply_each, true);
 }

@@ -9,8 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include <tabula/part.hpp>
-
+#include "change/key_mapper.hpp"
 #include "rules/live_store.hpp"
 
 namespace tabula::detail {
@@ -92,6 +91,8 @@ public:
     enum class Kind : std::uint8_t {
         /// References take their actions on delete.
         with_cascades,
+        /// The same, but a reference to a unique value stays if the set has given that to another row.
+        replacing,
         /// It leads from one known state to another, and so lists what those actions did.
         exact,
     };
@@ -116,7 +117,7 @@ public:
     void reserve(std::size_t count) { changes_.reserve(count); }
     void add(const Change& change) { changes_.push_back(change); }
 
-    bool is_exact() const { return kind_ == Kind::exact; }
+    Kind kind() const { return kind_; }
     std::span<const Change> changes() const { return changes_; }
     /// It keeps its memory.
     TABULA_API void clear();
@@ -138,9 +139,9 @@ struct Placement {
     std::vector<Entity> born;
     /// From the keys that the set uses to those of the world. It may start with entries, and each birth that
     /// is `known_as` a key adds one.
-    KeyRemap keys;
+    KeyMapper keys;
     /// The same for entities that are not the set's own. A key in neither stands for itself.
-    KeyRemap other_keys;
+    KeyMapper other_keys;
 
     Entity key_of(Subject subject) const {
         return subject.birth != Subject::none ? born[subject.birth] : subject.key;

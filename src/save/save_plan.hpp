@@ -37,6 +37,8 @@ struct SavePlan {
     const FrozenTable* prefabs = nullptr;
     /// Content that the save must list, and whose rows are not among those above.
     ContentKeys other_content = {};
+    /// The state that is written for each slot that an edit keeps. The edit does not last into a load.
+    std::map<std::uint32_t, std::uint32_t> freed_slots = {};
     unsigned patch = 0;
     bool is_part = false;
 };

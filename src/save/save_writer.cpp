@@ -110,12 +110,18 @@ std::string column_declaration(const Column& column) {
                        has_literal ? to_literal(value) : "");
 }
 
-std::string encode_slots(const KeyPage& keys) {
+std::string encode_slots(const KeyPage& keys, const std::map<std::uint32_t, std::uint32_t>& freed) {
     unsigned used = page_slots;
     while (used > 0 && keys.state(used - 1) == KeyPage::dead) --used;
     std::string slots(std::size_t{used} * 4, '\0');
-    for (unsigned byte = 0; byte < slots.size(); ++byte)
-        slots[byte] = static_cast<char>(keys.state(byte / 4) >> (byte % 4 * 8));
+    for (unsigned offset = 0; offset < used; ++offset) {
+        std::uint32_t state = keys.state(offset);
+        const auto kept =
+            state == KeyPage::retired ? freed.find(keys.index * page_slots + offset) : freed.end();
+        if (kept != freed.end()) state = kept->second;
+        for (unsigned byte = 0; byte < 4; ++byte)
+            slots[offset * 4 + byte] = static_cast<char>(state >> (byte * 8));
+    }
     return slots;
 }
 
@@ -130,6 +136,8 @@ public:
     }
 
     Status run() {
+        // Each table takes at least a page, and a game may keep thousands of small parts.
+        if (options_.only) TABULA_TRY(database_.execute("PRAGMA page_size = 1024"));
         TABULA_TRY(
             database_.execute(fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; "
                                           "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
@@ -240,7 +248,7 @@ private:
         Inserter pages = inserter("tabula_pages", 3);
         std::map<std::vector<std::string>, std::size_t> numbers;
         for (const auto& keys : store_.keys) {
-            const std::string_view slots = texts_.copy(encode_slots(keys->page));
+            const std::string_view slots = texts_.copy(encode_slots(keys->page, plan_.freed_slots));
             if (slots.empty()) continue;
             Datum number;
             if (const Shape* shape = keys->page.shape) {

@@ -288,7 +288,7 @@ Status Stager::commit(FunctionRef<Status()> finish) {
         TABULA_TRY(replace_catalog());
         exchange(staged_);
         TABULA_TRY(
-            Cascade::mend_outside_state(core_, [](std::uint32_t slot) { return !is_local_slot(slot); }));
+            Cascade::mend_outside_state(core_, {[](std::uint32_t slot) { return !is_local_slot(slot); }}));
         const std::size_t known = core_.rulebook.all().size();
         TABULA_TRY(finish());
         for (std::size_t i = 0; i < known; ++i)
@@ -303,6 +303,7 @@ Status Stager::commit(FunctionRef<Status()> finish) {
             TABULA_TRY(core_.journal.atomically(replace_world));
         }
         core_.timeline.start_anew(std::make_shared<const Lineage>());
+        core_.timeline.edits.forget_all();
         core_.hooks.announce_end_of(old);
         core_.queue.keep_local();  // the others are for entities that have gone
         core_.hooks.announce_start();

@@ -158,11 +158,9 @@ void EditStep::take_row(const Keys& keys, const Table& table, std::uint32_t slot
     if (new_row == nullptr) return keep_row(table, entity, before_edit, old_row);
     if (old_row == nullptr) return keep_row(table, entity, after_edit, new_row);
     for (const Column& column : table.schema().columns) {
-        if (same_cell(column, old_row, new_row)) continue;
-        // Listed first, so that a copy that throws leaks nothing.
-        CellChange& cell = cells_.emplace_back(CellChange{table.shared_schema(), entity, &column, {}});
-        cell.cells[before_edit] = keep_cell(column, old_row);
-        cell.cells[after_edit] = keep_cell(column, new_row);
+        if (!same_cell(column, old_row, new_row))
+            keep_cells(table.shared_schema(), entity, column, old_row + column.offset,
+                       new_row + column.offset);
     }
 }
 
@@ -174,11 +172,31 @@ void EditStep::keep_row(const Table& table, Entity entity, Side side, const std:
     for (const Column& column : schema.columns) heap_bytes_ += heap_bytes_of(column, kept + column.offset);
 }
 
-std::byte* EditStep::keep_cell(const Column& column, const std::byte* row) {
-    heap_bytes_ += heap_bytes_of(column, row + column.offset);
-    std::byte* const kept = memory_.allocate(column.ops->size, column.ops->alignment);
-    column.ops->copy(kept, row + column.offset);
-    return kept;
+void EditStep::keep_cells(const SchemaPtr& schema, Entity entity, const Column& column,
+                          const std::byte* before, const std::byte* after) {
+    // Listed first, so that a copy that throws leaks nothing.
+    CellChange& change = cells_.emplace_back(CellChange{schema, entity, &column, {}});
+    for (const Side side : {before_edit, after_edit}) {
+        const std::byte* const cell = side == before_edit ? before : after;
+        std::byte* const kept = memory_.allocate(column.ops->size, column.ops->alignment);
+        column.ops->copy(kept, cell);
+        change.cells[side] = kept;
+        heap_bytes_ += heap_bytes_of(column, cell);
+    }
+}
+
+bool EditStep::CellChange::operator<(const CellChange& other) const {
+    if (schema != other.schema && schema->name != other.schema->name)
+        return schema->name < other.schema->name;
+    if (entity != other.entity)
+        return std::pair(entity.slot(), entity) < std::pair(other.entity.slot(), other.entity);
+    return std::less<>()(column, other.column);
+}
+
+const EditStep::CellChange* EditStep::find_cell(const CellChange& same, std::size_t count) const {
+    const CellChange* const end = cells_.data() + count;
+    const CellChange* const found = std::lower_bound(cells_.data(), end, same);
+    return found != end && !(same < *found) ? found : nullptr;
 }
 
 void EditStep::check_keys(const LiveStore& live, Side from, Conflicts& conflicts) const {
@@ -280,32 +298,37 @@ Status EditStep::go_to(LiveStore& live, Side side) const {
     return apply(live, changes, placement);
 }
 
-void EditStep::release_slots(Keys& keys, Side side) const {
+void EditStep::list_absent_keys(Side side, std::vector<Entity>& keys) const {
     for (const KeyChange& change : keys_) {
-        if (change.side != side && keys.state(change.slot()) == KeyPage::retired)
-            keys.set_free_state(change.slot(), Keys::successor(change.key));
+        if (change.side != side) keys.push_back(change.key);
     }
 }
 
-bool EditStep::absorb(const EditStep& later) {
-    if (!later.keys_.empty() || !later.rows_.empty()) return false;
-    std::vector<const CellChange*> ours;
-    auto next = cells_.begin();
+Status EditStep::check_followed_by(const EditStep& later) const {
+    Conflicts conflicts;
     for (const CellChange& theirs : later.cells_) {
-        next = std::find_if(next, cells_.end(), [&](const CellChange& own) {
-            return own.column == theirs.column && own.entity == theirs.entity;
-        });
-        if (next == cells_.end() ||
-            !theirs.column->ops->same(next->cells[after_edit], theirs.cells[before_edit]))
-            return false;
-        ours.push_back(&*next);
+        const CellChange* const ours = find_cell(theirs, cells_.size());
+        if (ours != nullptr && !ours->column->ops->same(ours->cells[after_edit], theirs.cells[before_edit]))
+            conflicts.add_changed(*ours->schema, ours->entity, *ours->column);
     }
-    for (std::size_t i = 0; i < ours.size(); ++i) {
-        const Column& column = *ours[i]->column;
-        heap_bytes_ -= std::min(heap_bytes_, heap_bytes_of(column, ours[i]->cells[after_edit]));
-        column.ops->assign(ours[i]->cells[after_edit], later.cells_[i].cells[after_edit]);
-        heap_bytes_ += heap_bytes_of(column, ours[i]->cells[after_edit]);
+    return conflicts.status();
+}
+
+bool EditStep::absorb(const EditStep& later) {
+    if (!keys_.empty() || !rows_.empty() || !later.keys_.empty() || !later.rows_.empty()) return false;
+    const std::size_t known = cells_.size();
+    for (const CellChange& theirs : later.cells_) {
+        const Column& column = *theirs.column;
+        if (const CellChange* const ours = find_cell(theirs, known)) {
+            heap_bytes_ -= std::min(heap_bytes_, heap_bytes_of(column, ours->cells[after_edit]));
+            column.ops->assign(ours->cells[after_edit], theirs.cells[after_edit]);
+            heap_bytes_ += heap_bytes_of(column, ours->cells[after_edit]);
+        } else {
+            keep_cells(theirs.schema, theirs.entity, column, theirs.cells[before_edit],
+                       theirs.cells[after_edit]);
+        }
     }
+    std::inplace_merge(cells_.begin(), cells_.begin() + static_cast<std::ptrdiff_t>(known), cells_.end());
     return true;
 }
 

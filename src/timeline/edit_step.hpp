@@ -25,9 +25,11 @@ public:
     Status take_from_journal(LiveStore& live, std::span<const Entity> born);
     /// Inside a scope.
     Status go_to(LiveStore& live, Side side) const;
-    /// Gives back the slots that it holds while the world is on this side.
-    void release_slots(Keys& keys, Side side) const;
-    /// Takes the new values of a step that only changed some of the same cells again. False for any other.
+    /// Adds the keys whose slots it needs kept while the world is on this side.
+    void list_absent_keys(Side side, std::vector<Entity>& keys) const;
+    /// Fails if a cell that both change had been changed again before the later step.
+    Status check_followed_by(const EditStep& later) const;
+    /// Becomes the sum of itself and the next step, if both only change cells. False if not.
     bool absorb(const EditStep& later);
 
     bool empty() const { return keys_.empty() && rows_.empty() && cells_.empty(); }
@@ -56,13 +58,19 @@ private:
         Entity entity;
         const Column* column;
         std::array<std::byte*, 2> cells;
+
+        /// By the table's name, then by slot, and then by column.
+        bool operator<(const CellChange& other) const;
     };
     class Conflicts;
 
     void take_keys(LiveStore& live, std::span<const Entity> born);
     void take_row(const Keys& keys, const Table& table, std::uint32_t slot, const std::byte* old_row);
     void keep_row(const Table& table, Entity entity, Side side, const std::byte* row);
-    std::byte* keep_cell(const Column& column, const std::byte* row);
+    void keep_cells(const SchemaPtr& schema, Entity entity, const Column& column, const std::byte* before,
+                    const std::byte* after);
+    /// Among the first `count`. Null if there is none.
+    const CellChange* find_cell(const CellChange& same, std::size_t count) const;
     /// Null if the slot has one key throughout.
     const KeyChange* change_of(std::uint32_t slot) const;
 
@@ -74,6 +82,7 @@ private:
     std::vector<KeyChange> keys_;
     /// By the table's name, and then by slot.
     std::vector<RowChange> rows_;
+    /// In order.
     std::vector<CellChange> cells_;
     Arena memory_;
     /// Of the texts and containers in the rows and cells.

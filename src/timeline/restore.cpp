@@ -22,9 +22,20 @@ public:
         TABULA_TRY(list_table_pages());
         list_key_pages();
         const auto replace = [&] {
+            if (!may_be_referred_to_from_outside()) {
+                replace_pages();
+                return Status();
+            }
+            std::vector<Entity> suspects = list_ending_keys();
             replace_pages();
-            return Cascade::mend_outside_state(live_, [&](std::uint32_t slot) { return is_reused(slot); });
+            for (const JournalEntry& entry : live_.journal.entries()) {
+                if (const auto* removed = std::get_if<RowRemoved>(&entry))
+                    suspects.push_back(removed->entity);
+            }
+            return Cascade::mend_outside_state(
+                live_, {[&](std::uint32_t slot) { return is_reused(slot); }, suspects});
         };
+        timeline_.queue.keep_local();
         return timeline_.queue.with_state_fixed([&] { return live_.journal.atomically(replace, true); },
                                                 [&](Entity entity) { return is_reused(entity.slot()); });
     }
@@ -113,6 +124,29 @@ private:
     /// Whether the slot has the same key before and after, but for another entity.
     bool is_reused(std::uint32_t slot) const { return std::ranges::binary_search(reused_, slot); }
 
+    /// Whether any transient or local row has a reference.
+    bool may_be_referred_to_from_outside() const {
+        return std::ranges::any_of(live_.rulebook.all(), [](const auto& rules) {
+            const std::uint32_t first = rules->table.schema().is_transient() ? 0 : first_local_page;
+            return !rules->references.empty() && rules->table.occupied().next(first) != no_page;
+        });
+    }
+
+    std::vector<Entity> list_ending_keys() const {
+        std::vector<Entity> ending;
+        for (const std::uint32_t index : key_pages_) {
+            const KeyPage* const current = live_.keys->page(index);
+            const KeyCopy* const copy = key_copy(index).get();
+            for (unsigned offset = 0; current != nullptr && offset < page_slots; ++offset) {
+                const Entity entity = current->entity(offset);
+                if (current->is_alive(offset) &&
+                    (copy == nullptr || !copy->page.holds(entity) || is_reused(entity.slot())))
+                    ending.push_back(entity);
+            }
+        }
+        return ending;
+    }
+
     const std::shared_ptr<const KeyCopy>& key_copy(std::uint32_t index) const {
         return state_.store.key_page(index);
     }
@@ -130,7 +164,7 @@ private:
         }
         for (const std::uint32_t index : key_pages_) remove_transient_rows(index);
 
-        timeline_.queue.keep_local();
+        timeline_.edits.go_back_to(state_.edits);
         timeline_.start_anew(
             std::make_shared<const Lineage>(state_.store, *state_.lineage, *timeline_.lineage));
         for (const std::uint32_t index : key_pages_) live_.store.keys.overwrite(index, key_copy(index));

@@ -46,7 +46,7 @@ Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
                                                    : nullptr;
     taken.state_ = std::make_shared<const SnapshotState>(
         SnapshotState{freeze(live.store, writing, only), live.rulebook.constraints(),
-                      live.store.views.share(), lineage, unfinished});
+                      live.store.views.share(), lineage, edits.share(), unfinished});
     return taken;
 }
 

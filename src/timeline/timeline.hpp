@@ -11,6 +11,7 @@
 
 #include "change/command_queue.hpp"
 #include "storage/frozen.hpp"
+#include "timeline/edit_ledger.hpp"
 #include "timeline/lineage.hpp"
 
 namespace tabula::detail {
@@ -21,6 +22,7 @@ struct SnapshotState {
     std::shared_ptr<const ConstraintList> constraints;
     Views views;
     std::shared_ptr<const Lineage> lineage;
+    EditLedger::Copy edits;
     /// Why it cannot be restored, or null.
     const char* unfinished = "it is empty";
 
@@ -52,6 +54,7 @@ struct Timeline {
     std::uint64_t number = 0;
     std::shared_ptr<const Lineage> lineage = std::make_shared<const Lineage>();
     History history{*this};
+    EditLedger edits;
     /// For edits, which may outlive it.
     std::shared_ptr<Timeline*> self = std::make_shared<Timeline*>(this);
 };

@@ -1,4 +1,6 @@
 // Recording, undoing and redoing actions.
+#include <tabula/sqlite.hpp>
+
 #include "../support.hpp"
 
 namespace test {
@@ -11,6 +13,11 @@ struct Fixture {
 struct Watcher {
     Entity watched;
 };
+struct Seed {
+    explicit Seed(int given) : value(given) {}
+    int value;
+};
+TABULA_SINGLETON(Seed, "seed", value);
 TABULA_AUTO(Fixture, "fixture");
 TABULA_AUTO(Watcher, "watcher");
 
@@ -148,6 +155,143 @@ TEST_CASE("a stack joins the steps of a drag, and keeps to its memory") {
     CHECK(stack.bytes() <= 20'000);
     while (stack.can_undo()) REQUIRE_OK(stack.undo());
     CHECK(level.find<Label>(level.wall)->text[0] == 'v');
+}
+
+TEST_CASE("an edit lasts through a restore to a later time, and no other") {
+    Building level;
+    const Snapshot early = level.snapshot();
+    const Bytes saved = *save_to_bytes(level);
+    Edit moved = *level.record([&] { level.set(level.wall, Position{3, 4}); });
+    Edit deleted = *level.record([&] { level.destroy(level.wall); });
+    const Snapshot before_play = level.snapshot();
+    Edit in_play = *level.record([&] { level.set(level.guard, Health{1}); });
+    REQUIRE_OK(level.restore(before_play));
+    level.set(level.guard, Health{1});
+    CHECK(fails(in_play.undo(), ErrorCode::mismatch, "restored"));
+    CHECK_OK(deleted.undo());
+    CHECK_OK(moved.undo());
+    CHECK_OK(moved.redo());
+
+    SUBCASE("a restore") { REQUIRE_OK(level.restore(early)); }
+    SUBCASE("a load") { REQUIRE_OK(load(level, saved)); }
+    SUBCASE("a whole delta") { REQUIRE_OK(level.apply_delta(*make_delta({}, early))); }
+    SUBCASE("another world's snapshot") { REQUIRE_OK(level.restore(Building().snapshot())); }
+    level.set(level.wall, Position{3, 4});
+    CHECK(fails(moved.undo(), ErrorCode::mismatch, "restored"));
+    CHECK(fails(moved.join(*level.record([&] { level.set(level.wall, Position{}); })), ErrorCode::mismatch));
+}
+
+TEST_CASE("a kept slot is freed by its own edit, or once it has none, and is free in a save") {
+    Building plain;
+    plain.destroy(plain.guard);
+    Building level;
+    const Snapshot early = level.snapshot();
+    Edit first = *level.record([&] { level.destroy(level.guard); });
+    const Snapshot kept = level.snapshot();
+    Building loaded;
+    REQUIRE_OK(load(loaded, *save_to_bytes(level)));
+    CHECK(loaded.checksum() == plain.checksum());
+
+    REQUIRE_OK(level.restore(early));
+    Edit second = *level.record([&] { level.destroy(level.guard); });
+    first = {};
+    CHECK_OK(second.undo());
+
+    for (Building* world : {&level, &loaded}) {
+        REQUIRE_OK(world->restore(kept));
+        CHECK(world->checksum() == kept.checksum());
+        CHECK_OK(world->record([] {}));
+        CHECK(world->checksum() == plain.checksum());
+    }
+}
+
+TEST_CASE("an edit has every entity of a clone that a hook queued, and none that waited before") {
+    Building level;
+    const Entity model = level.spawn(Position{});
+    level.reference(&Watcher::watched, OnDelete::set_null, OwningEnd::target);
+    level.spawn(Watcher{model});
+    level.on_insert<Frozen>(
+        [&](World& world, Entity, const Frozen&) { world.commands().spawn(Builder().from(model)); });
+    const Entity spark = level.commands().spawn_local(Label{});
+    const std::size_t size = level.size();
+    Edit edit = *level.record([&] { level.set(level.guard, Frozen{}); });
+    CHECK(level.size() == size + 2);
+    CHECK_OK(edit.undo());
+    CHECK((level.size() == size && level.has<Label>(spark)));
+}
+
+TEST_CASE("a bad command from a hook is skipped, and a long chain of hooks is all in the edit") {
+    Building level;
+    level.on_insert<Health>([](World& world, Entity, const Health& health) {
+        if (health.hp > 0) world.commands().spawn(Health{health.hp - 1});
+        if (health.hp == 150) world.commands().spawn(Fixture{{}, 1});
+    });
+    Edit edit = *level.record([&] { level.spawn(Health{150}); });
+    CHECK((level.size() == 3 + 151 && level.commands().size() == 0));
+    CHECK(level.take_errors().size() == 1);
+    CHECK_OK(edit.undo());
+    CHECK(level.size() == 3);
+}
+
+TEST_CASE("an undo or a delta takes back the first row of a singleton that has no default") {
+    TestWorld world;
+    Edit edit = *world.record([&] { world.set(Seed(4)); });
+    const Snapshot seeded = world.snapshot();
+    CHECK_OK(edit.undo());
+    CHECK(world.find<Seed>() == nullptr);
+    TestWorld follower;
+    follower.define<Seed>();
+    for (const Snapshot& base : {seeded, Snapshot()}) {
+        CHECK_OK(follower.apply_delta(*make_delta({}, seeded)));
+        CHECK_OK(follower.apply_delta(*make_delta(base, world.snapshot())));
+        CHECK(follower.find<Seed>() == nullptr);
+    }
+    CHECK_OK(edit.redo());
+    CHECK(world.find<Seed>()->value == 4);
+}
+
+TEST_CASE("a hook that hears of an undo sees it done, and may clear the stack") {
+    Building level;
+    UndoStack stack;
+    stack.push("Delete", *level.record([&] { level.destroy(level.lamp); }));
+    HookConnection connection;
+    const auto clear = [&](Entity, const Fixture&) {
+        CHECK((stack.can_redo() && level.timeline() == 1));
+        stack.clear();
+    };
+    level.on_insert<Fixture>(clear, &connection);
+    CHECK_OK(stack.undo());
+    CHECK((level.alive(level.lamp) && !stack.can_undo() && !stack.can_redo()));
+}
+
+TEST_CASE("drags stay apart, take no more memory as they go, and do not join over another change") {
+    Building level;
+    UndoStack stack;
+    const auto move_to = [&](float x, float y) {
+        return *level.record([&] { level.set(level.wall, Position{x, y}); });
+    };
+    stack.push("Move", move_to(2, 2));
+    stack.push("Move", move_to(2, 2));
+    stack.push_or_join("Move", move_to(2, 3));
+    stack.push_or_join("Move", move_to(3, 3));
+    const std::size_t bytes = stack.bytes();
+    for (int step = 4; step < 50; ++step) {
+        const auto at = static_cast<float>(step);
+        stack.push_or_join("Move", move_to(at, at - 1));
+        stack.push_or_join("Move", move_to(at, at));
+    }
+    CHECK(stack.bytes() == bytes);
+    CHECK((stack.undo() && *level.find<Position>(level.wall) == Position{2, 2} && stack.redo()));
+
+    stack.push("Move", move_to(60, 49));
+    level.set(level.wall, Position{70, 49});
+    stack.push_or_join("Move", move_to(80, 49));
+    CHECK((stack.undo() && level.find<Position>(level.wall)->x == 70));
+    CHECK(fails(stack.undo(), ErrorCode::mismatch, "x has changed"));
+    stack.forget_undo();
+    level.set(level.wall, Position{49, 49});
+    UndoStack moved = std::move(stack);
+    CHECK((moved.undo() && *level.find<Position>(level.wall) == Position{2, 2}));
 }
 
 TEST_SUITE_END();
