@@ -1,5 +1,7 @@
 #include "storage/checksum.hpp"
 
+#include <functional>
+
 #include "base/text.hpp"
 #include "catalog/nested_ops.hpp"
 #include "catalog/nested_values.hpp"
@@ -131,16 +133,22 @@ std::uint64_t hash_page(const KeyPage& keys) {
     return keys.shape != nullptr ? mix(hash, keys.shape->hash) : hash;
 }
 
-std::uint64_t checksum(Store& store, bool writing) {
+namespace {
+
+bool is_content(const Schema& schema) { return schema.lifetime == Lifetime::content; }
+
+template <class Copy, class... Schemas>
+std::uint64_t hash_of_copy(const Copy& copy, const Schemas&... schema) {
+    std::uint64_t hash = copy.hash.load(std::memory_order_relaxed);
+    if (hash == 0) copy.hash.store(hash = hash_page(schema..., copy.page), std::memory_order_relaxed);
+    return hash;
+}
+
+template <class Counts> std::uint64_t sum_of_tables(Store& store, bool writing, Counts counts) {
     std::uint64_t sum = 0;
-    store.keys.each_state_page([&](KeyPage& keys) {
-        store.keys.note_writes(keys);
-        if (keys.hash == 0) keys.hash = hash_page(keys);
-        sum += keys.hash;
-    });
     for (const auto& entry : store.tables()) {
         Table& table = *entry.second;
-        if (!table.schema().is_checksummed()) continue;
+        if (!std::invoke(counts, table.schema())) continue;
         each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
             table.note_writes(page, index, writing);
             if (page.hash == 0)
@@ -148,23 +156,39 @@ std::uint64_t checksum(Store& store, bool writing) {
             sum += share_of(table.schema(), index, page.hash);
         });
     }
-    return mix(0, sum);
+    return sum;
+}
+
+template <class Counts> std::uint64_t sum_of_tables(const FrozenStore& frozen, Counts counts) {
+    std::uint64_t sum = 0;
+    for (const FrozenTable& table : frozen.tables) {
+        if (!std::invoke(counts, *table.schema)) continue;
+        for (const auto& copy : table.pages)
+            sum += share_of(*table.schema, copy->index, hash_of_copy(*copy, *table.schema));
+    }
+    return sum;
+}
+
+}  // namespace
+
+std::uint64_t checksum(Store& store, bool writing) {
+    std::uint64_t sum = 0;
+    store.keys.each_state_page([&](KeyPage& keys) {
+        store.keys.note_writes(keys);
+        if (keys.hash == 0) keys.hash = hash_page(keys);
+        sum += keys.hash;
+    });
+    return mix(0, sum + sum_of_tables(store, writing, &Schema::is_checksummed));
 }
 
 std::uint64_t checksum(const FrozenStore& frozen) {
-    const auto hash_of = [](const auto& copy, const auto&... schema) {
-        std::uint64_t hash = copy.hash.load(std::memory_order_relaxed);
-        if (hash == 0) copy.hash.store(hash = hash_page(schema..., copy.page), std::memory_order_relaxed);
-        return hash;
-    };
     std::uint64_t sum = 0;
-    for (const auto& copy : frozen.keys) sum += hash_of(*copy);
-    for (const FrozenTable& table : frozen.tables) {
-        if (!table.schema->is_checksummed()) continue;
-        for (const auto& copy : table.pages)
-            sum += share_of(*table.schema, copy->index, hash_of(*copy, *table.schema));
-    }
-    return mix(0, sum);
+    for (const auto& copy : frozen.keys) sum += hash_of_copy(*copy);
+    return mix(0, sum + sum_of_tables(frozen, &Schema::is_checksummed));
 }
+
+std::uint64_t content_hash(Store& store) { return sum_of_tables(store, false, is_content); }
+
+std::uint64_t content_hash(const FrozenStore& frozen) { return sum_of_tables(frozen, is_content); }
 
 }  // namespace tabula::detail

@@ -70,6 +70,24 @@ void Keys::forget_unused_shapes() {
     std::erase_if(local_.shapes->by_tables, is_unused);
 }
 
+void Keys::forget_unused_pages() {
+    std::uint32_t end = 0;
+    each_state_page([&](KeyPage& keys) {
+        const std::uint32_t index = keys.index;
+        if (keys.count != 0 ||
+            !std::equal(keys.generations, keys.generations + page_slots, first_generations)) {
+            end = index + 1;
+            return;
+        }
+        if (keys.owns_generations) state_.generations.give(own_generations(keys));
+        keys.~KeyPage();
+        state_.headers.give(std::exchange(pages_[index], nullptr));
+        if (auto* const copy = copies_.find(index)) copy->reset();
+        used_.erase(index);
+    });
+    for (; state_.end_page > end; --state_.end_page) vacant_.erase(state_.end_page - 1);
+}
+
 KeyPage* Keys::open_page(Shape& shape) {
     if (shape.open != nullptr) return shape.open;
     const std::uint32_t first = shape.range == KeyRange::state ? 0 : first_local_page;

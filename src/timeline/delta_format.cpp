@@ -105,12 +105,13 @@ Status read_delta_cell(WireReader& in, const Column& column, std::byte* row) {
     return write_cell(column, row, *value);
 }
 
-void write_delta_header(WireWriter& out, const DeltaChecksums& checksums) {
+void write_delta_header(WireWriter& out, const DeltaChecksums& checksums, std::uint64_t content) {
     out.fixed(delta_mark, 3);
     out.fixed(delta_version, 1);
     out.fixed(checksums.before ? 1 : 0, 1);
     out.fixed(checksums.before.value_or(0), 8);
     out.fixed(checksums.after, 8);
+    out.fixed(content, 8);
 }
 
 void seal_delta(WireWriter& out) { out.fixed(seal_of(out.bytes), seal_size); }
@@ -129,10 +130,11 @@ Result<OpenedDelta> open_delta(std::span<const std::byte> bytes) {
     DeltaChecksums checksums;
     checksums.before = in.fixed(8);
     checksums.after = in.fixed(8);
+    const std::uint64_t content = in.fixed(8);
     if (!has_base) checksums.before.reset();
     if (in.failed() || WireReader(bytes.last(seal_size)).fixed(seal_size) != seal_of(sealed))
         return fail(ErrorCode::corrupt, "it is damaged or cut short");
-    return OpenedDelta{checksums, in};
+    return OpenedDelta{checksums, content, in};
 }
 
 }  // namespace detail

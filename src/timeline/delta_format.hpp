@@ -26,12 +26,14 @@ struct DeltaColumns {
 void write_delta_cell(WireWriter& out, const Column& column, Datum value);
 Status read_delta_cell(WireReader& in, const Column& column, std::byte* row);
 
-void write_delta_header(WireWriter& out, const DeltaChecksums& checksums);
+void write_delta_header(WireWriter& out, const DeltaChecksums& checksums, std::uint64_t content);
 /// Ends the bytes with a hash of them.
 void seal_delta(WireWriter& out);
 
 struct OpenedDelta {
     DeltaChecksums checksums;
+    /// The `content_hash` of the result.
+    std::uint64_t content;
     /// At the first byte after the header. It ends before the hash.
     WireReader body;
 };

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "change/change_set.hpp"
+#include "change/prefabs.hpp"
 #include "storage/checksum.hpp"
 #include "timeline/delta_format.hpp"
 #include "timeline/timeline.hpp"
@@ -11,13 +12,19 @@
 namespace tabula::detail {
 namespace {
 
+/// Any other singleton always has its row.
+bool may_be_unset(const Schema& schema) {
+    return schema.singleton && schema.cpp != nullptr && schema.cpp->construct == nullptr && schema.size != 0;
+}
+
 class DeltaReader {
 public:
     DeltaReader(LiveStore& live, const OpenedDelta& delta, ChangeSet& changes)
         : live_(live), in_(delta.body), is_whole_(!delta.checksums.before), changes_(changes) {}
 
+    /// Inside a scope.
     Status run() {
-        if (is_whole_) end_every_key();
+        if (is_whole_) empty_the_world();
         TABULA_TRY(read_shapes());
         for (std::uint64_t index = 0; const std::uint64_t step = in_.number(); ++index) {
             if (step > live_.keys->max_pages() - index) return too_many_slots();
@@ -27,6 +34,8 @@ public:
         for (std::string last; in_.left() != 0 && !in_.failed();) {
             const std::string name = lower(in_.text());
             if (name <= last) return malformed();
+            if (name == prefab_table_name && live_.store.find(name) == nullptr)
+                TABULA_TRY(create_prefab_table(live_));  // the leader's first prefab made it
             TABULA_LET(table, live_.store.table(name));
             if (const Status read = read_table(*table); !read)
                 return within(table->schema().name, read.error());
@@ -47,7 +56,11 @@ private:
         return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
     }
 
-    void end_every_key() {
+    void empty_the_world() {
+        for (const auto& [name, table] : live_.store.tables()) {
+            if (table->schema().is_lasting() && may_be_unset(table->schema()) && table->size() != 0)
+                changes_.add(RowDeleted{table.get(), {}, false});
+        }
         live_.keys->each_state_page([&](const KeyPage& keys) {
             for (unsigned offset = 0; offset < page_slots; ++offset) {
                 if (keys.is_alive(offset)) changes_.add(KeyEnded{keys.entity(offset)});
@@ -99,7 +112,9 @@ private:
         const bool is_alive = state < KeyPage::dead;
         if (is_alive && (shape == nullptr || state > Entity::max_generation)) return malformed();
         const std::uint32_t next_generation = old < KeyPage::dead ? old + 1 : old - KeyPage::dead;
-        goes_back_ = goes_back_ || (state & ~KeyPage::dead) < next_generation;
+        // An edit retires a slot for a while, and then frees it or brings its key back.
+        goes_back_ =
+            goes_back_ || (old == KeyPage::retired ? is_alive : (state & ~KeyPage::dead) < next_generation);
         if (old < KeyPage::dead) changes_.add(KeyEnded{Entity(slot, old)});
         if (is_alive) {
             changes_.add_birth(*shape, {}, Entity(slot, state));
@@ -153,10 +168,11 @@ private:
         const bool is_singleton = table.schema().singleton;
         const auto [entity, is_old] = is_singleton ? std::pair(Entity{}, true) : key_at(slot);
         if (!entity && !is_singleton) return malformed();
-        if (kind != RowRecord::insert && (!is_old || table.find(slot) == nullptr))
+        if (kind != RowRecord::insert && (!is_old || is_whole_ || table.find(slot) == nullptr))
             return fail(ErrorCode::mismatch, "entity {} has no row here", entity.id());
         if (kind == RowRecord::remove) {
-            if (is_singleton) return fail(ErrorCode::invalid, "the row of a singleton cannot be removed");
+            if (is_singleton && !may_be_unset(table.schema()))
+                return fail(ErrorCode::invalid, "the row of a singleton cannot be removed");
             changes_.add(RowDeleted{&table, entity, false});
             return {};
         }
@@ -181,6 +197,15 @@ private:
     bool goes_back_ = false;
 };
 
+Status check_result(Store& store, const OpenedDelta& delta) {
+    if (checksum(store, false) != delta.checksums.after)
+        return fail(ErrorCode::mismatch,
+                    "it does not give the checksum that it names; both worlds must define the same tables");
+    if (content_hash(store) != delta.content)
+        return fail(ErrorCode::mismatch, "this world's content tables differ from those where it was made");
+    return {};
+}
+
 Status follow(Timeline& timeline, std::span<const std::byte> bytes) {
     LiveStore& live = timeline.live;
     TABULA_TRY(timeline.check_at_rest());
@@ -191,27 +216,27 @@ Status follow(Timeline& timeline, std::span<const std::byte> bytes) {
         return fail(ErrorCode::mismatch, "it starts from the checksum {:016x}, and this world has {:016x}",
                     delta.checksums.before.value_or(0), own);
     }
-    ChangeSet changes(ChangeSet::Kind::exact);
-    DeltaReader reader(live, delta, changes);
-    TABULA_TRY(reader.run());
-    std::shared_ptr<const Lineage> lineage;
-    if (is_whole) {
-        lineage = std::make_shared<const Lineage>();
-    } else if (reader.goes_back()) {
-        lineage =
-            std::make_shared<const Lineage>(freeze(live.store, false), *timeline.lineage, *timeline.lineage);
-    }
     const auto change = [&]() -> Status {
+        ChangeSet changes(ChangeSet::Kind::exact);
+        DeltaReader reader(live, delta, changes);
+        TABULA_TRY(reader.run());
+        std::shared_ptr<const Lineage> lineage;
+        if (is_whole) {
+            lineage = std::make_shared<const Lineage>();
+        } else if (reader.goes_back()) {
+            lineage = std::make_shared<const Lineage>(freeze(live.store, false), *timeline.lineage,
+                                                      *timeline.lineage);
+        }
         Placement placement;
         TABULA_TRY(apply(live, changes, placement));
-        if (checksum(live.store, false) == delta.checksums.after) return {};
-        return fail(ErrorCode::mismatch,
-                    "it does not give the checksum that it names; both worlds must define the same tables");
+        TABULA_TRY(check_result(live.store, delta));
+        if (lineage == nullptr) return {};
+        timeline.start_anew(std::move(lineage));
+        timeline.edits.forget_all();
+        return {};
     };
-    TABULA_TRY(timeline.queue.with_state_fixed([&] { return live.journal.atomically(change, true); },
-                                               [&](Entity) { return is_whole; }));
-    if (lineage != nullptr) timeline.start_anew(std::move(lineage));
-    return {};
+    return timeline.queue.with_state_fixed([&] { return live.journal.atomically(change); },
+                                           [&](Entity) { return is_whole; });
 }
 
 }  // namespace
@@ -222,7 +247,9 @@ Status Timeline::apply_delta(std::span<const std::byte> bytes) {
     if (status) return {};
     if (live.unguarded()) {
         live.forget_recipes();
-        live.keys->forget_unused_shapes();  // or refused deltas could fill the memory with them
+        // Or refused deltas could fill the memory with these.
+        live.keys->forget_unused_shapes();
+        live.keys->forget_unused_pages();
     }
     return within("cannot apply the delta", status.error());
 }

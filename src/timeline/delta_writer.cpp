@@ -3,6 +3,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "storage/checksum.hpp"
 #include "timeline/delta_format.hpp"
 #include "timeline/timeline.hpp"
 
@@ -75,6 +76,8 @@ public:
                             if (!failed(status_)) add(entity, old_row, new_row);
                         });
         if (is_begun_) out_.number(0);
+        if (is_begun_ && !failed(status_))
+            status_ = check_constructible(*table_.schema);  // or none could read it
         return failed(status_) ? within(table_.schema->name, status_.error()) : Status();
     }
 
@@ -159,7 +162,8 @@ Result<Bytes> write_delta(const Snapshot& before, const Snapshot& after) {
     }
     WireWriter out;
     write_delta_header(out,
-                       {old.is_empty() ? std::nullopt : std::optional(before.checksum()), after.checksum()});
+                       {old.is_empty() ? std::nullopt : std::optional(before.checksum()), after.checksum()},
+                       content_hash(now.store));
     KeyWriter().run(old.store, now.store, out);
     const FrozenTable none;
     for (const FrozenTable& table : now.store.tables) {

@@ -1,4 +1,5 @@
 // A follower that is fed by deltas.
+#include <fstream>
 #include <random>
 
 #include "../every_type.hpp"
@@ -14,11 +15,15 @@ struct Leash {
 struct Shadow {
     Entity of;
 };
+struct Breed {
+    int speed = 0;
+};
+TABULA_AUTO(Breed, content("breed"));
 TABULA_AUTO(Leash, "leash");
 TABULA_AUTO(Shadow, transient("shadow"));
 
 void declare_followed(World& world) {
-    world.define<Position, Health, Label, Frozen, Clock, Leash, Everything, zoo::Zoo>();
+    world.define<Position, Health, Label, Frozen, Clock, Leash, Breed, Everything, zoo::Zoo>();
     world.reference(&Leash::holder, OnDelete::destroy_entity);
     world.unique(&Leash::number);
 }
@@ -152,6 +157,65 @@ TEST_CASE("a world without the game's types follows by the tables' declarations"
     }
     REQUIRE_OK(tool.apply_delta(pair.next_delta()));
     CHECK(tool.checksum() == pair.leader.checksum());
+}
+
+TEST_CASE("a follower with other content refuses a delta, and takes a whole state") {
+    Followed pair;
+    const Entity collie = pair.leader.spawn(Breed{3});
+    pair.catch_up();
+    pair.follower.set(collie, Breed{4});
+    pair.leader.spawn(Position{});
+    CHECK(fails(pair.follower.apply_delta(pair.next_delta()), ErrorCode::mismatch, "content"));
+    pair.sent = {};
+    pair.catch_up();
+    CHECK(pair.follower.find<Breed>(collie)->speed == 3);
+}
+
+TEST_CASE("a delta brings the leader's first prefab") {
+    Followed pair;
+    pair.leader.define_prefab("dog", Builder().add(Health{3}));
+    pair.catch_up();
+    CHECK(pair.follower.clone("dog") == pair.leader.clone("dog"));
+}
+
+TEST_CASE("a follower starts a new timeline for the leader's undo, and not for the end of an edit") {
+    Followed pair;
+    const Entity dog = pair.leader.spawn(Position{});
+    Edit edit = *pair.leader.record([&] { pair.leader.destroy(dog); });
+    pair.catch_up();
+    std::uint64_t expected = pair.follower.timeline();
+    SUBCASE("an undo") { expected += edit.undo() ? 1U : 0U; }
+    SUBCASE("its end") { edit = {}; }
+    pair.catch_up();
+    CHECK(pair.follower.timeline() == expected);
+}
+
+TEST_CASE("a refused delta leaves no page of keys behind") {
+    Followed pair;
+    pair.leader.spawn_at(Entity(5'000'000, 3), Health{-1});
+    pair.follower.check(col(&Health::hp) >= 0);
+    CHECK(fails(pair.follower.apply_delta(pair.next_delta()), ErrorCode::constraint));
+    TestWorld small({.max_entities = 1024});
+    declare_followed(small);
+    CHECK_OK(small.restore(pair.follower.snapshot()));
+    CHECK(pair.follower.spawn(Health{}) == small.spawn(Health{}));
+}
+
+TEST_CASE("a delta of format 1 applies, and gives the checksum that it did") {
+    Followed pair;
+    const Entity dog = pair.leader.spawn(Everything{}, Breed{2}, Label{"Rex"});
+    pair.leader.destroy(pair.leader.spawn(Position{}));
+    pair.leader.spawn(Leash{dog, 1}, zoo::Zoo{});
+    pair.leader.set(Clock{0.5F});
+    if (const char* path = std::getenv("TABULA_WRITE_DELTA")) {
+        const Bytes delta = pair.next_delta();
+        std::ofstream(path, std::ios::binary)
+            .write(reinterpret_cast<const char*>(delta.data()), std::ssize(delta));
+    }
+    std::ifstream file(TABULA_FIXTURES "/version_1.delta", std::ios::binary);
+    const std::string bytes(std::istreambuf_iterator<char>(file), {});
+    REQUIRE_OK(pair.follower.apply_delta(std::as_bytes(std::span(bytes))));
+    CHECK(diff(pair.follower.snapshot(), pair.leader.snapshot()).empty());
 }
 
 TEST_SUITE_END();

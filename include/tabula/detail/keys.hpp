@@ -58,6 +58,8 @@ public:
     TABULA_API Shape& shape(std::vector<std::string> tables, KeyRange range = KeyRange::state);
     /// Forgets the shapes that no page has.
     TABULA_API void forget_unused_shapes();
+    /// Forgets the pages of the state that are as if they had never been used.
+    TABULA_API void forget_unused_pages();
 
     /// The page that the shape's next spawn goes to, or null if the keys have run out. A page that is
     /// newly given to the shape must be taken from at once.
