@@ -15,6 +15,7 @@ namespace tabula {
 class WorldPart;
 
 namespace detail {
+class KeyMapper;
 struct PartState;
 TABULA_API WorldPart make_part(std::shared_ptr<const PartState> state);
 /// Null for an empty one.
@@ -61,16 +62,11 @@ public:
     /// After the last entry.
     const Entry* end() const { return entries_.data() + entries_.size(); }
     /// The `to` of each entry.
-    TABULA_API std::vector<Entity> entities() const;
-
-    /// Does nothing, and returns false, if it has an entry for `from`.
-    TABULA_API bool add(Entity from, Entity to);
-    /// Makes room for so many entries in all.
-    TABULA_API void reserve(std::size_t count);
-    /// It keeps its memory.
-    TABULA_API void clear();
+    TABULA_API std::vector<Entity> new_keys() const;
 
 private:
+    friend class detail::KeyMapper;
+
     std::size_t place_of(Entity from) const;
 
     std::vector<Entry> entries_;
@@ -92,7 +88,8 @@ struct MergeOptions {
 struct MergeReport {
     /// For each entity of the part that was spawned or updated.
     KeyRemap keys;
-    /// The keys that pointed outside the part, as it has them, each once and in order.
+    /// The keys that pointed outside the part, as it has them, each once and in order. Those of prefabs, and
+    /// of content with a unique value, are not among them.
     std::vector<Entity> outside;
     /// How many of the entities took the place of a live one.
     std::size_t updated = 0;

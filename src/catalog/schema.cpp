@@ -163,9 +163,13 @@ bool Schema::has_layout_of(const Schema& other) const {
         return cpp != nullptr && other.cpp != nullptr && cpp->fingerprint == other.cpp->fingerprint;
     return singleton == other.singleton && lifetime == other.lifetime &&
            std::ranges::equal(columns, other.columns, [&](const Column& a, const Column& b) {
-               return a.name == b.name && a.type == b.type && a.nullable == b.nullable &&
-                      a.nested_type == b.nested_type && same_enumerators(a, b);
+               return a.name == b.name && same_type(a, b);
            });
+}
+
+bool same_type(const Column& a, const Column& b) {
+    return a.type == b.type && a.nullable == b.nullable && a.nested_type == b.nested_type &&
+           same_enumerators(a, b);
 }
 
 TableSpec Schema::spec() const {

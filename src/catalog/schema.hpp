@@ -139,4 +139,7 @@ private:
     LooseRow row_;
 };
 
+/// Whether the two columns hold the same values in the same way.
+bool same_type(const Column& a, const Column& b);
+
 }  // namespace tabula::detail

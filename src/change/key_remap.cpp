@@ -1,7 +1,7 @@
-#include <tabula/part.hpp>
-
 #include <algorithm>
 #include <bit>
+
+#include "change/key_mapper.hpp"
 
 namespace tabula {
 
@@ -19,13 +19,13 @@ const KeyRemap::Entry* KeyRemap::find(Entity from) const {
     return number != 0 ? &entries_[number - 1] : nullptr;
 }
 
-std::vector<Entity> KeyRemap::entities() const {
+std::vector<Entity> KeyRemap::new_keys() const {
     std::vector<Entity> keys(entries_.size());
     std::ranges::transform(entries_, keys.begin(), &Entry::to);
     return keys;
 }
 
-bool KeyRemap::add(Entity from, Entity to) {
+bool detail::KeyMapper::add(Entity from, Entity to) {
     if (2 * entries_.size() >= places_.size()) reserve(2 * entries_.size() + 4);
     std::uint32_t& number = places_[place_of(from)];
     if (number != 0) return false;
@@ -34,7 +34,7 @@ bool KeyRemap::add(Entity from, Entity to) {
     return true;
 }
 
-void KeyRemap::reserve(std::size_t count) {
+void detail::KeyMapper::reserve(std::size_t count) {
     if (2 * count <= places_.size()) return;
     entries_.reserve(count);
     places_.assign(std::bit_ceil(2 * count), 0);
@@ -42,7 +42,7 @@ void KeyRemap::reserve(std::size_t count) {
     for (const Entry& entry : entries_) places_[place_of(entry.from)] = ++number;
 }
 
-void KeyRemap::clear() {
+void detail::KeyMapper::clear() {
     // Last first, so that each is still found where it was put.
     for (; !entries_.empty(); entries_.pop_back()) places_[place_of(entries_.back().from)] = 0;
 }

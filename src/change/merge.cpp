@@ -5,8 +5,10 @@
 
 #include "base/text.hpp"
 #include "change/change_set.hpp"
+#include "change/merge_tables.hpp"
 #include "change/prefabs.hpp"
 #include "change/row_keys.hpp"
+#include "rules/cascade.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -50,8 +52,8 @@ public:
     /// Inside a scope.
     Status run(MergeReport& report) {
         report.notes = part_.notes;
-        TABULA_TRY(pair_tables(report.notes));
-        TABULA_TRY(match_named_keys());
+        TABULA_TRY(tables_.find(live_, part_, report.notes));
+        TABULA_TRY(match_named_keys(report.notes));
         if (options_.update) TABULA_TRY(match_unique_values());
         if (skipped_.size() != 0) skip_what_prefabs_own(report.notes);
         report.updated = placement_.keys.size();
@@ -63,69 +65,51 @@ public:
         add_births_and_rows();
         add_removals(formerly_owned);
         TABULA_TRY(apply(live_, changes_, placement_));
-        report.keys = std::move(placement_.keys);
+        TABULA_LET(mended, act_on_missing_content(report.notes));
+        report.keys = mended || report.updated != 0 ? living_entries() : std::move(placement_.keys);
         return {};
     }
 
 private:
-    struct TablePair {
-        const Table* source;
-        Table* target;
-    };
-
-    Result<Table*> create_like(const Table& source) {
-        if (source.schema().cpp != nullptr) return live_.resolve(*source.schema().cpp);
-        if (&source != prefab_table(part_.store)) return live_.create(source.shared_schema());
-        TABULA_TRY(create_prefab_table(live_));
-        return prefab_table(live_.store);
-    }
-
-    Status pair_tables(std::vector<std::string>& notes) {
-        std::vector<Table*> created;
-        for (const auto& [name, source] : part_.store.tables()) {
-            const Schema& schema = source->schema();
-            Table* target = live_.store.find(name);
-            // A file's empty table may be the target of another's reference.
-            if (target == nullptr &&
-                (source->size() != 0 || (schema.origin == Origin::save && part_.add_rules))) {
-                if (live_.store.views.all().contains(name))
-                    return fail(ErrorCode::exists, "its table {} has the name of a view", quote(name));
-                TABULA_LET(made, create_like(*source));
-                target = created.emplace_back(made);
-            }
-            if (target != nullptr && target->schema().has_layout_of(schema)) {
-                tables_.push_back({source.get(), target});
-            } else if (source->size() != 0 && schema.origin == Origin::leftover) {
-                notes.push_back(
-                    fmt::format("{} keeps other unknown columns already, so the part's are left out",
-                                schema.name.substr(leftover_prefix.size())));
-            } else if (source->size() != 0) {
-                return fail(ErrorCode::mismatch,
-                            "table {} is declared otherwise in this world than in the part",
-                            quote(schema.name));
-            }
-        }
-        return part_.add_rules && !created.empty() ? part_.add_rules(live_, created, notes) : Status();
-    }
-
     bool is_member(Entity key) const {
         return part_keys_.alive(key) &&
                std::ranges::binary_search(part_.entities, key.slot(), {}, &Entity::slot);
     }
     bool is_skipped(Entity member) const { return skipped_.size() != 0 && skipped_.find(member) != nullptr; }
 
-    /// The world's content and prefabs stand for those of the part.
-    Status match_named_keys() {
-        for (const NamedKey& named : part_.named) {
-            const Entity own = find_named(live_, named);
-            if (!own) continue;
-            if (is_member(named.key) && options_.update) {
-                TABULA_TRY(match(named.key, own, named.table));
-                continue;
-            }
-            placement_.other_keys.add(named.key, own);
-            if (is_member(named.key)) skipped_.add(named.key, own);
+    /// Null if the world has none by any of these names, which are all of one entity.
+    Result<Entity> find_by_any(std::span<const NamedKey* const> names) {
+        for (const NamedKey* named : names) {
+            if (const Entity own = find_named(live_, *named)) return own;
         }
+        const auto has_no_table = [&](const NamedKey* named) {
+            return live_.store.find(named->table) == nullptr && !same_name(named->table, prefab_table_name);
+        };
+        if (part_.file == nullptr || is_member(names[0]->key) || !std::ranges::all_of(names, has_no_table))
+            return Entity{};
+        return part_.file->stand_in_for(live_, names);
+    }
+
+    /// The world's content and prefabs stand for those of the part.
+    Status match_named_keys(std::vector<std::string>& notes) {
+        std::map<Entity, std::vector<const NamedKey*>> names_of;
+        for (const NamedKey& named : part_.named) names_of[named.key].push_back(&named);
+        for (const auto& [key, names] : names_of) {
+            TABULA_LET(own, find_by_any(names));
+            if (!is_member(key)) {
+                placement_.other_keys.add(key, own);
+                if (!own) missing_.add(key, key);
+            } else if (own && options_.update) {
+                TABULA_TRY(match(key, own, names[0]->table));
+            } else if (own) {
+                placement_.other_keys.add(key, own);
+                skipped_.add(key, own);
+            }
+        }
+        if (missing_.size() != 0)
+            notes.push_back(fmt::format(
+                "it knows {} prefabs and content entities that the world does not; keys of them are null",
+                missing_.size()));
         return {};
     }
 
@@ -170,7 +154,7 @@ private:
     std::multimap<Entity, Entity> list_owners() const {
         std::multimap<Entity, Entity> owned;
         for (const Reference* reference : owning_references(live_)) {
-            const auto pair = std::ranges::find(tables_, &reference->owner->table, &TablePair::target);
+            const auto* const pair = std::ranges::find(tables_, &reference->owner->table, &TablePair::target);
             if (pair == tables_.end()) continue;
             each_row(*pair->source,
                      [&, &column = *reference->columns[0]](std::uint32_t slot, const std::byte* row) {
@@ -185,7 +169,8 @@ private:
 
     void skip_what_prefabs_own(std::vector<std::string>& notes) {
         notes.push_back(fmt::format(
-            "{} of its prefabs and content entities are in the world already, and stay as they are",
+            "{} of its prefabs and content entities are in the world already, so their rows in the part are "
+            "left out; a merge with update takes them",
             skipped_.size()));
         const Table* const inactive = part_.store.find(live_.inactive->schema().name);
         if (inactive == nullptr) return;
@@ -219,7 +204,7 @@ private:
 
     /// The part brings all that its entities own, so these have no place any more.
     std::vector<Entity> list_formerly_owned() const {
-        std::vector<Entity> owned = families_of(live_, placement_.keys.entities());
+        std::vector<Entity> owned = families_of(live_, placement_.keys.new_keys());
         std::erase_if(owned, [&](Entity entity) { return updated_.find(entity) != nullptr; });
         sort_by_slot(owned);
         return owned;
@@ -253,16 +238,70 @@ private:
         for (const Entity entity : formerly_owned) changes_.add(KeyEnded{entity});
     }
 
+    /// The entities whose merged rows, by this reference, are without their content.
+    std::vector<Entity> list_without_content(const Table& source, const Reference& reference) const {
+        const Table* const content = reference.target;
+        const bool is_by_value = !reference.holds_entity() && !reference.waits && content != nullptr &&
+                                 content->schema().lifetime == Lifetime::content && content->size() != 0;
+        std::vector<Entity> found;
+        if (!is_by_value && (!reference.holds_entity() || missing_.size() == 0)) return found;
+        each_row(source, [&](std::uint32_t slot, const std::byte* row) {
+            bool lacks =
+                is_by_value && !is_null_in(reference, row) && !target_of(*live_.keys, reference, row);
+            if (!is_by_value)
+                each_cell_key(*reference.columns[0], row,
+                              [&](Entity key) { lacks = lacks || missing_[key]; });
+            if (const Entity own = lacks ? placement_.keys[part_keys_.entity(slot)] : Entity{})
+                found.push_back(own);
+        });
+        return found;
+    }
+
+    /// As in a load, a reference to content that the game no longer has takes its action. Returns whether any
+    /// did.
+    Result<bool> act_on_missing_content(std::vector<std::string>& notes) {
+        bool has_acted = false;
+        for (const auto [source, target] : tables_) {
+            if (target->rules == nullptr || source->size() == 0) continue;
+            for (const Reference& reference : target->rules->references) {
+                const std::vector<Entity> referrers = list_without_content(*source, reference);
+                if (referrers.empty()) continue;
+                const std::string what =
+                    fmt::format("{} rows of {} refer by {} to content that the world does not have",
+                                referrers.size(), target->schema().name, reference.columns[0]->name);
+                if (reference.on_delete == OnDelete::refuse) return fail(ErrorCode::constraint, "{}", what);
+                for (const Entity referrer : referrers) {
+                    if (target->page_with(referrer) != nullptr)
+                        TABULA_TRY(Cascade(live_).mend_row(reference, referrer.slot()));
+                }
+                notes.push_back(what + ", and took their ON DELETE action");
+                has_acted = true;
+            }
+        }
+        return has_acted;
+    }
+
+    /// Without the entities that a cascade has taken.
+    KeyMapper living_entries() const {
+        KeyMapper living;
+        for (const auto [from, to] : placement_.keys) {
+            if (live_.keys->alive(to)) living.add(from, to);
+        }
+        return living;
+    }
+
     LiveStore& live_;
     const PartState& part_;
     const Keys& part_keys_;
     const MergeOptions& options_;
-    std::vector<TablePair> tables_;
+    TablePairs tables_;
     /// From each live entity that is updated to the part's.
-    KeyRemap updated_;
+    KeyMapper updated_;
     /// The part's entities that are left out.
-    KeyRemap skipped_;
-    ChangeSet changes_;
+    KeyMapper skipped_;
+    /// The prefabs and content that the part names, and that the world lacks.
+    KeyMapper missing_;
+    ChangeSet changes_{ChangeSet::Kind::replacing};
     Placement placement_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "change/key_mapper.hpp"
 #include "change/prefabs.hpp"
 #include "change/row_keys.hpp"
 #include "rules/cascade.hpp"
@@ -11,14 +13,20 @@ namespace detail {
 namespace {
 
 /// In slot order.
-Result<std::vector<Entity>> members_of_part(const LiveStore& live, std::span<const Entity> entities) {
-    for (const Entity entity : entities) {
-        if (!entity) return fail(ErrorCode::dead, "one of the entities is null");
-        if (!live.keys->alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", entity.id());
-    }
+std::vector<Entity> members_of_part(const LiveStore& live, std::span<const Entity> entities) {
     std::vector<Entity> members = families_of(live, entities);
     sort_by_slot(members);
     return members;
+}
+
+Status check_has_no_content(const Keys& keys, Entity entity) {
+    for (const auto [table, page] : keys.page(page_of(entity.slot()))->residents) {
+        if (table->schema().lifetime == Lifetime::content && page->has(offset_of(entity.slot())))
+            return fail(ErrorCode::invalid,
+                        "entity {} has a row of the content table {}, which no merge could bring back",
+                        entity.id(), quote(table->schema().name));
+    }
+    return {};
 }
 
 NamedKey name_by(Entity key, const Schema& schema, std::span<const Column* const> columns,
@@ -37,13 +45,15 @@ public:
             if (table->schema().lifetime != Lifetime::state || table->schema().singleton) continue;
             TABULA_LET(copy, part_.store.add(table->shared_schema()));
             copies_.emplace(table.get(), copy);
+            if (table->rules != nullptr) note_numbers_as_keys(*table);
         }
         for (const Entity member : members) copy_entity(member);
         std::ranges::sort(held_keys_);
         held_keys_.erase(std::unique(held_keys_.begin(), held_keys_.end()), held_keys_.end());
         for (const Entity key : held_keys_) {
-            if (live_.keys->alive(key) && !key.is_local() && !part_.store.keys.alive(key)) note_outside(key);
+            if (live_.keys->alive(key) && !key.is_local() && !part_.store.keys.alive(key)) add_if_named(key);
         }
+        for (const Entity key : held_keys_) use_up(key);
         part_.list_entities(shared_);
         return {};
     }
@@ -75,15 +85,29 @@ private:
         add_names(entity, nullptr);
     }
 
+    void note_numbers_as_keys(const Table& table) {
+        for (const Column& column : table.schema().columns) {
+            if (!column.ops->has_keys && holds_keys(table, column))
+                part_.numbers_as_keys.emplace_back(table.schema().name, column.name);
+        }
+    }
+
     /// A content entity or a prefab joins the store as a bare key, so that a save of the part can list it.
-    /// Any other key is used up, so that nothing gets it in a tool that has loaded such a save.
-    void note_outside(Entity entity) {
+    void add_if_named(Entity entity) {
         const std::size_t known = part_.named.size();
         add_names(entity, prefab_table(live_.store));
-        if (part_.named.size() == known)
-            return part_.store.keys.set_free_state(entity.slot(), Keys::successor(entity));
+        if (part_.named.size() == known) return;
         take_key_of(entity);
         shared_.push_back(entity);
+    }
+
+    /// So that nothing gets an outside key, alive or dead, in a tool that has loaded a save of the part.
+    void use_up(Entity key) {
+        if (page_of(key.slot()) >= live_.keys->page_count() || key.generation() > Entity::max_generation)
+            return;
+        const std::uint32_t state = part_.store.keys.state(key.slot());
+        if (state >= KeyPage::dead && state < Keys::successor(key))
+            part_.store.keys.set_free_state(key.slot(), Keys::successor(key));
     }
 
     /// By the unique values of its content rows, and of its row in `also`.
@@ -110,7 +134,7 @@ private:
 }  // namespace
 
 void PartState::list_entities(std::span<const Entity> content) {
-    KeyRemap is_content;
+    KeyMapper is_content;
     for (const Entity entity : content) is_content.add(entity, entity);
     store.keys.each_page([&](const KeyPage& keys) {
         for (unsigned offset = 0; offset < page_slots; ++offset) {
@@ -127,16 +151,38 @@ void PartState::list_entities(std::span<const Entity> content) {
     });
 }
 
+void PartState::drop_bare_keys() {
+    const auto is_bare = [&](Entity entity) { return !has_lasting_rows(store.keys, entity.slot()); };
+    if (std::ranges::none_of(entities, is_bare)) return;
+    KeyMapper held;
+    for (const auto& entry : store.tables()) {
+        each_row(*entry.second, [&](std::uint32_t, const std::byte* row) {
+            each_row_key(*entry.second, row, [&](Entity key) { held.add(key, key); });
+        });
+    }
+    std::erase_if(entities, [&](Entity entity) { return is_bare(entity) && !held[entity]; });
+}
+
 Result<std::shared_ptr<PartState>> copy_part(const LiveStore& live, std::span<const Entity> entities) {
-    TABULA_LET(members, members_of_part(live, entities));
+    for (const Entity entity : entities) {
+        if (!entity) return fail(ErrorCode::dead, "one of the entities is null");
+        if (!live.keys->alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", entity.id());
+    }
+    std::vector<Entity> members = members_of_part(live, entities);
     std::erase_if(members, [](Entity member) { return member.is_local(); });
-    auto part = std::make_shared<PartState>(live.keys->max_pages());
+    auto part = std::make_shared<PartState>();
     TABULA_TRY(PartCopier(live, *part).run(members));
     return part;
 }
 
 Status unload(LiveStore& live, std::span<const Entity> entities) {
-    TABULA_LET(members, members_of_part(live, entities));
+    std::vector<Entity> living;
+    std::ranges::copy_if(entities, std::back_inserter(living),
+                         [&](Entity key) { return live.keys->alive(key); });
+    const std::vector<Entity> members = members_of_part(live, living);
+    for (const Entity member : members) {
+        if (!member.is_local()) TABULA_TRY(check_has_no_content(*live.keys, member));
+    }
     std::vector<std::uint32_t> slots(members.size());
     std::ranges::transform(members, slots.begin(), &Entity::slot);
     return live.journal.atomically([&] { return Cascade(live).unload(slots); }, true);

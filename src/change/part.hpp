@@ -6,7 +6,6 @@
 // do it.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include <tabula/part.hpp>
@@ -23,13 +22,30 @@ struct NamedKey {
     std::vector<std::pair<std::string, Value>> cells;
 };
 
+/// What a part that was read from a file needs done in the world that merges it. Each is called inside the
+/// merge's scope.
+class PartFile {
+public:
+    virtual ~PartFile() = default;
+
+    /// Adds the file's indexes and constraints to the tables that the merge has just created.
+    virtual Status add_rules(LiveStore& live, std::span<Table* const> created,
+                             std::vector<std::string>& notes) const = 0;
+    /// For a tool, which has no content tables: the bare key that stands there for a content entity, which
+    /// has these names. It is spawned if need be.
+    virtual Result<Entity> stand_in_for(LiveStore& live, std::span<const NamedKey* const> names) const = 0;
+};
+
 struct PartState {
-    /// It takes its memory from the heap, since it may be made and ended on any thread.
-    explicit PartState(std::uint32_t max_pages) : store(nullptr, max_pages) {}
+    /// It takes its memory from the heap, since it may be made and ended on any thread. It has room for any
+    /// world's keys, since a merge gives new ones.
+    PartState() : store(nullptr, first_local_page) {}
 
     /// Call it when the store is filled. Lists its live keys but for those that only stand for `content`, and
     /// names its prefabs.
     TABULA_API void list_entities(std::span<const Entity> content);
+    /// Takes off that list the entities that have no rows, and whose keys no row holds.
+    TABULA_API void drop_bare_keys();
 
     /// It has every state table of its source, so that a merge can tell a row that is missing from one that
     /// the source could not have. It has no singletons.
@@ -38,10 +54,11 @@ struct PartState {
     std::vector<Entity> entities;
     /// Of its entities, and of those that its rows refer to.
     std::vector<NamedKey> named;
+    /// Each table and column of numbers that a reference in the source made keys.
+    std::vector<std::pair<std::string, std::string>> numbers_as_keys;
     std::vector<std::string> notes;
-    /// Adds a file's indexes and constraints to the tables that a merge has just created. It may be empty.
-    std::function<Status(LiveStore&, std::span<Table* const> created, std::vector<std::string>& notes)>
-        add_rules;
+    /// Null for a copy.
+    std::unique_ptr<const PartFile> file;
 };
 
 /// For both of these, see the functions of `World`.

@@ -69,6 +69,31 @@ void unconstrain(Rules& rules, std::span<const Column* const> columns) {
     }
 }
 
+Status check_waiting(std::string_view table, const ReferenceSpec& spec) {
+    const auto is_key = [](const std::string& name) { return same_name(name, key_column); };
+    const auto holds_keys = [](const Column* column) { return column->ops->has_keys; };
+    if (!spec.waits || (!spec.target_columns.empty() && std::ranges::none_of(spec.target_columns, is_key) &&
+                        std::ranges::none_of(spec.columns, holds_keys)))
+        return {};
+    return fail(ErrorCode::invalid,
+                "{}: a reference that waits must name a unique column that holds no keys, since its target "
+                "comes back with a new key",
+                table);
+}
+
+/// A second reference on a column cannot take back what the first says about owning.
+Status check_one_owner(const Table& table, const ReferenceSpec& spec) {
+    if (!spec.declared_owner || table.rules == nullptr) return {};
+    for (const Reference& earlier : table.rules->references) {
+        if (earlier.columns == spec.columns && earlier.owning_end() != OwningEnd::none &&
+            earlier.owning_end() != spec.declared_owner)
+            return fail(ErrorCode::exists,
+                        "{}: column {} has a reference already, which says otherwise who owns",
+                        table.schema().name, quote(spec.columns[0]->name));
+    }
+    return {};
+}
+
 }  // namespace
 
 std::string default_index_name(const Table& table, const IndexSpec& spec) {
@@ -221,6 +246,8 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         return fail(ErrorCode::invalid, "{} is not transient, so it cannot refer to the transient table {}",
                     name, spec.target_table);
     for (const Column* column : spec.columns) TABULA_TRY(check_referring(name, *column, spec));
+    TABULA_TRY(check_waiting(name, spec));
+    TABULA_TRY(check_one_owner(table, spec));
     return live_.journal.atomically([&]() -> Status {
         IndexSpec index_spec{.name = "", .columns = spec.columns, .implied = true, .folds_numbers = true};
         if (spec.columns[0]->nested() != nullptr) index_spec.kind = IndexKind::held_keys;
@@ -239,11 +266,6 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
             (!added.holds_entity() || table.schema().is_transient()))
             return fail(ErrorCode::invalid,
                         "{}: only a reference that holds an Entity, and is not transient, can own", name);
-        if (added.waits && added.holds_entity())
-            return fail(
-                ErrorCode::invalid,
-                "{}: only a reference to a unique column can wait, since a target comes back with a new key",
-                name);
         return Checker(live_.store.keys).check_table(table, added);
     });
 }

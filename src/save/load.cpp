@@ -26,6 +26,9 @@ Result<Report> load_from(Core& core, const Source& source, const LoadOptions& op
     if (!committed)
         return file.is_part ? within("it is only a part of a world, so merge it instead", committed.error())
                             : committed.error();
+    if (file.is_part)
+        report.notes.emplace_back(
+            "it is only a part of a world, and has replaced the whole; a merge would add it");
     Archive& archive = Archive::of(core);
     archive.loaded_part = file.is_part;
     archive.dormant_rules = std::move(rules.dormant);

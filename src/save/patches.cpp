@@ -27,10 +27,9 @@ void loosen(ColumnSpec& column) {
 
 }  // namespace
 
-PatchedWorld::PatchedWorld(Core& game)
+PatchedWorld::PatchedWorld(Core& game, std::uint32_t max_pages)
     : game_(game),
-      world_({.max_entities = std::size_t{game.keys->max_pages()} * page_slots,
-              .allocator = game.store.allocator()}) {
+      world_({.max_entities = std::size_t{max_pages} * page_slots, .allocator = game.store.allocator()}) {
     world_.set_sql_limits({unlimited.seconds, unlimited.bytes, game.session.limits.cancel});
     core_.session.former_enum = [this](const Schema& table, const Column& column) {
         return former_enum(table.name, column.name);
@@ -68,14 +67,24 @@ Status PatchedWorld::patch(SaveReader& file, const LoadOptions& options, std::ve
     Stager stager(core_, file, staged, Stager::Purpose::load, file.allowance(), notes);
     TABULA_TRY(stager.read(options));
     TABULA_TRY(stager.commit([] { return Status(); }));
+    TABULA_TRY(world_.function("is_part", 0,
+                               [is_part = file.is_part](std::span<const Value>) { return Value(is_part); }));
     for (const auto& [number, patch] : later) {
+        const std::size_t size = world_.size();
         if (const Status applied = apply(patch); !applied)
             return within(fmt::format("patch {}", number), applied.error());
         notes.push_back(fmt::format("applied patch {}", number));
+        if (file.is_part && world_.size() > size)
+            notes.push_back(fmt::format(
+                "patch {} has spawned in this part, as it will in every other; it can test is_part()",
+                number));
     }
     std::ranges::move(notes_, std::back_inserter(notes));
     tables = world_.tables();
-    std::erase_if(tables, [](const TableSpec& table) { return table.lifetime != Lifetime::state; });
+    std::erase_if(tables, [&](const TableSpec& table) {
+        return table.lifetime != Lifetime::state ||
+               (added_tables_.contains(lower(table.name)) && core_.store.find(table.name)->size() == 0);
+    });
     file.content = std::move(content_);
     file.rules = schema_.rules();
     for (TableSpec& table : tables) {
@@ -157,9 +166,11 @@ Status PatchedWorld::run_with_game_columns(std::string_view statement) {
         const Table* known = game_.store.find(name);
         if (known == nullptr || known->schema().lifetime != Lifetime::state) continue;
         const Schema& schema = known->schema();
-        if (core_.store.find(name) == nullptr)
+        if (core_.store.find(name) == nullptr) {
             TABULA_TRY(
                 world_.define({schema.name, {}, Lifetime::state, schema.singleton, schema.hidden_key}));
+            added_tables_.insert(name);
+        }
         const bool whole = core_.store.find(name)->schema().columns.empty();
         for (const Column& column : schema.columns) {
             if (!(whole || names.contains(lower(column.name))) ||

@@ -8,7 +8,7 @@ namespace tabula::detail {
 /// An older save in a world of its own, where patches can change it before the game sees it.
 class PatchedWorld final : public SavedWorld {
 public:
-    explicit PatchedWorld(Core& game);
+    PatchedWorld(Core& game, std::uint32_t max_pages);
 
     /// Reads the whole file, and applies the game's later patches. They change its rules and content keys
     /// too.
@@ -42,6 +42,8 @@ private:
     /// Of all the patches, those that have not been applied yet.
     std::deque<const Rename*> later_renames_;
     std::set<std::string> names_in_sql_;
+    /// The game's tables that the save lacked, and that were added for a statement's sake.
+    std::set<std::string> added_tables_;
     /// Bound statements point into these.
     std::vector<SchemaPtr> former_enums_;
     std::vector<std::string> notes_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "change/merge.hpp"
+#include "rules/mutation.hpp"
 #include "save/background_job.hpp"
 #include "save/staged_save.hpp"
 #include "sqlite/file_rules.hpp"
@@ -12,8 +13,7 @@ namespace {
 
 /// A world with the game's tables and patches and none of its rows, which another thread can read a save for.
 Result<std::shared_ptr<World>> empty_twin_of(Core& game) {
-    auto twin = std::make_shared<World>(
-        WorldOptions{.max_entities = std::size_t{game.keys->max_pages()} * page_slots});
+    auto twin = std::make_shared<World>();
     Core& core = core_of(*twin);
     for (const auto& [name, table] : game.store.tables()) {
         if (table.get() != game.inactive && table->schema().origin != Origin::leftover)
@@ -41,11 +41,48 @@ void drop_singletons(PartState& part) {
     for (Table* table : singletons) part.store.drop(*table);
 }
 
+class SavedPart final : public PartFile {
+public:
+    SavedPart(std::vector<std::string> rules, const Allowance& allowance)
+        : rules_(std::move(rules)), allowance_(allowance) {}
+
+    Status add_rules(LiveStore& live, std::span<Table* const> created,
+                     std::vector<std::string>& notes) const override {
+        FileRules rules{.statements = rules_, .of_save = true, .only = created};
+        Allowance allowance = allowance_;
+        TABULA_TRY(add_file_rules(core_of(live).session, rules, allowance, notes));
+        auto& dormant = Archive::of(core_of(live)).dormant_rules;
+        live.journal.on_undo([&dormant, size = dormant.size()] { dormant.resize(size); });
+        for (auto& rule : rules.dormant) {
+            if (std::ranges::count(dormant, rule) == 0) dormant.push_back(std::move(rule));
+        }
+        return {};
+    }
+
+    Result<Entity> stand_in_for(LiveStore& live, std::span<const NamedKey* const> names) const override {
+        ContentKeys& unclaimed = Archive::of(core_of(live)).unclaimed;
+        for (const NamedKey* named : names) {
+            const auto known = unclaimed.find(content_key_of(*named));
+            if (known != unclaimed.end() && live.keys->alive(known->second)) return known->second;
+        }
+        TABULA_LET(key, take_key(live, live.keys->shape({names[0]->table}), Entity{}));
+        for (const NamedKey* named : names) {
+            unclaimed[content_key_of(*named)] = key;
+            live.journal.on_undo([&unclaimed, name = content_key_of(*named)] { unclaimed.erase(name); });
+        }
+        return key;
+    }
+
+private:
+    std::vector<std::string> rules_;
+    Allowance allowance_;
+};
+
 template <class Source>
 Result<std::shared_ptr<PartState>> read_part_from(Core& game, const Source& source,
                                                   const LoadOptions& options) {
     TABULA_LET(database, Database::open_to_read(source));
-    auto part = std::make_shared<PartState>(game.keys->max_pages());
+    auto part = std::make_shared<PartState>();
     StagedSave save(database);
     TABULA_TRY(save.read(game, part->store, Stager::Purpose::merge, options));
     TABULA_TRY(check_same_patch(Archive::of(game), save.file.patch));
@@ -57,13 +94,10 @@ Result<std::shared_ptr<PartState>> read_part_from(Core& game, const Source& sour
         if (!is_digest(key)) part->named.push_back(named_key_of(key, entity));
     }
     part->list_entities(content);
+    // Those are left where rows were deleted from the file, or were transient. In a part they were chosen.
+    if (!save.file.is_part || save.report.edited || save.patched) part->drop_bare_keys();
     part->notes = std::move(save.report.notes);
-    part->add_rules = [statements = std::move(save.file.rules), allowed = save.file.allowance()](
-                          LiveStore& live, std::span<Table* const> created, std::vector<std::string>& notes) {
-        FileRules rules{.statements = statements, .of_save = true, .only = created};
-        Allowance allowance = allowed;
-        return add_file_rules(core_of(live).session, rules, allowance, notes);
-    };
+    part->file = std::make_unique<SavedPart>(std::move(save.file.rules), save.file.allowance());
     if (options.progress) options.progress(1);
     return part;
 }

@@ -43,11 +43,16 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
 
 Status take_part(Core& core, std::span<const Entity> entities, SavePlan& plan) {
     TABULA_LET(part, copy_part(core, entities));
-    // The singletons are declared without their rows, so that patches and rules find their tables.
+    // A merge leaves the singletons out, but a later patch may read them.
     for (const auto& [name, table] : core.store.tables()) {
-        if (!table->schema().singleton || !table->schema().is_checksummed()) continue;
+        const Schema& schema = table->schema();
+        if (!schema.singleton || !schema.is_checksummed()) continue;
         TABULA_LET(added, part->store.add(table->shared_schema()));
         added->clear();
+        const std::byte* const row = table->find(singleton_slot);
+        if (row != nullptr && schema.can_construct() &&
+            (schema.cpp == nullptr || !schema.cpp->is_event_queue))
+            added->insert(singleton_slot, LooseRow(schema, row).data());
     }
     plan.store = freeze(part->store, false);
     for (const NamedKey& named : part->named) {
@@ -71,6 +76,8 @@ Result<SavePlan> SavePlan::of(Core& core, const SaveOptions& options) {
     } else {
         plan.store = state_of(core.timeline.snapshot()).store;
         plan.other_content = archive.unclaimed;
+        for (const Entity key : core.timeline.edits.kept_keys())
+            plan.freed_slots[key.slot()] = Keys::successor(key);
     }
     const Table* prefabs = prefab_table(core.store);
     for (const FrozenTable& frozen : plan.store.tables) {
@@ -85,6 +92,8 @@ Result<SavePlan> SavePlan::of(Core& core, const SaveOptions& options) {
         add_columns(schema, planned);
         if (planned.leftovers != nullptr) add_columns(*planned.leftovers->schema, planned);
         if (table.rules != nullptr) add_rules(*table.rules, planned);
+        if (options.only && frozen.pages.empty())
+            planned.indexes.clear();  // each would take a page of the file
         for (std::string& rule : rules_of(table, Audience::save))
             plan.rules.push_back({std::move(rule), frozen.size()});
     }

@@ -18,6 +18,14 @@ Status check_patch(Core& core, const SaveReader& file) {
                 last);
 }
 
+/// With patches a save is read twice.
+LoadOptions for_half(const LoadOptions& options, int half) {
+    LoadOptions own{.cancel = options.cancel};
+    if (options.progress)
+        own.progress = [&options, half](double part) { options.progress((half + part) / 2); };
+    return own;
+}
+
 }  // namespace
 
 Status StagedSave::read(Core& game, Store& staged, Stager::Purpose purpose, const LoadOptions& options) {
@@ -28,10 +36,11 @@ Status StagedSave::read(Core& game, Store& staged, Stager::Purpose purpose, cons
     TABULA_TRY(check_patch(game, file));
 
     if (file.patch < Archive::of(game).last_patch())
-        TABULA_TRY(patched.emplace(game).patch(file, options, report.notes));
+        TABULA_TRY(
+            patched.emplace(game, staged.keys.max_pages()).patch(file, for_half(options, 0), report.notes));
     stager.emplace(game, patched ? static_cast<SavedWorld&>(*patched) : file, staged, purpose,
                    file.allowance(), report.notes);
-    TABULA_TRY(stager->read(patched ? LoadOptions{.cancel = options.cancel} : options));
+    TABULA_TRY(stager->read(patched ? for_half(options, 1) : options));
     report.edited = file.edited();
     if (report.edited) {
         constexpr std::string_view edited =

@@ -203,6 +203,13 @@ Result<WorldPart> World::copy_part(std::span<const Entity> entities) const {
     return checked(*hot_, [&](Core& core) -> Result<WorldPart> {
         Result<std::shared_ptr<detail::PartState>> part = detail::copy_part(core, entities);
         if (!part) return detail::within("cannot copy the part", part.error());
+        for (const Entity waiting : core.queue.keys_of_spawns()) {
+            if ((*part)->store.keys.alive(waiting))
+                return detail::fail(
+                    ErrorCode::busy,
+                    "cannot copy the part: the spawn of entity {} still waits; apply the commands first",
+                    waiting.id());
+        }
         return detail::make_part(std::move(*part));
     });
 }

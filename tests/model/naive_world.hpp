@@ -154,6 +154,8 @@ struct NaiveWorld {
     void mend_locals(const std::function<bool(Entity)>& lasts);
 
     Entities entities;
+    /// A number for each recording, undo and redo that this state has come from.
+    std::set<int> edit_marks;
     /// They have rows of `Part`, `Aim` and `Wears`.
     Entities locals;
     /// Tells apart the entities that have had one key in different timelines.

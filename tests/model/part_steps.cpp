@@ -12,6 +12,8 @@ using namespace tabula;
 
 namespace {
 
+constexpr std::size_t most_locals = 12;
+
 Entities without_transient_rows(Entities entities) {
     for (auto& [entity, rows] : entities) {
         rows.get<Glow>().reset();
@@ -37,7 +39,6 @@ std::set<Entity> differing(const Entities& a, const Entities& b) {
 }  // namespace
 
 void Stepper::change_locals() {
-    constexpr std::size_t most_locals = 12;
     std::array targets = {some_entity(true), some_entity(true)};
     const auto place = static_cast<std::size_t>(below(most_locals));
     const Entity other = place < model_.locals.size()
@@ -66,6 +67,15 @@ void Stepper::change_locals() {
     rows.get<Wears>() = wears;
 }
 
+std::pair<Entity, Rows> Stepper::queue_local_dependant() {
+    if (!extras_ || model_.waiting.empty() || model_.locals.size() == most_locals) return {};
+    const Part part{model_.waiting.front().entity, 0};
+    const Aim aim{model_.waiting.back().entity};
+    Rows rows = Rows::of(part);
+    rows.get<Aim>() = aim;
+    return {world_.commands().spawn_local(part, aim), rows};
+}
+
 /// In memory or by way of a save. It may then unload the part.
 void Stepper::copy_part() {
     const std::vector<Entity> chosen = {some_entity()};
@@ -78,6 +88,10 @@ void Stepper::copy_part() {
     if (std::ranges::any_of(members, [](const auto& member) { return member.second.prefab.has_value(); }) ||
         members[chosen[0]].get<Part>().value_or(Part{}).owner)
         return;
+    const auto is_waiting_spawn = [&](const Command& command) {
+        return command.action == Command::Action::spawn && members.contains(command.entity);
+    };
+    if (std::ranges::any_of(model_.waiting, is_waiting_spawn)) return;
     say(fmt::format("{} the part of {}", saves ? "save" : "copy", chosen[0].id()));
     const Result<WorldPart> part =
         saves ? read_part(world_, *save_to_bytes(world_, {.only = chosen})) : world_.copy_part(chosen);
@@ -106,13 +120,14 @@ void Stepper::merge_part() {
         const Entity named = kind             ? model_.kind(kind->id)
                              : outside.prefab ? model_.prefab(*outside.prefab)
                                               : Entity{};
-        return named ? named : keep_if_alive(key);
+        return kind || outside.prefab ? named : keep_if_alive(key);
     };
     mirror(merged ? Status() : merged.error(), [&](NaiveWorld& naive) {
         return std::ranges::all_of(copied.members, [&](const auto& member) {
             Rows rows = member.second;
             if (auto& part = rows.get<Part>()) part->owner = new_key(part->owner);
             if (auto& aim = rows.get<Aim>()) aim->target = new_key(aim->target);
+            if (auto& wears = rows.get<Wears>(); wears && !model_.kind(wears->kind)) wears.reset();
             if (auto& pack = rows.get<Pack>()) {
                 std::erase_if(pack->friends, [&](Entity key) { return key && !new_key(key); });
                 std::ranges::transform(pack->friends, pack->friends.begin(), new_key);
@@ -159,8 +174,12 @@ void Stepper::record_edit() {
     });
     if (!edit) return say("refused");
     take_world_as_it_is({});
-    edits_.push_back(
-        {std::move(*edit), {before, without_transient_rows(model_.entities)}, model_.births, model_.note});
+    edits_.push_back({std::move(*edit),
+                      {before, without_transient_rows(model_.entities)},
+                      model_.births,
+                      model_.note,
+                      ++counter_});
+    model_.edit_marks.insert(counter_);
     if (edits_.size() > 4) edits_.pop_front();
 }
 
@@ -184,13 +203,17 @@ void Stepper::undo_or_redo() {
     }
 
     const Status outcome = redoes ? recorded.edit.redo() : recorded.edit.undo();
-    if (in_scope() || (is_untouched_since && !naive.keeps_constraints()))
+    const bool is_in_past = model_.edit_marks.contains(recorded.mark);
+    if (in_scope() || (!is_in_past && !recorded.edit.empty()) ||
+        (is_untouched_since && !naive.keeps_constraints()))
         expect(!outcome, "it should have failed");
     if (!outcome) {
         // A later edit may hold a slot, and the model does not see what came and went within this one.
-        const bool must_work = !in_scope() && changed_since.empty() && &recorded == &edits_.back();
+        const bool must_work =
+            !in_scope() && is_in_past && changed_since.empty() && &recorded == &edits_.back();
         return expect(!must_work || recorded.note != model_.note, outcome.error().message);
     }
+    model_.edit_marks.insert(recorded.mark = ++counter_);
     take_world_as_it_is(recorded.births);
     for (const Entity entity : differing(without_transient_rows(model_.entities), naive.entities)) {
         expect(touched.contains(entity) && changed_since.contains(entity),

@@ -121,6 +121,7 @@ void Stepper::queue_command() {
 
 void Stepper::apply_commands() {
     say("apply");
+    const auto [local, local_rows] = queue_local_dependant();
     const std::size_t skipped_before = world_.commands().skipped();
     const bool all_applied = world_.commands().apply().ok();
     const std::size_t skipped = world_.commands().skipped() - skipped_before;
@@ -144,6 +145,8 @@ void Stepper::apply_commands() {
     expect(fitting != 0,
            fmt::format("it skipped {} commands, and no right choice of them gives this world", skipped));
     for (const Command& command : reported) *command.reported = true;
+    if (local) model_.locals[local] = local_rows;
+    model_.mend_locals([&](Entity entity) { return model_.alive(entity); });
     if (fitting > 1) knows_what_was_skipped_ = false;
 }
 

@@ -43,6 +43,8 @@ private:
         std::array<Entities, 2> sides;
         std::map<Entity, unsigned> births;
         NoteSchema note;
+        /// Of its recording, or its last undo or redo.
+        int mark;
     };
 
     /// A part, with the rows of its entities and of all those that were outside it.
@@ -109,6 +111,8 @@ private:
 
     // Local entities, parts, edits and deltas (part_steps.cpp)
     void change_locals();
+    /// Queues the spawn of a local entity that refers to those of waiting commands. It may give null.
+    std::pair<Entity, Rows> queue_local_dependant();
     void copy_part();
     void merge_part();
     void record_edit();

@@ -72,7 +72,6 @@ void Stepper::restore() {
     const Moment& moment = snapshots_[static_cast<std::size_t>(below(snapshots_.size()))];
     say(fmt::format("restore {:x}", moment.checksum));
     expect(moment.snapshot.checksum() == moment.checksum, "the snapshot has changed");
-    edits_.clear();
     finish_restore(world_.restore(moment.snapshot), moment);
 }
 
@@ -81,7 +80,6 @@ void Stepper::record_or_rewind() {
     if (!frames_.empty() && one_in(2)) {
         const auto frame = std::next(frames_.begin(), below(frames_.size()));
         say(fmt::format("rewind to frame {}", frame->first));
-        edits_.clear();
         const Status rewound = history.rewind(frame->first);
         finish_restore(rewound, frame->second);
         if (rewound) frames_.erase(std::next(frame), frames_.end());
@@ -121,7 +119,8 @@ void Stepper::save() {
         run_loop();
         expect(saving.wait().ok() == allowed, "that is wrong");
         if (allowed)
-            expect(tabula::load(other, file_) && other.checksum() == moment.checksum,
+            expect(tabula::load(other, file_) &&
+                       (!moment.model.edit_marks.empty() || other.checksum() == moment.checksum),
                    "it loads as another world");
         return;
     }
@@ -140,7 +139,6 @@ void Stepper::load() {
     // Across versions of a table a load converts, which the tests of patches cover.
     if (moment.model.note != model_.note) return;
     say(fmt::format("load {:x}", moment.checksum));
-    edits_.clear();
     const Result<Report> loaded = tabula::load(world_, moment.save);
     expect(loaded.ok() == (!in_scope() && !model_.has_waiting_state()),
            loaded ? "it should have failed" : loaded.error().message);
@@ -158,11 +156,14 @@ void Stepper::load() {
                    "content got a used key");
     }
     for (auto& [entity, birth] : naive.births) birth = static_cast<unsigned>(++counter_);
+    naive.edit_marks.clear();
     naive.locals = model_.locals;
     naive.mend_locals([](Entity) { return false; });
     model_ = std::move(naive);
     apply_hook_commands_to_transient_rows();
-    if (same_content) expect(world_.checksum() == moment.checksum, "the checksum is not the save's");
+    // A save frees the slots that edits keep.
+    if (same_content && moment.model.edit_marks.empty())
+        expect(world_.checksum() == moment.checksum, "the checksum is not the save's");
 }
 
 }  // namespace model

@@ -106,7 +106,7 @@ TEST_CASE("a part comes back with all that it owned, and its keys follow") {
     const Entity room = merged->keys[world.room];
     const Entity timer = merged->keys[world.timer];
     const Entity wolf = merged->keys[world.wolf];
-    CHECK(merged->keys.entities() == std::vector{room, timer, wolf});
+    CHECK(merged->keys.new_keys() == std::vector{room, timer, wolf});
     CHECK(room != world.room);
     CHECK(!merged->keys[world.hero]);
     CHECK(merged->outside == std::vector{world.hero});
@@ -159,7 +159,8 @@ TEST_CASE("a part outlives its world, merges many times, and defines the tables 
     CHECK(fails(unlike.merge(part), ErrorCode::mismatch, "note"));
     CHECK(unlike.size() == 0);
     CHECK(fails(world.copy_part(std::vector{Entity(50, 0)}), ErrorCode::dead, "entity 51"));
-    CHECK(fails(world.unload(std::vector{Entity{}}), ErrorCode::dead, "null"));
+    CHECK(fails(world.copy_part(std::vector{world.commands().spawn(Label{})}), ErrorCode::busy, "waits"));
+    CHECK_OK(world.unload(std::vector{Entity{}, Entity(50, 0)}));
 }
 
 TEST_CASE("a clash with a unique value refuses the whole merge, and names it") {
@@ -245,9 +246,106 @@ TEST_CASE("a merge brings the prefabs that the world lacks, and nulls the conten
     const Entity species = source.spawn(Species{"wolf"});
     source.spawn(OfSpecies{species, source.prefab("cub")});
     Level world;
-    CHECK(merge(world, *save_to_bytes(source))->outside == std::vector{species});
+    const MergeReport merged =
+        *merge(world, *save_to_bytes(source), {.map_outside = [](Entity key) { return key; }});
+    CHECK((merged.outside.empty() && merged.notes.size() == 1));
+    CHECK(rows(world, "SELECT species IS NULL FROM of_species") == "1");
     CHECK(world.size() == 2);
     CHECK(world.find<Health>(world.clone("cub"))->hp == 1);
+}
+
+TEST_CASE("a merged row whose content has gone takes its action, as in a load") {
+    const auto declare = [](World& world, const char* action) {
+        REQUIRE_OK(
+            world.sql(std::string("CREATE TABLE pelt (entity, of ENTITY REFERENCES species ON DELETE ") +
+                      action + ")"));
+        REQUIRE_OK(
+            world.sql(std::string("CREATE TABLE howl (entity, of TEXT REFERENCES species (name) ON DELETE ") +
+                      action + ")"));
+    };
+    Level source;
+    declare(source, "DESTROY");
+    const Entity wolves = source.spawn(Species{"wolf"});
+    REQUIRE_OK(source.sql("SPAWN pelt(of = ?)", {wolves}));
+    REQUIRE_OK(source.sql("SPAWN howl(of = 'wolf')"));
+    const Entity kept = source.spawn(Position{});
+    const Bytes saved = *save_to_bytes(source);
+    CHECK(fails(source.unload(std::vector{wolves}), ErrorCode::invalid, "content"));
+
+    Level world;
+    world.spawn(Species{"bear"});
+    SUBCASE("destroy") {
+        declare(world, "DESTROY");
+        const MergeReport merged = *merge(world, saved);
+        CHECK((merged.keys.size() == 1 && merged.keys[kept] && world.size() == 2));
+    }
+    SUBCASE("refuse") {
+        declare(world, "RESTRICT");
+        CHECK(fails(merge(world, saved), ErrorCode::constraint, "content that the world does not have"));
+    }
+}
+
+TEST_CASE("a tool that merges two files keeps their keys of content") {
+    Level source;
+    const Entity bears = source.spawn(Species{"bear"});
+    const Bytes base = *save_to_bytes(source, {.only = std::vector{source.spawn(OfSpecies{bears, {}})}});
+    const Entity wolves = source.spawn(Species{"wolf"});
+    const Bytes more = *save_to_bytes(source, {.only = std::vector{source.spawn(OfSpecies{wolves, bears})}});
+    TestWorld tool;
+    CHECK(load(tool, base)->notes.at(0).starts_with("it is only a part"));
+    CHECK_OK(merge(tool, more));
+    CHECK_OK(merge(tool, more));
+
+    Level game;
+    game.spawn(Species{"wolf"});
+    game.spawn(Species{"bear"});
+    CHECK(merge(game, *save_to_bytes(tool))->keys.size() == 3);
+    CHECK(rows(game, "SELECT species, young FROM of_species") == "2|NULL;1|2;1|2");
+}
+
+TEST_CASE("an update spares a reference to a value that passes from an old row to a new one") {
+    TestWorld world;
+    REQUIRE_OK(world.sql("CREATE TABLE hall (entity, name TEXT UNIQUE)"));
+    REQUIRE_OK(
+        world.sql("CREATE TABLE seat (entity, hall ENTITY REFERENCES hall ON DELETE DESTROY, n INTEGER, "
+                  "UNIQUE (hall, n))"));
+    REQUIRE_OK(
+        world.sql("CREATE TABLE sits (entity, hall ENTITY, n INTEGER, FOREIGN KEY (hall, n) REFERENCES seat "
+                  "(hall, n) ON DELETE CASCADE)"));
+    const std::vector<Entity> hall = world.sql("SPAWN hall(name = 'great')")->entities();
+    REQUIRE_OK(world.sql("SPAWN seat(hall = ?1, n = 1), sits(hall = ?1, n = 1)", {hall[0]}));
+    CHECK_OK(world.merge(*world.copy_part(hall), {.update = true}));
+    CHECK(rows(world, "SELECT count(*) FROM seat JOIN sits USING (entity)") == "1");
+}
+
+TEST_CASE("a copy whose numbers are keys is refused by a world in which they are not") {
+    TestWorld source;
+    REQUIRE_OK(source.sql("CREATE TABLE port (entity, twin INTEGER REFERENCES port)"));
+    REQUIRE_OK(source.sql("SPAWN port"));
+    TestWorld world;
+    CHECK(fails(world.merge(*source.copy_part(source.entities())), ErrorCode::mismatch,
+                "declare that reference"));
+}
+
+TEST_CASE("a merge makes no empty table and no bare entity, and takes a larger world's keys") {
+    Level source;
+    source.spawn(Lit{});
+    const Entity far(5'000'000, 0);
+    source.spawn_at(far, Health{});
+    TestWorld world({.max_entities = 1024});
+    CHECK(merge(world, *save_to_bytes(source))->keys.size() == 1);
+    CHECK_OK(world.define<Position>());
+    CHECK(save_to_bytes(source, {.only = std::vector{far}})->size() < 64'000);
+}
+
+TEST_CASE("a part reserves the dead keys that it holds") {
+    TestWorld source;
+    const Entity gone = source.spawn(Position{});
+    const Entity holder = source.spawn(OfSpecies{gone, {}});
+    source.destroy(gone);
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(source, {.only = std::vector{holder}})));
+    CHECK(tool.sql("SPAWN position")->entities()[0] != gone);
 }
 
 TEST_CASE("a reference waits for a target that is unloaded, and acts on one that is destroyed") {
@@ -277,6 +375,8 @@ TEST_CASE("declaring a reference that waits") {
     CHECK(fails(world.waiting_reference(&Lodger::room, &Room::number, OnDelete::refuse), ErrorCode::invalid));
     CHECK(fails(world.sql("CREATE TABLE a (entity, b ENTITY REFERENCES ENTITY WAITS)"), ErrorCode::invalid,
                 "unique"));
+    CHECK(fails(world.sql("CREATE TABLE a (entity, b INTEGER REFERENCES later WAITS)"), ErrorCode::invalid,
+                "must name"));
     CHECK_OK(world.waiting_reference(&Lodger::room, &Room::number));
     CHECK_OK(world.sql("CREATE TABLE guest (room INTEGER REFERENCES room (number) WAITS)"));
     CHECK_OK(world.sql("INSERT INTO guest VALUES (3)"));
@@ -318,7 +418,7 @@ TEST_CASE("streaming leaves no keys behind") {
     for (int i = 0; i < 20; ++i) {
         const Bytes part = *save_to_bytes(world, {.only = world.chosen});
         world.unload(world.chosen);
-        world.chosen = merge(world, part)->keys.entities();
+        world.chosen = merge(world, part)->keys.new_keys();
         for (const Entity entity : world.entities()) slots.insert(entity.slot());
     }
     CHECK(world.size() == 4);
@@ -368,13 +468,54 @@ TEST_CASE("patches apply to a part, and its unknown columns are kept") {
     Level world;
     add_patch(world,
               {1, {{.table = "health", .column = "life", .to = "hp"}}, "UPDATE health SET hp = hp * 10"});
-    const std::vector<Entity> merged = merge(world, part)->keys.entities();
+    const std::vector<Entity> merged = merge(world, part)->keys.new_keys();
     CHECK(world.find<Health>(merged[0])->hp == 40);
 
     TestWorld tool;
     REQUIRE_OK(load(tool, *save_to_bytes(world, {.only = merged})));
     CHECK(rows(tool, "SELECT hp, luck FROM health") == "40|2");
     CHECK(fails(merge(tool, part), ErrorCode::mismatch, "patch 0"));
+}
+
+TEST_CASE("the unknown columns of two parts are both kept") {
+    const auto part_with = [](const std::string& column) {
+        TestWorld old;
+        REQUIRE_OK(old.sql("CREATE TABLE health (entity, hp INTEGER, " + column + " TEXT)"));
+        return *save_to_bytes(old,
+                              {.only = old.sql("SPAWN health(hp = 1, " + column + " = 'x')")->entities()});
+    };
+    Level world;
+    CHECK_OK(merge(world, part_with("luck")));
+    CHECK(fails(world.transaction([&] {
+        CHECK_OK(merge(world, part_with("mood")));
+        return Status(Error{ErrorCode::invalid, "on purpose"});
+    }),
+                ErrorCode::invalid));
+    CHECK_OK(merge(world, part_with("fame")));
+    CHECK_OK(merge(world, part_with("luck")));
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(world)));
+    CHECK(rows(tool, "SELECT luck, fame FROM health") == "x|NULL;NULL|x;x|NULL");
+}
+
+TEST_CASE("a patch can read the singletons of a part, and tell that it is one") {
+    TestWorld old;
+    old.set(Clock{3});
+    const Bytes part = *save_to_bytes(old, {.only = std::vector{old.spawn(Room{7}, Health{2, 0})}});
+    Level world;
+    const Entity room = world.spawn(Room{7}, Label{"hall"});
+    add_patch(world, {.number = 1,
+                      .sql = "UPDATE health SET hp = hp * (SELECT dt FROM clock); DELETE FROM label; "
+                             "SPAWN position WHERE NOT is_part()"});
+    CHECK(merge(world, part, {.update = true})->keys.size() == 1);
+    CHECK((world.find<Health>(room)->hp == 6 && world.has<Label>(room)));
+
+    add_patch(world, {.number = 2, .sql = "SPAWN position"});
+    CHECK(merge(world, part, {.update = true})->notes.back().starts_with("patch 2 has spawned"));
+    std::atomic<bool> cancel = false;
+    const Progress stop_late = [&](double done) { cancel = done >= 0.5; };
+    CHECK(fails(BackgroundRead(world, part, {.progress = stop_late, .cancel = &cancel}).wait(),
+                ErrorCode::cancelled));
 }
 
 TEST_CASE("a save, a load and an import that are cancelled change nothing") {

@@ -132,5 +132,12 @@ TEST_CASE("a prefab that is put inside another has no live parts") {
     CHECK(world.query<const Label>().count() == 3);
 }
 
+TEST_CASE("a second reference cannot say otherwise who owns") {
+    TestWorld world;
+    CHECK_OK(world.sql("CREATE TABLE missile (entity, at ENTITY REFERENCES ENTITY ON DELETE DESTROY)"));
+    CHECK(fails(world.sql("ALTER TABLE missile ADD FOREIGN KEY (at) REFERENCES ENTITY OWNER NONE"),
+                ErrorCode::exists, "who owns"));
+}
+
 TEST_SUITE_END();
 }  // namespace test

@@ -64,7 +64,7 @@ Figures merge_pause(std::size_t count) {
                    sum_of<Health>(world, [](const Health& health) { return health.hp; });
         };
     };
-    const Side ours = {[&] { merged = merging.world.merge(part)->keys.entities(); }, digest_of(merging.world),
+    const Side ours = {[&] { merged = merging.world.merge(part)->keys.new_keys(); }, digest_of(merging.world),
                        [&] { merging.world.unload(merged); }};
     const Side theirs = {[&] { spawn_chunk(spawning.world, spawned); }, digest_of(spawning.world),
                          [&] { spawning.world.unload(spawned); }};
