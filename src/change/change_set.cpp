@@ -44,7 +44,7 @@ public:
         const Schema& schema = table_.schema();
         const bool is_plain = schema.trivial && !maps_keys_;
         for (const unsigned offset : OffsetList(page.present)) {
-            const Entity key = placement_.keys[Entity(index * page_slots + offset, page.generations[offset])];
+            const Entity key = new_key_of(Entity(index * page_slots + offset, page.generations[offset]));
             if (!key) continue;
             std::byte* const row = source.row(page, offset);
             if (is_plain) {
@@ -60,6 +60,16 @@ public:
     }
 
 private:
+    /// Entities are born in slot order, so the entry after the last is usually the one.
+    Entity new_key_of(Entity old) {
+        const KeyRemap& keys = placement_.keys;
+        const KeyRemap::Entry* const entry =
+            next_ != keys.end() && next_->from == old ? next_ : keys.find(old);
+        if (entry == nullptr) return {};
+        next_ = entry + 1;
+        return entry->to;
+    }
+
     void put(std::uint32_t slot, std::byte* row) {
         table_.find(slot) != nullptr ? journal_.replace(table_, slot, row, false)
                                      : journal_.insert(table_, slot, row, false);
@@ -68,6 +78,7 @@ private:
     Journal& journal_;
     Table& table_;
     const Placement& placement_;
+    const KeyRemap::Entry* next_ = placement_.keys.begin();
     bool maps_keys_;
     Arena memory_;
     std::byte* copy_ = memory_.allocate(table_.schema().size, table_.schema().alignment);

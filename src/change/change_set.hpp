@@ -115,7 +115,7 @@ public:
         return {.birth = births_++};
     }
     void reserve(std::size_t count) { changes_.reserve(count); }
-    void add(const Change& change) { changes_.push_back(change); }
+    template <class OneChange> void add(const OneChange& change) { changes_.emplace_back(change); }
 
     Kind kind() const { return kind_; }
     std::span<const Change> changes() const { return changes_; }

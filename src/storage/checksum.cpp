@@ -58,37 +58,67 @@ std::uint64_t hash_changed_cells(const Column& column, const Page& page, std::by
     return hash;
 }
 
-/// The sum of what `ColumnOps::hash` gives for some float columns of a direct page, in one pass over it.
-template <std::size_t... I>
-std::uint64_t hash_float_columns(const Page& page, const OffsetList& rows, std::size_t stride,
-                                 const Column* columns, std::index_sequence<I...> /*each*/) {
-    std::uint64_t hashes[] = {hash_of_name(columns[I])...};
-    const std::byte* const cells[] = {page.cells + columns[I].offset...};
-    for (const std::size_t offset : rows)
-        ((hashes[I] = mix(hashes[I], real_bits(load<float>(cells[I] + offset * stride)))), ...);
-    return (hashes[I] + ...);
+std::uint64_t hash_of_presence(const Page& page) {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
+    return hash;
 }
 
 /// Positions and the like, which most frames write, are only floats.
-bool is_only_floats(const Schema& schema) {
-    return !schema.boxed && std::ranges::all_of(schema.columns, [](const Column& column) {
+bool is_direct_floats(const Schema& schema, const Page& page) {
+    return !schema.boxed && !page.packed && std::ranges::all_of(schema.columns, [](const Column& column) {
         return column.holds(ColumnType::float32);
     });
 }
 
-std::uint64_t hash_floats(const Schema& schema, const Page& page) {
-    const OffsetList rows(page.present);
-    std::uint64_t sum = 0;
-    std::span<const Column> left = schema.columns;
-    const auto take = [&]<std::size_t... I>(std::index_sequence<I...> each) {
-        for (; left.size() >= sizeof...(I); left = left.subspan(sizeof...(I)))
-            sum += hash_float_columns(page, rows, schema.size, left.data(), each);
-    };
-    take(std::make_index_sequence<3>{});
-    take(std::make_index_sequence<2>{});
-    take(std::make_index_sequence<1>{});
-    return sum;
-}
+/// Hashes two such pages at once, since each column is a chain that leaves the processor half idle.
+class FloatPages {
+public:
+    /// The second may be null.
+    FloatPages(const Schema& schema, const Page& first, const Page* second)
+        : stride_(schema.size), pages_{&first, second} {
+        for (std::size_t i = 0; i < 2 && pages_[i] != nullptr; ++i) {
+            rows_[i].assign(pages_[i]->present);
+            hashes[i] = hash_of_presence(*pages_[i]);
+        }
+        std::span<const Column> left = schema.columns;
+        for (; left.size() >= 2; left = left.subspan(2))
+            add_columns(left.data(), std::make_index_sequence<2>{});
+        if (!left.empty()) add_columns(left.data(), std::make_index_sequence<1>{});
+    }
+
+    /// As `hash_page` gives them.
+    std::array<std::uint64_t, 2> hashes = {};
+
+private:
+    template <std::size_t... I> void add_columns(const Column* columns, std::index_sequence<I...> /*each*/) {
+        using Chains = std::array<std::uint64_t, sizeof...(I)>;
+        Chains first = {hash_of_name(columns[I])...};
+        Chains second = first;
+        const std::size_t places[] = {columns[I].offset...};
+        const auto add_row = [&, stride = stride_](Chains& chains, const std::byte* cells,
+                                                   std::size_t offset) {
+            ((chains[I] = mix(chains[I], real_bits(load<float>(cells + offset * stride + places[I])))), ...);
+        };
+        const std::byte* const cells[] = {pages_[0]->cells,
+                                          pages_[1] != nullptr ? pages_[1]->cells : nullptr};
+        const std::size_t shared = std::min(rows_[0].size(), rows_[1].size());
+        for (std::size_t row = 0; row < shared; ++row) {
+            add_row(first, cells[0], rows_[0].begin()[row]);
+            add_row(second, cells[1], rows_[1].begin()[row]);
+        }
+        for (std::size_t row = shared; row < rows_[0].size(); ++row)
+            add_row(first, cells[0], rows_[0].begin()[row]);
+        for (std::size_t row = shared; row < rows_[1].size(); ++row)
+            add_row(second, cells[1], rows_[1].begin()[row]);
+        hashes[0] += (first[I] + ...);
+        hashes[1] += (second[I] + ...);
+    }
+
+    std::size_t stride_;
+    std::array<const Page*, 2> pages_;
+    std::array<OffsetList, 2> rows_;
+};
 
 std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t hash) {
     return mix(mix(schema.name_hash, page), hash);
@@ -97,11 +127,9 @@ std::uint64_t share_of(const Schema& schema, std::uint32_t page, std::uint64_t h
 }  // namespace
 
 std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times) {
+    if (is_direct_floats(schema, page)) return FloatPages(schema, page, nullptr).hashes[0];
     // The hashes of the columns are added, so that their order does not matter.
-    std::uint64_t hash = 0;
-    for (const std::uint64_t word : page.present.bits) hash = mix(hash, word);
-    if (!page.packed && is_only_floats(schema)) return hash + hash_floats(schema, page);
-
+    std::uint64_t hash = hash_of_presence(page);
     std::byte* rows[page_slots];
     std::size_t count = 0;
     page.present.each([&, stride = schema.cell_size(), boxed = schema.boxed](unsigned offset) {
@@ -149,8 +177,19 @@ template <class Counts> std::uint64_t sum_of_tables(Store& store, bool writing, 
     for (const auto& entry : store.tables()) {
         Table& table = *entry.second;
         if (!std::invoke(counts, table.schema())) continue;
+        Page* unpaired = nullptr;
         each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
             table.note_writes(page, index, writing);
+            if (page.hash != 0 || !is_direct_floats(table.schema(), page)) return;
+            if (unpaired == nullptr) {
+                unpaired = &page;
+                return;
+            }
+            const FloatPages pair(table.schema(), page, unpaired);
+            page.hash = pair.hashes[0];
+            std::exchange(unpaired, nullptr)->hash = pair.hashes[1];
+        });
+        each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
             if (page.hash == 0)
                 page.hash = hash_page(table.schema(), page, table.row_times(page, index, writing));
             sum += share_of(table.schema(), index, page.hash);
@@ -163,6 +202,19 @@ template <class Counts> std::uint64_t sum_of_tables(const FrozenStore& frozen, C
     std::uint64_t sum = 0;
     for (const FrozenTable& table : frozen.tables) {
         if (!std::invoke(counts, *table.schema)) continue;
+        const PageCopy* unpaired = nullptr;
+        for (const auto& copy : table.pages) {
+            if (copy->hash.load(std::memory_order_relaxed) != 0 ||
+                !is_direct_floats(*table.schema, copy->page))
+                continue;
+            if (unpaired == nullptr) {
+                unpaired = copy.get();
+                continue;
+            }
+            const FloatPages pair(*table.schema, copy->page, &unpaired->page);
+            copy->hash.store(pair.hashes[0], std::memory_order_relaxed);
+            std::exchange(unpaired, nullptr)->hash.store(pair.hashes[1], std::memory_order_relaxed);
+        }
         for (const auto& copy : table.pages)
             sum += share_of(*table.schema, copy->index, hash_of_copy(*copy, *table.schema));
     }

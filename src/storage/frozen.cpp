@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/simd.hpp"
 #include "base/text.hpp"
 
 namespace tabula::detail {
@@ -16,18 +17,48 @@ std::shared_ptr<const KeyCopy> freeze_keys(Store& store, KeyPage& keys) {
     return copy;
 }
 
-/// Takes out of `rows` those that both direct pages have with the same bytes. `Size` is a constant where it
-/// can be, so that a row takes a few instructions and no branch.
+/// Of the 64 rows that start at `a` and at `b`, those among `rows` that have the same bytes. `Size` is a
+/// constant where it can be, so that a row takes a few instructions and no branch.
+template <class Size>
+std::uint64_t equal_rows(const std::byte* a, const std::byte* b, Size size, std::uint64_t rows) {
+    std::uint64_t equal = 0;
+    for (; rows != 0; rows &= rows - 1) {
+        const std::size_t at = lowest_bit(rows) * size;
+        equal |= (rows & -rows) & -static_cast<std::uint64_t>(std::memcmp(a + at, b + at, size) == 0);
+    }
+    return equal;
+}
+
+#ifdef TABULA_SSE2
+/// Most rows of a direct page are there, so it is quicker to compare them all, four at a time.
+std::uint64_t equal_rows(const std::byte* a, const std::byte* b,
+                         std::integral_constant<std::size_t, 8> /*size*/, std::uint64_t rows) {
+    const auto equal_halves = [&](unsigned row) {
+        return _mm_castsi128_ps(
+            _mm_cmpeq_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(a) + row / 2),
+                            _mm_loadu_si128(reinterpret_cast<const __m128i*>(b) + row / 2)));
+    };
+    // The cells may end with the last row.
+    const auto whole = static_cast<unsigned>(std::bit_width(rows)) / 4 * 4;
+    std::uint64_t equal = 0;
+    for (unsigned row = 0; row < whole; row += 4) {
+        const __m128 first = equal_halves(row);
+        const __m128 second = equal_halves(row + 2);
+        const __m128 both =
+            _mm_and_ps(_mm_shuffle_ps(first, second, 0x88), _mm_shuffle_ps(first, second, 0xDD));
+        equal |= static_cast<std::uint64_t>(_mm_movemask_ps(both)) << row;
+    }
+    return (equal & rows) | equal_rows(a, b, std::size_t{8}, whole < 64 ? rows >> whole << whole : 0);
+}
+#endif
+
+/// Takes out of `rows` those that both direct pages have with the same bytes.
 template <class Size> void remove_equal_rows(const Page& a, const Page& b, Size size, PageMask& rows) {
     rows.words = 0;
     for (unsigned word = 0; word < page_words; ++word) {
-        std::uint64_t equal = 0;
-        for (std::uint64_t left = a.present.bits[word] & b.present.bits[word]; left != 0; left &= left - 1) {
-            const std::size_t at = (word * 64 + lowest_bit(left)) * size;
-            equal |= (left & -left) &
-                     -static_cast<std::uint64_t>(std::memcmp(a.cells + at, b.cells + at, size) == 0);
-        }
-        rows.bits[word] &= ~equal;
+        if (const std::uint64_t shared = a.present.bits[word] & b.present.bits[word])
+            rows.bits[word] &=
+                ~equal_rows(a.cells + word * 64 * size, b.cells + word * 64 * size, size, shared);
         rows.words |= (rows.bits[word] != 0 ? 1U : 0U) << word;
     }
 }
@@ -56,7 +87,7 @@ void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t co
             either.bits[word] |= after->page.present.bits[word];
         if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && !before->page.packed &&
             !after->page.packed && have_same_generations(before->page, after->page))
-            remove_equal_rows_of_size(before->page, after->page, comparable_bytes, either);
+            remove_equal_rows_of_size(before->page, after->page, std::exchange(comparable_bytes, 0), either);
     }
     either.each([&](unsigned offset) {
         const std::byte* old_row =

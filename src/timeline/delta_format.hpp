@@ -23,6 +23,13 @@ struct DeltaColumns {
     std::uint64_t hash = 0;
 };
 
+/// Whether a cell has the same bytes in a delta as in memory, and any bytes are a value.
+inline bool is_copied_whole(const Column& column) {
+    return std::endian::native == std::endian::little && column.ops->compares_as_bytes &&
+           column.is_number() && !column.nullable && column.type != ColumnType::boolean;
+}
+
+/// For any other cell.
 void write_delta_cell(WireWriter& out, const Column& column, Datum value);
 Status read_delta_cell(WireReader& in, const Column& column, std::byte* row);
 

@@ -24,6 +24,7 @@ public:
 
     /// Inside a scope.
     Status run() {
+        changes_.reserve(std::min<std::size_t>(in_.left() / 8, 1 << 16));
         if (is_whole_) empty_the_world();
         TABULA_TRY(read_shapes());
         for (std::uint64_t index = 0; const std::uint64_t step = in_.number(); ++index) {
@@ -177,7 +178,13 @@ private:
             return {};
         }
         std::byte* const row = changes_.make_row(table, nullptr);
-        for (const Column* column : columns) TABULA_TRY(read_delta_cell(in_, *column, row));
+        for (const Column* column : columns) {
+            if (is_copied_whole(*column)) {
+                std::ranges::copy(in_.take(column->ops->size), row + column->offset);
+            } else {
+                TABULA_TRY(read_delta_cell(in_, *column, row));
+            }
+        }
         if (kind == RowRecord::insert) {
             changes_.add(RowPut{&table, {entity}, row});
         } else {

@@ -127,11 +127,15 @@ private:
     }
 
     void add_cell(const Column& column, const std::byte* row) {
-        text_.reset();
-        const Datum value = read_raw(column, row, text_);
-        write_delta_cell(out_, column, value);
-        if (column.kind() == TypeKind::nested && !value.is_null() && !failed(status_))
-            status_ = check_json_limits(value.view());
+        if (is_copied_whole(column)) {
+            out_.append({row + column.offset, column.ops->size});
+        } else {
+            text_.reset();
+            const Datum value = read_raw(column, row, text_);
+            write_delta_cell(out_, column, value);
+            if (column.kind() == TypeKind::nested && !value.is_null() && !failed(status_))
+                status_ = check_json_limits(value.view());
+        }
         if (out_.bytes.size() > max_delta_size - 16 && !failed(status_))
             status_ = fail(ErrorCode::limit, "a delta has at most {} bytes", max_delta_size);
     }
