@@ -13,10 +13,11 @@ namespace tabula::detail {
 namespace {
 
 constexpr std::string_view other_keywords[] = {
-    "analyze",  "asc",      "avg",   "begin", "by",      "cast",   "coalesce",
-    "conflict", "count",    "cross", "desc",  "destroy", "end",    "explain",
-    "inner",    "key",      "left",  "like",  "local",   "offset", "recursive",
-    "rename",   "rollback", "spawn", "sum",   "total",   "view",   "with"};
+    "analyze",  "asc",      "avg",   "begin",     "by",     "cast",    "coalesce",  "filter",
+    "full",     "nocase",   "over",  "partition", "pragma", "release", "right",     "savepoint",
+    "window",   "conflict", "count", "cross",     "desc",   "destroy", "end",       "explain",
+    "inner",    "key",      "left",  "like",      "local",  "offset",  "recursive", "rename",
+    "rollback", "spawn",    "sum",   "total",     "view",   "with"};
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view other) { return same_name(word, other); });

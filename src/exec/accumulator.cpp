@@ -1,16 +1,6 @@
 #include "exec/accumulator.hpp"
 
-#include "base/error.hpp"
-#include "expr/overflow.hpp"
-#include "expr/scalar.hpp"
-
 namespace tabula::detail {
-
-inline void Accumulator::State::add(std::int64_t value) {
-    ++count;
-    real += static_cast<double>(value);
-    if (add_overflows(integer, value, integer) && !inexact) overflowed = true;
-}
 
 void Accumulator::clear() {
     states_.clear();
@@ -27,6 +17,7 @@ void Accumulator::resize(std::size_t groups) {
 
 Selection Accumulator::first_seen(const Vector& values, unsigned size, const std::uint32_t* groups) {
     const Vector* key[] = {&values, &group_numbers_};
+    key[0] = keys_({key, size}).vectors[0];
     if (groups == nullptr) return seen_.insert_new({{key, 1}, size});
     Payload* numbers = group_numbers_.start(size, ValueType::integer);
     for (unsigned i = 0; i < size; ++i) numbers[i].integer = groups[i];
@@ -69,29 +60,14 @@ void Accumulator::add_numbers(const Vector& values, Selection rows, const std::u
             for (unsigned at = 0; at < rows.size; ++at) add_row(states_[groups[rows[at]]], rows[at]);
             return;
         }
-        State state = states_[0];  // a copy, which can stay in registers
+        Sum state = states_[0];  // a copy, which can stay in registers
         for (unsigned at = 0; at < rows.size; ++at) add_row(state, rows[at]);
         states_[0] = state;
     };
-    const auto add_real = [](State& state, double value) {
-        ++state.count;
-        state.real += value;
-        state.inexact = true;
-    };
     const Payload* cells = values.cells();
-    if (values.is(ValueType::integer))
-        return each([&](State& state, unsigned i) { state.add(cells[i].integer); });
-    if (values.is(ValueType::real))
-        return each([&](State& state, unsigned i) { add_real(state, cells[i].real); });
-    each([&](State& state, unsigned i) {
-        Datum value = values[i];
-        if (value.type == ValueType::text) value = parse_number(value.view()).value_or(value);
-        if (value.type == ValueType::integer) {
-            state.add(value.as.integer);
-        } else if (!value.is_null()) {
-            add_real(state, to_real(value));
-        }
-    });
+    if (values.is(ValueType::integer)) return each([&](Sum& sum, unsigned i) { sum.add(cells[i].integer); });
+    if (values.is(ValueType::real)) return each([&](Sum& sum, unsigned i) { sum.add(cells[i].real); });
+    each([&](Sum& sum, unsigned i) { sum.add(values[i]); });
 }
 
 void Accumulator::add_extreme(Datum value, std::uint32_t group, bool* leads) {
@@ -99,7 +75,8 @@ void Accumulator::add_extreme(Datum value, std::uint32_t group, bool* leads) {
     if (!value.is_null()) {
         Datum best = values_[group];
         if (best.has_data()) best.as.data = texts_[group].data();
-        const int order = compare(value, best);
+        const int order =
+            best.has_data() ? compare_collated(value, best, aggregate_.collation) : compare(value, best);
         better = better || (aggregate_.kind == AggregateKind::minimum ? order < 0 : order > 0);
         if (better) hold(group, value);
         ++states_[group].count;
@@ -128,21 +105,9 @@ void Accumulator::hold(std::uint32_t group, Datum value) {
 }
 
 Datum Accumulator::result(std::size_t group) const {
-    const State& state = states_[group];
-    switch (aggregate_.kind) {
-    case AggregateKind::count_rows:
-    case AggregateKind::count: return Datum::integer(state.count);
-    case AggregateKind::total: return real_or_null(state.real);
-    case AggregateKind::average:
-        return state.count == 0 ? Datum{} : real_or_null(state.real / static_cast<double>(state.count));
-    case AggregateKind::sum:
-        if (state.overflowed)
-            context_.fail(fail(ErrorCode::limit, "integer overflow in {}", aggregate_.label));
-        if (state.count == 0) return {};
-        return state.inexact ? real_or_null(state.real) : Datum::integer(state.integer);
-    default:
-        return values_[group].has_data() ? Datum::text(texts_[group], values_[group].type) : values_[group];
-    }
+    if (aggregate_.kind < AggregateKind::minimum)
+        return states_[group].result(aggregate_.kind, aggregate_.label, context_);
+    return values_[group].has_data() ? Datum::text(texts_[group], values_[group].type) : values_[group];
 }
 
 }  // namespace tabula::detail

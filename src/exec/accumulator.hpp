@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "exec/collation_keys.hpp"
 #include "exec/row_set.hpp"
-#include "query/bound_query.hpp"
+#include "exec/sum.hpp"
 
 namespace tabula::detail {
 
@@ -25,16 +26,6 @@ public:
     Datum result(std::size_t group) const;
 
 private:
-    struct State {
-        std::int64_t count = 0;
-        std::int64_t integer = 0;
-        double real = 0;
-        bool inexact = false;
-        bool overflowed = false;
-
-        void add(std::int64_t value);
-    };
-
     Selection first_seen(const Vector& values, unsigned size, const std::uint32_t* groups);
     void add_numbers(const Vector& values, Selection rows, const std::uint32_t* groups);
     void add_extreme(Datum value, std::uint32_t group, bool* leads);
@@ -43,11 +34,12 @@ private:
 
     const Aggregate& aggregate_;
     Context& context_;
-    std::vector<State> states_;
+    std::vector<Sum> states_;
     /// For the kinds that keep a value, with the text that it points to.
     std::vector<Datum> values_;
     std::vector<std::string> texts_;
     std::size_t appended_ = 0;
+    CollationKeys keys_{{aggregate_.collation}};
     RowSet seen_{context_};
     Vector group_numbers_;
 };

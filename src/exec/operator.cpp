@@ -5,14 +5,23 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "exec/collation_keys.hpp"
 #include "exec/json_each.hpp"
 #include "exec/row_set.hpp"
 #include "exec/select.hpp"
 #include "exec/sort.hpp"
 #include "exec/sorter.hpp"
+#include "exec/windows.hpp"
 
 namespace tabula::detail {
 namespace {
+
+CollationKeys collation_keys_of(const BoundQuery& query) {
+    std::vector<Collation> collations;
+    collations.reserve(query.columns.size());
+    for (const OutputColumn& column : query.columns) collations.push_back(column.collating.kind);
+    return CollationKeys(std::move(collations));
+}
 
 class Values final : public Operator {
 public:
@@ -40,13 +49,17 @@ private:
     RowEmitter emitter_;
 };
 
-/// Gives each row of `input` once, judging by its first `width` columns. With `other`, it gives only the
+/// Gives each row of `input` once, judging by the query's columns. With `other`, it gives only the
 /// rows that are there too (for `intersect`) or are not (for `except`).
 class Distinct final : public Operator {
 public:
-    Distinct(Context& context, OperatorPtr input, std::size_t width, OperatorPtr other = nullptr,
+    Distinct(Context& context, OperatorPtr input, const BoundQuery& query, OperatorPtr other = nullptr,
              SetOp op = SetOp::except)
-        : context_(context), input_(std::move(input)), other_(std::move(other)), width_(width), op_(op) {}
+        : context_(context),
+          input_(std::move(input)),
+          other_(std::move(other)),
+          keys_(collation_keys_of(query)),
+          op_(op) {}
 
     bool run(Sink sink) override {
         seen_.clear();
@@ -54,14 +67,15 @@ public:
         // For EXCEPT the other rows simply count as seen.
         RowSet& others = op_ == SetOp::intersect ? others_ : seen_;
         if (other_ != nullptr && !other_->run([&](Columns columns) {
-                others.insert(columns);
+                others.insert(keys_(columns));
                 return true;
             }))
             return false;
         return input_->run([&](Columns columns) {
-            Selection fresh = seen_.insert_new({columns.vectors.first(width_), columns.size});
+            const Columns keys = keys_(columns);
+            Selection fresh = seen_.insert_new(keys);
             if (op_ == SetOp::intersect) {
-                const std::span<const std::uint32_t> found = others_.find(columns);
+                const std::span<const std::uint32_t> found = others_.find(keys);
                 shared_.assign(fresh.picked, fresh.picked + fresh.size);
                 std::erase_if(shared_, [&](std::uint16_t row) { return found[row] == RowSet::absent; });
                 fresh = {static_cast<unsigned>(shared_.size()), shared_.data()};
@@ -74,7 +88,7 @@ private:
     Context& context_;
     OperatorPtr input_;
     OperatorPtr other_;
-    std::size_t width_;
+    CollationKeys keys_;
     SetOp op_;
     RowSet seen_{context_};
     RowSet others_{context_};
@@ -139,7 +153,7 @@ private:
     Later later() const { return {query_.order}; }
 
     bool add(Columns columns) {
-        const Selection rows = query_.distinct ? seen_.insert_new(columns) : Selection{columns.size};
+        const Selection rows = query_.distinct ? seen_.insert_new(keys_(columns)) : Selection{columns.size};
         for (unsigned i = 0; i < rows.size; ++i) {
             queue_.push_back({waiting_.append(columns, rows[i]), arrivals_++});
             std::ranges::push_heap(queue_, later());
@@ -150,6 +164,7 @@ private:
     const BoundQuery& query_;
     Context& context_;
     std::vector<OperatorPtr> parts_;
+    CollationKeys keys_ = collation_keys_of(query_);
     RowSet seen_{context_};
     RowBuffer waiting_{context_};
     RowBuffer current_{context_};
@@ -200,21 +215,20 @@ private:
 };
 
 OperatorPtr make_compound(const BoundQuery& query, Runtime& runtime) {
-    const std::size_t width = query.columns.size();
     OperatorPtr result = make_operator(*query.parts[0], runtime);
     for (std::size_t i = 0; i < query.set_ops.size(); ++i) {
         const SetOp op = query.set_ops[i];
         OperatorPtr next = make_operator(*query.parts[i + 1], runtime);
         if (op == SetOp::intersect || op == SetOp::except) {
             result =
-                std::make_unique<Distinct>(runtime.context, std::move(result), width, std::move(next), op);
+                std::make_unique<Distinct>(runtime.context, std::move(result), query, std::move(next), op);
             continue;
         }
         result = std::make_unique<Concatenation>(std::move(result), std::move(next));
         const bool made_distinct_later =
             i + 1 < query.set_ops.size() && query.set_ops[i + 1] != SetOp::union_all;
         if (op == SetOp::union_distinct && !made_distinct_later)
-            result = std::make_unique<Distinct>(runtime.context, std::move(result), width);
+            result = std::make_unique<Distinct>(runtime.context, std::move(result), query);
     }
     return result;
 }
@@ -225,12 +239,12 @@ OperatorPtr make_streaming(const BoundQuery& query, Runtime& runtime) {
     switch (query.kind) {
     case Kind::select:
         result = make_select(query, runtime);
-        if (query.distinct)
-            result = std::make_unique<Distinct>(runtime.context, std::move(result), query.columns.size());
+        if (query.distinct) result = std::make_unique<Distinct>(runtime.context, std::move(result), query);
         break;
     case Kind::values: result = std::make_unique<Values>(query, runtime.context); break;
     case Kind::json_each: result = make_json_each(query, runtime.context); break;
     case Kind::compound: result = make_compound(query, runtime); break;
+    case Kind::windows: result = make_windows(query, runtime); break;
     case Kind::recursive: result = std::make_unique<Recursion>(query, runtime); break;
     }
     if (!query.order.empty() && query.kind != Kind::recursive)

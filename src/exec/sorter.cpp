@@ -12,12 +12,20 @@ namespace {
 
 int compare_values(Datum a, Datum b, const SortKey& key) {
     if (a.is_null() != b.is_null()) return a.is_null() == key.nulls_first ? -1 : 1;
-    return key.descending ? compare(b, a) : compare(a, b);
+    if (key.descending) std::swap(a, b);
+    return key.collation == Collation::binary ? compare(a, b) : compare_collated(a, b, key.collation);
+}
+
+TABULA_NOINLINE std::uint64_t collated_prefix(Datum value, Collation collation) {
+    Arena folded;
+    return order_prefix(collation_key(value, collation, folded));
 }
 
 std::uint64_t sort_prefix(Datum value, const SortKey& key) {
     if (value.is_null()) return key.nulls_first ? 0 : ~std::uint64_t{0};
-    return key.descending ? ~order_prefix(value) : order_prefix(value);
+    const std::uint64_t prefix =
+        key.collation == Collation::binary ? order_prefix(value) : collated_prefix(value, key.collation);
+    return key.descending ? ~prefix : prefix;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/collation.hpp"
 #include "expr/function.hpp"
 
 namespace tabula::detail {
@@ -37,5 +38,8 @@ const Function& float_distance(std::size_t axes);
 std::size_t axes_of_distance(const Function& function, std::size_t args);
 /// Whether its result, unless NULL, is one of its arguments.
 bool gives_an_argument(const Function& function);
+
+/// `collation_key` as a function, for any collation but `binary`.
+const Function& key_function(Collation collation);
 
 }  // namespace tabula::detail

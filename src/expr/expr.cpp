@@ -131,6 +131,8 @@ ValueTraits either(const ValueTraits& a, const ValueTraits& b) {
 void inherit(Expr& expr) {
     for (const Expr* arg : expr.args) {
         expr.sources |= arg->sources;
+        if (arg->collating.strength == Collating::Strength::written)
+            expr.collating = stronger(expr.collating, arg->collating);
         expr.varies = expr.varies || arg->varies;
         expr.traits.from_distance = expr.traits.from_distance || arg->traits.from_distance;
     }
@@ -203,6 +205,7 @@ bool ExprPool::calls_varying_function() const {
 Expr* ExprPool::clone(const Expr& leaf) {
     Expr* copy = make(leaf.op);
     copy->affinity = leaf.affinity;
+    copy->collating = leaf.collating;
     copy->traits = leaf.traits;
     copy->raw = leaf.raw;
     copy->varies = leaf.varies;

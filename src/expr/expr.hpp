@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/collation.hpp"
 #include "catalog/column.hpp"
 #include "expr/vector.hpp"
 
@@ -24,6 +25,7 @@ enum class Op : std::uint8_t {
     held,       ///< the first argument of the `let` named in `holder`
     let,        ///< its second argument, in which the first is computed only once
     aggregate,  ///< `index` among the query's aggregates; grouping replaces it with a field
+    window,     ///< the same among its window functions
 
     negate,
     logical_not,
@@ -100,11 +102,24 @@ struct ValueTraits {
 /// For values that come from either.
 ValueTraits either(const ValueTraits& a, const ValueTraits& b);
 
+/// How an expression's texts are compared. Of two operands the stronger decides, and else the left.
+struct Collating {
+    enum class Strength : std::uint8_t { none, of_column, written };
+
+    Collation kind = Collation::binary;
+    Strength strength = Strength::none;
+};
+
+inline Collating stronger(Collating left, Collating right) {
+    return right.strength > left.strength ? right : left;
+}
+
 struct Expr {
     /// Its place in its pool. A run keeps the node's results under this number.
     unsigned number = 0;
     Op op = Op::constant;
     Affinity affinity = Affinity::none;
+    Collating collating;
     ValueTraits traits;
     /// Whether an enum column gives its number, as in C++, and not its name.
     bool raw = false;

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <charconv>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "expr/builtins.hpp"
 #include "expr/pattern.hpp"
+#include "expr/printf.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -127,6 +129,36 @@ Datum first_code_point(const Call& call) {
     return text.empty() ? Datum{} : Datum::integer(take_character(text));
 }
 
+/// The sqlite3 shell writes control characters so in its dumps.
+Datum from_escapes(const Call& call) {
+    std::string text;
+    for (std::string_view rest = text_of(call, 0); !rest.empty();) {
+        if (rest[0] != '\\' || rest.starts_with("\\\\")) {
+            text += rest[0];
+            rest.remove_prefix(rest[0] == '\\' ? 2 : 1);
+            continue;
+        }
+        const char kind = rest.size() > 1 ? rest[1] : ' ';
+        rest.remove_prefix(kind == 'u' || kind == 'U' || kind == '+' ? 2 : 1);
+        const std::size_t digits = kind == 'U' ? 8 : kind == '+' ? 6 : 4;
+        std::uint32_t code = 0;
+        if (rest.size() < digits ||
+            std::from_chars(rest.data(), rest.data() + digits, code, 16).ptr != rest.data() + digits ||
+            code > 0x10FFFF) {
+            call.context.fail(
+                fail(ErrorCode::invalid, "unistr() found a wrong escape in {}", describe(call[0])));
+            return {};
+        }
+        append_character(text, code);
+        rest.remove_prefix(digits);
+    }
+    return give(call, text);
+}
+
+template <Collation Kind> Datum key_of_collation(const Call& call) {
+    return collation_key(call[0], Kind, call.text);
+}
+
 template <bool Like> Datum match_pattern(const Call& call) {
     // As in Debian's and most builds of SQLite, bytes match nothing.
     if (call[0].type == ValueType::bytes || call[1].type == ValueType::bytes) return Datum::boolean(false);
@@ -178,6 +210,9 @@ constexpr Function on_text[] = {
     {"quote", 1, 1, false, quote_value},
     {"char", 0, Function::any_count, false, from_code_points},
     {"unicode", 1, 1, true, first_code_point},
+    {"unistr", 1, 1, true, from_escapes},
+    {"printf", 1, Function::any_count, false, format_values},
+    {"format", 1, Function::any_count, false, format_values},
     {"like", 2, 3, false, match_pattern<true>, false, match_plain_like},
     {"glob", 2, 2, false, match_pattern<false>},
 };
@@ -185,5 +220,11 @@ constexpr Function on_text[] = {
 }  // namespace
 
 std::span<const Function> text_functions() { return on_text; }
+
+const Function& key_function(Collation collation) {
+    static constexpr Function without_case = {"nocase", 1, 1, true, key_of_collation<Collation::nocase>};
+    static constexpr Function without_spaces = {"rtrim", 1, 1, true, key_of_collation<Collation::rtrim>};
+    return collation == Collation::nocase ? without_case : without_spaces;
+}
 
 }  // namespace tabula::detail

@@ -71,6 +71,7 @@ private:
             add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
         if (bound.kind == BoundQuery::Kind::json_each)
             add(fmt::format("json_each({})", to_string(bound.outputs, ", ")));
+        for (const WindowCall& window : bound.windows) add(fmt::format("window {}", window.label));
         if (bound.distinct) add("distinct");
         std::string keys;
         for (const SortKey& key : bound.order) {

@@ -24,7 +24,7 @@ std::optional<WantedEnd> wanted_extreme(const BoundQuery& query) {
     const Aggregate& first = query.aggregates[0];
     const auto samples = std::ranges::count(query.aggregates, AggregateKind::sample, &Aggregate::kind);
     if ((first.kind != AggregateKind::minimum && first.kind != AggregateKind::maximum) ||
-        samples + 1 != std::ssize(query.aggregates))
+        samples + 1 != std::ssize(query.aggregates) || first.collation != Collation::binary)
         return std::nullopt;
     return WantedEnd{first.args[0], first.kind == AggregateKind::maximum};
 }
@@ -35,7 +35,9 @@ std::optional<WantedEnd> wanted_leaders(const BoundQuery& query) {
     const Expr* key = query.outputs[first.column];
     const bool moves_nulls =
         key->op == Op::column && key->column->nullable && first.nulls_first == first.descending;
-    return moves_nulls ? std::nullopt : std::optional(WantedEnd{key, first.descending});
+    return moves_nulls || first.collation != Collation::binary
+               ? std::nullopt
+               : std::optional(WantedEnd{key, first.descending});
 }
 
 /// How many of so many rows the query's LIMIT leaves.

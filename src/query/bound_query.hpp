@@ -7,6 +7,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -66,12 +67,63 @@ struct Aggregate {
     bool distinct;
     std::vector<Expr*> args;
     std::string label;
+    Collation collation = Collation::binary;
 };
 
 struct SortKey {
     unsigned column;
     bool descending;
     bool nulls_first;
+    Collation collation = Collation::binary;
+};
+
+/// Which rows of its partition a window function looks at.
+struct WindowFrame {
+    enum class Unit : std::uint8_t { rows, range, groups };
+    enum class Edge : std::uint8_t {
+        unbounded_preceding,
+        preceding,
+        current_row,
+        following,
+        unbounded_following
+    };
+    enum class Exclusion : std::uint8_t { none, current_row, group, ties };
+
+    Unit unit = Unit::range;
+    /// Its start and its end.
+    std::array<Edge, 2> edges = {Edge::unbounded_preceding, Edge::current_row};
+    Exclusion exclusion = Exclusion::none;
+};
+
+/// A window function. Its arguments and keys are columns of the rows that it is given.
+struct WindowCall {
+    enum class Kind : std::uint8_t {
+        row_number,
+        rank,
+        dense_rank,
+        percent_rank,
+        cume_dist,
+        ntile,
+        lag,
+        lead,
+        first_value,
+        last_value,
+        nth_value,
+        aggregate,
+    };
+
+    Kind kind;
+    AggregateKind aggregate = AggregateKind::count;
+    std::vector<unsigned> args = {};
+    /// Of a minimum or a maximum.
+    Collation collation = Collation::binary;
+    /// Those of PARTITION BY, and then those of ORDER BY.
+    std::vector<SortKey> keys = {};
+    std::size_t partition_keys = 0;
+    WindowFrame frame = {};
+    /// For each edge that is `preceding` or `following`, how far.
+    std::array<Expr*, 2> offsets = {};
+    std::string label = {};
 };
 
 struct OutputColumn {
@@ -80,6 +132,7 @@ struct OutputColumn {
     ValueTraits traits = {};
     /// Left out of `SELECT *`.
     bool hidden = false;
+    Collating collating = {};
 };
 
 enum class SetOp : std::uint8_t { union_all, union_distinct, intersect, except };
@@ -93,6 +146,7 @@ struct BoundQuery {
         compound,   ///< `parts`, combined from the left by `set_ops`
         recursive,  ///< `parts[0]`, and then the other parts for each row that results, which they read
                     ///< as the parameters from `first_parameter` on
+        windows,    ///< the rows of `parts[0]`, each with a further column for each of `windows`
     };
 
     Kind kind = Kind::select;
@@ -117,6 +171,7 @@ struct BoundQuery {
     std::vector<BoundQuery*> parts;
     std::vector<SetOp> set_ops;
     unsigned first_parameter = 0;
+    std::vector<WindowCall> windows;
 
     std::vector<SortKey> order;
     Expr* limit = nullptr;
@@ -130,6 +185,10 @@ struct BoundQuery {
     bool runs_once = false;
     /// Whether its reader only asks which rows there are, as IN and EXISTS do.
     bool any_order = false;
+
+    bool reads_windows() const {
+        return sources.size() == 1 && sources[0].query != nullptr && sources[0].query->kind == Kind::windows;
+    }
 };
 
 inline bool Source::is_lateral() const {
@@ -142,15 +201,17 @@ inline constexpr std::string_view json_each_columns[] = {
     "key", "value", "type", "atom", "id", "parent", "fullkey", "path", "tabula_container"};
 
 /// A query within an expression. The expression's arguments are the values of `captures` and then,
-/// for IN, the value to look for.
+/// for IN, the values to look for, one for each of its columns.
 struct BoundSubquery {
     enum class Kind : std::uint8_t { scalar, exists, in };
 
     Kind kind;
     const BoundQuery* query;
     std::vector<unsigned> captures;
-    /// For IN, what to apply to the query's values.
-    Affinity affinity = Affinity::none;
+    /// For IN, what to apply to each column of the query.
+    std::vector<std::pair<Affinity, Collation>> conversions = {};
+    /// The one that a scalar subquery gives.
+    unsigned column = 0;
 };
 
 /// What a view asks about an entity's place in a hierarchy. Its expression is a subquery of that entity's

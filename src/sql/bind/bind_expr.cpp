@@ -23,8 +23,8 @@ Affinity conversion(Affinity own, const ValueTraits& traits, Affinity other) {
 }
 
 /// As in SQLite, a compound that stands for a value has the affinity of its last part.
-Affinity affinity_as_value(const BoundQuery& query) {
-    return (query.parts.empty() ? query : *query.parts.back()).columns[0].affinity;
+Affinity affinity_as_value(const BoundQuery& query, std::size_t column) {
+    return (query.parts.empty() ? query : *query.parts.back()).columns[column].affinity;
 }
 
 /// Whether it is a call of distance() whose coordinates are float columns or given values.
@@ -42,25 +42,11 @@ bool is_flags(const Expr& value) {
            !value.traits.several_enums;
 }
 
-struct NamedAggregate {
-    std::string_view name;
-    AggregateKind kind;
-    std::size_t most_args;
-};
-
-constexpr NamedAggregate aggregates[] = {{"count", AggregateKind::count, 1},
-                                         {"sum", AggregateKind::sum, 1},
-                                         {"total", AggregateKind::total, 1},
-                                         {"avg", AggregateKind::average, 1},
-                                         {"min", AggregateKind::minimum, 1},
-                                         {"max", AggregateKind::maximum, 1},
-                                         {"group_concat", AggregateKind::concatenation, 2}};
-
 }  // namespace
 
 std::vector<std::string_view> function_names(Session& session) {
-    std::vector<std::string_view> names = {"coalesce", "ifnull", "iif"};
-    for (const NamedAggregate& known : aggregates) names.push_back(known.name);
+    std::vector<std::string_view> names = names_of_functions_on_rows();
+    names.insert(names.end(), {"coalesce", "ifnull", "iif"});
     for (const Function& known : session.functions) names.push_back(known.name);
     for (const std::string_view known : builtin_names()) names.push_back(known);
     return names;
@@ -81,8 +67,18 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
         Expr* value = expr(*parsed.args[0], scope);
         Expr* cast = pool_.make(Op::cast, {is_numeric(affinity) ? as_number(value) : value});
         cast->affinity = affinity;
+        cast->collating = value->collating;
         return cast;
     }
+    case ParsedExpr::Kind::collate: {
+        Expr* value = expr(*parsed.args[0], scope);
+        value->collating = {parsed.collation, Collating::Strength::written};
+        return value;
+    }
+    case ParsedExpr::Kind::row:
+        return fail_at(
+            parsed.place,
+            fail(ErrorCode::invalid, "a row value can only be compared, or assigned to a list of columns"));
     case ParsedExpr::Kind::between: return between(parsed, scope);
     case ParsedExpr::Kind::in_list: return in_list(parsed, scope);
     case ParsedExpr::Kind::searched_case: return choose(exprs(parsed.args, scope));
@@ -92,10 +88,12 @@ Expr* Binder::expr(const ParsedExpr& parsed, Scope& scope) {
     }
 }
 
-/// Binds an expression of a clause that cannot hold aggregates.
+/// Binds an expression of a clause that cannot hold aggregates or window functions.
 Expr* Binder::expr_in(std::string_view clause, const ParsedExpr& parsed, Scope& scope) {
     const std::string_view before = std::exchange(scope.no_aggregates, clause);
+    const bool allowed_windows = std::exchange(scope.allows_windows, false);
     Expr* bound = expr(parsed, scope);
+    scope.allows_windows = allowed_windows;
     scope.no_aggregates = before;
     return bound;
 }
@@ -228,15 +226,23 @@ Expr* Binder::compare(Op op, Expr* a, Expr* b) {
         flags = as_number(flags);
         return pool_.make(op, {a, b});
     }
+    const Collation collation = stronger(a->collating, b->collating).kind;
     const auto prepare = [&](Expr* own, const Expr* other) {
         // SQLite stores the rows of a compound in FROM as their column's type before it joins them.
         const bool is_text = own->op == Op::field && own->affinity == Affinity::text &&
                              own->traits.unconverted && !is_numeric(other->affinity);
         const Affinity affinity =
             is_text ? Affinity::text : conversion(own->affinity, own->traits, other->affinity);
-        return pool_.comparable(converted(own, affinity), *other);
+        return collated(pool_.comparable(converted(own, affinity), *other), collation);
     };
     return pool_.make(op, {prepare(a, b), prepare(b, a)});
+}
+
+Expr* Binder::collated(Expr* value, Collation collation) {
+    if (collation == Collation::binary) return value;
+    Expr* key = pool_.make(Op::call, {value});
+    key->function = &key_function(collation);
+    return key;
 }
 
 Expr* Binder::converted(Expr* value, Affinity affinity) {
@@ -251,7 +257,9 @@ Expr* Binder::converted(Expr* value, Affinity affinity) {
 
 Expr* Binder::without_affinity(Expr* value) {
     if (value->affinity == Affinity::none) return value;
-    return one_of_its_arguments(pool_.make(Op::coalesce, {value}));
+    Expr* plain = one_of_its_arguments(pool_.make(Op::coalesce, {value}));
+    plain->collating = value->collating;
+    return plain;
 }
 
 /// Lets `body` use a value any number of times, while it is computed once.
@@ -262,6 +270,7 @@ Expr* Binder::reuse(Expr* value, FunctionRef<Expr*(FunctionRef<Expr*()>)> body) 
         Expr* held = pool_.make(Op::held);
         held->holder = let;
         held->affinity = value->affinity;
+        held->collating = value->collating;
         held->traits = value->traits;
         held->varies = true;
         return held;
@@ -283,10 +292,13 @@ Expr* Binder::in_list(const ParsedExpr& parsed, Scope& scope) {
         list->kind = BoundQuery::Kind::values;
         list->columns.resize(1);
         for (Expr* item : items) list->outputs.push_back(pool_.comparable(item, *sought));
-        return subquery_expr({BoundSubquery::Kind::in, close(list), {}}, {}, sought);
+        return subquery_expr({BoundSubquery::Kind::in, close(list), {}}, {}, {&sought, 1});
     }
     return reuse(sought, [&](FunctionRef<Expr*()> value) {
-        for (Expr*& item : items) item = compare(Op::equal, value(), without_affinity(item));
+        for (Expr*& item : items) {
+            if (items.size() > 1) item->collating = {};
+            item = compare(Op::equal, value(), without_affinity(item));
+        }
         return items.size() == 1 ? items[0] : pool_.make(Op::any, items);
     });
 }
@@ -300,7 +312,8 @@ Expr* Binder::simple_case(const ParsedExpr& parsed, Scope& scope) {
 }
 
 Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
-    Expr* sought = parsed.kind == ParsedExpr::Kind::in_query ? expr(*parsed.args[0], scope) : nullptr;
+    const std::vector<Expr*> sought = exprs(parsed.args, scope);
+    const bool varied = std::exchange(seen_.varies, false);
     std::vector<Capture> captures;
     std::vector<Capture>* const before = std::exchange(scope.captures, &captures);
     ++repeats_;
@@ -308,13 +321,21 @@ Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
     --repeats_;
     scope.captures = before;
     if (error_) return pool_.constant({});
-    if (parsed.kind != ParsedExpr::Kind::exists && inner->columns.size() != 1) {
-        return fail_at(parsed.place, fail(ErrorCode::invalid, "this subquery must give one column, not {}",
+    if (seen_.varies && parsed.width > 1) {
+        return fail_at(parsed.place, fail(ErrorCode::invalid,
+                                          "a subquery that gives a row value runs once for each of its "
+                                          "columns, so it cannot call random() or the game's functions"));
+    }
+    seen_.varies = seen_.varies || varied;
+    const std::size_t width = sought.empty() ? parsed.width : sought.size();
+    if (parsed.kind != ParsedExpr::Kind::exists && inner->columns.size() != width) {
+        return fail_at(parsed.place, fail(ErrorCode::invalid, "this subquery must give {}, not {}",
+                                          width == 1 ? "one column" : fmt::format("{} columns", width),
                                           inner->columns.size()));
     }
-    BoundSubquery bound{BoundSubquery::Kind::scalar, inner, {}};
+    BoundSubquery bound{BoundSubquery::Kind::scalar, inner, {}, {}, parsed.part};
     if (parsed.kind != ParsedExpr::Kind::scalar_query)
-        bound.kind = sought != nullptr ? BoundSubquery::Kind::in : BoundSubquery::Kind::exists;
+        bound.kind = !sought.empty() ? BoundSubquery::Kind::in : BoundSubquery::Kind::exists;
     inner->any_order = bound.kind != BoundSubquery::Kind::scalar && inner->limit == nullptr;
     std::vector<Expr*> args;
     for (const Capture& captured : captures) {
@@ -324,23 +345,27 @@ Expr* Binder::subquery(const ParsedExpr& parsed, Scope& scope) {
     return subquery_expr(std::move(bound), std::move(args), sought);
 }
 
-Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought) {
-    const Affinity inner = affinity_as_value(*bound.query);
+Expr* Binder::subquery_expr(BoundSubquery bound, std::vector<Expr*> args, std::span<Expr* const> sought) {
     const std::size_t index = bound_.subqueries.size();
     std::string label =
         fmt::format("{}subquery {}", bound.kind == BoundSubquery::Kind::exists ? "EXISTS " : "", index + 1);
-    if (sought != nullptr) {
-        bound.affinity = conversion(inner, bound.query->columns[0].traits, sought->affinity);
-        args.push_back(converted(sought, conversion(sought->affinity, sought->traits, inner)));
-        label = fmt::format("{} IN {}", abbreviate(to_string(*sought)), label);
+    for (std::size_t i = 0; i < sought.size(); ++i) {
+        Expr* const value = sought[i];
+        const OutputColumn& column = bound.query->columns[i];
+        const Affinity inner = affinity_as_value(*bound.query, i);
+        const Collation collation = stronger(value->collating, column.collating).kind;
+        bound.conversions.emplace_back(conversion(inner, column.traits, value->affinity), collation);
+        args.push_back(
+            collated(converted(value, conversion(value->affinity, value->traits, inner)), collation));
     }
+    if (!sought.empty()) label = fmt::format("{} IN {}", abbreviate(to_string(sought, ", ")), label);
     Expr* result = pool_.make(Op::subquery, std::move(args));
     result->index = static_cast<unsigned>(index);
     result->label = std::move(label);
-    result->is_membership = sought != nullptr;
+    result->is_membership = sought.size() == 1;
     if (bound.kind == BoundSubquery::Kind::scalar) {
-        result->affinity = inner;
-        result->traits = bound.query->columns[0].traits;
+        result->affinity = affinity_as_value(*bound.query, bound.column);
+        result->traits = bound.query->columns[bound.column].traits;
     }
     bound_.subqueries.push_back(std::move(bound));
     return result;
@@ -387,15 +412,9 @@ Expr* Binder::as_json(Expr* value, const Scope& scope) {
 }
 
 Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
+    if (Expr* const on_rows = call_on_rows(parsed, scope)) return on_rows;
     const std::string name = lower(parsed.name.text);
     const Function* function = find_function(name);
-    const NamedAggregate* named = std::ranges::find(aggregates, name, &NamedAggregate::name);
-    if (name == "count" && parsed.args.empty()) return aggregate(parsed, AggregateKind::count_rows, scope);
-    if (named != std::end(aggregates) && (function == nullptr || parsed.args.size() < 2)) {
-        return check_arity(parsed, 1, parsed.distinct ? 1 : named->most_args)
-                   ? aggregate(parsed, named->kind, scope)
-                   : pool_.constant({});
-    }
     if (name == "coalesce" || name == "ifnull") {
         check_arity(parsed, 2, name == "ifnull" ? 2 : Function::any_count);
         return one_of_its_arguments(pool_.make(Op::coalesce, exprs(parsed.args, scope)));
@@ -420,39 +439,16 @@ Expr* Binder::call(const ParsedExpr& parsed, Scope& scope) {
     for (std::size_t i = 0; i < args.size(); ++i) {
         if (puts_into_json(*function, i)) args[i] = as_json(args[i], scope);
     }
+    if (gives_an_argument(*function) &&
+        std::ranges::any_of(args, [](const Expr* arg) { return arg->collating.kind != Collation::binary; }))
+        return fail_at(parsed.place,
+                       fail(ErrorCode::invalid, "{}() compares bytes, and takes no COLLATE; use CASE", name));
     Expr* result = pool_.make(Op::call, std::move(args));
     result->function = function;
     result->varies = result->varies || function->varies;
     seen_.varies = seen_.varies || function->varies;
     result->traits.from_distance = result->traits.from_distance || is_distance(*function);
     return gives_an_argument(*function) ? one_of_its_arguments(result) : result;
-}
-
-Expr* Binder::aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope) {
-    if (!scope.no_aggregates.empty()) {
-        return fail_at(parsed.place,
-                       fail(ErrorCode::invalid, "an aggregate cannot be used in {}", scope.no_aggregates));
-    }
-    Aggregate wanted{kind, parsed.distinct, {}, abbreviate(parsed.place)};
-    const bool adds =
-        kind == AggregateKind::sum || kind == AggregateKind::total || kind == AggregateKind::average;
-    for (const ParsedExpr* arg : parsed.args) {
-        Expr* value = expr_in("another aggregate", *arg, scope);
-        wanted.args.push_back(adds ? as_number(value) : value);
-    }
-    std::vector<Aggregate>& known = scope.query->aggregates;
-    auto found = std::ranges::find_if(known, [&](const Aggregate& other) {
-        return other.kind == kind && other.distinct == wanted.distinct &&
-               std::ranges::equal(other.args, wanted.args,
-                                  [](const Expr* a, const Expr* b) { return same(*a, *b); });
-    });
-    if (found == known.end()) found = known.insert(found, std::move(wanted));
-    Expr* result = pool_.field(0, static_cast<unsigned>(found - known.begin()), Affinity::none, found->label);
-    result->op = Op::aggregate;
-    result->traits.from_distance = !found->args.empty() && found->args[0]->traits.from_distance;
-    if (kind == AggregateKind::minimum || kind == AggregateKind::maximum)
-        result->traits = found->args[0]->traits;
-    return result;
 }
 
 }  // namespace tabula::detail

@@ -13,30 +13,48 @@ void Binder::from(std::span<const ParsedSource> parsed, Scope& scope) {
     if (parsed.size() > max_sources)
         fail_at(parsed[max_sources].place,
                 fail(ErrorCode::limit, "a query joins at most {} tables", max_sources));
-    for (const ParsedSource& each : parsed) {
-        const std::string& name = each.alias ? each.alias.text : each.table.text;
-        Range range{.name = name, .needs_qualifier = each.needs_qualifier, .has_alias = bool(each.alias)};
+    // All up to the last right join becomes the first source.
+    const auto joined = static_cast<unsigned>(
+        std::find_if(parsed.rbegin(), parsed.rend(), [](const ParsedSource& each) { return each.right; })
+            .base() -
+        parsed.begin());
+    if (joined != 0) right_join(parsed.first(joined), scope);
+    for (const ParsedSource& each : parsed.subspan(joined)) {
+        Range range = range_of_source(each);
+        range.source = static_cast<unsigned>(bound.sources.size());
         Source added = source(each, scope, range);
         if (error_) return;
         if (uses_ && !range.table.empty()) uses_->push_back({each.table.place, range.table});
-        added.name = name.empty() ? "subquery" : name;
-        added.side = static_cast<unsigned>(bound.sources.size());
+        added.name = range.name;
         added.left_joined = each.left;
-        bound.sources.push_back(std::move(added));
+        add_source(std::move(added), scope);
         scope.ranges.push_back(std::move(range));
     }
-    for (unsigned i = 0; i < parsed.size(); ++i) {
-        join_shared(parsed[i], i, scope, parsed[i].left ? bound.sources[i].on : bound.conditions);
-    }
-    for (unsigned i = 0; i < parsed.size(); ++i) {
+    const auto conditions_of = [&](unsigned i) -> std::vector<Expr*>& {
+        return parsed[i].left ? bound.sources[scope.ranges[i].source].on : bound.conditions;
+    };
+    for (unsigned i = joined; i < parsed.size(); ++i) join_shared(parsed[i], i, scope, conditions_of(i));
+    for (unsigned i = joined; i < parsed.size(); ++i) {
         if (parsed[i].on == nullptr) continue;
         Expr* on = condition_in("ON", *parsed[i].on, scope);
-        if (parsed[i].left && (on->sources >> i) > 1) {
+        if (parsed[i].left && (on->sources >> scope.ranges[i].source) > 1) {
             fail_at(parsed[i].on->place,
                     fail(ErrorCode::invalid, "the ON of a left join cannot use tables that come after it"));
         }
-        split_conjuncts(on, parsed[i].left ? bound.sources[i].on : bound.conditions);
+        split_conjuncts(on, conditions_of(i));
     }
+}
+
+Binder::Range Binder::range_of_source(const ParsedSource& parsed) {
+    return {.name = parsed.alias ? parsed.alias.text : parsed.table.text,
+            .needs_qualifier = parsed.needs_qualifier,
+            .has_alias = bool(parsed.alias)};
+}
+
+void Binder::add_source(Source source, Scope& scope) {
+    if (source.name.empty()) source.name = "subquery";
+    source.side = static_cast<unsigned>(scope.query->sources.size());
+    scope.query->sources.push_back(std::move(source));
 }
 
 /// Sets `range.table` too.
@@ -167,33 +185,35 @@ void Binder::rename_columns(BoundQuery& bound, std::span<const Name> names) {
 }
 
 /// The conditions of USING and NATURAL.
-void Binder::join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
-                         std::vector<Expr*>& conditions) {
+Binder::SharedColumns Binder::join_shared(const ParsedSource& parsed, unsigned range, Scope& scope,
+                                          std::vector<Expr*>& conditions) {
     const auto find_earlier = [&](std::string_view name) -> std::optional<Found> {
-        for (unsigned earlier = 0; earlier < source; ++earlier) {
+        for (unsigned earlier = 0; earlier < range; ++earlier) {
             if (const std::optional<Found> found = find_in(scope, earlier, name)) return found;
         }
         return std::nullopt;
     };
     std::vector<Name> shared = parsed.shared;
     if (parsed.natural) {
-        each_column(scope, source, [&](Found, std::string_view name, bool hidden) {
+        each_column(scope, range, [&](Found, std::string_view name, bool hidden) {
             if (!hidden && find_earlier(name)) shared.push_back({std::string(name), parsed.place});
         });
     }
+    SharedColumns pairs;
     for (const Name& name : shared) {
         const std::optional<Found> left = find_earlier(name.text);
-        const std::optional<Found> right = find_in(scope, source, name.text);
+        const std::optional<Found> right = find_in(scope, range, name.text);
         if (uses_ && (!left || !right)) continue;
         if (!left || !right) {
-            fail_at(name.place,
-                    fail(ErrorCode::not_found, "no column {} in {}", quote(name.text),
-                         right ? "the tables before this join" : scope.query->sources[source].name));
-            return;
+            fail_at(name.place, fail(ErrorCode::not_found, "no column {} in {}", quote(name.text),
+                                     right ? "the tables before this join" : scope.source_of(range).name));
+            break;
         }
         conditions.push_back(compare(Op::equal, column_expr(scope, *left), column_expr(scope, *right)));
-        scope.ranges[source].merged.push_back(name.text);
+        scope.ranges[range].merged.push_back(name.text);
+        pairs.emplace_back(*left, *right);
     }
+    return pairs;
 }
 
 }  // namespace tabula::detail

@@ -41,32 +41,35 @@ void Binder::reach(Depth below, std::string_view place) {
     if (stack_.is_spent() || !stack_.holds_steps(deepest.steps)) fail_at(place, StackBudget::refusal());
 }
 
-void Binder::each_column(const Scope& scope, unsigned source,
+void Binder::each_column(const Scope& scope, unsigned range,
                          FunctionRef<void(Found, std::string_view, bool)> fn) {
-    const Source& from = scope.query->sources[source];
+    const Source& from = scope.source_of(range);
     int index = 0;
     if (from.table == nullptr) {
-        for (const OutputColumn& column : from.query->columns)
-            fn({source, index++}, column.name, column.hidden);
+        const Range& own = scope.ranges[range];
+        const std::span all(from.query->columns);
+        for (const OutputColumn& column :
+             all.subspan(own.first_column, own.column_count.value_or(all.size())))
+            fn({range, index++}, column.name, column.hidden);
         return;
     }
-    fn({source, Found::key}, key_column, from.table->schema().hidden_key);
+    fn({range, Found::key}, key_column, from.table->schema().hidden_key);
     for (const Column& column : from.table->schema().columns)
-        fn({source, index++}, column.name, column.hidden);
+        fn({range, index++}, column.name, column.hidden);
 }
 
-std::optional<Binder::Found> Binder::find_in(const Scope& scope, unsigned source, std::string_view name) {
+std::optional<Binder::Found> Binder::find_in(const Scope& scope, unsigned range, std::string_view name) {
     std::optional<Found> found;
-    each_column(scope, source, [&](Found column, std::string_view candidate, bool /*hidden*/) {
+    each_column(scope, range, [&](Found column, std::string_view candidate, bool /*hidden*/) {
         if (!found && same_name(candidate, name)) found = column;
     });
     return found;
 }
 
 std::string_view Binder::name_of(const Scope& scope, Found found) {
-    const Source& from = scope.query->sources[found.source];
+    const Source& from = scope.source_of(found.range);
     if (found.column == Found::key) return key_column;
-    const auto index = static_cast<std::size_t>(found.column);
+    const auto index = static_cast<std::size_t>(found.column) + scope.ranges[found.range].first_column;
     return from.table != nullptr ? from.table->schema().columns[index].name : from.query->columns[index].name;
 }
 
@@ -77,42 +80,49 @@ bool Binder::is_merged(const Range& range, std::string_view name) {
 
 std::optional<Binder::Found> Binder::find(const Scope& scope, const ParsedExpr& column) {
     std::optional<Found> found;
-    for (unsigned source = 0; source < scope.ranges.size(); ++source) {
-        const Range& range = scope.ranges[source];
+    for (unsigned place = 0; place < scope.ranges.size(); ++place) {
+        const Range& range = scope.ranges[place];
         if (column.table ? !same_name(range.name, column.table.text)
                          : range.needs_qualifier || is_merged(range, column.name.text))
             continue;
-        const std::optional<Found> here = find_in(scope, source, column.name.text);
+        const std::optional<Found> here = find_in(scope, place, column.name.text);
         if (!here) continue;
         if (found) {
-            fail_at(column.place,
-                    fail(ErrorCode::invalid, "column {} is in both {} and {}; say which",
-                         quote(column.name.text), scope.ranges[found->source].name, range.name));
+            fail_at(column.place, fail(ErrorCode::invalid, "column {} is in both {} and {}; say which",
+                                       quote(column.name.text), scope.ranges[found->range].name, range.name));
         }
         found = here;
+        found->is_qualified = bool(column.table);
     }
     return found;
 }
 
 Expr* Binder::column_expr(const Scope& scope, Found found) {
-    const Source& from = scope.query->sources[found.source];
+    const Range& range = scope.ranges[found.range];
+    const Source& from = scope.source_of(found.range);
     std::string label(name_of(scope, found));
-    if (scope.ranges.size() > 1) label = fmt::format("{}.{}", from.name, label);
-    if (found.column == Found::key) return pool_.key(found.source, std::move(label));
-    const auto index = static_cast<unsigned>(found.column);
+    if (scope.ranges.size() > 1)
+        label = fmt::format("{}.{}", range.name.empty() ? from.name : range.name, label);
+    if (found.column == Found::key) return pool_.key(range.source, std::move(label));
+    const bool is_merged = !found.is_qualified && range.merged_into.contains(found.column);
+    const unsigned index = is_merged ? range.merged_into.at(found.column)
+                                     : range.first_column + static_cast<unsigned>(found.column);
     if (from.table != nullptr) {
-        Expr* cell = pool_.column(found.source, from.table->schema().columns[index], std::move(label));
+        Expr* cell = pool_.column(range.source, from.table->schema().columns[index], std::move(label));
+        cell->collating.strength = Collating::Strength::of_column;
         if (const auto& former_enum = session_.former_enum; former_enum && !cell->column->is_enum())
             cell->traits.enumeration = former_enum(from.table->schema(), *cell->column);
         return cell;
     }
     const OutputColumn& column = from.query->columns[index];
-    Expr* field = pool_.field(found.source, index, column.affinity, std::move(label));
+    Expr* field = pool_.field(range.source, index, column.affinity, std::move(label));
+    field->collating = {column.collating.kind, Collating::Strength::of_column};
     field->traits = column.traits;
     if (!column.traits.unconverted || column.affinity != Affinity::real) return field;
     // SQLite reads the integers of a REAL column as reals.
     Expr* widened = pool_.make(Op::widen, {field});
     widened->affinity = field->affinity;
+    widened->collating = field->collating;
     widened->traits = field->traits;
     return widened;
 }
@@ -147,17 +157,17 @@ void Binder::note_qualifier(const Range& range, const Name& qualifier) {
 }
 
 void Binder::note_column(const Scope& scope, Found found, const ParsedExpr& parsed) {
-    const Range& range = scope.ranges[found.source];
+    const Range& range = scope.ranges[found.range];
     note_qualifier(range, parsed.table);
     if (uses_ && !range.table.empty()) uses_->push_back({parsed.name.place, range.table, parsed.name.text});
 }
 
 void Binder::note_unknown_column(const Scope& scope, const ParsedExpr& parsed) {
     for (const Scope* each = &scope; each != nullptr; each = each->outer) {
-        for (unsigned source = 0; source < each->ranges.size(); ++source) {
-            const bool fits = parsed.table ? same_name(each->ranges[source].name, parsed.table.text)
-                                           : each->query->sources[source].table == nullptr;
-            if (fits) note_column(*each, {source, 0}, parsed);
+        for (unsigned place = 0; place < each->ranges.size(); ++place) {
+            const bool fits = parsed.table ? same_name(each->ranges[place].name, parsed.table.text)
+                                           : each->source_of(place).table == nullptr;
+            if (fits) note_column(*each, {place, 0}, parsed);
         }
     }
 }
@@ -171,8 +181,9 @@ Expr* Binder::capture(Scope& owner, Found found) {
     if (known == captures.end()) known = captures.insert(known, {value, bound_.parameter_count++});
     correlate(owner.open_count, known->parameter);
     Expr* parameter = pool_.parameter(
-        known->parameter, fmt::format("{}.{}", owner.ranges[found.source].name, name_of(owner, found)));
+        known->parameter, fmt::format("{}.{}", owner.ranges[found.range].name, name_of(owner, found)));
     parameter->affinity = value->affinity;
+    parameter->collating = value->collating;
     parameter->traits = value->traits;
     return parameter;
 }
@@ -188,12 +199,12 @@ Expr* Binder::no_such_column(const ParsedExpr& parsed, const Scope& scope) {
     std::vector<std::string_view> columns;
     std::string searched;
     for (const Scope* each = &scope; each != nullptr; each = each->outer) {
-        for (unsigned source = 0; source < each->ranges.size(); ++source) {
-            const std::string& table = each->ranges[source].name;
+        for (unsigned place = 0; place < each->ranges.size(); ++place) {
+            const std::string& table = each->ranges[place].name;
             tables.push_back(table);
             if (parsed.table && !same_name(table, parsed.table.text)) continue;
-            searched.append(searched.empty() ? " in " : ", ").append(each->query->sources[source].name);
-            each_column(*each, source, [&](Found, std::string_view name, bool) { columns.push_back(name); });
+            searched.append(searched.empty() ? " in " : ", ").append(each->source_of(place).name);
+            each_column(*each, place, [&](Found, std::string_view name, bool) { columns.push_back(name); });
         }
     }
     if (parsed.table && searched.empty()) {

@@ -17,6 +17,7 @@ bool reads_table(const ParsedSelect& select, std::string_view name) {
 /// A compound's columns have the names and affinities of its first part, and the values of all.
 void unite(std::span<OutputColumn> whole, std::span<const OutputColumn> part) {
     for (std::size_t i = 0; i < whole.size(); ++i) {
+        if (whole[i].collating.strength == Collating::Strength::none) whole[i].collating = part[i].collating;
         whole[i].traits = either(whole[i].traits, part[i].traits);
         if (whole[i].affinity != part[i].affinity) whole[i].traits.unconverted = true;
     }
@@ -36,7 +37,17 @@ unsigned count_steps(const ParsedQuery& query) {
         widest = std::max(widest, tables + (select.distinct ? 1 : 0) + (select.group_by.empty() ? 0 : 1));
     }
     const bool sorts_or_limits = !query.order.empty() || query.limit != nullptr;
-    return static_cast<unsigned>(query.selects.size() + widest + (sorts_or_limits ? 1 : 0));
+    const std::size_t for_windows = query.has_windows ? 3 : 0;
+    return static_cast<unsigned>(query.selects.size() + widest + for_windows + (sorts_or_limits ? 1 : 0));
+}
+
+/// The x of `x COLLATE NOCASE`, which may be the number or the name of an output.
+const ParsedExpr& without_collation(const ParsedExpr& term) {
+    return term.kind == ParsedExpr::Kind::collate ? without_collation(*term.args[0]) : term;
+}
+
+Collation collation_of(const ParsedExpr& term, const OutputColumn& output) {
+    return term.kind == ParsedExpr::Kind::collate ? term.collation : output.collating.kind;
 }
 
 }  // namespace
@@ -139,8 +150,10 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
                                  "the recursive parts must come last, each after UNION or UNION ALL"));
                 }
                 add_part(bound, selects[i]);
-                if (bound.parts.back()->grouped)
-                    fail_at(selects[i].place, fail(ErrorCode::invalid, "a recursive part cannot aggregate"));
+                if (bound.parts.back()->grouped || bound.parts.back()->reads_windows())
+                    fail_at(selects[i].place,
+                            fail(ErrorCode::invalid,
+                                 "a recursive part cannot aggregate, or call a window function"));
             }
         };
         // A column may turn out to hold an enum's names only once the parts that read it are bound.
@@ -154,8 +167,10 @@ void Binder::compound(const ParsedQuery& parsed, BoundQuery& bound, Scope* outer
         self->recursion = nullptr;
     }
     for (const ParsedOrder& key : parsed.order) {
+        const unsigned column = compound_order_column(without_collation(*key.expr), parsed, bound);
+        if (error_) return;
         bound.order.push_back(
-            {compound_order_column(*key.expr, parsed, bound), key.descending, key.nulls_first});
+            {column, key.descending, key.nulls_first, collation_of(*key.expr, bound.columns[column])});
     }
 }
 
@@ -169,7 +184,10 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
     }
     from(parsed.from, scope);
     if (parsed.no_aggregates) scope.no_aggregates = "a change";
+    scope.named_windows = parsed.windows;
+    scope.allows_windows = !parsed.no_aggregates;
     outputs(parsed.outputs, scope);
+    scope.allows_windows = false;
     if (error_) return;
     bound.distinct = parsed.distinct;
     bound.grouped = !parsed.group_by.empty() || !bound.aggregates.empty();
@@ -178,25 +196,33 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
         split_conjuncts(condition_in("WHERE", *parsed.where, scope), bound.conditions);
 
     scope.no_aggregates = "GROUP BY";
-    for (const ParsedExpr* key : parsed.group_by) {
-        const std::optional<unsigned> position = ordinal(*key, scope.outputs.size(), "GROUP BY");
-        bound.group_by.push_back(position ? output_expr(scope.outputs[*position], scope) : expr(*key, scope));
-    }
+    for (const ParsedExpr* key : parsed.group_by) bound.group_by.push_back(group_key(*key, scope));
     scope.no_aggregates = bound.grouped ? "" : "the ORDER BY of a query that does not aggregate";
     if (parsed.having != nullptr) {
         if (!bound.grouped)
             fail_at(parsed.having->place, fail(ErrorCode::invalid, "HAVING needs GROUP BY or an aggregate"));
         split_conjuncts(as_number(expr(*parsed.having, scope)), bound.having);
     }
-    for (const ParsedOrder& key : order)
-        bound.order.push_back({order_column(*key.expr, scope), key.descending, key.nulls_first});
+    scope.allows_windows = true;
+    for (const ParsedOrder& key : order) bound.order.push_back(sort_key(key, scope));
     if (std::max(bound.group_by.size(), order.size()) > max_outputs) {
         fail_at(parsed.place,
                 fail(ErrorCode::limit, "GROUP BY and ORDER BY have at most {} terms", max_outputs));
     }
-    if (!bound.grouped || error_) return;
-    for (Expr*& output : bound.outputs) output = over_groups(output, bound);
-    for (Expr*& condition : bound.having) condition = over_groups(condition, bound);
+    if (error_) return;
+    for (std::vector<Expr*>* list : {&bound.outputs, &bound.having, &scope.window_inputs}) {
+        for (Expr*& value : *list) value = bound.grouped ? over_groups(value, bound) : value;
+    }
+    if (!scope.windows.empty()) put_windows_between(scope);
+}
+
+Expr* Binder::group_key(const ParsedExpr& parsed, Scope& scope) {
+    if (const std::optional<unsigned> position =
+            ordinal(without_collation(parsed), scope.outputs.size(), "GROUP BY"))
+        return collated(output_expr(scope.outputs[*position], scope),
+                        collation_of(parsed, scope.query->columns[*position]));
+    Expr* key = expr(parsed, scope);
+    return collated(key, key->collating.kind);
 }
 
 void Binder::values(const ParsedSelect& parsed, Scope& scope) {
@@ -228,6 +254,7 @@ void Binder::outputs(std::span<const ParsedOutput> parsed, Scope& scope) {
                 note_qualifier(scope.ranges[source], output.table);
                 each_column(scope, source, [&](Found found, std::string_view name, bool hidden) {
                     if (hidden || (!output.table && is_merged(scope.ranges[source], name))) return;
+                    found.is_qualified = bool(output.table);
                     add_output(scope, {nullptr, found, {}}, std::string(name));
                 });
             }
@@ -243,7 +270,8 @@ void Binder::outputs(std::span<const ParsedOutput> parsed, Scope& scope) {
 void Binder::add_output(Scope& scope, Output output, std::string name) {
     Expr* bound = output_expr(output, scope);
     scope.query->outputs.push_back(bound);
-    scope.query->columns.push_back({std::move(name), bound->affinity, bound->traits});
+    scope.query->columns.push_back(
+        {std::move(name), bound->affinity, bound->traits, false, bound->collating});
     scope.outputs.push_back(std::move(output));
 }
 
@@ -268,7 +296,8 @@ std::optional<unsigned> Binder::ordinal(const ParsedExpr& parsed, std::size_t co
     return std::nullopt;
 }
 
-unsigned Binder::order_column(const ParsedExpr& parsed, Scope& scope) {
+/// The output that a term of ORDER BY gives by its number or its name.
+std::optional<unsigned> Binder::output_named(const ParsedExpr& parsed, Scope& scope) {
     if (const std::optional<unsigned> position = ordinal(parsed, scope.outputs.size(), "ORDER BY"))
         return *position;
     for (unsigned i = 0; parsed.kind == ParsedExpr::Kind::column && !parsed.table && i < scope.outputs.size();
@@ -280,12 +309,20 @@ unsigned Binder::order_column(const ParsedExpr& parsed, Scope& scope) {
         if (output.expr == nullptr) note_column(scope, output.found, parsed);
         return i;
     }
+    return std::nullopt;
+}
+
+SortKey Binder::sort_key(const ParsedOrder& parsed, Scope& scope) {
+    if (const std::optional<unsigned> named = output_named(without_collation(*parsed.expr), scope))
+        return {*named, parsed.descending, parsed.nulls_first,
+                collation_of(*parsed.expr, scope.query->columns[*named])};
     std::vector<Expr*>& outputs = scope.query->outputs;
-    Expr* key = expr(parsed, scope);
+    Expr* key = expr(*parsed.expr, scope);
     auto found = std::ranges::find_if(
         outputs, [&](const Expr* output) { return !key->varies && same(*output, *key); });
     if (found == outputs.end()) found = outputs.insert(found, key);
-    return static_cast<unsigned>(found - outputs.begin());
+    return {static_cast<unsigned>(found - outputs.begin()), parsed.descending, parsed.nulls_first,
+            key->collating.kind};
 }
 
 unsigned Binder::compound_order_column(const ParsedExpr& parsed, const ParsedQuery& whole,
@@ -332,33 +369,6 @@ void Binder::note_compound_order(const ParsedExpr& parsed, const ParsedQuery& wh
             return;
         }
     }
-}
-
-/// Makes an expression over the query's sources into one over its groups.
-Expr* Binder::over_groups(Expr* expr, BoundQuery& bound) {
-    const auto field = [&](std::size_t index) {
-        Expr* made =
-            pool_.field(0, static_cast<unsigned>(index), expr->affinity, abbreviate(to_string(*expr)));
-        made->traits = expr->traits;
-        return made;
-    };
-    const std::size_t keys = bound.group_by.size();
-    if (expr->op == Op::aggregate) return field(keys + expr->index);
-    for (std::size_t i = 0; i < keys && expr->sources != 0; ++i) {
-        if (same(*expr, *bound.group_by[i])) return field(i);
-    }
-    if (expr->op == Op::column || expr->op == Op::key || expr->op == Op::field) {
-        auto found = std::ranges::find_if(bound.aggregates, [&](const Aggregate& known) {
-            return known.kind == AggregateKind::sample && same(*known.args[0], *expr);
-        });
-        if (found == bound.aggregates.end())
-            found = bound.aggregates.insert(found, {AggregateKind::sample, false, {expr}, expr->label});
-        return field(keys + static_cast<std::size_t>(found - bound.aggregates.begin()));
-    }
-    for (Expr*& arg : expr->args) arg = over_groups(arg, bound);
-    expr->sources = 0;
-    inherit(*expr);
-    return expr;
 }
 
 }  // namespace tabula::detail

@@ -43,6 +43,8 @@ struct NameUse {
     std::string column = {};
 };
 
+/// Of the aggregates and the window functions.
+std::vector<std::string_view> names_of_functions_on_rows();
 /// Of every function that a statement can call in this world, in lower case.
 TABULA_API std::vector<std::string_view> function_names(Session& session);
 
@@ -73,13 +75,23 @@ private:
         /// Empty unless it is a table, or a survey takes it for one.
         std::string table = {};
         bool has_alias = false;
+        /// Its place among the query's sources.
+        unsigned source = 0;
+        /// The tables of a right join are one source, of whose columns each has this many from
+        /// `first_column`.
+        std::optional<unsigned> column_count = {};
+        unsigned first_column = 0;
+        /// For each column that such a join has merged with another, the source's column that has the result.
+        std::map<int, unsigned> merged_into = {};
     };
 
-    /// A column of one of a scope's sources.
+    /// A column of one of a scope's ranges.
     struct Found {
-        unsigned source;
+        unsigned range;
         /// For a table, `key` or the index among its columns.
         int column;
+        /// If so, it is the range's own, and not what USING has made of it.
+        bool is_qualified = false;
         static constexpr int key = -1;
     };
 
@@ -108,6 +120,13 @@ private:
         std::string_view no_aggregates = {};
         /// What the subquery that is being bound takes from this scope.
         std::vector<Capture>* captures = nullptr;
+        bool allows_windows = false;
+        std::span<const ParsedWindow* const> named_windows = {};
+        std::vector<WindowCall> windows = {};
+        /// The arguments and keys of those.
+        std::vector<Expr*> window_inputs = {};
+
+        const Source& source_of(unsigned range) const { return query->sources[ranges[range].source]; }
     };
 
     /// An entry of WITH.
@@ -166,9 +185,9 @@ private:
     Expr* fail_at(std::string_view place, Error error);
     /// Notes that the statement goes this far below the present depth, and fails if that is too deep.
     void reach(Depth below, std::string_view place);
-    static void each_column(const Scope& scope, unsigned source,
+    static void each_column(const Scope& scope, unsigned range,
                             FunctionRef<void(Found, std::string_view name, bool hidden)> fn);
-    static std::optional<Found> find_in(const Scope& scope, unsigned source, std::string_view name);
+    static std::optional<Found> find_in(const Scope& scope, unsigned range, std::string_view name);
     static std::string_view name_of(const Scope& scope, Found found);
     static bool is_merged(const Range& range, std::string_view name);
     std::optional<Found> find(const Scope& scope, const ParsedExpr& column);
@@ -194,18 +213,31 @@ private:
     Expr* choose(std::vector<Expr*> args);
     Expr* one_of_its_arguments(Expr* expr);
     Expr* compare(Op op, Expr* a, Expr* b);
+    /// What a value is compared as.
+    Expr* collated(Expr* value, Collation collation);
     Expr* converted(Expr* value, Affinity affinity);
     Expr* without_affinity(Expr* value);
     Expr* reuse(Expr* value, FunctionRef<Expr*(FunctionRef<Expr*()>)> body);
     Expr* in_list(const ParsedExpr& parsed, Scope& scope);
     Expr* simple_case(const ParsedExpr& parsed, Scope& scope);
     Expr* subquery(const ParsedExpr& parsed, Scope& scope);
-    Expr* subquery_expr(BoundSubquery bound, std::vector<Expr*> args, Expr* sought);
+    Expr* subquery_expr(BoundSubquery bound, std::vector<Expr*> args, std::span<Expr* const> sought);
     Expr* call(const ParsedExpr& parsed, Scope& scope);
     Expr* as_json(Expr* value, const Scope& scope);
     const Function* find_function(const std::string& name) const;
-    Expr* aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
     bool check_arity(const ParsedExpr& parsed, std::size_t fewest, std::size_t most);
+
+    // Aggregates and window functions (bind_aggregate.cpp)
+    /// Null if the call is neither.
+    Expr* call_on_rows(const ParsedExpr& parsed, Scope& scope);
+    std::vector<Expr*> aggregated(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
+    Expr* aggregate(const ParsedExpr& parsed, AggregateKind kind, Scope& scope);
+    Expr* window_call(const ParsedExpr& parsed, WindowCall call, Scope& scope);
+    ParsedWindow whole_window(const ParsedWindow& parsed, std::span<const ParsedWindow* const> named);
+    void bind_window(const ParsedWindow& parsed, WindowCall& call, Scope& scope);
+    Expr* over_groups(Expr* expr, BoundQuery& bound);
+    Expr* over_windows(Expr* expr, Scope& scope, std::vector<Expr*>& results);
+    void put_windows_between(Scope& scope);
 
     // Queries (bind_query.cpp)
     BoundQuery* open();
@@ -219,11 +251,12 @@ private:
     void add_output(Scope& scope, Output output, std::string name);
     Expr* output_expr(const Output& output, Scope& scope);
     std::optional<unsigned> ordinal(const ParsedExpr& parsed, std::size_t count, std::string_view clause);
-    unsigned order_column(const ParsedExpr& parsed, Scope& scope);
+    Expr* group_key(const ParsedExpr& parsed, Scope& scope);
+    SortKey sort_key(const ParsedOrder& parsed, Scope& scope);
+    std::optional<unsigned> output_named(const ParsedExpr& parsed, Scope& scope);
     unsigned compound_order_column(const ParsedExpr& parsed, const ParsedQuery& whole,
                                    const BoundQuery& bound);
     void note_compound_order(const ParsedExpr& parsed, const ParsedQuery& whole);
-    Expr* over_groups(Expr* expr, BoundQuery& bound);
 
     // FROM (bind_from.cpp)
     void from(std::span<const ParsedSource> parsed, Scope& scope);
@@ -233,8 +266,18 @@ private:
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);
     void rename_columns(BoundQuery& bound, std::span<const Name> names);
-    void join_shared(const ParsedSource& parsed, unsigned source, Scope& scope,
-                     std::vector<Expr*>& conditions);
+    /// The columns that USING or NATURAL pairs: of an earlier range, and of this one.
+    using SharedColumns = std::vector<std::pair<Found, Found>>;
+    SharedColumns join_shared(const ParsedSource& parsed, unsigned range, Scope& scope,
+                              std::vector<Expr*>& conditions);
+    static Range range_of_source(const ParsedSource& parsed);
+    static void add_source(Source source, Scope& scope);
+
+    // RIGHT and FULL joins (bind_right_join.cpp)
+    void right_join(std::span<const ParsedSource> parsed, Scope& scope);
+    std::vector<Range> output_every_column(Scope& scope);
+    std::vector<Range> right_join_part(const ParsedSource& parsed, std::array<Source, 2> sides,
+                                       std::vector<Range> ranges, bool is_unmatched, Scope& whole);
 
     // WITH (bind_with.cpp)
     BoundQuery* use(NamedQuery& named, const Name& reference);

@@ -19,6 +19,7 @@ struct Name {
 };
 
 struct ParsedQuery;
+struct ParsedWindow;
 
 struct ParsedExpr {
     enum class Kind : std::uint8_t {
@@ -28,9 +29,11 @@ struct ParsedExpr {
         operation,  ///< `op` on `args`
         plus,       ///< +x, which only takes away the affinity
         cast,       ///< to the type `name`
+        collate,    ///< with `collation`
+        row,        ///< (a, b), which the parser takes apart wherever it may stand
         between,
         in_list,
-        in_query,
+        in_query,  ///< it has an argument for each column of the query
         exists,
         scalar_query,
         searched_case,  ///< WHEN, THEN, ..., ELSE
@@ -48,9 +51,34 @@ struct ParsedExpr {
     bool distinct = false;
     /// As in count(*).
     bool star = false;
+    Collation collation = Collation::binary;
     unsigned depth = 1;
+    /// A scalar query that stands for a row value gives its column `part`, of `width`.
+    unsigned part = 0;
+    unsigned width = 1;
     std::vector<const ParsedExpr*> args;
     const ParsedQuery* query = nullptr;
+    /// Of a call: its FILTER and its OVER.
+    const ParsedExpr* filter = nullptr;
+    const ParsedWindow* window = nullptr;
+};
+
+struct ParsedOrder {
+    const ParsedExpr* expr;
+    bool descending;
+    bool nulls_first;
+};
+
+struct ParsedWindow {
+    /// In a WINDOW clause.
+    Name name;
+    /// The one that it adds to, if any.
+    Name base;
+    std::vector<const ParsedExpr*> partition;
+    std::vector<ParsedOrder> order;
+    std::optional<WindowFrame> frame;
+    std::array<const ParsedExpr*, 2> offsets = {};
+    std::string_view place;
 };
 
 struct ParsedOutput {
@@ -67,7 +95,9 @@ struct ParsedSource {
     /// Not empty if `table` is a function, as json_each is.
     std::vector<const ParsedExpr*> arguments;
     Name alias;
+    /// A full join is both.
     bool left = false;
+    bool right = false;
     bool natural = false;
     /// Of a change, so not an entry of WITH.
     bool is_target = false;
@@ -89,14 +119,10 @@ struct ParsedSelect {
     const ParsedExpr* where = nullptr;
     std::vector<const ParsedExpr*> group_by;
     const ParsedExpr* having = nullptr;
+    /// Of its WINDOW clause.
+    std::vector<const ParsedWindow*> windows;
     std::vector<std::vector<const ParsedExpr*>> rows;
     std::string_view place;
-};
-
-struct ParsedOrder {
-    const ParsedExpr* expr;
-    bool descending;
-    bool nulls_first;
 };
 
 /// An entry of WITH.
@@ -113,6 +139,8 @@ struct ParsedQuery {
     std::vector<ParsedSelect> selects;
     std::vector<SetOp> set_ops;
     std::vector<ParsedOrder> order;
+    /// Whether it, or a query inside it, calls a window function.
+    bool has_windows = false;
     const ParsedExpr* limit = nullptr;
     const ParsedExpr* offset = nullptr;
 };

@@ -41,9 +41,11 @@ ParsedQuery& Parser::select_entities(const ParsedSource& source) {
 std::vector<Name> Parser::assignments(ParsedQuery& values) {
     std::vector<Name> columns;
     do {
-        columns.push_back(name("a column name"));
+        const std::vector<Name> names =
+            at("(") ? name_list("a column name") : std::vector{name("a column name")};
         expect("=");
-        add_output(values, expr());
+        for (const ParsedExpr* value : parts_of(expr(), names.size())) add_output(values, value);
+        columns.insert(columns.end(), names.begin(), names.end());
     } while (accept(","));
     return columns;
 }

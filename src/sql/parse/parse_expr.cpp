@@ -19,6 +19,7 @@ enum Precedence : std::uint8_t {
     of_sum,
     of_product,
     of_concatenation,
+    of_collation,
     of_sign
 };
 
@@ -104,6 +105,13 @@ const ParsedExpr* Parser::expr(int lowest) {
     const std::string_view start = token_.text;
     const ParsedExpr* left = prefix();
     while (token_.kind != Token::Kind::end) {
+        if (lowest <= of_collation && accept("COLLATE")) {
+            const Collation given = collation();
+            ParsedExpr* const collated = node(ParsedExpr::Kind::collate, start, {left});
+            collated->collation = given;
+            left = collated;
+            continue;
+        }
         const Infix* infix =
             std::ranges::find_if(infixes, [&](const Infix& known) { return at(known.text); });
         if (infix == std::end(infixes)) {
@@ -118,6 +126,10 @@ const ParsedExpr* Parser::expr(int lowest) {
         while (accept(infix->text)) {
             args.push_back(expr(infix->precedence + 1));
             if (infix->precedence > of_and) break;
+        }
+        if (is_comparison(infix->op) && args.size() == 2) {
+            left = comparison(infix->op, start, args[0], args[1]);
+            continue;
         }
         ParsedExpr* const made = operation(infix->op, start, std::move(args));
         if (infix->op == Op::call) {
@@ -142,15 +154,20 @@ const ParsedExpr* Parser::prefix() {
     return operation(Op::negate, start, {expr(of_sign)});
 }
 
+Collation Parser::collation() {
+    const Name given = name("the name of a collation");
+    const std::optional<Collation> known = collation_named(given.text);
+    if (!known)
+        fail_at(given.place, fail(ErrorCode::not_found, "the collations are BINARY, NOCASE and RTRIM"));
+    return known.value_or(Collation::binary);
+}
+
 /// IS, IN, BETWEEN, LIKE and their kin; null if none follows.
 const ParsedExpr* Parser::predicate(const ParsedExpr* left) {
     const std::string_view start = left->place;
     if (accept("IS")) return is_test(left);
     if (accept("ISNULL")) return operation(Op::is, start, {left, literal({}, last_)});
     if (accept("NOTNULL")) return operation(Op::is_not, start, {left, literal({}, last_)});
-    if (at("COLLATE"))
-        fail_at(token_.text,
-                fail(ErrorCode::invalid, "COLLATE is not supported; compare lower(...) instead"));
 
     const Token word = at("NOT") ? peek() : token_;
     const bool is_pattern = is(word, "LIKE") || is(word, "GLOB");
@@ -172,7 +189,12 @@ const ParsedExpr* Parser::predicate(const ParsedExpr* left) {
     } else {
         const ParsedExpr* low = expr(of_not);
         expect("AND");
-        test = node(ParsedExpr::Kind::between, start, {left, low, expr(of_order)});
+        const ParsedExpr* high = expr(of_order);
+        test = left->kind != ParsedExpr::Kind::row
+                   ? node(ParsedExpr::Kind::between, start, {left, low, high})
+                   : operation(Op::all, start,
+                               {comparison(Op::greater_equal, start, left, low),
+                                comparison(Op::less_equal, start, left, high)});
     }
     return negated ? operation(Op::logical_not, start, {test}) : test;
 }
@@ -189,25 +211,32 @@ const ParsedExpr* Parser::is_test(const ParsedExpr* left) {
         return operation(negated ? Op::is_not : Op::is, left->place,
                          {operation(Op::logical_not, left->place, {left}), wanted});
     }
-    return operation(negated ? Op::is_not : Op::is, left->place, {left, expr(of_order)});
+    return comparison(negated ? Op::is_not : Op::is, left->place, left, expr(of_order));
 }
 
 const ParsedExpr* Parser::in_test(const ParsedExpr* left) {
+    const bool is_row = left->kind == ParsedExpr::Kind::row;
+    const std::vector<const ParsedExpr*> sought = is_row ? left->args : std::vector{left};
     if (at_name()) {
         ParsedQuery& whole_table = statement_.queries.emplace_back();
         ParsedSelect& select = whole_table.selects.emplace_back();
         select.place = select.outputs.emplace_back().place = select.from.emplace_back().place = token_.text;
         select.from.back().table = name("a table name");
-        ParsedExpr* test = node(ParsedExpr::Kind::in_query, left->place, {left});
+        ParsedExpr* test = node(ParsedExpr::Kind::in_query, left->place, sought);
         test->query = &whole_table;
         return test;
     }
     expect("(");
-    if (at_query()) return subquery(ParsedExpr::Kind::in_query, left->place, {left});
+    if (at_query()) return subquery(ParsedExpr::Kind::in_query, left->place, sought);
     std::vector<const ParsedExpr*> args;
     if (!at(")")) args = expr_list();
-    args.insert(args.begin(), left);
     expect(")");
+    if (is_row && args.empty()) return literal(false, left->place);
+    if (is_row) {
+        for (const ParsedExpr*& item : args) item = comparison(Op::equal, left->place, left, item);
+        return args.size() == 1 ? args[0] : operation(Op::any, left->place, std::move(args));
+    }
+    args.insert(args.begin(), left);
     return node(ParsedExpr::Kind::in_list, left->place, std::move(args));
 }
 
@@ -238,9 +267,9 @@ const ParsedExpr* Parser::primary() {
     }
     if (accept("(")) {
         if (at_query()) return subquery(ParsedExpr::Kind::scalar_query, start);
-        const ParsedExpr* inner = expr();
+        std::vector<const ParsedExpr*> inner = expr_list();
         expect(")");
-        return inner;
+        return inner.size() == 1 ? inner[0] : node(ParsedExpr::Kind::row, start, std::move(inner));
     }
     if (at("CAST") && is(peek(), "(")) {
         advance();
@@ -290,11 +319,14 @@ const ParsedExpr* Parser::parameter() {
 const ParsedExpr* Parser::case_expr() {
     const std::string_view start = advance().text;
     std::vector<const ParsedExpr*> args;
-    const bool simple = !at("WHEN");
-    if (simple) args.push_back(expr());
+    const ParsedExpr* const operand = at("WHEN") ? nullptr : expr();
+    const bool simple = operand != nullptr && operand->kind != ParsedExpr::Kind::row;
+    if (simple) args.push_back(operand);
     do {
         expect("WHEN");
-        args.push_back(expr());
+        const ParsedExpr* const test = expr();
+        args.push_back(operand == nullptr || simple ? test
+                                                    : comparison(Op::equal, test->place, operand, test));
         expect("THEN");
         args.push_back(expr());
     } while (at("WHEN"));
@@ -321,13 +353,11 @@ const ParsedExpr* Parser::named() {
     std::vector<const ParsedExpr*> args;
     if (!star && !at(")")) args = expr_list();
     expect(")");
-    if ((at("OVER") || at("FILTER")) && is(peek(), "(")) {
-        fail_at(token_.text, fail(ErrorCode::invalid, "window functions and FILTER are not supported"));
-    }
     ParsedExpr* call = node(ParsedExpr::Kind::call, start, std::move(args));
     call->name = std::move(first);
     call->star = star;
     call->distinct = distinct;
+    filter_and_window(*call);
     return call;
 }
 

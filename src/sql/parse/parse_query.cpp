@@ -11,6 +11,7 @@ bool Parser::at_query() const { return at("SELECT") || at("VALUES") || at("WITH"
 const ParsedQuery* Parser::query(std::vector<ParsedNamedQuery> earlier) {
     const Nested nested(*this);
     ParsedQuery& parsed = statement_.queries.emplace_back();
+    const std::size_t earlier_windows = statement_.windows.size();
     parsed.with = std::move(earlier);
     for (ParsedNamedQuery& entry : with()) parsed.with.push_back(std::move(entry));
     parsed.selects.push_back(select());
@@ -22,12 +23,8 @@ const ParsedQuery* Parser::query(std::vector<ParsedNamedQuery> earlier) {
                     fail(ErrorCode::limit, "a compound query has at most {} parts", max_compound_parts));
         }
     }
-    if (accept("ORDER")) {
-        expect("BY");
-        do {
-            parsed.order.push_back(order());
-        } while (accept(","));
-    }
+    parsed.order = order_by();
+    parsed.has_windows = statement_.windows.size() != earlier_windows;
     if (accept("LIMIT")) {
         parsed.limit = expr();
         if (accept("OFFSET")) {
@@ -92,6 +89,7 @@ ParsedSelect Parser::select() {
         parsed.group_by = expr_list();
     }
     if (accept("HAVING")) parsed.having = expr();
+    if (at_window_clause()) parsed.windows = window_clause();
     return parsed;
 }
 
@@ -115,33 +113,36 @@ Name Parser::alias() {
     constexpr std::string_view join_words[] = {"NATURAL", "LEFT",  "RIGHT", "FULL",
                                                "INNER",   "CROSS", "OUTER", "INDEXED"};
     if (accept("AS")) return name("a name");
-    if (!at_name() && token_.kind != Token::Kind::string) return {};
+    if ((!at_name() && token_.kind != Token::Kind::string) || at_window_clause()) return {};
     return std::ranges::any_of(join_words, [&](std::string_view word) { return at(word); }) ? Name{}
                                                                                             : name("a name");
 }
 
 void Parser::from(std::vector<ParsedSource>& sources) {
     const Nested nested(*this);
-    source(sources, false, false);
+    source(sources, {});
     for (;;) {
         if (accept(",")) {
-            source(sources, false, false);
+            source(sources, {});
             continue;
         }
-        const bool natural = accept("NATURAL");
-        if (at("RIGHT") || at("FULL")) {
-            return fail_at(token_.text,
-                           fail(ErrorCode::invalid, "RIGHT and FULL joins are not supported; use LEFT JOIN"));
+        ParsedSource joined;
+        joined.natural = accept("NATURAL");
+        joined.left = at("LEFT") || at("FULL");
+        joined.right = at("RIGHT") || at("FULL");
+        const bool is_outer = joined.left || joined.right;
+        if (is_outer || at("INNER") || at("CROSS")) {
+            advance();
+            if (is_outer) accept("OUTER");
+        } else if (!joined.natural && !at("JOIN")) {
+            return;
         }
-        const bool left = accept("LEFT");
-        const bool qualified = left ? (accept("OUTER"), true) : accept("INNER") || accept("CROSS");
-        if (!natural && !qualified && !at("JOIN")) return;
         expect("JOIN");
-        source(sources, left, natural);
+        source(sources, joined);
     }
 }
 
-void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural) {
+void Parser::source(std::vector<ParsedSource>& sources, const ParsedSource& joined) {
     ParsedSource parsed;
     parsed.place = token_.text;
     const std::size_t first = sources.size();
@@ -176,8 +177,9 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
     frame();
     if (const Name given = alias()) parsed.alias = given;
     frame();
-    parsed.left = left;
-    parsed.natural = natural;
+    parsed.left = joined.left;
+    parsed.right = joined.right;
+    parsed.natural = joined.natural;
     if (!is(peek(), "CONFLICT") && accept("ON")) {
         parsed.on = expr();
     } else if (accept("USING")) {
@@ -186,8 +188,9 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
     if (!is_group) return sources.push_back(std::move(parsed));
 
     // The tables of a bracketed inner join simply join the list.
-    if (left || natural || !parsed.shared.empty() || parsed.alias ||
-        (parsed.on != nullptr && sources.back().left)) {
+    const bool has_right_join = std::ranges::any_of(std::span(sources).subspan(first), &ParsedSource::right);
+    if (joined.left || joined.right || joined.natural || !parsed.shared.empty() || parsed.alias ||
+        (first != 0 && has_right_join) || (parsed.on != nullptr && (sources.back().left || has_right_join))) {
         return fail_at(
             parsed.place,
             fail(ErrorCode::invalid, "a bracketed join is not supported here; write (SELECT ... FROM ...)"));
@@ -196,13 +199,21 @@ void Parser::source(std::vector<ParsedSource>& sources, bool left, bool natural)
     if (parsed.on != nullptr) on = on != nullptr ? operation(Op::all, on->place, {on, parsed.on}) : parsed.on;
 }
 
-ParsedOrder Parser::order() {
-    const ParsedExpr* key = expr();
-    const bool descending = !accept("ASC") && accept("DESC");
-    if (!accept("NULLS")) return {key, descending, !descending};
-    const bool first = accept("FIRST");
-    if (!first) expect("LAST");
-    return {key, descending, first};
+std::vector<ParsedOrder> Parser::order_by() {
+    std::vector<ParsedOrder> keys;
+    if (!accept("ORDER")) return keys;
+    expect("BY");
+    do {
+        const ParsedExpr* const key = expr();
+        const bool descending = !accept("ASC") && accept("DESC");
+        bool nulls_first = !descending;
+        if (accept("NULLS")) {
+            nulls_first = accept("FIRST");
+            if (!nulls_first) expect("LAST");
+        }
+        keys.push_back({key, descending, nulls_first});
+    } while (accept(","));
+    return keys;
 }
 
 }  // namespace tabula::detail

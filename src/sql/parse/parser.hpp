@@ -64,8 +64,23 @@ private:
     std::vector<ParsedOutput> outputs();
     Name alias();
     void from(std::vector<ParsedSource>& sources);
-    void source(std::vector<ParsedSource>& sources, bool left, bool natural);
-    ParsedOrder order();
+    /// `joined` says how it joins, and is otherwise empty.
+    void source(std::vector<ParsedSource>& sources, const ParsedSource& joined);
+    std::vector<ParsedOrder> order_by();
+
+    // Windows (parse_window.cpp)
+    void filter_and_window(ParsedExpr& call);
+    bool at_window_clause() const;
+    std::vector<const ParsedWindow*> window_clause();
+    ParsedWindow& window();
+    void window_frame(ParsedWindow& window);
+    WindowFrame::Edge frame_edge(const ParsedExpr*& offset);
+
+    // Row values (parse_row.cpp)
+    /// Of two values, or of two rows.
+    const ParsedExpr* comparison(Op op, std::string_view start, const ParsedExpr* left,
+                                 const ParsedExpr* right);
+    std::vector<const ParsedExpr*> parts_of(const ParsedExpr* row, std::size_t width);
 
     // Changes (parse_change.cpp)
     ParsedQuery& select_from(const ParsedSource* source);
@@ -101,6 +116,7 @@ private:
     ParsedExpr* operation(Op op, std::string_view start, std::vector<const ParsedExpr*> args);
     ParsedExpr* literal(Value value, std::string_view start);
     const ParsedExpr* prefix();
+    Collation collation();
     const ParsedExpr* predicate(const ParsedExpr* left);
     const ParsedExpr* is_test(const ParsedExpr* left);
     const ParsedExpr* in_test(const ParsedExpr* left);

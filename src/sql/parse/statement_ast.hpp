@@ -132,6 +132,7 @@ struct ParsedStatement {
     std::string text;
     std::deque<ParsedExpr> exprs;
     std::deque<ParsedQuery> queries;
+    std::deque<ParsedWindow> windows;
     unsigned parameter_count = 0;
 
     /// For a view: whether it came with a save.
