@@ -294,6 +294,7 @@ enum class OnDelete : std::uint8_t {
     remove_row,      ///< The row goes, and its entity stays.
     destroy_entity,  ///< The row's entity goes, with all its rows.
     erase,           ///< In a nested column: the element that holds the key goes from its container.
+    set_default,     ///< The reference takes its column's default, which must have a target too.
 };
 
 /// Which end of a reference owns the other. What an entity owns is part of it, and is cloned with it. That is

@@ -46,7 +46,8 @@ public:
 
     /// Takes any piece of text, and runs each statement whose semicolon has come.
     TABULA_API void feed(std::string_view text);
-    /// Runs what is left, though it lacks a semicolon.
+    /// Runs what is left, though it lacks a semicolon. Foreign keys that were turned off are on again after
+    /// it.
     TABULA_API void finish();
     /// Forgets what is left.
     TABULA_API void discard();
@@ -82,7 +83,7 @@ class Console::Backend {
 public:
     /// What a request would do.
     enum class Kind : std::uint8_t {
-        command,    ///< ".tables", ".schema" or ".entity".
+        command,    ///< ".tables", ".schema", ".dump" or ".entity".
         query,      ///< It only reads.
         begin,      ///< BEGIN.
         commit,     ///< COMMIT.

@@ -193,6 +193,9 @@ Status apply(LiveStore& live, ChangeSet& changes, Placement& placement) {
     placement.born.clear();
     const auto apply_each = [&]() -> Status {
         const std::size_t first = live.journal.unchecked().size();
+        const bool skipped_actions = live.journal.skips_actions;
+        live.journal.skips_actions = skipped_actions || changes.kind() == ChangeSet::Kind::exact;
+        const Finally as_before([&] { live.journal.skips_actions = skipped_actions; });
         for (const Change& change : changes.changes())
             TABULA_TRY(std::visit(Applier{live, placement, changes.kind()}, change));
         return changes.kind() == ChangeSet::Kind::exact ? give_way(live, first, Yielding::rows_outside_state)

@@ -63,8 +63,12 @@ private:
                         "a schema declares its tables as they are; it cannot rename or drop them, or make "
                         "them from a query");
         if (const auto* step = std::get_if<TransactionStep>(&parsed->body);
-            step != nullptr && *step == TransactionStep::roll_back)
-            return fail(ErrorCode::invalid, "a schema cannot take statements back with ROLLBACK");
+            (step != nullptr && *step == TransactionStep::roll_back) ||
+            std::holds_alternative<ParsedSavepoint>(parsed->body))
+            return fail(ErrorCode::invalid,
+                        "a schema cannot take statements back with ROLLBACK or a savepoint");
+        if (std::holds_alternative<ParsedPragma>(parsed->body))
+            return fail(ErrorCode::invalid, "a schema cannot have a PRAGMA");
         TABULA_TRY(world_.sql(statement).status());
         std::string text(statement.ends_with(';') ? statement.substr(0, statement.size() - 1) : statement);
         name_columns(*parsed, text);

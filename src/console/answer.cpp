@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "console/dump.hpp"
 #include "console/formatter.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/run/prepared.hpp"
@@ -16,6 +17,21 @@ Result<std::string> show_sql(Session& session, std::string_view sql, std::span<c
                              Style style) {
     TABULA_LET(prepared, Prepared::make(session, sql));
     return show(*prepared, parameters, style, session.limits, session.limits.bytes);
+}
+
+/// SQLite lets a column hold any value, so a dump's own tables give up the types that its rows do not keep.
+Result<std::string> show_statement(Session& session, std::string_view sql, Style style) {
+    for (;;) {
+        session.misfit.reset();
+        Result<std::string> shown = show_sql(session, sql, {}, style);
+        if (shown || !session.misfit || !session.reads_dump()) return shown;
+        const auto [table, column] = *session.misfit;
+        if (!session.tables_of_dump.contains(lower(table))) return shown;
+        TABULA_LET(is_loosened, loosen_column(session, table, column));
+        if (!is_loosened) return shown;
+        session.input.notes->push_back(
+            fmt::format("{}; the column takes any value from now on", shown.error().message));
+    }
 }
 
 Result<std::string> show_schema(const Session& session, std::string_view name) {
@@ -82,12 +98,13 @@ Result<std::string> show(Prepared& statement, std::span<const Value> parameters,
 }
 
 Result<std::string> answer(Session& session, std::string_view text, Style style) {
-    if (!text.starts_with('.')) return show_sql(session, text, {}, style);
+    if (!text.starts_with('.')) return show_statement(session, text, style);
     if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
     const std::string_view name = text.substr(0, text.find_first_of(" \t\r\n;"));
     if (name == ".tables")
         return show_sql(session, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);
     if (name == ".schema") return show_schema(session, command_argument(text));
+    if (name == ".dump") return dump(session, command_argument(text));
     if (name == ".entity") return show_entity(session, command_argument(text), style);
     return fail(ErrorCode::not_found, "no command {}", abbreviate(name));
 }

@@ -26,7 +26,8 @@ class Prepared;
 TABULA_API Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
                                     const SqlLimits& limits, std::size_t most_bytes);
 
-/// The same for the text of a statement, or of .tables, .schema or .entity, under the world's own limits.
+/// The same for the text of a statement, or of .tables, .schema, .dump or .entity, under the world's own
+/// limits.
 TABULA_API Result<std::string> answer(Session& session, std::string_view text, Style style);
 
 }  // namespace tabula::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
@@ -61,6 +62,15 @@ struct Console::State {
         std::string_view name() const { return std::string_view(usage).substr(0, usage.find(' ')); }
     };
 
+    /// A script file, or what is fed.
+    struct Source {
+        /// Empty for what is fed.
+        std::string_view name = {};
+        bool is_script = false;
+        /// A dump would make one note a thousand times.
+        std::set<std::string> shown_notes = {};
+    };
+
     State(std::unique_ptr<Console::Backend> target, ConsoleOptions given)
         : backend(std::move(target)), options(std::move(given)) {
         if (backend == nullptr) detail::panic("a console was given a null backend");
@@ -68,6 +78,7 @@ struct Console::State {
             {".help", "List these commands", [this](std::string_view) { return help(); }},
             {".tables", "List the tables and views"},
             {".schema [TABLE]", "Show how tables are defined"},
+            {".dump [TABLE]", "Write the tables and their rows as SQL"},
             {".entity KEY", "Show all the rows of one entity"},
             {".timer on|off", "Show how long each statement takes",
              [this](std::string_view word) { return set_timer(word); }},
@@ -93,24 +104,65 @@ struct Console::State {
                     detail::suggest(name, names));
     }
 
-    void run(std::string_view text, std::size_t line, std::string_view source) {
+    /// Runs `fn` with the world's session told where its statement comes from, and shows the notes.
+    Status with_input(Source& source, std::size_t line, detail::FunctionRef<Status()> fn) const {
+        if (session == nullptr) return fn();
+        constexpr std::size_t most_notes = 1000;
+        std::vector<std::string> notes;
+        const detail::SqlInput outer = std::exchange(session->input, {&notes, source.is_script, line});
+        const detail::Finally as_before([&] { session->input = outer; });
+        Status status = fn();
+        for (const std::string& note : notes) {
+            if (source.shown_notes.size() > most_notes || !source.shown_notes.insert(note).second) continue;
+            const std::string_view shown = source.shown_notes.size() > most_notes
+                                               ? "further notes are not shown"
+                                               : std::string_view(note);
+            // Among lines of JSON, a note would have to be one too.
+            if (options.errors || options.format != Format::jsonl)
+                notify(detail::printable(fmt::format("note{}: {}\n", place_of(source, line), shown), true));
+        }
+        return status;
+    }
+
+    static std::string place_of(const Source& source, std::size_t line) {
+        if (!source.name.empty())
+            return line != 0 ? fmt::format(" in {}, line {}", source.name, line)
+                             : fmt::format(" at the end of {}", source.name);
+        return line > 1 ? fmt::format(" in the statement at line {}", line) : "";
+    }
+
+    void run(std::string_view text, std::size_t line, Source& source) {
         const auto start = std::chrono::steady_clock::now();
-        const Status status = text[0] == '.' ? command(detail::trim(text)) : show(text);
+        if (!source.is_script && !references_are_off()) source.shown_notes.clear();
+        const Status status = text[0] == '.' ? command(detail::trim(text))
+                                             : with_input(source, line, [&] { return show(text); });
         if (timed && text[0] != '.') {
             notify(fmt::format(
                 "{:.3f} ms\n",
                 std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count()));
         }
+        report(status, line, source);
+    }
+
+    void report(const Status& status, std::size_t line, const Source& source) {
         if (status) return;
         ++failures;
-        const std::string place = !source.empty() ? fmt::format(" in {}, line {}", source, line)
-                                  : line > 1      ? fmt::format(" in the statement at line {}", line)
-                                                  : "";
-        if (options.format == Format::jsonl && source.empty()) {
+        if (options.format == Format::jsonl && source.name.empty()) {
             print(fmt::format("{{\"error\":{}}}\n", detail::json_string(status.error().message)));
         } else {
-            notify(detail::printable(fmt::format("error{}: {}\n", place, status.error().message), true));
+            notify(detail::printable(
+                fmt::format("error{}: {}\n", place_of(source, line), status.error().message), true));
         }
+    }
+
+    bool references_are_off() const { return session != nullptr && session->transaction->references_are_off; }
+
+    /// Rows can wait no longer for their targets, and foreign keys are on again.
+    void end(Source& source) {
+        if (session == nullptr) return;
+        report(with_input(source, 0, [&] { return session->transaction->stop_waiting(); }), 0, source);
+        session->transaction->references_are_off = false;
+        session->tables_of_dump.clear();
     }
 
     Status help() const {
@@ -139,7 +191,10 @@ struct Console::State {
     void notify(std::string_view text) const { options.errors ? options.errors(text) : void(print(text)); }
 
     std::unique_ptr<Console::Backend> backend;
+    /// Null if the world is somewhere else.
+    detail::Session* session = nullptr;
     ConsoleOptions options;
+    Source fed;
     std::vector<Command> commands;
     detail::Splitter splitter;
     std::size_t failures = 0;
@@ -147,7 +202,9 @@ struct Console::State {
 };
 
 Console::Console(World& world, ConsoleOptions options)
-    : Console(std::make_unique<LocalBackend>(world), std::move(options)) {}
+    : Console(std::make_unique<LocalBackend>(world), std::move(options)) {
+    state_->session = &detail::core_of(world).session;
+}
 
 Console::Console(std::unique_ptr<Backend> backend, ConsoleOptions options)
     : state_(std::make_unique<State>(std::move(backend), std::move(options))) {}
@@ -155,22 +212,26 @@ Console::Console(std::unique_ptr<Backend> backend, ConsoleOptions options)
 Console::~Console() = default;
 
 void Console::feed(std::string_view text) {
-    state_->splitter.feed(
-        text, [&](std::string_view statement, std::size_t line) { state_->run(statement, line, ""); });
+    state_->splitter.feed(text, [&](std::string_view statement, std::size_t line) {
+        state_->run(statement, line, state_->fed);
+    });
 }
 
 void Console::finish() {
     state_->splitter.finish(
-        [&](std::string_view statement, std::size_t line) { state_->run(statement, line, ""); });
+        [&](std::string_view statement, std::size_t line) { state_->run(statement, line, state_->fed); });
+    if (state_->references_are_off()) state_->end(state_->fed);
 }
 
 void Console::discard() { state_->splitter = {}; }
 
 void Console::run_script(std::string_view script, std::string_view source) {
+    State::Source file{source, true};
+    const bool references_were_off = state_->references_are_off();
     bool stopped = false;
     const auto run = [&](std::string_view statement, std::size_t line) {
         const std::size_t failures = state_->failures;
-        if (!stopped) state_->run(statement, line, source);
+        if (!stopped) state_->run(statement, line, file);
         stopped = stopped || state_->failures != failures || state_->backend->is_cancelled();
     };
     const detail::DecodedText decoded = detail::decode_text(std::string(script));
@@ -179,6 +240,7 @@ void Console::run_script(std::string_view script, std::string_view source) {
     detail::Splitter splitter;
     splitter.feed(decoded.text, run);
     splitter.finish(run);
+    if (!references_were_off) state_->end(file);
 }
 
 bool Console::waiting() const { return state_->splitter.waiting(); }

@@ -120,13 +120,12 @@ private:
     }
 
     Status run_live() {
-        const Journal::Scope scope = core_.journal.begin();
-        Finally undone([&] { core_.journal.roll_back(scope); });
+        SqlTransaction& transaction = *core_.session.transaction;
+        TABULA_TRY(transaction.begin());
+        const Finally undone([&] { transaction.abandon(); });
         TABULA_TRY(run_all(core_.session, {options_.write_seconds, max_query_memory, &abandoned_}));
         if (abandoned_) return request_cancelled();
-        if (undoes_) return {};
-        undone.dismiss();
-        return core_.journal.commit(scope);
+        return undoes_ ? Status() : transaction.commit();
     }
 
     Status run_all(Session& session, const SqlLimits& limits) {

@@ -184,6 +184,7 @@ Status Cascade::mend(const Reference& reference, std::uint32_t referrer, OnDelet
     case OnDelete::remove_row: work_.push_back({&table, referrer}); break;
     case OnDelete::destroy_entity: work_.push_back({nullptr, referrer}); break;
     case OnDelete::set_null:
+    case OnDelete::set_default:
     case OnDelete::erase: return forget_target(reference, referrer, is_gone);
     }
     return {};
@@ -200,6 +201,8 @@ Status Cascade::forget_target(const Reference& reference, std::uint32_t referrer
             reference.on_delete == OnDelete::erase ? std::nullopt : std::optional(Entity{});
         column.ops->replace_keys(row + column.offset,
                                  [&](Entity key) { return is_gone(key) ? nothing : key; });
+    } else if (reference.on_delete == OnDelete::set_default) {
+        set_to_defaults(reference, row);
     } else {
         for (const Column* column : reference.columns) TABULA_TRY(write_cell(*column, row, {}));
     }
@@ -220,6 +223,10 @@ OnDelete Cascade::action_for(const Reference& reference, std::uint32_t referrer,
     const RowId row{&reference.owner->table, referrer};
     // A later change of the list may give the value to another row, so these are looked at in the end.
     if (reach_ == Reach::as_listed && (row.is_state() || !reference.holds_entity())) return OnDelete::refuse;
+    if (reach_ == Reach::everything && live_.journal.skips_actions && !reference.holds_entity())
+        return OnDelete::refuse;
+    if (reach_ != Reach::everything && declared == OnDelete::set_default)
+        return OnDelete::remove_row;  // it may have no target either
     if (row.is_local()) {
         const bool gives_way =
             declared == OnDelete::refuse && (changes_state_ || reach_ != Reach::everything);

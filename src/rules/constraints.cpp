@@ -183,9 +183,24 @@ Status Checker::check_table(Table& table, const Index& unique) {
 }
 
 Status Checker::check_table(Table& table, const Reference& reference) {
-    return each_run(table, [&](Run rows) {
-        return first_in(rows, [&](RowId row) { return check_reference(reference, row); });
+    return each_run(table, [&](Run rows) { return check_or_postpone(reference, rows); });
+}
+
+std::optional<Violation> Checker::check_or_postpone(const Reference& reference, Run rows) {
+    const bool may_wait = postponement.rows != nullptr && (postponement.takes_all || reference.is_deferred);
+    return first_in(rows, [&](RowId row) -> std::optional<Violation> {
+        std::optional<Violation> violation = check_reference(reference, row);
+        if (!violation || !may_wait || violation->dangling == nullptr || row.is_local()) return violation;
+        postponement.rows->push_back(row);
+        return std::nullopt;
     });
+}
+
+bool Checker::keeps_checks(const Rules& rules, RowId place, std::byte* row) {
+    locate({&place, 1});
+    addresses_[0] = row;
+    return std::ranges::none_of(
+        rules.checks, [&](const auto& check) { return check_condition(*check, {&place, 1}).has_value(); });
 }
 
 std::optional<Violation> Checker::check_run(const Rules& rules, Run rows) {
@@ -199,8 +214,7 @@ std::optional<Violation> Checker::check_run(const Rules& rules, Run rows) {
             return violation;
     }
     for (const Reference& reference : rules.references) {
-        if (auto violation = first_in(rows, [&](RowId row) { return check_reference(reference, row); }))
-            return violation;
+        if (auto violation = check_or_postpone(reference, rows)) return violation;
     }
     return std::nullopt;
 }

@@ -38,6 +38,14 @@ struct Violation {
     const Reference* dangling = nullptr;
 };
 
+/// Where rows whose references find no target are listed, for the end of a transaction, instead of failing.
+struct Postponement {
+    /// Null if none may be.
+    std::vector<RowId>* rows = nullptr;
+    /// If not, only those of deferred references are.
+    bool takes_all = false;
+};
+
 /// Holds what checking needs, so that a steady frame allocates nothing.
 class Checker {
 public:
@@ -45,6 +53,11 @@ public:
 
     /// The first row that breaks a constraint. Rows that no longer exist are passed over.
     std::optional<Violation> check(std::span<const RowId> rows);
+
+    /// Whether `row` would keep the CHECKs in the place of one that is in the table.
+    bool keeps_checks(const Rules& rules, RowId place, std::byte* row);
+
+    Postponement postponement;
 
     /// These check every row of a table: against all its constraints, or against one that is new.
     Status check_table(Table& table);
@@ -63,6 +76,7 @@ private:
     std::optional<Violation> check_condition(const Check& check, Run rows);
     std::optional<Violation> check_unique(const Index& index, RowId row) const;
     std::optional<Violation> check_reference(const Reference& reference, RowId id);
+    std::optional<Violation> check_or_postpone(const Reference& reference, Run rows);
     bool is_in_ring(const Reference& reference, std::uint32_t slot);
     std::string place(const Table& table, std::uint32_t slot) const;
 

@@ -66,7 +66,25 @@ Journal::~Journal() { forget(); }
 Journal::Scope Journal::begin(bool defers) {
     ++live_.scopes;
     deferring_ += defers ? 1 : 0;
-    return {entries_.size(), unchecked_.size(), live_.pending->size(), defers};
+    return {entries_.size(), unchecked_.size(), live_.pending->size(), followers_.size(), defers};
+}
+
+Journal::Scope Journal::here() const {
+    return {entries_.size(), unchecked_.size(), live_.pending->size(), followers_.size(), false};
+}
+
+Status Journal::check_table(Table& table, const Reference& reference) {
+    Checker checker(live_.store.keys);
+    checker.postponement = postponement;
+    return checker.check_table(table, reference);
+}
+
+Status Journal::follow_updates(const Scope& scope) {
+    // The list grows, since a follower may be referred to in turn.
+    for (std::size_t next = scope.followers; next < followers_.size(); ++next)
+        TABULA_TRY(follow_update(*this, followers_[next]));
+    followers_.resize(scope.followers);
+    return {};
 }
 
 std::optional<Violation> Journal::check_without_locals(std::span<const RowId> rows) {
@@ -82,6 +100,8 @@ void Journal::mend_locals_later() {
 }
 
 Status Journal::check_scope(const Scope& scope) {
+    checker_.postponement = postponement;
+    const Finally strict_again([&] { checker_.postponement = {}; });
     std::optional<Violation> violation = check(unchecked().subspan(scope.unchecked));
     if (violation && violation->row.is_local() &&
         std::ranges::any_of(entries().subspan(scope.entries), changes_state)) {
@@ -98,13 +118,13 @@ Status Journal::check_scope(const Scope& scope) {
 
 Status Journal::commit(const Scope& scope) {
     const bool outer_scope_defers = deferring_ != (scope.defers ? 1 : 0);
-    if (!outer_scope_defers) {
-        if (Status checked = check_scope(scope); failed(checked)) {
-            refusing_ = true;
-            roll_back(scope);
-            refusing_ = false;
-            return checked;
-        }
+    Status checked = followers_.size() != scope.followers ? follow_updates(scope) : Status();
+    if (!outer_scope_defers && !failed(checked)) checked = check_scope(scope);
+    if (failed(checked)) {
+        refusing_ = true;
+        roll_back(scope);
+        refusing_ = false;
+        return checked;
     }
     deferring_ -= scope.defers ? 1 : 0;
     if (--live_.scopes != 0) return {};
@@ -113,13 +133,18 @@ Status Journal::commit(const Scope& scope) {
     return {};
 }
 
-void Journal::roll_back(const Scope& scope) {
-    for (; entries_.size() > scope.entries; entries_.pop_back()) {
+void Journal::undo_to(const Scope& point) {
+    for (; entries_.size() > point.entries; entries_.pop_back()) {
         std::visit([this](const auto& entry) { this->undo(entry); }, entries_.back());
         destroy_kept_rows(entries_.back());
     }
-    live_.pending->truncate(scope.commands);
-    unchecked_.resize(scope.unchecked);
+    live_.pending->truncate(point.commands);
+    unchecked_.resize(point.unchecked);
+    followers_.resize(point.followers);
+}
+
+void Journal::roll_back(const Scope& scope) {
+    undo_to(scope);
     deferring_ -= scope.defers ? 1 : 0;
     if (--live_.scopes == 0) end_outermost_scope();
 }
@@ -230,7 +255,7 @@ void Journal::exchange_drafts(const RowsDrafted& drafted) {
     });
 }
 
-void Journal::sync(Rules& rules, std::uint32_t slot) {
+void Journal::sync(Rules& rules, std::uint32_t slot, bool may_follow) {
     // Rows that refer to a value which is changing must find it elsewhere, or they dangle.
     for (const Reference* reference : rules.incoming) {
         if (reference->holds_entity() || !rules.upkeep.had_row(slot)) continue;
@@ -242,6 +267,8 @@ void Journal::sync(Rules& rules, std::uint32_t slot) {
         if (std::ranges::all_of(reference->targets, kept)) continue;
         each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {
             must_check({&reference->owner->table, referrer});
+            if (may_follow && !skips_actions && reference->on_update != OnUpdate::refuse)
+                followers_.push_back({reference, referrer, slot});
         });
     }
     rules.upkeep.sync(slot);
@@ -397,7 +424,7 @@ Status Journal::settle_rows() {
         if (is_read(thread_, rules->table)) return false;
         rules->upkeep.each_changed([&](std::uint32_t slot) {
             if (deferring_ == 0) keep_old_cells(*rules, slot);
-            sync(*rules, slot);
+            sync(*rules, slot, false);  // a loop has no scope in which to change other tables
         });
         return true;
     });

@@ -7,6 +7,7 @@
 
 #include "rules/constraints.hpp"
 #include "rules/journal_entry.hpp"
+#include "rules/on_update.hpp"
 
 namespace tabula::detail {
 
@@ -21,6 +22,7 @@ public:
         std::size_t entries;
         std::size_t unchecked;
         std::size_t commands;
+        std::size_t followers;
         bool defers;
     };
 
@@ -35,6 +37,9 @@ public:
     /// Rolls back instead if a constraint is broken. If the scope changes the state, local rows give way.
     TABULA_API Status commit(const Scope& scope);
     TABULA_API void roll_back(const Scope& scope);
+    /// The point that it has reached inside a scope, for `undo_to`, which leaves the scope open.
+    Scope here() const;
+    void undo_to(const Scope& point);
     /// For an undo: whether it runs because a commit found a broken constraint.
     bool is_refusing() const { return refusing_; }
 
@@ -71,6 +76,8 @@ public:
     /// Takes those from `first` on off that list.
     void leave_unchecked(std::size_t first) { unchecked_.resize(first); }
     std::optional<Violation> check(std::span<const RowId> rows) { return checker_.check(rows); }
+    /// For a reference that is new.
+    Status check_table(Table& table, const Reference& reference);
     std::optional<Violation> check_without_locals(std::span<const RowId> rows);
 
     /// Notes that the innermost loop hands these rows to its callback, which may write them.
@@ -84,6 +91,10 @@ public:
 
     /// While it is set, the slot of a key of the state that ends is retired, so that the key can come back.
     bool keeps_slots = false;
+    /// While it is set, a reference to a unique column takes no action, on a delete or an update.
+    bool skips_actions = false;
+    /// For the checks at the end of each scope.
+    Postponement postponement;
 
     std::size_t bytes() const { return memory_.bytes() + entries_.size() * sizeof(JournalEntry); }
 
@@ -102,7 +113,9 @@ private:
         return memory_.allocate(rows * schema.size, schema.alignment);
     }
     /// Mends the indexes, and lists the row and those that referred to its old values to be checked.
-    void sync(Rules& rules, std::uint32_t slot);
+    /// With `may_follow`, those take their ON UPDATE action when the scope commits.
+    void sync(Rules& rules, std::uint32_t slot, bool may_follow = true);
+    Status follow_updates(const Scope& scope);
     void exchange_drafts(const RowsDrafted& drafted);
 
     static void undo(const RowInserted& inserted);
@@ -132,6 +145,7 @@ private:
     std::vector<JournalEntry> entries_;
     std::vector<std::function<void()>> undos_;
     std::vector<RowId> unchecked_;
+    std::vector<Follower> followers_;
     Arena memory_;
     unsigned deferring_ = 0;
     bool refusing_ = false;

@@ -40,6 +40,7 @@ Status check_referring(std::string_view table, const Column& column, const Refer
     };
     if (column.nested() != nullptr) {
         if (!column.ops->has_keys) return refuse("holds no Entity");
+        if (spec.on_delete == OnDelete::set_default) return refuse("is nested, so its keys have no default");
         if (!spec.target_table.empty() || spec.acyclic || spec.columns.size() != 1)
             return refuse("is nested, so by itself it can refer only to any entity, and is no hierarchy");
         return {};
@@ -246,6 +247,7 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         return fail(ErrorCode::invalid, "{} is not transient, so it cannot refer to the transient table {}",
                     name, spec.target_table);
     for (const Column* column : spec.columns) TABULA_TRY(check_referring(name, *column, spec));
+    if (spec.on_delete == OnDelete::set_default) TABULA_TRY(check_constructible(table.schema()));
     TABULA_TRY(check_waiting(name, spec));
     TABULA_TRY(check_one_owner(table, spec));
     return live_.journal.atomically([&]() -> Status {
@@ -266,8 +268,24 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
             (!added.holds_entity() || table.schema().is_transient()))
             return fail(ErrorCode::invalid,
                         "{}: only a reference that holds an Entity, and is not transient, can own", name);
-        return Checker(live_.store.keys).check_table(table, added);
+        return live_.journal.check_table(table, added);
     });
+}
+
+void Rulebook::drop_reference(const Reference& dropped) {
+    Rules& rules = *dropped.owner;
+    const auto place =
+        std::ranges::find(rules.references, &dropped, [](const Reference& each) { return &each; });
+    const auto kept = std::make_shared<std::list<Reference>>();
+    live_.journal.on_undo([this, &rules, kept, next = std::next(place), spec = dropped.index->spec] {
+        Reference& reference = kept->front();
+        reference.index = &enter_index(rules, spec);
+        rules.references.splice(next, *kept);
+        link(reference);
+    });
+    links_.remove(*place);
+    kept->splice(kept->end(), rules.references, place);
+    remove_index(std::string(dropped.index->spec.name));
 }
 
 const std::shared_ptr<Hook>& Rulebook::add_hook(Table& table, HookKind kind, HookFunction function) {

@@ -41,6 +41,8 @@ public:
     Status drop_index(std::string_view name);
     Status add_check(Table& table, std::shared_ptr<Check> check);
     Status add_reference(Table& table, ReferenceSpec spec);
+    /// Inside a scope.
+    void drop_reference(const Reference& dropped);
     const std::shared_ptr<Hook>& add_hook(Table& table, HookKind kind, HookFunction function);
 
     /// Call it when a table has entered the catalog. One that comes back brings the rules that it had.

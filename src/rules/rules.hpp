@@ -33,6 +33,9 @@ struct Check {
     std::vector<const Column*> columns() const;
 };
 
+/// What happens to a row when the value that it refers to changes.
+enum class OnUpdate : std::uint8_t { refuse, set_null, cascade, set_default };
+
 struct ReferenceSpec {
     std::vector<const Column*> columns = {};
     /// Empty if the target is any live entity.
@@ -47,6 +50,9 @@ struct ReferenceSpec {
     std::optional<OwningEnd> declared_owner = {};
     /// Whether it may hold a value that no row has. `OnDelete::refuse` then stands for no action.
     bool waits = false;
+    OnUpdate on_update = OnUpdate::refuse;
+    /// Whether SQL's BEGIN puts off its check until COMMIT.
+    bool is_deferred = false;
 };
 
 struct Reference : ReferenceSpec {

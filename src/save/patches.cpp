@@ -136,8 +136,8 @@ Status PatchedWorld::apply(const Patch& patch) {
         TABULA_TRY(rename(each));
     }
     TABULA_TRY(each_statement(patch.sql, [&](std::string_view statement) { return run(statement); }));
-    return core_.session.open_transaction ? fail(ErrorCode::invalid, "it leaves a transaction open")
-                                          : Status();
+    return core_.session.transaction->is_open() ? fail(ErrorCode::invalid, "it leaves a transaction open")
+                                                : Status();
 }
 
 /// Runs a statement, and has the save's declarations follow it.
@@ -145,7 +145,7 @@ Status PatchedWorld::run(std::string_view statement) {
     TABULA_LET(parsed, parse(statement));
     const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
     const auto* drop = std::get_if<ParsedDrop>(&parsed->body);
-    if (core_.session.open_transaction && (alter != nullptr || drop != nullptr))
+    if (core_.session.transaction->is_open() && (alter != nullptr || drop != nullptr))
         core_.journal.on_undo([this, before = schema_] { schema_ = before; });
     if (drop != nullptr && schema_.drop(*drop)) return {};
     if (alter != nullptr && alter->new_name) {

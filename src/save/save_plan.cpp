@@ -22,14 +22,15 @@ void add_columns(const Schema& schema, PlannedTable& planned) {
 }
 
 void add_rules(const Rules& rules, PlannedTable& planned) {
-    constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
-                                            " ON DELETE CASCADE"};
     const auto quoted = [](std::string_view name) { return quote(name); };
     for (const auto& index : rules.upkeep.indexes()) {
         if (index->spec.kind != IndexKind::held_keys) planned.indexes.push_back(index->spec);
     }
     for (const Reference& reference : rules.references) {
-        planned.has_new_reference = planned.has_new_reference || reference.declared_owner || reference.waits;
+        planned.has_new_reference = planned.has_new_reference || reference.declared_owner ||
+                                    reference.waits || reference.is_deferred ||
+                                    reference.on_update != OnUpdate::refuse ||
+                                    reference.on_delete == OnDelete::set_default;
         if (reference.waits || reference.target == nullptr ||
             reference.target->schema().lifetime != Lifetime::state)
             continue;
@@ -37,7 +38,7 @@ void add_rules(const Rules& rules, PlannedTable& planned) {
             "FOREIGN KEY ({}) REFERENCES {} ({}){}", name_list(reference.columns, quoted),
             quote(reference.target->schema().name),
             reference.holds_entity() ? std::string(key_column) : name_list(reference.targets, quoted),
-            actions[static_cast<unsigned>(reference.on_delete)]));
+            sqlite_clauses_of(reference)));
     }
 }
 

@@ -15,7 +15,7 @@ struct PlannedTable {
     std::vector<IndexSpec> indexes = {};
     /// As SQLite would declare them.
     std::vector<std::string> foreign_keys = {};
-    /// Whether a reference says who owns, or waits, which format 1 cannot.
+    /// Whether a reference has a clause that format 1 does not, such as WAITS or ON UPDATE.
     bool has_new_reference = false;
 };
 

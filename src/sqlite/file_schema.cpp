@@ -71,15 +71,14 @@ Status list_references(Database& database, const std::string& table,
     };
     std::map<std::int64_t, ForeignKey> keys;
     constexpr std::string_view parts =
-        R"(SELECT id, "from", "table", coalesce("to", (SELECT name FROM pragma_table_info(list."table") WHERE pk = list.seq + 1)), on_delete
+        R"(SELECT id, "from", "table", coalesce("to", (SELECT name FROM pragma_table_info(list."table") WHERE pk = list.seq + 1)), on_delete, on_update
            FROM pragma_foreign_key_list(?) AS list ORDER BY id, seq)";
     TABULA_TRY(database.each(parts, {Datum::text(table)}, [&](SqliteRow part) {
         ForeignKey& key = keys[to_integer(part[0])];
         append_name(key.from, imported_name(part.text(1)));
         append_name(key.to, same_name(part.text(3), "entity") ? part.text(3) + '_' : part.text(3));
         key.table = quote(part.text(2));
-        if (part.text(4) == "CASCADE" || part.text(4) == "SET NULL")
-            key.action = " ON DELETE " + part.text(4);
+        key.action = fmt::format(" ON DELETE {} ON UPDATE {}", part.text(4), part.text(5));
         return Status();
     }));
     for (const auto& [id, key] : keys) {

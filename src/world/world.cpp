@@ -29,7 +29,7 @@ Status set_cells(Core& core, Table& table, Entity entity, std::span<const Cell> 
 
 void end_world(Core& core) {
     if (core.loop_lock != nullptr) panic("a world was destroyed inside one of its own loops");
-    if (core.session.open_transaction) core.journal.roll_back(*core.session.open_transaction);
+    core.session.transaction->abandon();
     core.hooks.announce_end_of(core.store);
     delete &core;
 }

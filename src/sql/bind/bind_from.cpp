@@ -148,8 +148,8 @@ BoundQuery* Binder::expand_view(const ParsedCreate& view, const Name& reference)
     named_ = before;
     rename_columns(*bound, view.column_names);
     if (error_ && !std::exchange(error_names_view_, true)) {
-        error_ =
-            point_at(within(fmt::format("view {}", view.name.text), *error_), parsed_.text, reference.place);
+        error_ = point_at(within(fmt::format("view {}", view.name.text), *error_), parsed_.text,
+                          reference.place, session_.error_place);
     }
     return bound;
 }

@@ -28,7 +28,7 @@ Binder::Nested::Nested(Binder& binder, std::string_view place, unsigned steps)
 }
 
 Expr* Binder::fail_at(std::string_view place, Error error) {
-    if (!error_) error_ = point_at(std::move(error), parsed_.text, place);
+    if (!error_) error_ = point_at(std::move(error), parsed_.text, place, session_.error_place);
     return pool_.constant({});
 }
 
@@ -146,9 +146,24 @@ Expr* Binder::column(const ParsedExpr& parsed, Scope& scope) {
     }
     if (!parsed.table && same_name(parsed.name.place, "true")) return pool_.constant(Datum::boolean(true));
     if (!parsed.table && same_name(parsed.name.place, "false")) return pool_.constant(Datum::boolean(false));
-    if (!uses_) return no_such_column(parsed, scope);
+    if (!uses_)
+        return is_text_in_quotes(parsed, scope) ? pool_.constant(Datum::text(parsed.name.text))
+                                                : no_such_column(parsed, scope);
     note_unknown_column(scope, parsed);
     return pool_.constant({});
+}
+
+/// For a name that no column has. Where there are columns, it is more likely a slip, unless it is in a
+/// script.
+bool Binder::is_text_in_quotes(const ParsedExpr& column, const Scope& scope) {
+    if (column.table || !column.place.starts_with('"')) return false;
+    bool sees_columns = false;
+    for (const Scope* each = &scope; each != nullptr; each = each->outer)
+        sees_columns = sees_columns || !each->ranges.empty();
+    if (!sees_columns) return true;
+    if (!session_.input.is_script || !lies_in(column.place, parsed_.text)) return false;
+    bound_.quoted_texts.push_back(column.place);
+    return true;
 }
 
 void Binder::note_qualifier(const Range& range, const Name& qualifier) {

@@ -34,6 +34,8 @@ struct BoundStatement {
     bool reads_catalog = false;
     /// A CHECK is evaluated without operators, so nothing in it may become a subquery.
     bool is_check = false;
+    /// The words in double quotes that a script has, and that are taken for texts since they name no column.
+    std::vector<std::string_view> quoted_texts;
 };
 
 /// A place at which a statement names a table or, if `column` is set, one of its columns.
@@ -193,6 +195,7 @@ private:
     std::optional<Found> find(const Scope& scope, const ParsedExpr& column);
     Expr* column_expr(const Scope& scope, Found found);
     Expr* column(const ParsedExpr& parsed, Scope& scope);
+    bool is_text_in_quotes(const ParsedExpr& column, const Scope& scope);
     Expr* capture(Scope& owner, Found found);
     void correlate(std::size_t open_count, unsigned parameter);
     void note_qualifier(const Range& range, const Name& qualifier);

@@ -88,9 +88,12 @@ ResultSet frames(const Session& session) {
 }
 
 ResultSet references(const Session& session) {
-    constexpr std::string_view actions[] = {"refuse", "set null", "remove row", "destroy entity", "erase"};
-    ResultSet result{
-        {"table_name", "columns", "target_table", "target_columns", "on_delete", "owner", "waits"}, {}};
+    constexpr std::string_view actions[] = {"refuse",         "set null", "remove row",
+                                            "destroy entity", "erase",    "set default"};
+    constexpr std::string_view on_updates[] = {"refuse", "set null", "cascade", "set default"};
+    ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete", "owner",
+                      "waits", "on_update", "deferred"},
+                     {}};
     constexpr std::string_view owners[] = {"none", "target", "holder"};
     for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
@@ -100,7 +103,8 @@ ResultSet references(const Session& session) {
                  reference.target_table.empty() ? Value() : reference.target_table,
                  reference.targets.empty() ? std::string(key_column) : name_list(reference.targets),
                  reference.only_waits() ? "none" : actions[static_cast<unsigned>(reference.on_delete)],
-                 owners[static_cast<unsigned>(reference.owning_end())], reference.waits});
+                 owners[static_cast<unsigned>(reference.owning_end())], reference.waits,
+                 on_updates[static_cast<unsigned>(reference.on_update)], reference.is_deferred});
         }
     }
     return result;

@@ -15,6 +15,7 @@ std::string column_definition(const Column& column) {
                                    : "ENUM (")
             .append(quote(enumerator.name, '\''));
     if (column.is_enum()) type += ')';
+    if (column.hidden && same_name(column.name, "rowid")) type = hidden_rowid_type;
     if (type.empty()) type = sql_type_names[static_cast<unsigned>(column.type)];
     std::string text =
         fmt::format("{} {}{}", sql_name(column.name), type, column.nullable ? "" : " NOT NULL");
@@ -23,9 +24,21 @@ std::string column_definition(const Column& column) {
     return text;
 }
 
+std::string clauses_of(const Reference& reference, OnDelete on_delete) {
+    constexpr std::string_view on_deletes[] = {"",
+                                               " ON DELETE SET NULL",
+                                               " ON DELETE CASCADE",
+                                               " ON DELETE DESTROY",
+                                               " ON DELETE ERASE",
+                                               " ON DELETE SET DEFAULT"};
+    constexpr std::string_view on_updates[] = {"", " ON UPDATE SET NULL", " ON UPDATE CASCADE",
+                                               " ON UPDATE SET DEFAULT"};
+    return fmt::format("{}{}{}", on_deletes[static_cast<unsigned>(on_delete)],
+                       on_updates[static_cast<unsigned>(reference.on_update)],
+                       reference.is_deferred ? " DEFERRABLE INITIALLY DEFERRED" : "");
+}
+
 std::string reference_definition(const Reference& reference) {
-    constexpr std::string_view actions[] = {"", " ON DELETE SET NULL", " ON DELETE CASCADE",
-                                            " ON DELETE DESTROY", " ON DELETE ERASE"};
     constexpr std::string_view owners[] = {" OWNER NONE", " OWNER TARGET", " OWNER HOLDER"};
     std::string columns;
     for (const std::string& name : reference.target_columns)
@@ -36,7 +49,7 @@ std::string reference_definition(const Reference& reference) {
         target.empty()                  ? "ENTITY"
         : same_name(target, key_column) ? quote(target)
                                         : sql_name(target),
-        columns.empty() ? "" : columns + ")", actions[static_cast<unsigned>(reference.on_delete)],
+        columns.empty() ? "" : columns + ")", clauses_of(reference, reference.on_delete),
         reference.acyclic ? " ACYCLIC" : "", reference.waits ? " WAITS" : "",
         reference.declared_owner ? owners[static_cast<unsigned>(*reference.declared_owner)] : "");
 }
@@ -65,22 +78,28 @@ std::vector<std::string> constraint_clauses(const Table& table, Audience audienc
 }
 
 std::vector<std::string> index_statements(const Table& table) {
-    constexpr std::string_view kinds[] = {"HASH ", "", "SPATIAL "};
     std::vector<std::string> statements;
-    if (table.rules == nullptr) return statements;
-    for (const auto& index : table.rules->upkeep.indexes()) {
-        const IndexSpec& spec = index->spec;
-        if (spec.implied) continue;
-        statements.push_back(
-            fmt::format("CREATE {}{}INDEX {} ON {} ({}){}", spec.unique ? "UNIQUE " : "",
-                        kinds[static_cast<unsigned>(spec.kind)], sql_name(spec.name),
-                        sql_name(table.schema().name), name_list(spec.columns),
-                        spec.kind == IndexKind::spatial ? fmt::format(" CELL {}", spec.cell) : ""));
+    for (const auto& index : indexes_of(table)) {
+        if (!index->spec.implied)
+            statements.push_back(create_statement(table, index->spec, sql_name(index->spec.name)));
     }
     return statements;
 }
 
 }  // namespace
+
+std::string sqlite_clauses_of(const Reference& reference) {
+    return clauses_of(reference, reference.on_delete == OnDelete::destroy_entity ? OnDelete::remove_row
+                                                                                 : reference.on_delete);
+}
+
+std::string create_statement(const Table& table, const IndexSpec& index, std::string_view name) {
+    constexpr std::string_view kinds[] = {"HASH ", "", "SPATIAL "};
+    return fmt::format("CREATE {}{}INDEX {} ON {} ({}){}", index.unique ? "UNIQUE " : "",
+                       kinds[static_cast<unsigned>(index.kind)], name, sql_name(table.schema().name),
+                       name_list(index.columns),
+                       index.kind == IndexKind::spatial ? fmt::format(" CELL {}", index.cell) : "");
+}
 
 std::string sql_name(std::string_view name) {
     std::string_view rest = name;
@@ -100,7 +119,7 @@ std::string check_as_query(std::string_view table, std::string_view condition) {
     return fmt::format("{}{}\n) FROM {}", check_query_start, condition, quote(table));
 }
 
-std::string definition_of(const Table& table) {
+std::string create_statement(const Table& table, std::string_view name, Audience audience) {
     const Schema& schema = table.schema();
     std::string body;
     const auto add = [&](std::string_view line) {
@@ -108,11 +127,15 @@ std::string definition_of(const Table& table) {
     };
     if (!schema.hidden_key) add(key_column);
     for (const Column& column : schema.columns) add(column_definition(column));
-    for (const std::string& clause : constraint_clauses(table, Audience::people)) add(clause);
+    for (const std::string& clause : constraint_clauses(table, audience)) add(clause);
     constexpr std::string_view kinds[] = {"", "CONTENT ", "TRANSIENT "};
-    std::string text =
-        fmt::format("CREATE {}{}TABLE {} ({}\n);\n", kinds[static_cast<unsigned>(schema.lifetime)],
-                    schema.singleton ? "SINGLETON " : "", sql_name(schema.name), body);
+    return fmt::format("CREATE {}{}TABLE {} ({}\n)", kinds[static_cast<unsigned>(schema.lifetime)],
+                       schema.singleton ? "SINGLETON " : "", name, body);
+}
+
+std::string definition_of(const Table& table) {
+    const Schema& schema = table.schema();
+    std::string text = create_statement(table, sql_name(schema.name), Audience::people) + ";\n";
     for (const std::string& statement : index_statements(table)) text.append(statement).append(";\n");
     for (const std::string& note : notes_on_unlisted(schema)) text.append("-- ").append(note).append("\n");
     return text;

@@ -11,11 +11,6 @@
 namespace tabula::detail {
 namespace {
 
-bool lies_in(std::string_view part, std::string_view whole) {
-    return std::less_equal()(whole.data(), part.data()) &&
-           std::less_equal()(part.data() + part.size(), whole.data() + whole.size());
-}
-
 /// The places of the uses lie in `condition`.
 std::vector<NameUse> uses_in_check(Session& session, std::string_view table, std::string_view condition) {
     const Result<std::unique_ptr<ParsedStatement>> parsed = parse(check_as_query(table, condition));
@@ -101,6 +96,18 @@ std::string renamed_in(Session& session, const ParsedStatement& statement, const
         if (owner && same_name(owner.text, renaming.column))
             edits[static_cast<std::size_t>(owner.place.data() - text.data())] = {
                 owner.place.size(), quote(std::string(column_constraint_prefix) + renaming.to)};
+    }
+    return edited(text, edits);
+}
+
+std::string with_texts_quoted(const Session& session, std::string_view text,
+                              std::span<const std::string_view> words) {
+    Edits edits;
+    for (const std::string_view word : words) {
+        edits[static_cast<std::size_t>(word.data() - text.data())] = {
+            word.size(), quote(unquote({Token::Kind::quoted_name, word}), '\'')};
+        session.input.notes->push_back(
+            fmt::format("no column is called {}, so it is taken for a text", abbreviate(word)));
     }
     return edited(text, edits);
 }

@@ -33,4 +33,8 @@ bool names_column(Session& session, const ParsedStatement& statement, std::strin
 bool check_reads(Session& session, std::string_view table, const std::string& condition,
                  std::string_view column);
 
+/// The text with single quotes round those words of it that are in double quotes, and a note of each.
+std::string with_texts_quoted(const Session& session, std::string_view text,
+                              std::span<const std::string_view> words);
+
 }  // namespace tabula::detail

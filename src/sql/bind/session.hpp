@@ -8,6 +8,8 @@
 #include <memory>
 
 #include "expr/function.hpp"
+#include "rules/sql_transaction.hpp"
+#include "sql/parse/lexer.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula::detail {
@@ -18,14 +20,37 @@ struct Session {
         std::function<Value(std::span<const Value>)> body;
     };
 
-    Session(Store& tables, LiveStore* changeable) : store(tables), live(changeable) {}
+    Session(Store& tables, LiveStore* changeable) : store(tables), live(changeable) {
+        if (live != nullptr) transaction = std::make_unique<SqlTransaction>(*live, input);
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session() = default;
+
+    /// Notes that something is passed over or, unless a console is reading, fails. `what` says why.
+    Status leave_out(std::string_view what) const {
+        if (input.notes == nullptr) return fail(ErrorCode::invalid, "{}", what);
+        input.notes->push_back(fmt::format("{}, so it is left out", what));
+        return {};
+    }
+    /// Whether a console is reading what looks like the dump of a SQLite file.
+    bool reads_dump() const {
+        return input.notes != nullptr && live != nullptr && transaction->references_are_off;
+    }
 
     Store& store;
     /// Null if it shows a snapshot, which can only be read.
     LiveStore* live;
     SqlLimits limits;
-    /// The scope that BEGIN opened.
-    std::optional<Journal::Scope> open_transaction;
+    SqlInput input;
+    /// Null for a snapshot.
+    std::unique_ptr<SqlTransaction> transaction;
+    /// The tables that the dump which is being read has made, in lower case.
+    std::set<std::string> tables_of_dump;
+    /// The table and the column that a value of the last INSERT did not fit.
+    std::optional<std::pair<std::string, std::string>> misfit;
+    /// Where the last error lies in its statement's text, if it has a place.
+    std::optional<TextPlace> error_place;
 
     /// What AS OF FRAME can read.
     std::function<std::span<const History::Frame>()> frames = [] {

@@ -134,11 +134,16 @@ void list_names(std::string_view text, std::set<std::string>& names) {
 
 std::span<const std::string_view> all_reserved_words() { return reserved_words; }
 
-Error point_at(Error error, std::string_view sql, std::string_view place) {
+bool lies_in(std::string_view part, std::string_view whole) {
+    return std::less_equal()(whole.data(), part.data()) &&
+           std::less_equal()(part.data() + part.size(), whole.data() + whole.size());
+}
+
+Error point_at(Error error, std::string_view sql, std::string_view place, std::optional<TextPlace>& found) {
     constexpr std::size_t context = 50;
-    const std::less<> before;
-    if (before(place.data(), sql.data()) || before(sql.data() + sql.size(), place.data())) return error;
+    if (!lies_in(place, sql)) return error;
     const auto at = static_cast<std::size_t>(place.data() - sql.data());
+    found = {at, place.size()};
     std::string_view left = sql.substr(0, at);
     const auto line = std::ranges::count(left, '\n') + 1;
     left.remove_prefix(left.rfind('\n') + 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -44,7 +45,17 @@ bool is_reserved(std::string_view word);
 /// In lower case.
 std::span<const std::string_view> all_reserved_words();
 
+/// In bytes.
+struct TextPlace {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+};
+
+/// Whether the one view is of the other's memory.
+bool lies_in(std::string_view part, std::string_view whole);
+
 /// Adds the line of `sql` that holds `place`, with a mark under the place. A place elsewhere adds nothing.
-Error point_at(Error error, std::string_view sql, std::string_view place);
+/// Otherwise `found` is set to it.
+Error point_at(Error error, std::string_view sql, std::string_view place, std::optional<TextPlace>& found);
 
 }  // namespace tabula::detail

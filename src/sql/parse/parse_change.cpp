@@ -21,7 +21,7 @@ ParsedQuery& Parser::select_from(const ParsedSource* source) {
 
 ParsedSource Parser::target() {
     ParsedSource source;
-    source.table = name("a table name");
+    source.table = table_name();
     source.place = source.table.place;
     source.is_target = true;
     if (accept("AS")) source.alias = name("a name");
@@ -59,17 +59,16 @@ void Parser::returning(ParsedChange& change, const ParsedSource& source) {
     change.returning = &made;
 }
 
+OnConflict Parser::or_clause() {
+    if (!accept("OR") || accept("ABORT")) return OnConflict::abort;
+    if (accept("IGNORE")) return OnConflict::ignore;
+    if (!accept("REPLACE")) expected("IGNORE, REPLACE or ABORT");
+    return OnConflict::replace;
+}
+
 ParsedInsert Parser::insert() {
-    using OnConflict = ParsedInsert::OnConflict;
     ParsedInsert parsed;
-    if (accept("REPLACE")) {
-        parsed.on_conflict = OnConflict::replace;
-    } else if (expect("INSERT"); accept("OR")) {
-        parsed.on_conflict = accept("IGNORE")    ? OnConflict::ignore
-                             : accept("REPLACE") ? OnConflict::replace
-                                                 : OnConflict::abort;
-        if (parsed.on_conflict == OnConflict::abort && !accept("ABORT")) expected("IGNORE, REPLACE or ABORT");
-    }
+    parsed.on_conflict = is(advance(), "REPLACE") ? OnConflict::replace : or_clause();
     expect("INTO");
     const ParsedSource table = target();
     if (at("(")) parsed.columns = name_list("a column name");
@@ -88,9 +87,8 @@ void Parser::upsert(ParsedInsert& parsed, const ParsedSource& table) {
     expect("CONFLICT");
     if (at("(")) parsed.conflict_columns = name_list("a column name");
     expect("DO");
-    parsed.on_conflict =
-        accept("NOTHING") ? ParsedInsert::OnConflict::ignore : ParsedInsert::OnConflict::update;
-    if (parsed.on_conflict == ParsedInsert::OnConflict::ignore) return;
+    parsed.on_conflict = accept("NOTHING") ? OnConflict::ignore : OnConflict::update;
+    if (parsed.on_conflict == OnConflict::ignore) return;
     expect("UPDATE");
     expect("SET");
     ParsedQuery& update = select_from(&table);
@@ -105,6 +103,7 @@ void Parser::upsert(ParsedInsert& parsed, const ParsedSource& table) {
 
 ParsedUpdate Parser::update() {
     ParsedUpdate parsed;
+    parsed.on_conflict = or_clause();
     const ParsedSource table = target();
     expect("SET");
     ParsedQuery& rows = select_entities(table);

@@ -148,7 +148,7 @@ void Parser::source(std::vector<ParsedSource>& sources, const ParsedSource& join
     const std::size_t first = sources.size();
     bool is_group = false;
     if (!accept("(")) {
-        parsed.table = name("a table name");
+        parsed.table = table_name();
         if (accept("(")) {
             parsed.arguments = expr_list();
             expect(")");

@@ -1,5 +1,6 @@
 // CREATE, ALTER and DROP.
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "catalog/nested_syntax.hpp"
 #include "sql/parse/parser.hpp"
 
@@ -14,7 +15,7 @@ SchemaObject Parser::schema_object() {
     return SchemaObject::table;
 }
 
-ParsedCreate Parser::create() {
+std::optional<ParsedCreate> Parser::create() {
     ParsedCreate parsed;
     if (accept("CONTENT")) parsed.lifetime = Lifetime::content;
     if (accept("TRANSIENT") || accept("TEMP") || accept("TEMPORARY")) parsed.lifetime = Lifetime::transient;
@@ -30,11 +31,20 @@ ParsedCreate Parser::create() {
         for (const char* word : {"IF", "NOT", "EXISTS"}) expect(word);
         parsed.if_not_exists = true;
     }
-    parsed.name = name("a name");
+    parsed.name = table_name("a name");
     if (parsed.object == SchemaObject::index) {
         expect("ON");
-        parsed.table = name("a table name");
-        parsed.column_names = key_columns();
+        parsed.table = table_name();
+        const bool is_plain = !at("(") || at_plain_key_columns();
+        if (is_plain) parsed.column_names = key_columns();
+        if (!is_plain || at("WHERE")) {
+            const std::string_view start = token_.text;
+            skip_to_end();
+            omit(start,
+                 fmt::format("index {} {}, which Tabula cannot have", quote(abbreviate(parsed.name.text)),
+                             is_plain ? "has a WHERE" : "is on an expression"));
+            return std::nullopt;
+        }
         if (parsed.index.kind != IndexKind::spatial) return parsed;
         expect("CELL");
         if (token_.kind != Token::Kind::number) expected("the size of a cell");
@@ -55,8 +65,10 @@ std::vector<Name> Parser::key_columns() {
     expect("(");
     do {
         names.push_back(name("a column name"));
+        omit_collation();
         if (!accept("ASC")) accept("DESC");
     } while (accept(","));
+    accept("AUTOINCREMENT");
     expect(")");
     return names;
 }
@@ -92,16 +104,7 @@ bool Parser::at_nested_type() {
 std::string_view Parser::nested_type() {
     const std::string_view start = token_.text;
     while (!at("(") && token_.kind != Token::Kind::end) advance();
-    std::size_t depth = 0;
-    do {
-        if (token_.kind == Token::Kind::end) {
-            expected("the end of the type");
-            break;
-        }
-        if (at("(")) ++depth;
-        if (at(")")) --depth;
-        advance();
-    } while (depth != 0);
+    skip_brackets();
     return since(start);
 }
 
@@ -118,23 +121,44 @@ void Parser::column_definition(ParsedColumns& table) {
     } else {
         column.type = type_name();
     }
+    const std::size_t earlier_constraints = table.constraints.size();
+    std::string_view generated;
     for (;;) {
         if (accept("CONSTRAINT")) name("a name for the constraint");
         if (accept("NOT")) {
             expect("NULL");
             column.not_null = true;
         } else if (accept("DEFAULT")) {
-            ParsedQuery& value = select_from(nullptr);
-            value.selects[0].rows.push_back({prefix()});
-            column.default_value = &value;
-        } else if (at("COLLATE") || at("AS") || at("ON")) {
-            fail_at(token_.text,
-                    fail(ErrorCode::invalid,
-                         "COLLATE, ON CONFLICT and generated columns are not supported in a table"));
+            default_value(column);
+        } else if (at("COLLATE")) {
+            omit_collation();
+        } else if (at("GENERATED") || at("AS")) {
+            generated = token_.text;
+            if (accept("GENERATED")) expect("ALWAYS");
+            expect("AS");
+            at("(") ? skip_brackets() : expect("(");
+            if (!accept("STORED")) accept("VIRTUAL");
         } else if (!accept("NULL") && !constraint(table, &column.name)) {
-            return;
+            break;
         }
+        omit_conflict_clause();
     }
+    if (generated.empty()) return;
+    omit(generated,
+         fmt::format("column {} is generated, which Tabula cannot do", quote(abbreviate(column.name.text))));
+    table.columns.pop_back();
+    table.constraints.resize(earlier_constraints);
+}
+
+/// As in SQLite, a word that could be a name is a text here.
+void Parser::default_value(ParsedColumn& column) {
+    const std::string_view start = token_.text;
+    if (accept("CURRENT_TIME") || accept("CURRENT_DATE") || accept("CURRENT_TIMESTAMP"))
+        return omit(start, fmt::format("the default {} needs a clock, which Tabula does not have", start));
+    const bool is_word = at_name() && !is(peek(), "(") && !at("TRUE") && !at("FALSE");
+    ParsedQuery& value = select_from(nullptr);
+    value.selects[0].rows.push_back({is_word ? literal(name("a default").text, start) : prefix()});
+    column.default_value = &value;
 }
 
 /// Of the table, or of one `column`. Returns false if none follows.
@@ -145,6 +169,7 @@ bool Parser::constraint(ParsedColumns& table, const Name* column) {
         expect("KEY");
         made = {ConstraintKind::primary_key, columns()};
         if (!accept("ASC")) accept("DESC");
+        omit_conflict_clause();
         accept("AUTOINCREMENT");
     } else if (accept("UNIQUE")) {
         made = {ConstraintKind::unique, columns()};
@@ -161,6 +186,7 @@ bool Parser::constraint(ParsedColumns& table, const Name* column) {
     } else {
         return false;
     }
+    omit_conflict_clause();
     if (column != nullptr) made.declared_with = *column;
     table.constraints.push_back(std::move(made));
     return true;
@@ -186,27 +212,45 @@ void Parser::reference(ParsedConstraint& made) {
             if (made.owner == OwningEnd::none && !accept("NONE")) expected("TARGET, HOLDER or NONE");
             continue;
         }
-        if (!accept("ON")) return;
-        const bool on_update = accept("UPDATE");
-        if (!on_update) expect("DELETE");
-        const std::string_view start = token_.text;
-        OnDelete action = OnDelete::refuse;
-        if (accept("SET")) {
-            expect("NULL");
-            action = OnDelete::set_null;
-        } else if (accept("CASCADE")) {
-            action = OnDelete::remove_row;
-        } else if (accept("ERASE")) {
-            action = OnDelete::erase;
-        } else if (accept("DESTROY")) {
-            action = OnDelete::destroy_entity;
-        } else if (accept("NO") ? !accept("ACTION") : !accept("RESTRICT")) {
-            expected("CASCADE, DESTROY, ERASE, SET NULL, RESTRICT or NO ACTION");
+        if (accept("MATCH")) {
+            name("a way to match");  // it makes no difference in SQLite either
+            continue;
         }
-        if (on_update && action != OnDelete::refuse)
-            fail_at(since(start), fail(ErrorCode::invalid, "a value that is referred to cannot be updated"));
-        if (!on_update) made.on_delete = action;
+        if (at("DEFERRABLE") || (at("NOT") && is(peek(), "DEFERRABLE"))) {
+            const bool is_deferrable = !accept("NOT");
+            advance();
+            if (!accept("INITIALLY") || accept("IMMEDIATE")) continue;
+            expect("DEFERRED");
+            made.is_deferred = is_deferrable;
+            continue;
+        }
+        if (!accept("ON")) return;
+        if (accept("DELETE")) {
+            made.on_delete = reference_action();
+            continue;
+        }
+        if (!accept("UPDATE")) expected("DELETE or UPDATE");
+        if (at("ERASE") || at("DESTROY")) expected("CASCADE, SET NULL, SET DEFAULT, RESTRICT or NO ACTION");
+        const OnDelete action = reference_action();
+        made.on_update = action == OnDelete::remove_row    ? OnUpdate::cascade
+                         : action == OnDelete::set_null    ? OnUpdate::set_null
+                         : action == OnDelete::set_default ? OnUpdate::set_default
+                                                           : OnUpdate::refuse;
     }
+}
+
+OnDelete Parser::reference_action() {
+    if (accept("SET")) {
+        if (accept("DEFAULT")) return OnDelete::set_default;
+        if (!accept("NULL")) expected("NULL or DEFAULT");
+        return OnDelete::set_null;
+    }
+    if (accept("CASCADE")) return OnDelete::remove_row;
+    if (accept("ERASE")) return OnDelete::erase;
+    if (accept("DESTROY")) return OnDelete::destroy_entity;
+    if (accept("NO") ? !accept("ACTION") : !accept("RESTRICT"))
+        expected("CASCADE, DESTROY, ERASE, SET NULL, SET DEFAULT, RESTRICT or NO ACTION");
+    return OnDelete::refuse;
 }
 
 ParsedDrop Parser::drop() {
@@ -216,14 +260,14 @@ ParsedDrop Parser::drop() {
         advance();
         parsed.if_exists = accept("EXISTS");
     }
-    parsed.name = name("a name");
+    parsed.name = table_name("a name");
     return parsed;
 }
 
 ParsedAlter Parser::alter() {
     ParsedAlter parsed;
     expect("TABLE");
-    parsed.table = name("a table name");
+    parsed.table = table_name();
     const bool adds = accept("ADD");
     const bool renames = !adds && accept("RENAME");
     if (!adds && !renames && !accept("DROP")) expected("ADD, RENAME or DROP");
@@ -235,7 +279,12 @@ ParsedAlter Parser::alter() {
         return parsed;
     }
     accept("COLUMN");
-    if (adds) return column_definition(parsed), parsed;
+    if (adds) {
+        column_definition(parsed);
+        if (parsed.columns.empty())
+            fail_at(last_, fail(ErrorCode::invalid, "a generated column cannot be added"));
+        return parsed;
+    }
     if (!renames || !at("TO")) parsed.column = name("a column name");
     if (!renames) return parsed;
     expect("TO");

@@ -7,24 +7,36 @@
 namespace tabula::detail {
 namespace {
 
-Result<std::unique_ptr<ParsedStatement>> parse_within(std::string_view sql, std::size_t most_bytes) {
+Result<std::unique_ptr<ParsedStatement>> parse_within(std::string_view sql, std::size_t most_bytes,
+                                                      std::optional<TextPlace>& error_place) {
     if (sql.size() > most_bytes)
         return fail(ErrorCode::limit, "a statement has at most {} bytes", most_bytes);
     auto statement = std::make_unique<ParsedStatement>();
     statement->text = sql;
-    TABULA_TRY(Parser(*statement).run());
+    TABULA_TRY(Parser(*statement).run(error_place));
     return statement;
 }
 
 }  // namespace
 
+Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql, std::optional<TextPlace>& place) {
+    Result<std::unique_ptr<ParsedStatement>> parsed = parse_within(sql, max_statement_size, place);
+    const auto* pragma = parsed ? std::get_if<ParsedPragma>(&(*parsed)->body) : nullptr;
+    if (pragma == nullptr || !same_name(pragma->name.text, "tabula") || !pragma->value || (*parsed)->explain)
+        return parsed;
+    std::optional<TextPlace> inside;
+    return parse_within(*pragma->value, max_statement_size, inside);
+}
+
 Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql) {
-    return parse_within(sql, max_statement_size);
+    std::optional<TextPlace> unused;
+    return parse(sql, unused);
 }
 
 Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string_view sql) {
     constexpr std::size_t room_for_names = 4096;
-    return parse_within(sql, max_statement_size + room_for_names);
+    std::optional<TextPlace> unused;
+    return parse_within(sql, max_statement_size + room_for_names, unused);
 }
 
 Parser::Parser(ParsedStatement& statement)
@@ -32,7 +44,7 @@ Parser::Parser(ParsedStatement& statement)
     advance();
 }
 
-Status Parser::run() {
+Status Parser::run(std::optional<TextPlace>& error_place) {
     while (accept(";")) {
     }
     if (token_.kind != Token::Kind::end) statement();
@@ -41,6 +53,7 @@ Status Parser::run() {
     }
     if (token_.kind != Token::Kind::end)
         fail_at(token_.text, fail(ErrorCode::syntax, "only one statement can be run at a time"));
+    error_place = error_place_;
     return error_ ? Status(*error_) : Status();
 }
 
@@ -48,6 +61,7 @@ void Parser::statement() {
     statement_.explain = accept("EXPLAIN");
     statement_.analyze = statement_.explain && accept("ANALYZE");
     if (statement_.explain && accept("QUERY")) expect("PLAN");
+    if (omitted_statement()) return;
     with_ = with();
     auto& body = statement_.body;
     if (at_query()) {
@@ -67,20 +81,29 @@ void Parser::statement() {
     } else if (accept("CREATE")) {
         if (at("PREFAB") || at("OR")) {
             body = prefab();
-        } else {
-            body = create();
+        } else if (std::optional<ParsedCreate> created = create()) {
+            body = std::move(*created);
         }
     } else if (accept("DROP")) {
         body = drop();
     } else if (accept("ALTER")) {
         body = alter();
+    } else if (accept("PRAGMA")) {
+        body = pragma();
     } else {
         transaction_step();
     }
 }
 
 void Parser::transaction_step() {
+    using Step = ParsedSavepoint::Step;
     auto& body = statement_.body;
+    const auto savepoint = [&](Step step) {
+        if (step == Step::add || (peek().kind != Token::Kind::end && !is(peek(), ";"))) accept("SAVEPOINT");
+        body = ParsedSavepoint{step, name("the name of a savepoint")};
+    };
+    if (at("SAVEPOINT")) return savepoint(Step::add);
+    if (accept("RELEASE")) return savepoint(Step::release);
     if (accept("BEGIN")) {
         body = TransactionStep::begin;
         if (at("DEFERRED") || at("IMMEDIATE") || at("EXCLUSIVE")) advance();
@@ -88,14 +111,38 @@ void Parser::transaction_step() {
         body = TransactionStep::commit;
     } else if (accept("ROLLBACK")) {
         body = TransactionStep::roll_back;
-    } else if (at("PRAGMA")) {
-        fail_at(token_.text,
-                fail(ErrorCode::syntax,
-                     "PRAGMA is not supported; in place of a dump, give the SQLite file itself"));
+        accept("TRANSACTION");
+        if (accept("TO")) savepoint(Step::roll_back);
+        return;
     } else {
         expected("a statement");
     }
-    accept("TRANSACTION");
+    if (accept("TRANSACTION") && at_name()) advance();
+}
+
+ParsedPragma Parser::pragma() {
+    ParsedPragma parsed{table_name("the name of a pragma"), {}};
+    const bool has_brackets = accept("(");
+    if (!has_brackets && !accept("=")) return parsed;
+    const std::string sign(at("-") || at("+") ? advance().text : "");
+    if (token_.kind == Token::Kind::end || token_.kind == Token::Kind::symbol) {
+        expected("a value");
+        return parsed;
+    }
+    const Token value = advance();
+    const bool is_quoted = value.kind == Token::Kind::string || value.kind == Token::Kind::quoted_name;
+    parsed.value = sign + (is_quoted ? unquote(value) : std::string(value.text));
+    if (has_brackets) expect(")");
+    return parsed;
+}
+
+/// SQLite's own tables are in the database `main`, and so are all of Tabula's.
+Name Parser::table_name(std::string_view what) {
+    if (at_name() && is(peek(), ".") && same_name(unquote(token_), "main")) {
+        advance();
+        advance();
+    }
+    return name(what);
 }
 
 Parser::Nested::Nested(Parser& parser) : parser_(parser) {
@@ -152,7 +199,7 @@ void Parser::expected(std::string_view what) {
 }
 
 void Parser::fail_at(std::string_view place, Error error) {
-    if (!error_) error_ = point_at(std::move(error), statement_.text, place);
+    if (!error_) error_ = point_at(std::move(error), statement_.text, place, error_place_);
     rest_.remove_prefix(rest_.size());
     token_ = {Token::Kind::end, rest_};
     last_ = rest_;

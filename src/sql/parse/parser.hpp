@@ -11,8 +11,12 @@
 
 namespace tabula::detail {
 
-/// One statement, with or without a semicolon.
+/// One statement, with or without a semicolon. For `PRAGMA tabula = '...'`, which SQLite passes over, it is
+/// the statement in the quotes.
 TABULA_API Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql);
+/// The same, and an error sets `place`.
+TABULA_API Result<std::unique_ptr<ParsedStatement>> parse(std::string_view sql,
+                                                          std::optional<TextPlace>& place);
 /// The same for a rule that a save holds. It is written as a statement of its own, which can be a little
 /// longer than the one that declared it.
 TABULA_API Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string_view sql);
@@ -20,7 +24,7 @@ TABULA_API Result<std::unique_ptr<ParsedStatement>> parse_saved_rule(std::string
 class Parser {
 public:
     explicit Parser(ParsedStatement& statement);
-    Status run();
+    Status run(std::optional<TextPlace>& error_place);
 
 private:
     /// Counts a level of nesting while it lives.
@@ -53,7 +57,19 @@ private:
     std::vector<Name> name_list(std::string_view what);
     Name type_name();
     void statement();
+    Name table_name(std::string_view what = "a table name");
     void transaction_step();
+    ParsedPragma pragma();
+
+    // What SQLite has and Tabula lacks (parse_omissions.cpp)
+    void omit(std::string_view start, std::string what);
+    /// Passes over the whole statement if it is of such a kind.
+    bool omitted_statement();
+    void skip_to_end();
+    void skip_brackets();
+    void omit_collation();
+    void omit_conflict_clause();
+    bool at_plain_key_columns() const;
 
     // Queries (parse_query.cpp)
     bool at_query() const;
@@ -88,6 +104,7 @@ private:
     ParsedSource target();
     std::vector<Name> assignments(ParsedQuery& values);
     void returning(ParsedChange& change, const ParsedSource& source);
+    OnConflict or_clause();
     ParsedInsert insert();
     void upsert(ParsedInsert& parsed, const ParsedSource& table);
     ParsedUpdate update();
@@ -98,14 +115,17 @@ private:
 
     // The schema (parse_schema.cpp)
     SchemaObject schema_object();
-    ParsedCreate create();
+    /// Nothing if it is omitted.
+    std::optional<ParsedCreate> create();
     std::vector<Name> key_columns();
     void table_body(ParsedColumns& table);
     bool at_nested_type();
     std::string_view nested_type();
     void column_definition(ParsedColumns& table);
     bool constraint(ParsedColumns& table, const Name* column);
+    void default_value(ParsedColumn& column);
     void reference(ParsedConstraint& made);
+    OnDelete reference_action();
     ParsedDrop drop();
     ParsedAlter alter();
 
@@ -138,6 +158,7 @@ private:
     std::vector<ParsedNamedQuery> with_;
     std::map<std::string_view, unsigned> named_parameters_;
     std::optional<Error> error_;
+    std::optional<TextPlace> error_place_;
 };
 
 }  // namespace tabula::detail

@@ -1,9 +1,11 @@
 #include "sql/parse/splitter.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "sql/parse/lexer.hpp"
 #include "sql/parse/limits.hpp"
 
 namespace tabula::detail {
@@ -24,6 +26,7 @@ void Splitter::feed(std::string_view text, Take take) {
             if (ends) state_ = State::code;
         }
         if (c == '\n') ++line_;
+        ++fed_;
     }
 }
 
@@ -33,7 +36,7 @@ void Splitter::code(char c, Take take) {
         state_ = held == '-' ? State::line_comment : State::block_comment;
         statement_.size() == 1 ? statement_.clear() : append(c);
     } else if (c == ';') {
-        end(take);
+        is_inside_trigger() ? append(c) : end(take);
     } else if (!statement_.empty() || !is_space(c)) {
         if (c == '.' && statement_.empty()) state_ = State::command;
         append(c);
@@ -47,11 +50,32 @@ void Splitter::code(char c, Take take) {
 }
 
 void Splitter::append(char c) {
-    if (statement_.empty()) first_line_ = line_;
+    if (statement_.empty()) {
+        first_line_ = line_;
+        first_byte_ = fed_;
+    }
     if (statement_.size() <= max_statement_size) statement_ += c;
 }
 
+bool Splitter::is_inside_trigger() {
+    std::string_view rest =
+        std::string_view(statement_).substr(std::min(after_semicolon_, statement_.size()));
+    const auto next_word = [&] { return lower(next_token(rest).text.substr(0, 10)); };
+    if (after_semicolon_ != 0) {
+        if (next_word() == "end" && next_word().empty()) return false;
+    } else {
+        std::string word = next_word();
+        while (word == "explain" || word == "query" || word == "plan") word = next_word();
+        if (word != "create") return false;
+        word = next_word();
+        if ((word == "temp" || word == "temporary" ? next_word() : word) != "trigger") return false;
+    }
+    after_semicolon_ = statement_.size() + 1;
+    return true;
+}
+
 void Splitter::end(Take take) {
+    after_semicolon_ = 0;
     const std::string statement = std::exchange(statement_, {});
     if (!statement.empty()) take(statement, first_line_);
 }

@@ -16,6 +16,9 @@ class Splitter {
 public:
     using Take = FunctionRef<void(std::string_view statement, std::size_t line)>;
 
+    /// For `take`: how many bytes had been fed before the statement.
+    std::size_t offset() const { return first_byte_; }
+
     /// Calls `take` for each statement that ends in `text`, from its first token on and with the number of
     /// that token's line. Of a statement over the size limit it keeps just enough to be refused.
     void feed(std::string_view text, Take take);
@@ -30,14 +33,20 @@ private:
     void code(char c, Take take);
     void append(char c);
     void end(Take take);
+    /// At a semicolon: whether it lies within the body of a trigger.
+    bool is_inside_trigger();
 
     std::string statement_;
+    /// In a trigger, where the text after its last semicolon starts. Zero in any other statement.
+    std::size_t after_semicolon_ = 0;
     State state_ = State::code;
     char closing_quote_ = 0;
     /// A '-' or '/' that may start a comment, or a '*' that may end one.
     char held_ = 0;
     std::size_t line_ = 1;
     std::size_t first_line_ = 1;
+    std::size_t fed_ = 0;
+    std::size_t first_byte_ = 0;
 };
 
 /// Calls `fn` for each statement of a script, until that fails. The error then names the line.

@@ -5,7 +5,7 @@
 
 #include <tabula/condition.hpp>
 
-#include "index/index.hpp"
+#include "rules/rules.hpp"
 #include "sql/parse/ast.hpp"
 
 namespace tabula::detail {
@@ -16,9 +16,9 @@ struct ParsedChange {
     const ParsedQuery* returning = nullptr;
 };
 
-struct ParsedInsert : ParsedChange {
-    enum class OnConflict : std::uint8_t { abort, ignore, replace, update };
+enum class OnConflict : std::uint8_t { abort, ignore, replace, update };
 
+struct ParsedInsert : ParsedChange {
     std::vector<Name> columns;
     /// Null for DEFAULT VALUES.
     const ParsedQuery* rows = nullptr;
@@ -30,6 +30,7 @@ struct ParsedInsert : ParsedChange {
 };
 
 struct ParsedUpdate : ParsedChange {
+    OnConflict on_conflict = OnConflict::abort;
     std::vector<Name> columns;
     /// Selects the entity and then the new values.
     const ParsedQuery* rows = nullptr;
@@ -79,6 +80,8 @@ struct ParsedConstraint {
     Name target = {};
     std::vector<Name> target_columns = {};
     OnDelete on_delete = OnDelete::refuse;
+    OnUpdate on_update = OnUpdate::refuse;
+    bool is_deferred = false;
     bool acyclic = false;
     bool waits = false;
     std::optional<OwningEnd> owner = {};
@@ -123,9 +126,29 @@ struct ParsedAlter : ParsedColumns {
     Name table;
     Name column;
     Name new_name;
+    /// In place of dropping the column, it lets it hold any value. No SQL says so.
+    bool loosens = false;
 };
 
 enum class TransactionStep : std::uint8_t { begin, commit, roll_back };
+
+struct ParsedSavepoint {
+    enum class Step : std::uint8_t { add, release, roll_back };
+
+    Step step;
+    Name name;
+};
+
+struct ParsedPragma {
+    Name name;
+    std::optional<std::string> value;
+};
+
+/// Something of SQLite's that Tabula lacks, and that the parser has passed over.
+struct Omission {
+    std::string_view place;
+    std::string what;
+};
 
 /// Owns a statement's text and nodes. It never moves, because places point into it.
 struct ParsedStatement {
@@ -139,9 +162,11 @@ struct ParsedStatement {
     bool from_file = false;
     bool explain = false;
     bool analyze = false;
+    std::vector<Omission> omissions;
     /// It holds nothing if the text has no statement.
     std::variant<std::monostate, const ParsedQuery*, ParsedInsert, ParsedUpdate, ParsedDelete, ParsedSpawn,
-                 ParsedDestroy, ParsedCreate, ParsedDrop, ParsedAlter, TransactionStep>
+                 ParsedDestroy, ParsedCreate, ParsedDrop, ParsedAlter, TransactionStep, ParsedSavepoint,
+                 ParsedPragma>
         body;
 };
 

@@ -1,6 +1,6 @@
 #include "sql/run/prepared.hpp"
 
-#include "rules/mutation.hpp"
+#include "base/text.hpp"
 #include "sql/parse/parser.hpp"
 
 namespace tabula::detail {
@@ -24,34 +24,18 @@ private:
     Status execute(Sink sink) override { return query_ != nullptr ? run_query(sink) : Status(); }
 };
 
-class TransactionProgram final : public Program {
-public:
-    using Program::Program;
-
-private:
-    Status bind() override { return {}; }
-    Status execute(Sink /*sink*/) override {
-        const TransactionStep step = std::get<TransactionStep>(parsed_.body);
-        std::optional<Journal::Scope>& open = session_.open_transaction;
-        TABULA_TRY(check_idle(*session_.live, "begin or end a transaction"));
-        if (session_.live->scopes != (open ? 1 : 0))
-            return fail(ErrorCode::busy,
-                        "BEGIN, COMMIT and ROLLBACK cannot be used inside World::transaction");
-        if (open.has_value() == (step == TransactionStep::begin)) {
-            return fail(ErrorCode::invalid, "{}",
-                        open ? "a transaction is already open" : "no transaction is open");
-        }
-        if (!open) {
-            open = session_.live->journal.begin();
-            return Status();
-        }
-        const Journal::Scope scope = *open;
-        open.reset();
-        if (step == TransactionStep::commit) return session_.live->journal.commit(scope);
-        session_.live->journal.roll_back(scope);
-        return {};
-    }
-};
+/// A dump fills SQLite's own tables too. Nothing unless the statement makes or changes one of them.
+std::optional<std::string> sqlite_table_in(const Session& session, const ParsedStatement& parsed) {
+    const auto name_in = []<class Body>(const Body& body) {
+        if constexpr (std::is_base_of_v<ParsedChange, Body>) return lower(body.table.text);
+        if constexpr (std::is_same_v<Body, ParsedCreate>) return lower(body.name.text);
+        return std::string();
+    };
+    std::string name = std::visit(name_in, parsed.body);
+    const bool is_sqlites = name == "sqlite_sequence" || name == "sqlite_schema" || name == "sqlite_master" ||
+                            name.starts_with("sqlite_stat");
+    return is_sqlites && session.store.find(name) == nullptr ? std::optional(std::move(name)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -62,7 +46,12 @@ Error result_too_large(std::size_t most_bytes, const SqlLimits& limits) {
 
 Result<std::unique_ptr<Prepared>> Prepared::make(Session& session, std::string_view sql) {
     if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
-    TABULA_LET(parsed, parse(sql));
+    TABULA_LET(parsed, parse(sql, session.error_place));
+    if (const std::optional<std::string> name =
+            session.input.notes != nullptr ? sqlite_table_in(session, *parsed) : std::nullopt) {
+        TABULA_TRY(session.leave_out(fmt::format("{} is SQLite's own table", *name)));
+        parsed->body = {};
+    }
     if (session.live == nullptr && !is_query(*parsed)) return only_read();
     auto prepared = std::make_unique<Prepared>(session, std::move(parsed));
     TABULA_TRY(prepared->refresh());
@@ -75,8 +64,7 @@ Status Prepared::refresh() {
     if (session_.live == nullptr && !parsed_->explain && !is_query(*parsed_)) return only_read();
     ProgramPtr program = make_change_program(session_, *parsed_);
     if (program == nullptr) program = make_schema_program(session_, parsed_);
-    if (std::holds_alternative<TransactionStep>(parsed_->body))
-        program = std::make_unique<TransactionProgram>(session_, *parsed_);
+    if (program == nullptr) program = make_control_program(session_, *parsed_);
     if (program == nullptr) program = std::make_unique<QueryProgram>(session_, *parsed_);
     TABULA_TRY(program->compile());
     program_ = std::move(program);

@@ -17,6 +17,7 @@ public:
     /// Makes `columns` right for the next run.
     TABULA_API Status refresh();
     std::span<const OutputColumn> columns() const { return program_->columns(); }
+    std::optional<std::size_t> changed_rows() const { return program_->changed_rows(); }
     /// Call `refresh` first, unless it was just made.
     Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
     TABULA_API Result<ResultSet> collect(std::span<const Value> parameters);
@@ -40,6 +41,9 @@ inline bool is_query(const ParsedStatement& parsed) {
     return std::holds_alternative<const ParsedQuery*>(parsed.body) ||
            std::holds_alternative<std::monostate>(parsed.body);
 }
+
+/// Lets a column of a run-time table hold any value that SQLite's would. Returns false if it does already.
+Result<bool> loosen_column(Session& session, const std::string& table, const std::string& column);
 
 /// For a result that is kept whole.
 Error result_too_large(std::size_t most_bytes, const SqlLimits& limits);

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "plan/explain.hpp"
-#include "sql/bind/session.hpp"
+#include "sql/bind/renaming.hpp"
 #include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {
 
 Error Program::at(const Name& name, const Error& error) const {
-    return point_at(error, parsed_.text, name.place);
+    return point_at(error, parsed_.text, name.place, session_.error_place);
 }
 
 Status Program::bind_main(const ParsedQuery& parsed) {
@@ -19,7 +19,13 @@ Status Program::bind_main(const ParsedQuery& parsed) {
 }
 
 Status Program::compile() {
+    for (const Omission& omission : parsed_.omissions) {
+        if (const Status left = session_.leave_out(omission.what); !left)
+            return at({"", omission.place}, left.error());
+    }
     TABULA_TRY(bind());
+    if (!bound_.quoted_texts.empty())
+        requoted_ = with_texts_quoted(session_, parsed_.text, bound_.quoted_texts);
     const bool is_repeatable = !bound_.exprs.calls_varying_function();
     for (const BoundQuery* query : bound_.in_order) plan_query(*query, is_repeatable, runtime_.plans);
     context_.resize(bound_.parameter_count);

@@ -25,6 +25,9 @@ public:
     Status run(std::span<const Value> parameters, const SqlLimits& limits, Sink sink);
 
     std::span<const OutputColumn> columns() const { return columns_; }
+    /// How many rows the last run inserted, updated or deleted by itself. Nothing unless it is such a
+    /// statement.
+    std::optional<std::size_t> changed_rows() const { return changed_rows_; }
 
 protected:
     /// Binds the statement, and sets `columns_`.
@@ -45,6 +48,10 @@ protected:
     Context& context_ = runtime_.context;
     const BoundQuery* query_ = nullptr;
     std::vector<OutputColumn> columns_;
+    std::optional<std::size_t> changed_rows_;
+    /// The statement with those of its texts that a script has in double quotes in single ones. Empty if
+    /// there are none.
+    std::string requoted_;
 
 private:
     Status explain(Sink sink);
@@ -61,6 +68,7 @@ using ProgramPtr = std::unique_ptr<Program>;
 
 /// Null if the statement is not of these kinds.
 ProgramPtr make_change_program(Session& session, const ParsedStatement& parsed);
+ProgramPtr make_control_program(Session& session, const ParsedStatement& parsed);
 ProgramPtr make_schema_program(Session& session, const std::shared_ptr<const ParsedStatement>& parsed);
 
 }  // namespace tabula::detail

@@ -41,6 +41,7 @@ void RowWriter::note_pending() {
 
 Result<std::byte*> RowWriter::make(const Datum* values) {
     const std::string& table = table_.schema().name;
+    misfit_ = nullptr;
     if (missing_ != nullptr)
         return fail(ErrorCode::constraint, "{}: column {} needs a value", table, quote(missing_->name));
     row_.reset();
@@ -49,8 +50,10 @@ Result<std::byte*> RowWriter::make(const Datum* values) {
         const Datum value = *values++;
         if (column == nullptr || (column == unnumbered && value.is_null())) continue;
         if (column == unnumbered) unnumbered = nullptr;
-        if (const Status written = write_cell(*column, row_.data(), value); !written)
+        if (const Status written = write_cell(*column, row_.data(), value); !written) {
+            misfit_ = value.is_null() ? nullptr : column;
             return within(table, written.error());
+        }
     }
     if (unnumbered != nullptr) {
         TABULA_LET(number, next_number());

@@ -17,6 +17,8 @@ public:
     std::size_t width() const { return columns_.size(); }
     /// The row is valid, and may be moved from, until the next call.
     TABULA_API Result<std::byte*> make(const Datum* values);
+    /// The column that a value other than NULL did not fit, if `make` last failed for that.
+    const Column* misfit() const { return misfit_; }
     /// Says that the row just made will be in the table later, so that the next are numbered after it.
     TABULA_API void note_pending();
 
@@ -29,6 +31,7 @@ private:
     const Index* numbered_ = nullptr;
     /// A column that needs a value and is given none, or null.
     const Column* missing_ = nullptr;
+    const Column* misfit_ = nullptr;
     /// A prepared statement may outlive its table, and the row needs the schema to the end.
     SchemaPtr schema_;
     LooseRow row_;

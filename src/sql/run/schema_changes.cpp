@@ -4,7 +4,8 @@
 #include "base/text.hpp"
 #include "rules/mutation.hpp"
 #include "sql/bind/views.hpp"
-#include "sql/run/program.hpp"
+#include "sql/parse/parser.hpp"
+#include "sql/run/prepared.hpp"
 #include "sql/run/row_writer.hpp"
 #include "sql/run/table_definition.hpp"
 
@@ -35,6 +36,15 @@ ColumnSpec column_for(const OutputColumn& output, std::span<Datum* const> rows, 
     return {output.name, ColumnType::any, true};
 }
 
+/// Makes it the type that takes whatever SQLite would put in it. Returns false if it is not one of SQLite's.
+bool loosen_type(ColumnSpec& column) {
+    const bool is_sqlites =
+        column.enumerators.empty() && (column.type == ColumnType::int64 ||
+                                       column.type == ColumnType::float64 || column.type == ColumnType::text);
+    if (is_sqlites) column.type = column.type == ColumnType::int64 ? ColumnType::numeric : ColumnType::any;
+    return is_sqlites;
+}
+
 class SchemaProgram final : public Program {
 public:
     SchemaProgram(Session& session, std::shared_ptr<const ParsedStatement> parsed)
@@ -45,18 +55,41 @@ private:
         if (parsed_.parameter_count != 0)
             return fail(ErrorCode::invalid, "CREATE, ALTER and DROP take no parameters");
         const auto* create = std::get_if<ParsedCreate>(&parsed_.body);
-        if (create != nullptr && create->query != nullptr) TABULA_TRY(bind_main(*create->query));
+        if (create != nullptr && create->query != nullptr) TABULA_TRY(bind_query(*create));
         const ParsedColumns* columns = create;
         if (const auto* alter = std::get_if<ParsedAlter>(&parsed_.body)) columns = alter;
         for (const ParsedColumn& column :
              columns != nullptr ? std::span(columns->columns) : std::span<const ParsedColumn>()) {
             defaults_.push_back(nullptr);
             if (column.default_value == nullptr) continue;
+            if (session_.reads_dump() && !try_binding(*column.default_value)) {
+                TABULA_TRY(session_.leave_out(
+                    fmt::format("Tabula cannot compute the default of {}", quote(column.name.text))));
+                continue;
+            }
             TABULA_LET(value, binder_.bind(*column.default_value));
             defaults_.back() = value->outputs[0];
             if (defaults_.back()->varies || !bound_.tables.empty())
                 return at(column.name, fail(ErrorCode::invalid, "a default must be a constant"));
         }
+        return {};
+    }
+
+    /// A binder keeps its first error, so this uses another.
+    Status try_binding(const ParsedQuery& query) const {
+        BoundStatement bound;
+        return Binder(session_, parsed_, bound).bind(query).status();
+    }
+
+    /// A dump may have a view before what it reads.
+    Status bind_query(const ParsedCreate& create) {
+        const Status bound = session_.reads_dump() && create.object == SchemaObject::view
+                                 ? try_binding(*create.query)
+                                 : Status();
+        if (bound || bound.error().code != ErrorCode::not_found) return bind_main(*create.query);
+        const std::string& why = bound.error().message;
+        session_.input.notes->push_back(fmt::format("view {} cannot be read yet: {}", quote(create.name.text),
+                                                    why.substr(0, why.find('\n'))));
         return {};
     }
 
@@ -67,7 +100,7 @@ private:
             if (const auto* alter = std::get_if<ParsedAlter>(&parsed_.body)) return run(*alter);
             return run(std::get<ParsedDrop>(parsed_.body));
         };
-        return session_.live->journal.atomically(change, true);
+        return session_.transaction->run([&] { return session_.live->journal.atomically(change, true); });
     }
 
     Status add_columns(TableDefinition& definition, const ParsedColumns& parsed) {
@@ -76,7 +109,38 @@ private:
         for (const Expr* expr : defaults_)
             values.push_back(expr != nullptr ? to_value(evaluate_fixed(*expr, context_)) : Value());
         TABULA_TRY(context_.status());
-        return definition.add(parsed, values);
+        TABULA_TRY(definition.add(parsed, values));
+        if (session_.input.is_script || session_.reads_dump()) allow_as_sqlite_does(definition);
+        return {};
+    }
+
+    /// SQLite lets a table have a default that is not of its column's type, and an action that cannot be
+    /// taken.
+    void allow_as_sqlite_does(TableDefinition& definition) const {
+        std::vector<std::string>& notes = *session_.input.notes;
+        for (ColumnSpec& column : definition.table.columns) {
+            ColumnSpec bare{column.name, column.type, true};
+            if (column.default_value.is_null() || !column.enumerators.empty() || !loosen_type(bare) ||
+                ColumnTrial({column.name, column.type, true}).fits(Datum::of(column.default_value)))
+                continue;
+            column.type = bare.type;
+            notes.push_back(fmt::format("the default of {}.{} is not of its type, so it takes any value",
+                                        definition.table.name, column.name));
+        }
+        for (auto& [spec, names] : definition.references) {
+            const auto is_not_null = [&, &own = names](const ColumnSpec& column) {
+                return !column.nullable && std::ranges::any_of(own, [&](const std::string& name) {
+                    return same_name(name, column.name);
+                });
+            };
+            if (spec.on_delete != OnDelete::set_null ||
+                std::ranges::none_of(definition.table.columns, is_not_null))
+                continue;
+            spec.on_delete = OnDelete::refuse;
+            notes.push_back(
+                fmt::format("{}.{} cannot be NULL, so it refuses the delete that would set it to NULL",
+                            definition.table.name, names[0]));
+        }
     }
 
     Result<Table*> create_table(const TableSpec& spec) {
@@ -106,10 +170,16 @@ private:
         }
         if (parsed.object == SchemaObject::view) {
             TABULA_TRY(make_schema(TableSpec{name}).status());  // the same names are allowed
-            if (!parsed.column_names.empty() && parsed.column_names.size() != query_->columns.size()) {
+            if (query_ != nullptr && !parsed.column_names.empty() &&
+                parsed.column_names.size() != query_->columns.size()) {
                 return at(parsed.name,
                           fail(ErrorCode::invalid, "{} names are given for a query of {} columns",
                                parsed.column_names.size(), query_->columns.size()));
+            }
+            if (!requoted_.empty()) {
+                TABULA_LET(requoted, parse(requoted_));
+                set_view(*session_.live, name, std::move(requoted));
+                return Status();
             }
             set_view(*session_.live, name, statement_);
             return Status();
@@ -118,6 +188,7 @@ private:
         if (parsed.query != nullptr) return create_from_query(definition.table);
         TABULA_TRY(add_columns(definition, parsed));
         TABULA_LET(table, create_table(definition.table));
+        if (session_.reads_dump()) session_.tables_of_dump.insert(lower(name));
         return definition.apply_rules(session_, *table);
     }
 
@@ -206,6 +277,8 @@ private:
             parsed.columns.empty() ? readable_views(session_) : std::vector<std::string>();
         if (!parsed.columns.empty()) {
             TABULA_TRY(add_columns(definition, parsed));
+        } else if (parsed.loosens) {
+            loosen_type(definition.table.columns[static_cast<std::size_t>(changed - before.columns.data())]);
         } else if (!parsed.new_name) {
             TABULA_TRY(check_unused_by_views(session_, before.name, parsed.column.text));
             TABULA_TRY(definition.drop_column(session_, parsed.column.text));
@@ -219,7 +292,7 @@ private:
         // The old table steps aside with its rows, so that no cascade fires.
         session_.live->withdraw(*old);
         TABULA_LET(table, create_table(definition.table));
-        TABULA_TRY(move_rows(*old, *table, parsed.new_name ? nullptr : changed));
+        TABULA_TRY(move_rows(*old, *table, parsed.new_name || parsed.loosens ? nullptr : changed));
         TABULA_TRY(definition.apply_rules(session_, *table));
         return check_readable(session_, views);
     }
@@ -253,6 +326,17 @@ private:
 };
 
 }  // namespace
+
+Result<bool> loosen_column(Session& session, const std::string& table, const std::string& column) {
+    ColumnSpec loosened = *session.store.find(table)->schema().find(column);
+    if (!loosen_type(loosened)) return false;
+    TABULA_LET(parsed, parse(fmt::format("ALTER TABLE {} DROP COLUMN {}", quote(table), quote(column))));
+    std::get<ParsedAlter>(parsed->body).loosens = true;
+    Prepared alter(session, std::move(parsed));
+    TABULA_TRY(alter.refresh());
+    TABULA_TRY(alter.collect({}).status());
+    return true;
+}
 
 ProgramPtr make_schema_program(Session& session, const std::shared_ptr<const ParsedStatement>& parsed) {
     const auto& body = parsed->body;

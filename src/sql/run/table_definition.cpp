@@ -58,7 +58,12 @@ Result<std::shared_ptr<Check>> bind_check(Session& session, const Table& table,
     check->bound.is_check = true;
     Binder binder(session, *check->parsed, check->bound);
     TABULA_LET(query, binder.bind(*std::get<const ParsedQuery*>(check->parsed->body)));
-    bool plain = check->bound.parameter_count == 0 && !query->grouped;
+    if (!check->bound.quoted_texts.empty()) {
+        const std::string_view copy =
+            std::string_view(check->parsed->text).substr(check_query_start.size(), condition.size());
+        return bind_check(session, table, with_texts_quoted(session, copy, check->bound.quoted_texts));
+    }
+    bool plain = check->bound.parameter_count == 0 && !query->grouped && !query->reads_windows();
     walk(*query->outputs[0], [&](const Expr& node) {
         plain = plain && node.op != Op::subquery && (node.op != Op::call || !node.function->varies);
     });
@@ -109,8 +114,10 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
             table.hidden_key = false;
             continue;
         }
+        const bool is_hidden =
+            same_name(column.name.text, "rowid") && same_name(column.type.text, hidden_rowid_type);
         ColumnSpec& added = table.columns.emplace_back(ColumnSpec{
-            column.name.text, column_type(column.type.text), !column.not_null, {}, false, defaults[i]});
+            column.name.text, column_type(column.type.text), !column.not_null, {}, is_hidden, defaults[i]});
         TABULA_TRY(add_enumerators(column, added));
         added.nested_type = column.nested_type;
         if (!added.nested_type.empty()) added.type = ColumnType::nested;
@@ -130,7 +137,9 @@ Status TableDefinition::add(const ParsedColumns& parsed, std::span<const Value> 
                                    constraint.acyclic,
                                    constraint.declared_with.text,
                                    constraint.owner,
-                                   constraint.waits},
+                                   constraint.waits,
+                                   constraint.on_update,
+                                   constraint.is_deferred},
                                   names});
         } else if (std::ranges::none_of(
                        names, [](const std::string& name) { return same_name(name, key_column); })) {
@@ -197,7 +206,15 @@ Status TableDefinition::apply_rules(Session& session, Table& made) const {
         TABULA_TRY(session.live->rulebook.add_index(made, std::move(spec)).status());
     }
     for (const Condition& condition : checks) {
-        TABULA_LET(check, bind_check(session, made, condition.text));
+        const Result<std::shared_ptr<Check>> bound = bind_check(session, made, condition.text);
+        session.error_place.reset();  // it lies in a text that was made here
+        if (!bound && bound.error().code == ErrorCode::not_found && session.reads_dump()) {
+            TABULA_TRY(session.leave_out(
+                fmt::format("{}: Tabula cannot compute CHECK ({})", table.name, abbreviate(condition.text))));
+            continue;
+        }
+        if (!bound) return bound.error();
+        const std::shared_ptr<Check>& check = *bound;
         check->declared_with = condition.declared_with;
         TABULA_TRY(session.live->rulebook.add_check(made, check));
     }
