@@ -80,7 +80,8 @@ Result<Entity> take_key(Store& store, Shape& shape, Entity key) {
         return keys.take(*page);
     }
     if (key.is_local())
-        return fail(ErrorCode::limit, "key {} is in the range of local entities, and cannot be chosen",
+        return fail(ErrorCode::limit,
+                    "key {} is in the range of local entities, beyond any WorldOptions::max_entities",
                     key.id());
     if (page_of(key.slot()) >= keys.max_pages() || key.generation() > Entity::max_generation) {
         return fail(ErrorCode::limit,
