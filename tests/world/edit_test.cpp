@@ -13,11 +13,11 @@ struct Fixture {
 struct Watcher {
     Entity watched;
 };
-struct Seed {
-    explicit Seed(int given) : value(given) {}
+struct MapSeed {
+    explicit MapSeed(int given) : value(given) {}
     int value;
 };
-TABULA_SINGLETON(Seed, "seed", value);
+TABULA_SINGLETON(MapSeed, "seed", value);
 TABULA_AUTO(Fixture, "fixture");
 TABULA_AUTO(Watcher, "watcher");
 
@@ -235,19 +235,19 @@ TEST_CASE("a bad command from a hook is skipped, and a long chain of hooks is al
 
 TEST_CASE("an undo or a delta takes back the first row of a singleton that has no default") {
     TestWorld world;
-    Edit edit = *world.record([&] { world.set(Seed(4)); });
+    Edit edit = *world.record([&] { world.set(MapSeed(4)); });
     const Snapshot seeded = world.snapshot();
     CHECK_OK(edit.undo());
-    CHECK(world.find<Seed>() == nullptr);
+    CHECK(world.find<MapSeed>() == nullptr);
     TestWorld follower;
-    follower.define<Seed>();
+    follower.define<MapSeed>();
     for (const Snapshot& base : {seeded, Snapshot()}) {
         CHECK_OK(follower.apply_delta(*make_delta({}, seeded)));
         CHECK_OK(follower.apply_delta(*make_delta(base, world.snapshot())));
-        CHECK(follower.find<Seed>() == nullptr);
+        CHECK(follower.find<MapSeed>() == nullptr);
     }
     CHECK_OK(edit.redo());
-    CHECK(world.find<Seed>()->value == 4);
+    CHECK(world.find<MapSeed>()->value == 4);
 }
 
 TEST_CASE("a hook that hears of an undo sees it done, and may clear the stack") {

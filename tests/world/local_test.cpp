@@ -21,7 +21,7 @@ struct Crowd {
 struct Plate {
     std::optional<int> number;
 };
-struct Ticket {
+struct Fine {
     std::optional<int> plate;
 };
 struct Emitter {
@@ -33,7 +33,7 @@ TABULA_AUTO(Overlay, "overlay");
 TABULA_AUTO(Pinned, "pinned");
 TABULA_AUTO(Crowd, "crowd");
 TABULA_AUTO(Plate, "plate");
-TABULA_AUTO(Ticket, "ticket");
+TABULA_AUTO(Fine, "fine");
 TABULA_AUTO(Emitter, transient("emitter"));
 
 struct Peer : TestWorld {
@@ -202,9 +202,9 @@ TEST_CASE("a loop over local rows does not keep their target from being destroye
 
 TEST_CASE("a local reference to a unique value does not keep that from changing") {
     Peer world({.threads = 2});
-    world.reference(&Ticket::plate, &Plate::number, OnDelete::set_null);
+    world.reference(&Fine::plate, &Plate::number, OnDelete::set_null);
     world.set(world.tank, Plate{1});
-    const Entity ticket = world.spawn_local(Ticket{1});
+    const Entity fine = world.spawn_local(Fine{1});
     const auto renumber = [](Plate& plate) { plate.number = 2; };
     SUBCASE("by a set") { CHECK_OK(world.set(world.tank, Plate{2})); }
     SUBCASE("by SQL") { CHECK_OK(world.sql("UPDATE plate SET number = 2")); }
@@ -222,21 +222,21 @@ TEST_CASE("a local reference to a unique value does not keep that from changing"
         CHECK(fails(world.commands().apply(), ErrorCode::constraint, "1 of 2"));
     }
     CHECK(world.find<Plate>(world.tank)->number == 2);
-    CHECK(!world.find<Ticket>(ticket)->plate);
+    CHECK(!world.find<Fine>(fine)->plate);
 }
 
 TEST_CASE("a local reference to a unique value stays when a delta gives that to another entity") {
     Peer world;
-    world.reference(&Ticket::plate, &Plate::number, OnDelete::destroy_entity);
+    world.reference(&Fine::plate, &Plate::number, OnDelete::destroy_entity);
     world.set(world.tank, Plate{1});
     const Snapshot before = world.snapshot();
     world.destroy(world.tank);
     world.spawn(Plate{1});
     const Bytes delta = *make_delta(before, world.snapshot());
     world.restore(before);
-    const Entity ticket = world.spawn_local(Ticket{1});
+    const Entity fine = world.spawn_local(Fine{1});
     CHECK_OK(world.apply_delta(delta));
-    CHECK(world.alive(ticket));
+    CHECK(world.alive(fine));
 }
 
 TEST_CASE("a local row that its reference's action would break is removed, and reported") {

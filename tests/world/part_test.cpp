@@ -21,7 +21,7 @@ struct Hunts {
     Entity prey;
     std::map<std::string, std::vector<Entity>> seen;
 };
-struct Knows {
+struct Recalls {
     std::vector<Entity> others;
 };
 struct Lodger {
@@ -41,30 +41,30 @@ TABULA_AUTO(Room, "room");
 TABULA_AUTO(Inside, "inside");
 TABULA_AUTO(Alarms, "alarms");
 TABULA_AUTO(Hunts, "hunts");
-TABULA_AUTO(Knows, "knows");
+TABULA_AUTO(Recalls, "recalls");
 TABULA_AUTO(Lodger, "lodger");
 TABULA_AUTO(Species, content("species"));
 TABULA_AUTO(OfSpecies, "of_species");
 TABULA_AUTO(Lit, transient("lit"));
 
-struct Level : TestWorld {
-    Level() {
+struct Castle : TestWorld {
+    Castle() {
         define<Position, Health, Label, Clock, OfSpecies, Lit>();
         unique(&Species::name);
         reference(&Inside::room, OnDelete::destroy_entity);
         reference(&Alarms::timers, OnDelete::erase, OwningEnd::holder);
         reference(&Hunts::prey, OnDelete::set_null);
-        reference(&Knows::others, OnDelete::erase);
+        reference(&Recalls::others, OnDelete::erase);
         waiting_reference(&Lodger::room, &Room::number, OnDelete::set_null);
     }
 };
 
 /// A room that owns a wolf and a timer, and a hero outside it.
-struct Dungeon : Level {
+struct Dungeon : Castle {
     Dungeon() {
         set(room, Alarms{{timer}});
         set(wolf, Hunts{hero, {{"near", {room, hero}}}});
-        set(wolf, Knows{{hero, timer}});
+        set(wolf, Recalls{{hero, timer}});
         set(hero, Hunts{wolf, {}});
     }
 
@@ -116,7 +116,7 @@ TEST_CASE("a part comes back with all that it owned, and its keys follow") {
     CHECK(world.find<Label>(timer)->text == std::string(40, 't'));
     CHECK(!world.find<Hunts>(wolf)->prey);
     CHECK(world.find<Hunts>(wolf)->seen.at("near") == std::vector{room, Entity{}});
-    CHECK(world.find<Knows>(wolf)->others == std::vector{timer});
+    CHECK(world.find<Recalls>(wolf)->others == std::vector{timer});
     CHECK(!world.has<Lit>(room));
     CHECK(world.find<Clock>()->dt == 9);
 }
@@ -124,7 +124,7 @@ TEST_CASE("a part comes back with all that it owned, and its keys follow") {
 TEST_CASE("the game maps the keys that point outside") {
     Dungeon world;
     const WorldPart part = *world.copy_part(world.chosen);
-    Level other;
+    Castle other;
     other.spawn(Position{});
     const Entity villain = other.spawn(Health{});
     int calls = 0;
@@ -214,10 +214,10 @@ TEST_CASE("content and prefabs are known by their names in any world") {
         world.destroy(cub);
         return world.spawn(Species{"wolf's"});
     };
-    Level source;
+    Castle source;
     const std::vector<Entity> chosen = {source.spawn(OfSpecies{add_wolves(source), {}})};
     source.write<OfSpecies>(chosen[0])->young = source.prefab("cub");
-    Level world;
+    Castle world;
     world.spawn(Species{"bear"});
     world.spawn(Health{});
     const Entity wolves = add_wolves(world);
@@ -241,11 +241,11 @@ TEST_CASE("content and prefabs are known by their names in any world") {
 }
 
 TEST_CASE("a merge brings the prefabs that the world lacks, and nulls the content that it lacks") {
-    Level source;
+    Castle source;
     source.define_prefab("cub", Builder().add(Health{1, 0}));
     const Entity species = source.spawn(Species{"wolf"});
     source.spawn(OfSpecies{species, source.prefab("cub")});
-    Level world;
+    Castle world;
     const MergeReport merged =
         *merge(world, *save_to_bytes(source), {.map_outside = [](Entity key) { return key; }});
     CHECK((merged.outside.empty() && merged.notes.size() == 1));
@@ -263,7 +263,7 @@ TEST_CASE("a merged row whose content has gone takes its action, as in a load") 
             world.sql(std::string("CREATE TABLE howl (entity, of TEXT REFERENCES species (name) ON DELETE ") +
                       action + ")"));
     };
-    Level source;
+    Castle source;
     declare(source, "DESTROY");
     const Entity wolves = source.spawn(Species{"wolf"});
     REQUIRE_OK(source.sql("SPAWN pelt(of = ?)", {wolves}));
@@ -272,7 +272,7 @@ TEST_CASE("a merged row whose content has gone takes its action, as in a load") 
     const Bytes saved = *save_to_bytes(source);
     CHECK(fails(source.unload(std::vector{wolves}), ErrorCode::invalid, "content"));
 
-    Level world;
+    Castle world;
     world.spawn(Species{"bear"});
     SUBCASE("destroy") {
         declare(world, "DESTROY");
@@ -286,7 +286,7 @@ TEST_CASE("a merged row whose content has gone takes its action, as in a load") 
 }
 
 TEST_CASE("a tool that merges two files keeps their keys of content") {
-    Level source;
+    Castle source;
     const Entity bears = source.spawn(Species{"bear"});
     const Bytes base = *save_to_bytes(source, {.only = std::vector{source.spawn(OfSpecies{bears, {}})}});
     const Entity wolves = source.spawn(Species{"wolf"});
@@ -296,7 +296,7 @@ TEST_CASE("a tool that merges two files keeps their keys of content") {
     CHECK_OK(merge(tool, more));
     CHECK_OK(merge(tool, more));
 
-    Level game;
+    Castle game;
     game.spawn(Species{"wolf"});
     game.spawn(Species{"bear"});
     CHECK(merge(game, *save_to_bytes(tool))->keys.size() == 3);
@@ -328,7 +328,7 @@ TEST_CASE("a copy whose numbers are keys is refused by a world in which they are
 }
 
 TEST_CASE("a merge makes no empty table and no bare entity, and takes a larger world's keys") {
-    Level source;
+    Castle source;
     source.spawn(Lit{});
     const Entity far(5'000'000, 0);
     source.spawn_at(far, Health{});
@@ -436,7 +436,7 @@ TEST_CASE("a tool opens a part, changes it and saves it again") {
     TestWorld again;
     CHECK_OK(load(again, *save_to_bytes(tool)));
 
-    Level game;
+    Castle game;
     CHECK(fails(load(game, part), ErrorCode::constraint, "merge it instead"));
     CHECK(merge(game, *save_to_bytes(again))->outside == std::vector{world.hero});
 }
@@ -465,7 +465,7 @@ TEST_CASE("patches apply to a part, and its unknown columns are kept") {
     TestWorld old;
     REQUIRE_OK(old.sql("CREATE TABLE health (entity, life INTEGER, luck INTEGER)"));
     const Bytes part = *save_to_bytes(old, {.only = old.sql("SPAWN health(life = 4, luck = 2)")->entities()});
-    Level world;
+    Castle world;
     add_patch(world,
               {1, {{.table = "health", .column = "life", .to = "hp"}}, "UPDATE health SET hp = hp * 10"});
     const std::vector<Entity> merged = merge(world, part)->keys.new_keys();
@@ -484,7 +484,7 @@ TEST_CASE("the unknown columns of two parts are both kept") {
         return *save_to_bytes(old,
                               {.only = old.sql("SPAWN health(hp = 1, " + column + " = 'x')")->entities()});
     };
-    Level world;
+    Castle world;
     CHECK_OK(merge(world, part_with("luck")));
     CHECK(fails(world.transaction([&] {
         CHECK_OK(merge(world, part_with("mood")));
@@ -502,7 +502,7 @@ TEST_CASE("a patch can read the singletons of a part, and tell that it is one") 
     TestWorld old;
     old.set(Clock{3});
     const Bytes part = *save_to_bytes(old, {.only = std::vector{old.spawn(Room{7}, Health{2, 0})}});
-    Level world;
+    Castle world;
     const Entity room = world.spawn(Room{7}, Label{"hall"});
     add_patch(world, {.number = 1,
                       .sql = "UPDATE health SET hp = hp * (SELECT dt FROM clock); DELETE FROM label; "
