@@ -204,6 +204,12 @@ struct ImportOptions {
     /// Setting this, from any thread, soon ends the import with `ErrorCode::cancelled`, unless it is done by
     /// then.
     const std::atomic<bool>* cancel = nullptr;
+    /// If so, every line of a CSV file is a row, from `header_line` on. Its cells go to the table's columns
+    /// in their order or, in a new table, to `column_1`, `column_2` and so on.
+    bool no_header = false;
+    /// If so, cells beyond the header get columns of their own, and a cell whose quotes are wrong is taken as
+    /// it is written. Otherwise either is an error.
+    bool loose = false;
 };
 
 /// Reads a CSV file, or each table of any SQLite file. A table that the world lacks is made, one that it has

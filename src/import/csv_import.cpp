@@ -25,7 +25,7 @@ public:
         TABULA_TRY(find_layout());
         TABULA_TRY(survey());
         choose_mark();
-        const TableSpec spec = describe(name);
+        const TableSpec spec = describe(name, live.store.find(name));
         TableImport table(live, options_, notes_);
         TABULA_TRY(table.begin(spec));
         for (std::size_t i = 0; i < places_.size() && table.is_new(); ++i) {
@@ -43,7 +43,9 @@ public:
                 TABULA_LET(value, cell.empty()
                                       ? Datum{}
                                       : cell_value(cell, *target, spec.columns[i].type, mark_for(*target)));
-                values[i] = value;
+                const bool is_empty_text = target != nullptr && record.is_quoted_empty(places_[i]) &&
+                                           takes_text(*target, spec.columns[i].type);
+                values[i] = is_empty_text ? Datum::text("") : value;
             }
             return is_header(record) ? Status() : table.add(values);
         }));
@@ -85,16 +87,16 @@ private:
                 text_[at] = ' ';
             }
         }
-        TABULA_LET(delimiter, delimiter_ != 0 ? delimiter_ : find_delimiter(text_));
+        TABULA_LET(delimiter, delimiter_ != 0 ? delimiter_ : find_delimiter(text_, options_.loose));
         delimiter_ = delimiter;
-        TABULA_LET(line, options_.header_line != 0 ? options_.header_line : find_header(text_, delimiter_));
-        CsvRecords records(text_, delimiter_);
+        if (options_.no_header) return {};
+        TABULA_LET(line, options_.header_line != 0 ? options_.header_line : find_header(text_, dialect()));
+        CsvRecords records(text_, dialect());
         while (records.line() < line) {
             TABULA_LET(read, records.next());
             if (!read) return fail(ErrorCode::invalid, "it has no header on line {}", line);
             if (records.line() < line) {
-                const std::string_view title =
-                    *std::ranges::find_if_not(records.cells(), &std::string_view::empty);
+                const std::string_view title = std::ranges::max(records.cells(), {}, &std::string_view::size);
                 notes_.push_back(fmt::format("line {} ({}) is taken for a title, and left out",
                                              records.line(), quote(abbreviate(title))));
             }
@@ -102,8 +104,25 @@ private:
         header_line_ = records.line();
         header_.assign(records.cells().begin(), records.cells().end());
         width_ = std::min(records.width(), max_columns);
+        if (options_.header_line == 0 && may_be_a_row(records))
+            notes_.push_back(fmt::format(
+                "line {} ({}) is taken for the header; if it is a row, say that the file has none",
+                header_line_, quote(abbreviate(header_[0]))));
         return {};
     }
+
+    /// Whether the header looks like the record after it: both are one text, or they share a cell.
+    bool may_be_a_row(CsvRecords& records) const {
+        if (const Result<bool> read = records.next(); !read || !*read || is_header(records)) return false;
+        const std::vector<std::string_view>& row = records.cells();
+        if (header_.size() == 1) return !read_number(row[0], '.') && !read_number(row[0], ',');
+        for (std::size_t i = 0; i < std::min(row.size(), header_.size()); ++i) {
+            if (!row[i].empty() && row[i] == header_[i]) return true;
+        }
+        return false;
+    }
+
+    CsvDialect dialect() const { return {delimiter_, options_.loose}; }
 
     bool is_header(const CsvRecords& record) const {
         return header_.size() > 1 && std::ranges::equal(record.cells(), header_);
@@ -112,7 +131,7 @@ private:
     /// The pass is `share` of the work, after `done`.
     Status each_row(double done, double share, FunctionRef<Status(const CsvRecords&)> fn) const {
         constexpr std::size_t rows_between_reports = 1 << 13;
-        CsvRecords records(text_, delimiter_);
+        CsvRecords records(text_, dialect());
         for (std::size_t count = 0;; ++count) {
             TABULA_LET(read, records.next());
             if (!read) return {};
@@ -129,12 +148,17 @@ private:
         columns_.resize(header_.size());
         std::size_t rows = 0;
         std::size_t repeats = 0;
+        std::size_t longer_rows = 0;
+        std::size_t first_longer_row = 0;
         TABULA_TRY(each_row(0, 0.3, [&](const CsvRecords& record) -> Status {
-            if (record.cells().size() > width_) {
-                return fail(ErrorCode::invalid,
-                            "it has {} cells, and the header on line {} has {}; quote any cell that holds "
-                            "the delimiter, or give the delimiter or the header's line",
-                            record.cells().size(), header_line_, width_);
+            const bool has_extra_cells = record.cells().size() > width_ && !options_.no_header;
+            if (has_extra_cells && options_.loose && longer_rows++ == 0) first_longer_row = record.line();
+            if (has_extra_cells && !options_.loose) {
+                return fail(
+                    ErrorCode::invalid,
+                    "it has {} cells, and the header on line {} has {}; quote any cell that holds "
+                    "the delimiter, give the delimiter or the header's line, or read the file as loose",
+                    record.cells().size(), header_line_, width_);
             }
             if (is_header(record)) {
                 ++repeats;
@@ -146,6 +170,11 @@ private:
             ++rows;
             return Status();
         }));
+        if (longer_rows != 0)
+            notes_.push_back(
+                fmt::format("{} rows have more cells than the header, the first on line {}; those get "
+                            "columns of their own",
+                            longer_rows, first_longer_row));
         if (repeats != 0)
             notes_.push_back(fmt::format("the header comes again {} times, and is left out there", repeats));
         Allowance allowance(text_.size());
@@ -173,11 +202,16 @@ private:
         return shown_mark_ != 0 && target.is_number() ? shown_mark_ : mark_;
     }
 
-    TableSpec describe(const std::string& name) {
+    /// Without a header, the cells go to the columns of the world's table in their order.
+    TableSpec describe(const std::string& name, const Table* known) {
         TableSpec spec{.name = name, .hidden_key = true};
         std::set<std::string> names;
         for (std::size_t i = 0; i < columns_.size(); ++i) {
-            const std::string header(i < header_.size() ? trim(header_[i]) : "");
+            std::string header(i < header_.size() ? without_padding(header_[i]) : "");
+            if (options_.no_header) {
+                const bool has_column = known != nullptr && i < known->schema().columns.size();
+                header = has_column ? known->schema().columns[i].name : fmt::format("column_{}", i + 1);
+            }
             if (header.empty() && columns_[i].is_empty()) continue;
             std::string column = header;
             while (column.empty() || !names.insert(lower(column)).second)

@@ -16,6 +16,11 @@ std::optional<bool> read_truth(std::string_view text) {
     return same_name(text, "false") ? std::optional(false) : std::nullopt;
 }
 
+/// A web page fills its empty cells so.
+bool is_only_padding(std::string_view cell) {
+    return cell.starts_with(no_break_space) && without_padding(cell).empty();
+}
+
 /// Moves from a text to its plain spelling.
 struct NumberScanner {
     std::size_t digits() {
@@ -36,10 +41,17 @@ struct NumberScanner {
 
 }  // namespace
 
+std::string_view without_padding(std::string_view cell) {
+    for (cell = trim(cell); cell.starts_with(no_break_space);)
+        cell = trim(cell.substr(no_break_space.size()));
+    while (cell.ends_with(no_break_space)) cell = trim(cell.substr(0, cell.size() - no_break_space.size()));
+    return cell;
+}
+
 std::optional<CsvNumber> read_number(std::string_view text, char mark) {
     constexpr std::size_t longest = 40;
     constexpr std::size_t shortest_phone_number = 7;
-    NumberScanner scan{trim(text)};
+    NumberScanner scan{without_padding(text)};
     if (scan.rest.size() > longest) return std::nullopt;
     const bool plus = !scan.take("-", "-") && !scan.take("\u2212", "-") && scan.take("+", "");
     const bool zero_first = scan.rest.starts_with('0');
@@ -65,11 +77,11 @@ std::optional<CsvNumber> read_number(std::string_view text, char mark) {
 }
 
 void CsvColumn::see(std::string_view cell, std::size_t line) {
-    if (cell.empty()) return;
+    if (cell.empty() || is_only_padding(cell)) return;
     ++cells_;
-    const bool word = read_truth(trim(cell)).has_value();
+    const bool word = read_truth(without_padding(cell)).has_value();
     words_ += word ? 1U : 0U;
-    truths_ += word || trim(cell) == "0" || trim(cell) == "1" ? 1U : 0U;
+    truths_ += word || without_padding(cell) == "0" || without_padding(cell) == "1" ? 1U : 0U;
     const bool has_comma = cell.find(',') != std::string_view::npos;
     if (first_comma_.line == 0 && has_comma) first_comma_ = {line, abbreviate(cell)};
     const std::optional<CsvNumber> pointed = read_number(cell, '.');
@@ -120,12 +132,16 @@ std::string CsvColumn::doubt(char mark) const {
                : "";
 }
 
+bool takes_text(const Column& target, ColumnType seen) {
+    return target.type == ColumnType::text || (target.type == ColumnType::any && seen == ColumnType::text);
+}
+
 Result<Datum> cell_value(std::string_view cell, const Column& target, ColumnType seen, char mark) {
     if (cell.empty()) return Datum{};
-    if (target.type == ColumnType::text || target.type == ColumnType::bytes ||
-        target.type == ColumnType::nested || (target.type == ColumnType::any && seen == ColumnType::text))
-        return Datum::text(cell);
-    if (const std::optional<bool> truth = read_truth(trim(cell)); truth && !target.is_enum())
+    if (takes_text(target, seen) || target.type == ColumnType::bytes) return Datum::text(cell);
+    if (is_only_padding(cell)) return Datum{};
+    if (target.type == ColumnType::nested) return Datum::text(without_padding(cell));
+    if (const std::optional<bool> truth = read_truth(without_padding(cell)); truth && !target.is_enum())
         return Datum::boolean(*truth);
     const std::optional<CsvNumber> number = read_number(cell, mark == 0 ? '.' : mark);
     if (number && (mark != 0 || !(number->has_mark || number->grouped))) return number->value;
@@ -137,7 +153,7 @@ Result<Datum> cell_value(std::string_view cell, const Column& target, ColumnType
     }
     if (number) return number->value;
     return otherwise && target.is_number() ? otherwise->value
-                                           : Datum::text(target.is_number() ? trim(cell) : cell);
+                                           : Datum::text(target.is_number() ? without_padding(cell) : cell);
 }
 
 }  // namespace tabula::detail

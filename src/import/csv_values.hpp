@@ -9,6 +9,11 @@
 
 namespace tabula::detail {
 
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
+/// Without the space around it, also that which does not break. Only in a text is that content.
+std::string_view without_padding(std::string_view cell);
+
 struct CsvNumber {
     Datum value;
     bool has_mark = false;
@@ -63,7 +68,10 @@ private:
     Place first_comma_;
 };
 
-/// The value of a cell for a column. `seen` is the type of the cell's own column in the file.
+/// Whether the column takes a cell as it is written. `seen` is the type of the cell's own column in the file.
+bool takes_text(const Column& target, ColumnType seen);
+
+/// The value of a cell for a column.
 Result<Datum> cell_value(std::string_view cell, const Column& target, ColumnType seen, char mark);
 
 }  // namespace tabula::detail

@@ -54,10 +54,10 @@ TEST_SUITE_BEGIN("sqlite");
 TEST_CASE("a sheet gives one table, however it was saved") {
     const std::string forms[] = {
         "name,cost,ok\nCafé €,1.5,TRUE\n\"a \"\"b\"\",\nc\",20,false\nd,,\n",
-        "\xEF\xBB\xBFname,cost,ok\r\nCafé €,1.5,TRUE\r\n\"a \"\"b\"\",\r\nc\",20,FALSE\r\nd",
-        "name;cost;ok\rCaf\xE9 \x80;1,5;TRUE\r\"a \"\"b\"\",\rc\";20;0\rd;;\r\x1A",
+        "\xEF\xBB\xBFname,cost,ok\r\nCafé €,1.5,TRUE\r\n\"a \"\"b\"\",\nc\",20,FALSE\r\nd",
+        "name;cost;ok\rCaf\xE9 \x80;1,5;TRUE\r\"a \"\"b\"\",\nc\";20;0\rd;;\r\x1A",
         "Prices, spring;;\n;;\nname;cost;ok;\nCafé €;1,50;TRUE;\n\n\"a \"\"b\"\",\nc\";20;FALSE;;\nd\n;;\n",
-        ("sep=|\n name | cost |ok\n Café €\u00A0| 1.5|true\n \"a \"\"b\"\",\nc\" |\" "
+        ("sep=|\n name | cost |ok\n Café € | 1.5\u00A0|true\n \"a \"\"b\"\",\nc\" |\" "
          "20\"|0\nname|cost|ok\nd|\"\"|\n"),
         utf16(u"\uFEFFname\tcost\tok\r\nCafé €\t1.5\tTRUE\r\n\"a \"\"b\"\",\nc\"\t20\tFALSE\r\nd\t\t\r\n",
               false),
@@ -191,6 +191,48 @@ TEST_CASE("any SQLite file imports with its values, rowids and rules as they are
 
     std::ofstream(folder / "notes.db") << std::string(5000, 'x');
     CHECK(fails(import_file(world, folder / "notes.db"), ErrorCode::corrupt, "not a SQLite database"));
+}
+
+TEST_CASE("a text stays as it is written") {
+    CHECK(table_of("k,v\na,\u00a0\nb,Level\u00a0\n") == "k|v;'a'|'\u00a0';'b'|'Level\u00a0'");
+    CHECK(table_of("k,n\u00a0\na,\u00a0\nb,\u00a012\u00a0\n") == "k|n;'a'|NULL;'b'|12");
+    CHECK(table_of("k,v,n\r\na,\"x\r\ny\",\"\"\r\nb,\"\",1\r\nc,,2\r\n\"\",\"\"\r\n") ==
+          "k|v|n;'a'|'x\r\ny'|NULL;'b'|''|1;'c'|NULL|2");
+    CHECK(table_of("k\n\"\"\nb\n") == "k;'';'b'");
+    CHECK(table_of("k,v\r\na,\"x\r\ny\"\r\nb,c,d\r\n").find("line 4") != std::string::npos);
+}
+
+TEST_CASE("no row is taken for a header in silence") {
+    CHECK(table_of(",en\nGREET,Hello\nBYE,Goodbye\n") == "column_1|en;'GREET'|'Hello';'BYE'|'Goodbye'");
+    CHECK(table_of("Words\n,en\nGREET,Hello\n") == "column_1|en;'GREET'|'Hello'");
+    CHECK(table_of("My weapons\n\nname\nsword\naxe\n") == "name;'sword';'axe'");
+    CHECK(table_of("High scores\npoints\n10\n20\n") == "points;10;20");
+    for (const char* text : {"sword\naxe\n", "P1;North;x\nP2;South;x\n"}) {
+        TestWorld world;
+        CHECK(import_text(world, text)->notes.at(0).find("taken for the header") != std::string::npos);
+    }
+    CHECK(table_of("P1;5\nP2;6\nP1;5\n", {.no_header = true}) == "column_1|column_2;'P1'|5;'P2'|6;'P1'|5");
+    CHECK(table_of("Title\n1\n2\n", {.header_line = 2, .no_header = true}) == "column_1;1;2");
+    TestWorld world;
+    world.define<Health>();
+    CHECK_OK(import_text(world, "5,1\n6,2\n", {.table = "health", .no_header = true}));
+    CHECK(rows(world, "SELECT hp, team FROM health") == "5|1;6|2");
+}
+
+TEST_CASE("a loose file keeps its extra cells and its stray quotes") {
+    const std::string extra = "key;text\nA;Hello\nB;Bye;;x\n";
+    const std::string stray = "key;text\nTIP;\"Hold\" - a saying\nQ;\"a;b\"\nOPEN;\"never\n";
+    CHECK(table_of(extra).find("loose") != std::string::npos);
+    CHECK(table_of(stray).find("loose") != std::string::npos);
+    CHECK(table_of(extra, {.loose = true}) == "key|text|column_4;'A'|'Hello'|NULL;'B'|'Bye'|'x'");
+    CHECK(table_of(stray, {.loose = true}) ==
+          "key|text;'TIP'|'\"Hold\" - a saying';'Q'|'a;b';'OPEN'|'\"never'");
+}
+
+TEST_CASE("2,000 columns are too many, and are not read as one") {
+    std::string line = "c";
+    for (int i = 1; i < 2000; ++i) line += ",c" + std::to_string(i);
+    CHECK(table_of(line + "\n" + line + "\n").find("at most 1999 columns") != std::string::npos);
 }
 
 TEST_SUITE_END();

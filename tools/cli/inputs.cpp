@@ -84,6 +84,9 @@ void Inputs::add_options_to(CLI::App& app) {
     app.add_option("--header-line", import.header_line,
                    "The line of a CSV file's header, if that is not clear")
         ->check(CLI::Range(1, 1'000'000'000));
+    app.add_flag("--no-header", import.no_header, "Every line of a CSV file is a row");
+    app.add_flag("--loose", import.loose,
+                 "Keep the extra cells of a CSV file, and take wrong quotes as they are written");
 }
 
 void Inputs::add_merge_options_to(CLI::App& app) {
@@ -141,6 +144,9 @@ tabula::Status Inputs::check_output(std::string_view file) const {
     std::error_code ignored;
     if (!fs::is_directory(fs::absolute(file, ignored).parent_path(), ignored))
         return Error{ErrorCode::not_found, fmt::format("cannot write {}: no such folder", file)};
+    if (fs::is_directory(file, ignored))
+        return Error{ErrorCode::invalid,
+                     fmt::format("cannot write {}: it is a folder; give the name of a file", file)};
     const auto is_output = [&](const std::string& input) { return fs::equivalent(input, file, ignored); };
     if (std::ranges::any_of(files, is_output) || std::ranges::any_of(parts, is_output))
         return Error{ErrorCode::invalid,
