@@ -13,16 +13,36 @@ using tabula::Difference;
 using tabula::Value;
 
 struct Side {
-    /// What is not in any row: metadata, and which tables and columns there are.
-    std::map<std::pair<std::string, std::string>, Value> outline() {
-        std::map<std::pair<std::string, std::string>, Value> cells;
+    using Outline = std::map<std::pair<std::string, std::string>, Value>;
+
+    /// Each by its table and what it is, since a name that was made up may differ.
+    void add_rules(Outline& cells) {
+        const auto add = [&](const char* catalog, const char* query) {
+            const tabula::ResultSet rules = *world.sql(query);
+            for (const std::vector<Value>& row : rules.rows) cells[{catalog, row[0].as_text()}] = row[1];
+        };
+        add("tabula_indexes",
+            R"(SELECT printf('%s (%s)', table_name, columns), group_concat(DISTINCT description)
+            FROM (SELECT *, iif(is_unique, 'unique ', '') || kind AS description FROM tabula_indexes ORDER BY description)
+            GROUP BY 1)");
+        add("tabula_references",
+            R"(SELECT printf('%s (%s) -> %s (%s)', table_name, columns, coalesce(target_table, 'any'), target_columns),
+            printf('on delete %s, on update %s, owner %s%s%s%s', on_delete, on_update, owner, iif(waits, ', waits', ''),
+                   iif(deferred, ', deferred', ''), iif(acyclic, ', acyclic', '')) FROM tabula_references)");
+        add("tabula_checks", "SELECT printf('%s: %s', table_name, condition), 'present' FROM tabula_checks");
+    }
+
+    /// What is not in any row: metadata, and which tables, columns, indexes and constraints there are.
+    Outline outline() {
+        Outline cells;
         for (const auto& [name, value] : inputs.metadata) cells[{"tabula_metadata", name}] = value;
         for (const tabula::TableSpec& table : world.tables())
             cells[{"tabula_tables", table.name}] = "present";
-        const tabula::ResultSet columns =
-            *world.sql("SELECT table_name || '.' || name, type FROM tabula_columns");
+        const tabula::ResultSet columns = *world.sql(
+            "SELECT table_name || '.' || name, type || iif(nullable, '', ' not null') FROM tabula_columns");
         for (const std::vector<Value>& row : columns.rows)
             cells[{"tabula_columns", row[0].as_text()}] = row[1];
+        add_rules(cells);
         return cells;
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
@@ -39,6 +40,15 @@ std::string_view shown_type(const Column& column) {
     return column.nested() != nullptr ? column.nested_type : type_name(column.type);
 }
 
+/// Those of an enum or of flags, as a JSON array.
+Value names_of(const Column& column) {
+    if (!column.is_enum()) return {};
+    std::string names;
+    for (const Enumerator& enumerator : column.enumerators)
+        append_json_text(names.append(names.empty() ? "[" : ","), enumerator.name);
+    return names + ']';
+}
+
 ResultSet unlisted(const Session& session) {
     ResultSet result{{"table_name", "struct", "members"}, {}};
     for (const auto& [key, table] : session.store.tables()) {
@@ -49,12 +59,12 @@ ResultSet unlisted(const Session& session) {
 }
 
 ResultSet columns(const Session& session) {
-    ResultSet result{{"table_name", "position", "name", "type", "nullable", "default_value"}, {}};
+    ResultSet result{{"table_name", "position", "name", "type", "nullable", "default_value", "names"}, {}};
     for (const auto& [key, table] : session.store.tables()) {
         int position = 0;
         for (const Column& column : table->schema().columns) {
             result.rows.push_back({table->schema().name, position++, column.name, shown_type(column),
-                                   column.nullable, column.default_value});
+                                   column.nullable, column.default_value, names_of(column)});
         }
     }
     return result;
@@ -70,6 +80,16 @@ ResultSet indexes(const Session& session) {
                                    index_kinds[static_cast<unsigned>(spec.kind)], spec.unique,
                                    name_list(spec.columns), index->bytes()});
         }
+    }
+    return result;
+}
+
+ResultSet checks(const Session& session) {
+    ResultSet result{{"table_name", "condition"}, {}};
+    for (const auto& [key, table] : session.store.tables()) {
+        if (table->rules == nullptr) continue;
+        for (const auto& check : table->rules->checks)
+            result.rows.push_back({table->schema().name, check->text});
     }
     return result;
 }
@@ -92,7 +112,7 @@ ResultSet references(const Session& session) {
                                             "destroy entity", "erase",    "set default"};
     constexpr std::string_view on_updates[] = {"refuse", "set null", "cascade", "set default"};
     ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete", "owner",
-                      "waits", "on_update", "deferred"},
+                      "waits", "on_update", "deferred", "acyclic"},
                      {}};
     constexpr std::string_view owners[] = {"none", "target", "holder"};
     for (const auto& [key, table] : session.store.tables()) {
@@ -104,7 +124,8 @@ ResultSet references(const Session& session) {
                  reference.targets.empty() ? std::string(key_column) : name_list(reference.targets),
                  reference.only_waits() ? "none" : actions[static_cast<unsigned>(reference.on_delete)],
                  owners[static_cast<unsigned>(reference.owning_end())], reference.waits,
-                 on_updates[static_cast<unsigned>(reference.on_update)], reference.is_deferred});
+                 on_updates[static_cast<unsigned>(reference.on_update)], reference.is_deferred,
+                 reference.acyclic});
         }
     }
     return result;
@@ -118,6 +139,7 @@ std::optional<ResultSet> read_catalog_table(Session& session, std::string_view n
     if (same_name(name, "tabula_columns")) return columns(session);
     if (same_name(name, "tabula_indexes")) return indexes(session);
     if (same_name(name, "tabula_references")) return references(session);
+    if (same_name(name, "tabula_checks")) return checks(session);
     if (same_name(name, "tabula_unlisted")) return unlisted(session);
     if (same_name(name, "tabula_systems")) return systems(session);
     if (same_name(name, "tabula_frames")) return frames(session);
