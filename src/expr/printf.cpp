@@ -190,7 +190,7 @@ private:
     }
 
     std::string quoted_text(Datum value, const Conversion& how) const {
-        if (value.is_null()) return how.letter == 'Q' ? "NULL" : "(NULL)";
+        if (value.is_null()) return std::string(cut(how.letter == 'Q' ? "NULL" : "(NULL)", how));
         const std::string quoted = quote(cut(text_in(value), how), how.letter == 'w' ? '"' : '\'');
         return how.letter == 'Q' ? quoted : quoted.substr(1, quoted.size() - 2);
     }

@@ -12,6 +12,7 @@
 #include <tabula/condition.hpp>
 #include <tabula/hooks.hpp>
 
+#include "catalog/on_update.hpp"
 #include "expr/expr.hpp"
 #include "index/upkeep.hpp"
 
@@ -32,9 +33,6 @@ struct Check {
     /// Those that the condition reads, each once.
     std::vector<const Column*> columns() const;
 };
-
-/// What happens to a row when the value that it refers to changes.
-enum class OnUpdate : std::uint8_t { refuse, set_null, cascade, set_default };
 
 struct ReferenceSpec {
     std::vector<const Column*> columns = {};

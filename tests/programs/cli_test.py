@@ -87,9 +87,9 @@ class Errors(InFolder):
         self.assertEqual(done.stdout, "a\n1\nb\n2\n")
 
     def test_a_script_ends_at_its_first_error(self):
-        (self.folder / "dump.sql").write_text("PRAGMA foreign_keys=OFF;\nSELECT nope;")
+        (self.folder / "dump.sql").write_text("SELECT first;\nSELECT nope;")
         done = tabula("sql", self.folder / "dump.sql")
-        self.check(done, 1, "PRAGMA is not supported")
+        self.check(done, 1, 'no column "first"')
         self.assertNotIn("nope", done.stderr)
 
     def test_what_a_save_cannot_hold_is_named(self):

@@ -5,7 +5,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
-from common import SHARED, InFolder, need_shared, rows, tabula
+from common import SHARED, InFolder, need_shared, rows, run, tabula
 
 CHINOOK = SHARED / "data/chinook/Chinook_Sqlite.sqlite"
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
@@ -18,8 +18,10 @@ def ask_sqlite(path, sql):
 
 
 def as_type_of(value, cell):
-    if not cell or isinstance(value, str):
-        return cell or None
+    if isinstance(value, str):
+        return cell
+    if not cell:
+        return None
     assert not re.match(r"0\d|\d+E\d", cell), f"{cell} became {value}"
     return {"TRUE": 1, "FALSE": 0}[cell] if cell.isalpha() else float(cell)
 
@@ -46,6 +48,34 @@ class RealFiles(InFolder):
                 sql = f'SELECT * FROM "{table}"'
                 got = rows(tabula("sql", save, "-c", sql, "--format", "jsonl"))
                 self.assertEqual(repr(got), repr(ask_sqlite(path, sql + " NOT INDEXED")), table)
+
+    def test_dumps_go_both_ways(self):
+        for path in CHINOOK, SAVED_GAME:
+            tables = [name for (name,) in ask_sqlite(path, TABLES)]
+            wanted = [sorted(map(repr, ask_sqlite(path, f'SELECT * FROM "{table}"'))) for table in tables]
+            theirs, ours, copy = self.folder / "theirs.sql", self.folder / "ours.sql", self.folder / path.name
+            theirs.write_text(run("sqlite3", f"{path.as_uri()}?immutable=1", ".dump").stdout)
+            ours.write_text(tabula("sql", path, "-c", ".dump").stdout)
+            for dump in theirs, ours:
+                done = tabula("sql", dump, "--format", "jsonl", stdin="".join(f'SELECT * FROM "{table}";' for table in tables))
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertEqual([sorted(map(repr, json.loads(line)["rows"])) for line in done.stdout.splitlines()], wanted)
+            self.assertEqual(tabula("sql", ours, "-c", ".dump").stdout, ours.read_text())
+            self.assertEqual(run("sqlite3", "-bail", copy, stdin=ours.read_text()).stderr, "")
+            self.assertEqual([sorted(map(repr, ask_sqlite(copy, f'SELECT * FROM "{table}"'))) for table in tables], wanted)
+
+    def test_the_small_files_that_game_makers_have(self):
+        folder = SHARED / "faults/files"
+        for script in folder.glob("*.sql"):
+            with closing(sqlite3.connect(":memory:")) as oracle:
+                setup, last = script.read_text().strip().rsplit("\n", 1)
+                oracle.executescript("PRAGMA foreign_keys = ON;" + setup)
+                self.assertEqual(rows(tabula("sql", script, "-c", last, "--format", "jsonl")), list(map(list, oracle.execute(last))))
+        for sheet in folder.glob("*.csv"):
+            options = ["--loose"] + ["--no-header"] * (sheet.stem == "no_header")
+            lines = [re.split("[;,]", line) for line in sheet.read_text().split("\n") if line][sheet.stem != "no_header":]
+            got = rows(tabula("sql", sheet, *options, "-c", f"SELECT * FROM {sheet.stem}", "--format", "jsonl"))
+            self.assertEqual([list(filter(None, row)) for row in got], [list(filter(None, row)) for row in lines])
 
     def test_every_cell_of_every_sheet_survives_an_import_and_a_save(self):
         sheets = sorted(SHARED.glob("data/**/*.csv"))

@@ -4,17 +4,12 @@
 #include <sqlite3.h>
 
 namespace test {
-namespace {
-
-/// The arguments are in braces so that they are drawn in order under every compiler.
-std::string fill(std::string_view pattern, std::initializer_list<std::string> parts) {
+std::string Generator::fill(std::string_view pattern, std::initializer_list<std::string> parts) {
     std::string text;
     const std::string* part = parts.begin();
     for (const char c : pattern) c == '$' ? text += * part++ : text += c;
     return text;
 }
-
-}  // namespace
 
 std::string Generator::integer() {
     return below(8) == 0 ? "NULL" : std::to_string(static_cast<int>(below(14)) - 3);

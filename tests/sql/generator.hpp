@@ -37,8 +37,19 @@ public:
     std::string subquery(std::span<const std::string> aliases, std::string_view output,
                          std::string_view outer = "ijrsv");
     Query query();
+    /// One with a window function, a FILTER, printf, a collation, a row value, or a right or full join.
+    Query study();
 
 private:
+    /// Puts the parts in for each `$`. They are in braces so that they are drawn in order under every
+    /// compiler.
+    static std::string fill(std::string_view pattern, std::initializer_list<std::string> parts);
+    std::string window_frame();
+    std::string window_call();
+    std::string outer_joins();
+    std::string row_test();
+    std::string conversion();
+    Query with_collation();
     std::string column(std::span<const std::string> aliases, std::string_view names = "ijrsv");
     std::string whole(std::span<const std::string> aliases, int depth);
     std::string words(std::span<const std::string> aliases, int depth);

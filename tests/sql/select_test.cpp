@@ -113,8 +113,8 @@ TEST_CASE("random queries agree with SQLite") {
         }
         TestWorld world;
         REQUIRE_OK(import_file(world, folder / "data.db"));
-        for (int i = 0; i < 300; ++i) {
-            const Generator::Query query = generate.query();
+        for (int i = 0; i < 450; ++i) {
+            const Generator::Query query = i < 300 ? generate.query() : generate.study();
             check_agreement(world, oracle, query.sql, query.ordered);
         }
     }

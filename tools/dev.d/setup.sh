@@ -2,7 +2,7 @@
 # Installing packages and setting up build folders, for tools/dev.
 
 build_packages=(g++ meson ninja-build pkg-config python3 libfmt-dev libsqlite3-dev libcli11-dev libedit-dev doctest-dev
-    libx11-dev libboost-dev nlohmann-json3-dev libglm-dev liblua5.4-dev)
+    libx11-dev libboost-dev nlohmann-json3-dev libglm-dev liblua5.4-dev sqlite3)
 browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint node-typescript lua-check git)
 # For a build that is made once and not worked in: a few large units take the least time in all.

@@ -15,7 +15,7 @@ std::string column_definition(const Column& column) {
                                    : "ENUM (")
             .append(quote(enumerator.name, '\''));
     if (column.is_enum()) type += ')';
-    if (column.hidden && same_name(column.name, "rowid")) type = hidden_rowid_type;
+    if (column.hidden && same_name(column.name, "rowid")) return fmt::format("rowid {}", hidden_rowid_type);
     if (type.empty()) type = sql_type_names[static_cast<unsigned>(column.type)];
     std::string text =
         fmt::format("{} {}{}", sql_name(column.name), type, column.nullable ? "" : " NOT NULL");

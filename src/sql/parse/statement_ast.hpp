@@ -5,7 +5,8 @@
 
 #include <tabula/condition.hpp>
 
-#include "rules/rules.hpp"
+#include "catalog/on_update.hpp"
+#include "index/index.hpp"
 #include "sql/parse/ast.hpp"
 
 namespace tabula::detail {

@@ -16,7 +16,7 @@ SELECT "sword" FROM item;
 SELECT name FROM item WHERE count(*) > 1;
 SELECT name FROM item ORDER BY 2;
 SELECT 1 UNION SELECT 1, 2;
-SELECT name FROM item RIGHT JOIN slot;
+SELECT name FROM item WHERE rank() OVER () = 1;
 DELETE FROM tabula_tables;
 COMMIT;
 .tabels
