@@ -203,15 +203,26 @@ private:
     }
 
     /// Without a header, the cells go to the columns of the world's table in their order.
+    /// For a file without a header. If it has one column more than a table that shows its key, that comes
+    /// first.
+    std::string name_by_place(std::size_t place, const Table* known) const {
+        if (known != nullptr) {
+            const Schema& schema = known->schema();
+            const bool has_key =
+                !schema.hidden_key && !schema.singleton && columns_.size() == schema.columns.size() + 1;
+            if (has_key && place == 0) return std::string(key_column);
+            if (const std::size_t own = place - (has_key ? 1 : 0); own < schema.columns.size())
+                return schema.columns[own].name;
+        }
+        return fmt::format("column_{}", place + 1);
+    }
+
     TableSpec describe(const std::string& name, const Table* known) {
         TableSpec spec{.name = name, .hidden_key = true};
         std::set<std::string> names;
         for (std::size_t i = 0; i < columns_.size(); ++i) {
             std::string header(i < header_.size() ? without_padding(header_[i]) : "");
-            if (options_.no_header) {
-                const bool has_column = known != nullptr && i < known->schema().columns.size();
-                header = has_column ? known->schema().columns[i].name : fmt::format("column_{}", i + 1);
-            }
+            if (options_.no_header) header = name_by_place(i, known);
             if (header.empty() && columns_[i].is_empty()) continue;
             std::string column = header;
             while (column.empty() || !names.insert(lower(column)).second)

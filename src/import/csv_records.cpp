@@ -59,6 +59,19 @@ Result<std::vector<Outline>> outline(std::string_view text, CsvDialect dialect) 
     return lines;
 }
 
+/// The most cells that a line fills. A line that is wider than is usual has stray delimiters, and must not
+/// make those above it look like titles.
+std::size_t most_filled(std::span<const Outline> lines) {
+    std::map<std::size_t, std::size_t> counts;
+    for (const Outline& line : lines) counts[line.width] += line.width > 1 ? 1 : 0;
+    const auto [usual, count] =
+        *std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });
+    std::size_t most = 0;
+    for (const Outline& line : lines)
+        most = std::max(most, count == 0 ? line.filled : std::min(line.filled, usual));
+    return most;
+}
+
 /// In a file of one column nothing is wider than a title. It shows by the gap under it, or by a name over
 /// numbers.
 bool has_title_over_one_column(std::span<const Outline> lines) {
@@ -173,7 +186,7 @@ Result<char> find_delimiter(std::string_view text, bool is_loose) {
 Result<std::size_t> find_header(std::string_view text, CsvDialect dialect) {
     TABULA_LET(lines, outline(text, dialect));
     if (lines.empty()) return fail(ErrorCode::invalid, "it has no header");
-    const std::size_t widest = std::ranges::max(lines, {}, &Outline::filled).filled;
+    const std::size_t widest = most_filled(lines);
     auto header = std::ranges::find_if(lines, [&](const Outline& line) { return 2 * line.filled > widest; });
     if (header == lines.end()) return fail(ErrorCode::invalid, "it has no header");
     if (widest == 1 && has_title_over_one_column(lines)) ++header;

@@ -217,6 +217,14 @@ TEST_CASE("no row is taken for a header in silence") {
     world.define<Health>();
     CHECK_OK(import_text(world, "5,1\n6,2\n", {.table = "health", .no_header = true}));
     CHECK(rows(world, "SELECT hp, team FROM health") == "5|1;6|2");
+    CHECK_OK(import_text(world, "5000,7,3\n", {.table = "health", .no_header = true}));
+    CHECK(rows(world, "SELECT hp, team FROM health WHERE team = 3") == "7|3");
+}
+
+TEST_CASE("one wide row does not make titles of the lines above it") {
+    const std::string text = "name,text\norc,hi\nelf,well, I think, so, yes\nimp,no\n";
+    CHECK(table_of(text).find("loose") != std::string::npos);
+    CHECK(table_of(text, {.loose = true}).starts_with("name|text|column_3|column_4|column_5;'orc'|'hi'|"));
 }
 
 TEST_CASE("a loose file keeps its extra cells and its stray quotes") {
