@@ -6,6 +6,7 @@
 #include "console/dump.hpp"
 #include "console/formatter.hpp"
 #include "sql/bind/definitions.hpp"
+#include "sql/parse/parser.hpp"
 #include "sql/run/prepared.hpp"
 
 namespace tabula::detail {
@@ -19,12 +20,23 @@ Result<std::string> show_sql(Session& session, std::string_view sql, std::span<c
     return show(*prepared, parameters, style, session.limits, session.limits.bytes);
 }
 
+bool creates_view(std::string_view sql) {
+    return same_name(next_token(sql).text, "CREATE") && same_name(next_token(sql).text, "VIEW");
+}
+
 /// SQLite lets a column hold any value, so a dump's own tables give up the types that its rows do not keep.
 Result<std::string> show_statement(Session& session, std::string_view sql, Style style) {
     for (;;) {
         session.misfit.reset();
         Result<std::string> shown = show_sql(session, sql, {}, style);
-        if (shown || !session.misfit || !session.reads_dump()) return shown;
+        if (shown || !session.reads_dump()) return shown;
+        if (creates_view(sql) && !parse(sql)) {
+            const std::string& why = shown.error().message;
+            TABULA_TRY(session.leave_out(
+                fmt::format("{} cannot be read ({})", abbreviate(sql), why.substr(0, why.find('\n')))));
+            return std::string();
+        }
+        if (!session.misfit) return shown;
         const auto [table, column] = *session.misfit;
         if (!session.tables_of_dump.contains(lower(table))) return shown;
         TABULA_LET(is_loosened, loosen_column(session, table, column));

@@ -81,8 +81,10 @@ Status Journal::check_table(Table& table, const Reference& reference) {
 
 Status Journal::follow_updates(const Scope& scope) {
     // The list grows, since a follower may be referred to in turn.
-    for (std::size_t next = scope.followers; next < followers_.size(); ++next)
-        TABULA_TRY(follow_update(*this, followers_[next]));
+    for (std::size_t next = scope.followers; next < followers_.size(); ++next) {
+        const Follower follower = followers_[next];
+        TABULA_TRY(follow_update(*this, follower));
+    }
     followers_.resize(scope.followers);
     return {};
 }
@@ -268,7 +270,7 @@ void Journal::sync(Rules& rules, std::uint32_t slot, bool may_follow) {
         each_referrer_of_row(*reference, slot, [&](std::uint32_t referrer) {
             must_check({&reference->owner->table, referrer});
             if (may_follow && !skips_actions && reference->on_update != OnUpdate::refuse)
-                followers_.push_back({reference, referrer, slot});
+                add_follower(followers_, *reference, referrer, slot);
         });
     }
     rules.upkeep.sync(slot);

@@ -114,9 +114,9 @@ Status SqlTransaction::check_postponed() {
             if (!references_are_off || input_.notes == nullptr || violation->dangling == nullptr ||
                 row.table->schema().cpp != nullptr)
                 return violation->error;
-            input_.notes->push_back(
-                fmt::format("{}; foreign keys are off, so the rows stay and that one is left out",
-                            violation->error.message));
+            input_.notes->push_back(fmt::format(
+                "{}; foreign keys are off, so the rows stay, and the reference is dropped with its actions",
+                violation->error.message));
             live_.rulebook.drop_reference(*violation->dangling);
         }
     }

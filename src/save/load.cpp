@@ -31,7 +31,7 @@ Result<Report> load_from(Core& core, const Source& source, const LoadOptions& op
             "it is only a part of a world, and has replaced the whole; a merge would add it");
     Archive& archive = Archive::of(core);
     archive.loaded_part = file.is_part;
-    archive.dormant_rules = std::move(rules.dormant);
+    core.session.dormant_rules = std::move(rules.dormant);
     archive.loaded_patch = file.patch;
     archive.unclaimed = std::move(file.content);
     if (options.progress) options.progress(1);

@@ -51,7 +51,7 @@ public:
         FileRules rules{.statements = rules_, .of_save = true, .only = created};
         Allowance allowance = allowance_;
         TABULA_TRY(add_file_rules(core_of(live).session, rules, allowance, notes));
-        auto& dormant = Archive::of(core_of(live)).dormant_rules;
+        auto& dormant = core_of(live).session.dormant_rules;
         live.journal.on_undo([&dormant, size = dormant.size()] { dormant.resize(size); });
         for (auto& rule : rules.dormant) {
             if (std::ranges::count(dormant, rule) == 0) dormant.push_back(std::move(rule));

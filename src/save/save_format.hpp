@@ -44,10 +44,8 @@ struct Archive {
     /// The last loaded save's patch, and those of its content keys that the world had no row for.
     unsigned loaded_patch = 0;
     ContentKeys unclaimed;
-    /// Whether it was a part, whose references may be among those below.
+    /// Whether it was a part, whose references may be among the session's dormant rules.
     bool loaded_part = false;
-    /// Its `FileRules::dormant`.
-    std::vector<std::pair<std::string, std::string>> dormant_rules;
     std::map<std::filesystem::path, std::shared_ptr<SaveOrder>> orders;
 
     unsigned last_patch() const { return patches.empty() ? 0 : patches.rbegin()->first; }

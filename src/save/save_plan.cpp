@@ -99,13 +99,13 @@ Result<SavePlan> SavePlan::of(Core& core, const SaveOptions& options) {
             plan.rules.push_back({std::move(rule), frozen.size()});
     }
     for (const auto& [name, view] : core.store.views.all()) plan.rules.push_back({view->text});
-    for (const auto& [name, rule] : archive.dormant_rules) {
+    for (const auto& [name, rule] : core.session.dormant_rules) {
         if (name.empty()) plan.rules.push_back({rule});
         if (const Table* table = core.store.find(name);
             table != nullptr && table->schema().origin == Origin::save)
             plan.rules.push_back({rule, plan.store.find(name)->size()});
     }
-    plan.is_part = options.only || (archive.loaded_part && !archive.dormant_rules.empty());
+    plan.is_part = options.only || (archive.loaded_part && !core.session.dormant_rules.empty());
     plan.patch = std::max(archive.last_patch(), archive.loaded_patch);
     return plan;
 }

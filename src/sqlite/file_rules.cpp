@@ -12,14 +12,6 @@ namespace {
 
 using ParsedPtr = std::shared_ptr<const ParsedStatement>;
 
-/// Null unless the statement adds a reference.
-const ParsedConstraint* reference_in(const ParsedPtr& parsed) {
-    const auto* alter = std::get_if<ParsedAlter>(&parsed->body);
-    if (alter == nullptr || alter->constraints.empty()) return nullptr;
-    return alter->constraints[0].kind == ParsedConstraint::Kind::reference ? alter->constraints.data()
-                                                                           : nullptr;
-}
-
 bool calls_missing_function(Session& session, const ParsedStatement& parsed) {
     const std::vector<std::string_view> known = function_names(session);
     return std::ranges::any_of(parsed.exprs, [&](const ParsedExpr& expr) {
@@ -49,7 +41,7 @@ Status add_rule(Session& session, const ParsedPtr& parsed, FileRules& rules, All
         rules.dormant.emplace_back(table->schema().name, parsed->text);
         return Status();
     };
-    const ParsedConstraint* reference = reference_in(parsed);
+    const ParsedConstraint* reference = reference_in(*parsed);
     if (reference != nullptr && !same_name(reference->target.place, key_column) &&
         session.store.find(reference->target.text) == nullptr)
         return rules.of_save ? keep_dormant() : session.store.table(reference->target.text).status();
@@ -87,7 +79,7 @@ Status add_file_rules(Session& session, FileRules& rules, Allowance& allowance,
     }
     // A reference needs its target's unique index.
     std::ranges::stable_partition(statements,
-                                  [](const ParsedPtr& parsed) { return reference_in(parsed) == nullptr; });
+                                  [](const ParsedPtr& parsed) { return reference_in(*parsed) == nullptr; });
     for (const ParsedPtr& rule : statements) {
         Status added = add_rule(session, rule, rules, allowance);
         TABULA_TRY(allowance.check());

@@ -14,9 +14,9 @@ struct FileRules {
     bool of_save = false;
     /// If so, a reference may point outside it.
     bool of_part = false;
-    /// Those that need a table, a function or a target which the world lacks, each after its own table's
-    /// name. Those that pass a limit of this build have an empty name.
-    std::vector<std::pair<std::string, std::string>> dormant = {};
+    /// Those that need a table, a function or a target which the world lacks. Those that pass a limit of this
+    /// build are there too, under an empty name.
+    DormantRules dormant = {};
     /// If it is not empty, the rules of all other tables are passed over.
     std::span<Table* const> only = {};
 };

@@ -53,6 +53,17 @@ std::string some_guild_change(Generator& generate) {
 
 TEST_SUITE_BEGIN("sql");
 
+TEST_CASE("a row that the same UPDATE points elsewhere does not follow its old target") {
+    for (const char* action : {"CASCADE", "SET NULL", "SET DEFAULT"}) {
+        TestWorld world;
+        REQUIRE_OK(world.sql(fmt::format(
+            "CREATE TABLE n (id INTEGER PRIMARY KEY, up INT REFERENCES n ON UPDATE {})", action)));
+        REQUIRE_OK(world.sql("INSERT INTO n VALUES (1, 1), (2, 1), (3, 2), (9, 9)"));
+        REQUIRE_OK(world.sql("UPDATE n SET id = id + 10, up = 9 WHERE id < 9"));
+        CHECK(rows(world, "SELECT id, up FROM n") == "11|9;12|9;13|9;9|9");
+    }
+}
+
 TEST_CASE("random changes under every action of a reference agree with SQLite") {
     for (unsigned seed = 1; seed <= seed_count(20); ++seed) {
         CAPTURE(seed);

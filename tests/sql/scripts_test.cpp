@@ -45,6 +45,22 @@ constexpr std::string_view guilds = "CREATE TABLE member (guild INT REFERENCES g
 
 TEST_SUITE_BEGIN("sql");
 
+TEST_CASE("what was left out does not spoil the statements after it") {
+    ScriptWorld world;
+    world.run(
+        R"(CREATE TABLE t (a INT, b INT AS (a * 2), at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, UNIQUE (b));
+                 CREATE INDEX by_b ON t (b); CREATE INDEX by_size ON t (abs(a)); DROP INDEX by_size; DROP INDEX by_b;
+                 INSERT INTO t (a) VALUES (1), (5);)");
+    CHECK(mentions(world.run(R"(DELETE FROM t WHERE "b" > 5;)"), "no column"));
+    CHECK(mentions(world.run(R"(DELETE FROM t WHERE "rowid" > 1;)"), "no column"));
+    CHECK(rows(world, "SELECT a FROM t") == "1;5");
+    world.run(
+        R"(PRAGMA foreign_keys = OFF; CREATE TABLE u (a TEXT CHECK (a REGEXP 'x'), r INT NOT NULL DEFAULT (random()));
+                 CREATE VIEW v AS SELECT * FROM u, json_tree(a); CREATE VIEW w AS SELECT a COLLATE german FROM u WHERE a NOT REGEXP 'y';
+                 INSERT INTO u (a) VALUES ('x');)");
+    CHECK(rows(world, "SELECT a, r IS NULL FROM u") == "x|1");
+}
+
 TEST_CASE("a row may come before its target, and before its target's table") {
     ScriptWorld world;
     const std::string early =
@@ -74,7 +90,7 @@ TEST_CASE("a target that never comes undoes the script from that row on, unless 
         CHECK(rows(world, "SELECT count(*) FROM guild FULL JOIN member") == "0");
     }
     SUBCASE("off") {
-        CHECK(mentions(world.run("PRAGMA foreign_keys = OFF;" + script), "that one is left out"));
+        CHECK(mentions(world.run("PRAGMA foreign_keys = OFF;" + script), "the reference is dropped"));
         CHECK(rows(world, "SELECT *, (SELECT count(*) FROM tabula_references) FROM guild, member") ==
               "2|1|0");
     }

@@ -89,6 +89,20 @@ TEST_CASE("keyless content that differs only in what it refers to is told apart"
                "up ON up.entity = d.upgrade ORDER BY held.entity") == "1;2");
 }
 
+TEST_CASE("a tool that lacks the content lists the references to it as dormant") {
+    TestWorld game;
+    REQUIRE_OK(game.sql("CREATE CONTENT TABLE metal (name TEXT PRIMARY KEY)"));
+    REQUIRE_OK(
+        game.sql("CREATE TABLE bar (metal TEXT REFERENCES metal ON DELETE SET NULL, holder ENTITY "
+                 "REFERENCES ENTITY)"));
+    TestWorld tool;
+    REQUIRE_OK(load(tool, *save_to_bytes(game)));
+    constexpr std::string_view listed =
+        "SELECT columns, target_table, target_columns, on_delete, dormant FROM tabula_references ORDER BY 1";
+    CHECK(rows(game, listed) == "holder|NULL|entity|refuse|0;metal|metal|name|set null|0");
+    CHECK(rows(tool, listed) == "holder|NULL|entity|refuse|0;metal|metal|NULL|set null|1");
+}
+
 TEST_CASE("a save without digests says when keyless content has visibly changed") {
     const TempFolder folder;
     TestWorld old;

@@ -23,7 +23,8 @@ struct Side {
         };
         add("tabula_indexes",
             R"(SELECT printf('%s (%s)', table_name, columns), group_concat(DISTINCT description)
-            FROM (SELECT *, iif(is_unique, 'unique ', '') || kind AS description FROM tabula_indexes ORDER BY description)
+            FROM (SELECT *, iif(is_primary, 'primary ', iif(is_unique, 'unique ', '')) || kind || coalesce(', cell ' || cell, '')
+                  AS description FROM tabula_indexes ORDER BY description)
             GROUP BY 1)");
         add("tabula_references",
             R"(SELECT printf('%s (%s) -> %s (%s)', table_name, columns, coalesce(target_table, 'any'), target_columns),

@@ -162,6 +162,10 @@ bool Binder::is_text_in_quotes(const ParsedExpr& column, const Scope& scope) {
         sees_columns = sees_columns || !each->ranges.empty();
     if (!sees_columns) return true;
     if (!session_.input.is_script || !lies_in(column.place, parsed_.text)) return false;
+    // SQLite would find a column of that name.
+    const std::string name = lower(column.name.text);
+    if (name == "rowid" || name == "oid" || name == "_rowid_" || session_.names_left_out.contains(name))
+        return false;
     bound_.quoted_texts.push_back(column.place);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/bind/session.hpp"
-#include "sql/parse/statement_ast.hpp"
+#include "sql/parse/parser.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -71,14 +71,16 @@ ResultSet columns(const Session& session) {
 }
 
 ResultSet indexes(const Session& session) {
-    ResultSet result{{"name", "table_name", "kind", "is_unique", "columns", "bytes"}, {}};
+    ResultSet result{{"name", "table_name", "kind", "is_unique", "columns", "bytes", "is_primary", "cell"},
+                     {}};
     for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
         for (const auto& index : table->rules->upkeep.indexes()) {
             const IndexSpec& spec = index->spec;
             result.rows.push_back({spec.name, table->schema().name,
                                    index_kinds[static_cast<unsigned>(spec.kind)], spec.unique,
-                                   name_list(spec.columns), index->bytes()});
+                                   name_list(spec.columns), index->bytes(), spec.primary,
+                                   spec.kind == IndexKind::spatial ? Value(spec.cell) : Value()});
         }
     }
     return result;
@@ -107,14 +109,42 @@ ResultSet frames(const Session& session) {
     return result;
 }
 
+constexpr std::string_view delete_actions[] = {"refuse",         "set null", "remove row",
+                                               "destroy entity", "erase",    "set default"};
+constexpr std::string_view update_actions[] = {"refuse", "set null", "cascade", "set default"};
+constexpr std::string_view owning_ends[] = {"none", "target", "holder"};
+
+void add_dormant_references(const Session& session, ResultSet& result) {
+    const auto listed = [](std::span<const Name> names) {
+        std::string list;
+        for (const Name& name : names) list.append(list.empty() ? "" : ", ").append(sql_name(name.text));
+        return list.empty() ? Value() : Value(list);
+    };
+    for (const auto& [name, rule] : session.dormant_rules) {
+        const Table* table = session.store.find(name);
+        if (table == nullptr || table->schema().origin != Origin::save) continue;
+        const Result<std::unique_ptr<ParsedStatement>> parsed = parse_saved_rule(rule);
+        const ParsedConstraint* reference = parsed ? reference_in(**parsed) : nullptr;
+        if (reference == nullptr) continue;
+        const bool only_waits = reference->waits && reference->on_delete == OnDelete::refuse;
+        const OwningEnd owner = reference->owner.value_or(
+            reference->on_delete == OnDelete::destroy_entity ? OwningEnd::target : OwningEnd::none);
+        const bool is_to_any = same_name(reference->target.place, key_column);
+        result.rows.push_back(
+            {table->schema().name, listed(reference->columns),
+             is_to_any ? Value() : Value(reference->target.text),
+             is_to_any ? Value(key_column) : listed(reference->target_columns),
+             only_waits ? "none" : delete_actions[static_cast<unsigned>(reference->on_delete)],
+             owning_ends[static_cast<unsigned>(owner)], reference->waits,
+             update_actions[static_cast<unsigned>(reference->on_update)], reference->is_deferred,
+             reference->acyclic, true});
+    }
+}
+
 ResultSet references(const Session& session) {
-    constexpr std::string_view actions[] = {"refuse",         "set null", "remove row",
-                                            "destroy entity", "erase",    "set default"};
-    constexpr std::string_view on_updates[] = {"refuse", "set null", "cascade", "set default"};
     ResultSet result{{"table_name", "columns", "target_table", "target_columns", "on_delete", "owner",
-                      "waits", "on_update", "deferred", "acyclic"},
+                      "waits", "on_update", "deferred", "acyclic", "dormant"},
                      {}};
-    constexpr std::string_view owners[] = {"none", "target", "holder"};
     for (const auto& [key, table] : session.store.tables()) {
         if (table->rules == nullptr) continue;
         for (const Reference& reference : table->rules->references) {
@@ -122,12 +152,13 @@ ResultSet references(const Session& session) {
                 {table->schema().name, name_list(reference.columns),
                  reference.target_table.empty() ? Value() : reference.target_table,
                  reference.targets.empty() ? std::string(key_column) : name_list(reference.targets),
-                 reference.only_waits() ? "none" : actions[static_cast<unsigned>(reference.on_delete)],
-                 owners[static_cast<unsigned>(reference.owning_end())], reference.waits,
-                 on_updates[static_cast<unsigned>(reference.on_update)], reference.is_deferred,
-                 reference.acyclic});
+                 reference.only_waits() ? "none" : delete_actions[static_cast<unsigned>(reference.on_delete)],
+                 owning_ends[static_cast<unsigned>(reference.owning_end())], reference.waits,
+                 update_actions[static_cast<unsigned>(reference.on_update)], reference.is_deferred,
+                 reference.acyclic, false});
         }
     }
+    add_dormant_references(session, result);
     return result;
 }
 

@@ -14,6 +14,9 @@
 
 namespace tabula::detail {
 
+/// Statements of a save that are kept for the next one and are not in force, each after its table's name.
+using DormantRules = std::vector<std::pair<std::string, std::string>>;
+
 struct Session {
     struct HostFunction : Function {
         std::string own_name;
@@ -47,10 +50,14 @@ struct Session {
     std::unique_ptr<SqlTransaction> transaction;
     /// The tables that the dump which is being read has made, in lower case.
     std::set<std::string> tables_of_dump;
+    /// The columns and indexes that a console has left out, in lower case.
+    std::set<std::string> names_left_out;
     /// The table and the column that a value of the last INSERT did not fit.
     std::optional<std::pair<std::string, std::string>> misfit;
     /// Where the last error lies in its statement's text, if it has a place.
     std::optional<TextPlace> error_place;
+
+    DormantRules dormant_rules;
 
     /// What AS OF FRAME can read.
     std::function<std::span<const History::Frame>()> frames = [] {

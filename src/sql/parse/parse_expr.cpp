@@ -170,7 +170,9 @@ const ParsedExpr* Parser::predicate(const ParsedExpr* left) {
     if (accept("NOTNULL")) return operation(Op::is_not, start, {left, literal({}, last_)});
 
     const Token word = at("NOT") ? peek() : token_;
-    const bool is_pattern = is(word, "LIKE") || is(word, "GLOB");
+    // REGEXP is no reserved word, so without a pattern after it, it is an alias.
+    const bool is_regexp = is(word, "REGEXP") && (at("NOT") || peek().kind == Token::Kind::string);
+    const bool is_pattern = is(word, "LIKE") || is(word, "GLOB") || is_regexp;
     if (!is(word, "IN") && !is(word, "BETWEEN") && !is_pattern && !(at("NOT") && is(word, "NULL")))
         return nullptr;
     const bool negated = accept("NOT");

@@ -6,8 +6,8 @@
 
 namespace tabula::detail {
 
-void Parser::omit(std::string_view start, std::string what) {
-    statement_.omissions.push_back({since(start), std::move(what)});
+void Parser::omit(std::string_view start, std::string what, std::string name) {
+    statement_.omissions.push_back({since(start), std::move(what), std::move(name)});
 }
 
 void Parser::skip_to_end() {

@@ -42,7 +42,8 @@ std::optional<ParsedCreate> Parser::create() {
             skip_to_end();
             omit(start,
                  fmt::format("index {} {}, which Tabula cannot have", quote(abbreviate(parsed.name.text)),
-                             is_plain ? "has a WHERE" : "is on an expression"));
+                             is_plain ? "has a WHERE" : "is on an expression"),
+                 parsed.name.text);
             return std::nullopt;
         }
         if (parsed.index.kind != IndexKind::spatial) return parsed;
@@ -84,6 +85,14 @@ void Parser::table_body(ParsedColumns& table) {
         }
     }
     expect(")");
+    const auto is_omitted = [&](const Name& column) {
+        return std::ranges::any_of(statement_.omissions, [&](const Omission& each) {
+            return !each.name.empty() && same_name(each.name, column.text);
+        });
+    };
+    std::erase_if(table.constraints, [&](const ParsedConstraint& each) {
+        return std::ranges::any_of(each.columns, is_omitted);
+    });
     do {
         if (accept("WITHOUT")) expect("ROWID");
         accept("STRICT");
@@ -123,6 +132,7 @@ void Parser::column_definition(ParsedColumns& table) {
     }
     const std::size_t earlier_constraints = table.constraints.size();
     std::string_view generated;
+    bool lacks_its_default = false;
     for (;;) {
         if (accept("CONSTRAINT")) name("a name for the constraint");
         if (accept("NOT")) {
@@ -130,6 +140,7 @@ void Parser::column_definition(ParsedColumns& table) {
             column.not_null = true;
         } else if (accept("DEFAULT")) {
             default_value(column);
+            lacks_its_default = column.default_value == nullptr;
         } else if (at("COLLATE")) {
             omit_collation();
         } else if (at("GENERATED") || at("AS")) {
@@ -143,9 +154,12 @@ void Parser::column_definition(ParsedColumns& table) {
         }
         omit_conflict_clause();
     }
+    // A row that counts on the default then holds NULL.
+    if (lacks_its_default) column.not_null = false;
     if (generated.empty()) return;
     omit(generated,
-         fmt::format("column {} is generated, which Tabula cannot do", quote(abbreviate(column.name.text))));
+         fmt::format("column {} is generated, which Tabula cannot do", quote(abbreviate(column.name.text))),
+         column.name.text);
     table.columns.pop_back();
     table.constraints.resize(earlier_constraints);
 }

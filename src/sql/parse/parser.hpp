@@ -62,7 +62,7 @@ private:
     ParsedPragma pragma();
 
     // What SQLite has and Tabula lacks (parse_omissions.cpp)
-    void omit(std::string_view start, std::string what);
+    void omit(std::string_view start, std::string what, std::string name = {});
     /// Passes over the whole statement if it is of such a kind.
     bool omitted_statement();
     void skip_to_end();

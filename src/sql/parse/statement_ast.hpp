@@ -149,6 +149,8 @@ struct ParsedPragma {
 struct Omission {
     std::string_view place;
     std::string what;
+    /// That of a column or an index, which later statements may use.
+    std::string name;
 };
 
 /// Owns a statement's text and nodes. It never moves, because places point into it.
@@ -170,5 +172,13 @@ struct ParsedStatement {
                  ParsedPragma>
         body;
 };
+
+/// Null unless the statement adds a reference.
+inline const ParsedConstraint* reference_in(const ParsedStatement& parsed) {
+    const auto* alter = std::get_if<ParsedAlter>(&parsed.body);
+    if (alter == nullptr || alter->constraints.empty()) return nullptr;
+    return alter->constraints[0].kind == ParsedConstraint::Kind::reference ? alter->constraints.data()
+                                                                           : nullptr;
+}
 
 }  // namespace tabula::detail

@@ -22,6 +22,7 @@ Status Program::compile() {
     for (const Omission& omission : parsed_.omissions) {
         if (const Status left = session_.leave_out(omission.what); !left)
             return at({"", omission.place}, left.error());
+        if (!omission.name.empty()) session_.names_left_out.insert(lower(omission.name));
     }
     TABULA_TRY(bind());
     if (!bound_.quoted_texts.empty())

@@ -62,7 +62,7 @@ private:
              columns != nullptr ? std::span(columns->columns) : std::span<const ParsedColumn>()) {
             defaults_.push_back(nullptr);
             if (column.default_value == nullptr) continue;
-            if (session_.reads_dump() && !try_binding(*column.default_value)) {
+            if (session_.reads_dump() && !is_constant(*column.default_value)) {
                 TABULA_TRY(session_.leave_out(
                     fmt::format("Tabula cannot compute the default of {}", quote(column.name.text))));
                 continue;
@@ -81,12 +81,22 @@ private:
         return Binder(session_, parsed_, bound).bind(query).status();
     }
 
-    /// A dump may have a view before what it reads.
+    bool is_constant(const ParsedQuery& value) const {
+        BoundStatement bound;
+        const auto query = Binder(session_, parsed_, bound).bind(value);
+        return query && !(*query)->outputs[0]->varies && bound.tables.empty();
+    }
+
+    bool was_left_out(std::string_view name) const {
+        return session_.input.notes != nullptr && session_.names_left_out.contains(lower(name));
+    }
+
+    /// A dump may have a view before what it reads, or one that needs what Tabula lacks.
     Status bind_query(const ParsedCreate& create) {
         const Status bound = session_.reads_dump() && create.object == SchemaObject::view
                                  ? try_binding(*create.query)
                                  : Status();
-        if (bound || bound.error().code != ErrorCode::not_found) return bind_main(*create.query);
+        if (bound) return bind_main(*create.query);
         const std::string& why = bound.error().message;
         session_.input.notes->push_back(fmt::format("view {} cannot be read yet: {}", quote(create.name.text),
                                                     why.substr(0, why.find('\n'))));
@@ -110,6 +120,12 @@ private:
             values.push_back(expr != nullptr ? to_value(evaluate_fixed(*expr, context_)) : Value());
         TABULA_TRY(context_.status());
         TABULA_TRY(definition.add(parsed, values));
+        for (std::size_t i = 0; i < parsed.columns.size(); ++i) {
+            if (parsed.columns[i].default_value == nullptr || defaults_[i] != nullptr) continue;
+            // Its default was left out, so a row that counts on that holds NULL.
+            for (ColumnSpec& column : definition.table.columns)
+                column.nullable = column.nullable || same_name(column.name, parsed.columns[i].name.text);
+        }
         if (session_.input.is_script || session_.reads_dump()) allow_as_sqlite_does(definition);
         return {};
     }
@@ -124,8 +140,9 @@ private:
                 ColumnTrial({column.name, column.type, true}).fits(Datum::of(column.default_value)))
                 continue;
             column.type = bare.type;
-            notes.push_back(fmt::format("the default of {}.{} is not of its type, so it takes any value",
-                                        definition.table.name, column.name));
+            notes.push_back(fmt::format(
+                "the default of {}.{} is not of its type, so it takes any value, and converts none",
+                definition.table.name, column.name));
         }
         for (auto& [spec, names] : definition.references) {
             const auto is_not_null = [&, &own = names](const ColumnSpec& column) {
@@ -162,6 +179,11 @@ private:
         }
         if (is_index) {
             TABULA_LET(table, binder_.changeable_table(parsed.table));
+            for (const Name& column : parsed.column_names) {
+                if (table->schema().find(column.text) != nullptr || !was_left_out(column.text)) continue;
+                session_.names_left_out.insert(lower(name));
+                return session_.leave_out(fmt::format("index {} is on a generated column", quote(name)));
+            }
             TABULA_LET(columns, find_columns(*table, texts_of(parsed.column_names)));
             IndexSpec spec = parsed.index;
             spec.name = name;
@@ -237,7 +259,8 @@ private:
     Status run(const ParsedDrop& parsed) {
         const std::string& name = parsed.name.text;
         if (parsed.object == SchemaObject::index) {
-            return parsed.if_exists && session_.live->rulebook.find_index(name).second == nullptr
+            return (parsed.if_exists || was_left_out(name)) &&
+                           session_.live->rulebook.find_index(name).second == nullptr
                        ? Status()
                        : session_.live->rulebook.drop_index(name);
         }
