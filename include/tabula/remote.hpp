@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,6 +26,14 @@ struct ServerOptions {
     double write_seconds = 0.25;
     /// How long a query on a snapshot may run.
     double read_seconds = 30;
+    /// What the inspector calls the world: the name of the game, or of a file.
+    std::string title = {};
+    /// Turn it off for a world that stands still, such as a file's. The inspector then offers no pause.
+    bool has_frames = true;
+    /// If it is set, the inspector has a Save button, which calls it inside `poll()`.
+    std::function<Status()> save = {};
+    /// What the inspector says beside that button, such as where the edits go.
+    std::string save_note = {};
 };
 
 /// Serves one world, which must outlive it. Ending it cancels the queries that are running.
@@ -44,6 +53,10 @@ public:
     /// Call it between frames. It takes snapshots for the queries that are waiting, and runs the writes.
     /// Returns whether to run the next frame, which is false while a client has paused the game.
     [[nodiscard]] TABULA_API bool poll();
+
+    /// Whether a client has changed the world since the start, or since it last had it saved. Call it on the
+    /// thread that calls `poll()`.
+    TABULA_API bool has_unsaved_edits() const;
 
 private:
     struct State;

@@ -35,6 +35,7 @@ void FrameClock::sample() {
         if (samples_.size() > kept) samples_.pop_front();
     }
     sampled_ = now;
+    sampled_frame_ = frame_;
     watched_ = now - asked_ < patience;
 }
 
@@ -43,7 +44,7 @@ nlohmann::json FrameClock::status() {
     if (!std::exchange(watched_, true)) {
         totals_ = totals();
         sampled_ = asked_;
-        samples_.clear();
+        if (sampled_frame_ != frame_) samples_.clear();
     }
     std::vector<std::string> systems;
     for (const Schedule* schedule : core_.schedules) {

@@ -44,6 +44,8 @@ private:
     bool watched_ = false;
     Clock::time_point asked_;
     Clock::time_point sampled_;
+    /// The samples are the latest as long as no frame has run after this one.
+    std::uint64_t sampled_frame_ = 0;
     std::vector<double> totals_;
     /// Milliseconds of a whole frame, and then of each system.
     std::deque<std::vector<double>> samples_;

@@ -18,18 +18,23 @@ namespace {
 
 class Script {
 public:
-    Script(Core& core, const ServerOptions& options, GameThread& game, const ScriptRequest& request,
-           const std::atomic<bool>& abandoned)
-        : core_(core), options_(options), game_(game), request_(request), abandoned_(abandoned) {}
+    Script(ScriptTarget& target, const ScriptRequest& request, const std::atomic<bool>& abandoned,
+           ScriptReport& report)
+        : core_(target.core),
+          options_(target.options),
+          game_(target.game),
+          edited_(target.edited),
+          request_(request),
+          abandoned_(abandoned),
+          report_(report) {}
 
-    Result<std::string> run(bool& forbidden) {
+    Result<std::string> run() {
         if (trim(request_.sql).starts_with('.')) return run_command();
         TABULA_TRY(parse_all());
-        const bool writes = std::ranges::any_of(statements_, [](const auto& parsed) {
-            return !parsed->explain && !is_query(*parsed) && !step_in(*parsed);
-        });
-        forbidden = writes && (!options_.allow_writes || request_.read_only || request_.frame);
-        if (forbidden) {
+        const bool writes =
+            std::ranges::any_of(statements_, [](const auto& parsed) { return is_write(*parsed); });
+        report_.forbidden = writes && (!options_.allow_writes || request_.read_only || request_.frame);
+        if (report_.forbidden) {
             return fail(ErrorCode::invalid, "{}",
                         !options_.allow_writes ? "this game does not allow writes"
                         : request_.frame       ? "an earlier frame can only be read"
@@ -54,6 +59,15 @@ private:
         return std::get_if<TransactionStep>(&parsed.body);
     }
 
+    static bool is_write(const ParsedStatement& parsed) {
+        return !parsed.explain && !is_query(parsed) && step_in(parsed) == nullptr;
+    }
+
+    /// `place` lies within the statement that starts at `offset`.
+    void blame(std::size_t offset, const std::optional<TextPlace>& place) {
+        if (place) report_.error_place = {offset + place->offset, place->size};
+    }
+
     Result<std::string> run_command() {
         TABULA_TRY(game_.call(
             [&]() -> Status {
@@ -67,12 +81,20 @@ private:
 
     Status parse_all() {
         std::optional<Error> error;
-        const Status parsed_all = each_statement(request_.sql, [&](std::string_view text) -> Status {
-            Result<std::unique_ptr<ParsedStatement>> parsed = parse(text);
+        const auto add = [&](std::string_view text, std::size_t offset) -> Status {
+            std::optional<TextPlace> place;
+            Result<std::unique_ptr<ParsedStatement>> parsed = parse(text, place);
+            blame(offset, place);
             if (!parsed) return *(error = parsed.error());
+            if (request_.explain) {
+                (*parsed)->explain = true;
+                (*parsed)->analyze = request_.analyze;
+            }
             statements_.push_back(std::move(*parsed));
+            offsets_.push_back(offset);
             return Status();
-        });
+        };
+        const Status parsed_all = each_placed_statement(request_.sql, add);
         if (!parsed_all) return statements_.empty() ? *error : parsed_all.error();
         const auto steps = std::ranges::count_if(
             statements_, [](const auto& parsed) { return step_in(*parsed) != nullptr; });
@@ -105,7 +127,8 @@ private:
             reader.frames = [copy = std::vector(frames.begin(), frames.end())] { return std::span(copy); };
         }
         for (const std::string_view name : catalog_table_names) {
-            if (names_.contains(std::string(name)))
+            // An earlier frame counts its own rows.
+            if (names_.contains(std::string(name)) && !(request_.frame && name == "tabula_tables"))
                 reader.catalog[std::string(name)] = *read_catalog_table(core_.session, name);
         }
         return {};
@@ -125,7 +148,13 @@ private:
         const Finally undone([&] { transaction.abandon(); });
         TABULA_TRY(run_all(core_.session, {options_.write_seconds, max_query_memory, &abandoned_}));
         if (abandoned_) return request_cancelled();
-        return undoes_ ? Status() : transaction.commit();
+        if (undoes_) {
+            report_.changed_rows.reset();
+            return Status();
+        }
+        TABULA_TRY(transaction.commit());
+        edited_ = edited_ || has_changed_;
+        return Status();
     }
 
     Status run_all(Session& session, const SqlLimits& limits) {
@@ -135,15 +164,21 @@ private:
                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         };
         output_.clear();
+        report_.error_place.reset();
         std::span<const Value> parameters = request_.parameters;
-        for (const std::shared_ptr<const ParsedStatement>& parsed : statements_) {
+        for (std::size_t i = 0; i < statements_.size(); ++i) {
+            const std::shared_ptr<const ParsedStatement>& parsed = statements_[i];
             Prepared statement(session,
                                step_in(*parsed) != nullptr ? std::make_shared<ParsedStatement>() : parsed);
             bound_ = false;
-            TABULA_TRY(statement.refresh());
+            session.error_place.reset();
+            if (Status refreshed = statement.refresh(); !refreshed) {
+                blame(offsets_[i], session.error_place);
+                return refreshed;
+            }
             bound_ = true;
             // The last statement gets all that are left, and complains of too many.
-            const std::size_t taken = &parsed == &statements_.back()
+            const std::size_t taken = i + 1 == statements_.size()
                                           ? parameters.size()
                                           : std::min<std::size_t>(parameters.size(), parsed->parameter_count);
             const Result<std::string> shown =
@@ -160,16 +195,28 @@ private:
                 return shown.error().code == ErrorCode::cancelled ? request_cancelled() : shown.error();
             output_ += *shown;
             parameters = parameters.subspan(taken);
+            if (is_write(*parsed)) count_changes(statement.changed_rows());
         }
         return {};
+    }
+
+    /// A change to the schema has no number of rows.
+    void count_changes(std::optional<std::size_t> rows) {
+        if (rows) report_.changed_rows = report_.changed_rows.value_or(0) + *rows;
+        has_changed_ = has_changed_ || rows != 0;
     }
 
     Core& core_;
     const ServerOptions& options_;
     GameThread& game_;
+    bool& edited_;
     const ScriptRequest& request_;
     const std::atomic<bool>& abandoned_;
+    ScriptReport& report_;
     std::vector<std::shared_ptr<const ParsedStatement>> statements_;
+    /// Where each starts in the request's text.
+    std::vector<std::size_t> offsets_;
+    bool has_changed_ = false;
     std::set<std::string> names_;
     bool undoes_ = false;
     /// Whether the last statement's names were found.
@@ -180,10 +227,9 @@ private:
 
 }  // namespace
 
-Result<std::string> run_script(Core& core, const ServerOptions& options, GameThread& game,
-                               const ScriptRequest& request, const std::atomic<bool>& abandoned,
-                               bool& forbidden) {
-    return Script(core, options, game, request, abandoned).run(forbidden);
+Result<std::string> run_script(ScriptTarget& target, const ScriptRequest& request,
+                               const std::atomic<bool>& abandoned, ScriptReport& report) {
+    return Script(target, request, abandoned, report).run();
 }
 
 }  // namespace tabula::detail

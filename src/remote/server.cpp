@@ -52,11 +52,33 @@ Result<Value> to_parameter(const Json& given) {
     return fail(ErrorCode::invalid, "a parameter is null, a number or a string");
 }
 
-Result<ScriptRequest> read_request(const std::string& body) {
+/// The value of the cookie in which the inspector keeps its latest statements. Unlike the browser's storage,
+/// a cookie is shared by all the ports of a host. Its path is this route's, so no other request carries it.
+HttpResponse recent_sql(const HttpRequest& request) {
+    constexpr std::string_view name = "tabula-recent-sql=";
+    const std::string_view cookies = request.header("Cookie");
+    const std::size_t start = cookies.find(name);
+    const std::string_view rest = start == std::string_view::npos ? "" : cookies.substr(start + name.size());
+    return {200, "text/plain; charset=utf-8", std::string(rest.substr(0, rest.find(';')))};
+}
+
+HttpResponse response_to(const Error& error, const ScriptReport& report) {
+    if (report.forbidden) return HttpResponse::error(403, error.message);
+    if (!report.error_place) return response_to(error);
+    return HttpResponse::json(400, {{"error", error.message},
+                                    {"offset", report.error_place->offset},
+                                    {"size", report.error_place->size}});
+}
+
+struct SqlRequest : ScriptRequest {
+    bool counts_changes = false;
+};
+
+Result<SqlRequest> read_request(const std::string& body) {
     const Json json = Json::parse(body, nullptr, false);
     if (!json.is_object() || !json.contains("sql"))
         return fail(ErrorCode::invalid, R"(the body must be JSON like {{"sql": "SELECT 1"}})");
-    ScriptRequest request;
+    SqlRequest request;
     for (const auto& [name, value] : json.items()) {
         const std::optional<Format> format = format_named(value.is_string() ? value.get<std::string>() : "");
         if (name == "sql" && value.is_string()) {
@@ -70,6 +92,11 @@ Result<ScriptRequest> read_request(const std::string& body) {
             request.frame = value.get<std::uint64_t>();
         } else if (name == "read_only" && value.is_boolean()) {
             request.read_only = value.get<bool>();
+        } else if (name == "explain" && (value == "plan" || value == "analyze")) {
+            request.explain = true;
+            request.analyze = value == "analyze";
+        } else if (name == "count_changes" && value.is_boolean()) {
+            request.counts_changes = value.get<bool>();
         } else if (name == "parameters" && value.is_array()) {
             for (const Json& given : value) {
                 TABULA_LET(parameter, to_parameter(given));
@@ -80,6 +107,8 @@ Result<ScriptRequest> read_request(const std::string& body) {
                         quote(abbreviate(name)));
         }
     }
+    if (request.counts_changes && request.style.format != Format::jsonl)
+        return fail(ErrorCode::invalid, "count_changes needs the format jsonl");
     return request;
 }
 
@@ -112,14 +141,38 @@ struct Server::State {
         if (name == "GET /") return {200, "text/html; charset=utf-8", page};
         if (name == "POST /sql") return run_sql(request.body, abandoned);
         if (name == "POST /complete") return complete(request.body, abandoned);
+        if (name == "POST /save") return save(abandoned);
+        if (name == "GET /recent-sql") return detail::recent_sql(request);
         const bool controls = name == "POST /pause" || name == "POST /resume" || name == "POST /step";
         if (!controls && name != "GET /status") return HttpResponse::error(404, "no such route");
         return ask(abandoned, [&] {
             if (controls) clock.pause(request.path != "/resume", request.path == "/step" ? 1 : 0);
-            Json status = clock.status();
-            status["writable"] = options.allow_writes;
-            return status;
+            return status();
         });
+    }
+
+    /// On the game's thread.
+    Json status() {
+        Json json = clock.status();
+        json.update({{"writable", options.allow_writes},
+                     {"title", options.title},
+                     {"has_frames", options.has_frames},
+                     {"can_save", options.save != nullptr},
+                     {"save_note", options.save_note},
+                     {"unsaved", scripts.edited},
+                     {"read_seconds", options.read_seconds}});
+        return json;
+    }
+
+    HttpResponse save(Abandoned abandoned) {
+        if (options.save == nullptr) return HttpResponse::error(403, "this game does not allow saves");
+        std::optional<Error> failure;
+        HttpResponse response = ask(abandoned, [&] {
+            if (const Status saved = options.save(); !saved) failure = saved.error();
+            scripts.edited = scripts.edited && failure;
+            return status();
+        });
+        return failure ? HttpResponse::error(500, failure->message) : std::move(response);
     }
 
     /// Answers with what `fn` gives on the game's thread.
@@ -147,13 +200,14 @@ struct Server::State {
     HttpResponse run_sql(const std::string& body, Abandoned abandoned) {
         constexpr const char* types[] = {"text/plain; charset=utf-8", "text/csv; charset=utf-8",
                                          "application/x-ndjson"};
-        const Result<detail::ScriptRequest> request = detail::read_request(body);
+        const Result<detail::SqlRequest> request = detail::read_request(body);
         if (!request) return detail::response_to(request.error());
-        bool forbidden = false;
-        Result<std::string> output = run_script(core, options, game, *request, abandoned, forbidden);
-        if (output) return {200, types[static_cast<unsigned>(request->style.format)], std::move(*output)};
-        return forbidden ? HttpResponse::error(403, output.error().message)
-                         : detail::response_to(output.error());
+        detail::ScriptReport report;
+        Result<std::string> output = run_script(scripts, *request, abandoned, report);
+        if (!output) return detail::response_to(output.error(), report);
+        if (request->counts_changes && report.changed_rows)
+            *output += Json{{"changed_rows", *report.changed_rows}}.dump() + '\n';
+        return {200, types[static_cast<unsigned>(request->style.format)], std::move(*output)};
     }
 
     detail::Core& core;
@@ -163,6 +217,7 @@ struct Server::State {
     std::string page;
     detail::FrameClock clock{core};
     detail::GameThread game;
+    detail::ScriptTarget scripts{core, options, game};
     /// Last, so that its threads end first.
     detail::HttpServer http;
 };
@@ -189,6 +244,8 @@ Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;
 
 const std::string& Server::url() const { return state_->url; }
+
+bool Server::has_unsaved_edits() const { return state_->scripts.edited; }
 
 bool Server::poll() {
     state_->clock.end_frame();

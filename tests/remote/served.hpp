@@ -51,6 +51,7 @@ struct Served {
         while (!exchange.wait_for(1ms)) frames += server->poll() ? 1 : 0;
         return answer_of(exchange);
     }
+    std::string finish_post(std::string_view path) { return finish(start(path, "{}")); }
     static std::string body_of(std::string_view sql, std::string_view more = "") {
         return fmt::format(R"({{"sql": "{}", "format": "csv"{}}})", sql, more);
     }

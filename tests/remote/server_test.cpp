@@ -58,17 +58,59 @@ TEST_CASE("a write happens whole or not at all, within its time") {
     CHECK(hurried.world.checksum() == before);
 }
 
+TEST_CASE("an error has its place in the bytes of the request") {
+    Served game;
+    REQUIRE_OK(game.world.sql("CREATE TABLE gone (a)"));
+    REQUIRE_OK(game.world.sql("CREATE VIEW stale AS SELECT a FROM gone"));
+    REQUIRE_OK(game.world.sql("DROP TABLE gone"));
+    CHECK(has(game.sql("SELECT 'é'; SELECT hp, h FROM health"), "400", R"("offset":24,"size":1)"));
+    CHECK(has(game.sql("SELECT 1; SELECT FROM health"), "400", R"("offset":17,"size":4)"));
+    CHECK(has(game.sql("SELECT 1; SELECT * FROM stale"), "400", R"("offset":24,"size":5)"));
+    CHECK(game.sql("SELECT 1; UPDATE health SET hp = 'x'").find("offset") == std::string::npos);
+}
+
+TEST_CASE("a request can ask for plans alone, or for the number of changed rows") {
+    Served game;
+    const std::uint64_t before = game.world.checksum();
+    CHECK(has(game.sql("SELECT 1; DELETE FROM health", R"(, "explain": "plan")"), "200", "scan health"));
+    CHECK(has(game.sql("SELECT 1; DELETE FROM health", R"(, "explain": "analyze")"), "200", "scan health"));
+    CHECK(game.world.checksum() == before);
+    CHECK(has(game.sql("SELECT 1", R"(, "count_changes": true)"), "400", "jsonl"));
+    const auto counted = [&](std::string_view sql) {
+        return game.finish(game.start("/sql", fmt::format(R"({{"sql": "{}", "count_changes": true}})", sql)));
+    };
+    CHECK(counted("UPDATE health SET hp = 5; DELETE FROM health WHERE entity = 1")
+              .ends_with("{\"changed_rows\":3}\n"));
+    CHECK(counted("SELECT 1").find("changed_rows") == std::string::npos);
+    CHECK(counted("BEGIN; DELETE FROM health; ROLLBACK").find("changed_rows") == std::string::npos);
+}
+
+TEST_CASE("edits are unsaved until the game's function has saved them") {
+    CHECK(has(Served().finish_post("/save"), "403", "does not allow saves"));
+    Status outcome = Error{ErrorCode::io, "the disk is full"};
+    Served game(
+        {.allow_writes = true, .write_seconds = 60, .save = [&] { return std::exchange(outcome, {}); }});
+    game.sql("UPDATE health SET hp = 0 WHERE hp = 7");
+    game.sql("BEGIN; DELETE FROM health; ROLLBACK");
+    CHECK(!game.server->has_unsaved_edits());
+    game.sql("DELETE FROM health");
+    CHECK(has(game.finish_post("/save"), "500", "the disk is full"));
+    CHECK(game.server->has_unsaved_edits());
+    CHECK(has(game.finish_post("/save"), "200", R"("unsaved":false)"));
+    CHECK(!game.server->has_unsaved_edits());
+}
+
 TEST_CASE("a client pauses, steps and resumes the game") {
     Served game;
-    CHECK(has(game.finish(game.start("/pause", "{}")), "200", R"("paused":true)"));
+    CHECK(has(game.finish_post("/pause"), "200", R"("paused":true)"));
     const int paused_at = game.frames;
     game.sql("SELECT 1");
     CHECK(game.frames == paused_at);
-    game.finish(game.start("/step", "{}"));
+    game.finish_post("/step");
     CHECK(has(game.finish(game.start("/status", std::nullopt)), "200",
               fmt::format(R"("frame":{},)", paused_at + 1)));
     CHECK(game.frames == paused_at + 1);
-    game.finish(game.start("/resume", "{}"));
+    game.finish_post("/resume");
     CHECK(game.server->poll());
 }
 

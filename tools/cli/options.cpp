@@ -108,9 +108,9 @@ tabula::Status save(const tabula::World& world, const std::string& file, const t
     return tabula::save(world, file, {metadata, show_progress("saving " + file)});
 }
 
-std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes) {
-    tabula::Result<tabula::Server> server =
-        tabula::Server::start(world, {.port = port, .allow_writes = allow_writes, .write_seconds = 2});
+std::optional<tabula::Server> listen(tabula::World& world, tabula::ServerOptions options) {
+    options.write_seconds = 2;
+    tabula::Result<tabula::Server> server = tabula::Server::start(world, std::move(options));
     if (!server) {
         complain(server.error().message);
         return std::nullopt;

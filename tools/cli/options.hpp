@@ -52,7 +52,7 @@ bool load(tabula::World& world, const std::string& file, tabula::Metadata& metad
 tabula::Status save(const tabula::World& world, const std::string& file, const tabula::Metadata& metadata);
 
 /// Starts a server and prints its URL, or else the error.
-std::optional<tabula::Server> listen(tabula::World& world, std::uint16_t port, bool allow_writes);
+std::optional<tabula::Server> listen(tabula::World& world, tabula::ServerOptions options);
 
 /// While it lives, the first SIGINT, SIGTERM or SIGHUP only asks the program to stop. A second ends it.
 class StopRequest {

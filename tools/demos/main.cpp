@@ -36,7 +36,9 @@ bool run_frames(demo::Game& game, const Options& options) {
     const bool shows_progress = isatty(STDERR_FILENO) != 0 && !game.owns_terminal();
     const cli::StopRequest stop;
     std::optional<tabula::Server> server =
-        options.port ? cli::listen(game.world, *options.port, true) : std::nullopt;
+        options.port
+            ? cli::listen(game.world, {.port = *options.port, .allow_writes = true, .title = options.game})
+            : std::nullopt;
     bool ok = server || !options.port;
     Clock::time_point shown = Clock::now();
     Clock::time_point due = shown;

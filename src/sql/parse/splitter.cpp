@@ -88,13 +88,17 @@ void Splitter::finish(Take take) {
 }
 
 Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn) {
+    return each_placed_statement(script, [&](std::string_view text, std::size_t) { return fn(text); });
+}
+
+Status each_placed_statement(std::string_view script, FunctionRef<Status(std::string_view, std::size_t)> fn) {
     Status status;
+    Splitter splitter;
     const auto take = [&](std::string_view statement, std::size_t line) {
         if (!status) return;
-        if (const Status done = fn(statement); !done)
+        if (const Status done = fn(statement, splitter.offset()); !done)
             status = within(fmt::format("line {}", line), done.error());
     };
-    Splitter splitter;
     splitter.feed(script, take);
     splitter.finish(take);
     return status;

@@ -51,5 +51,8 @@ private:
 
 /// Calls `fn` for each statement of a script, until that fails. The error then names the line.
 TABULA_API Status each_statement(std::string_view script, FunctionRef<Status(std::string_view)> fn);
+/// The same, and `fn` is also told at which byte of the script the statement starts.
+TABULA_API Status each_placed_statement(std::string_view script,
+                                        FunctionRef<Status(std::string_view, std::size_t)> fn);
 
 }  // namespace tabula::detail
