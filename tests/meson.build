@@ -157,7 +157,18 @@ endforeach
 
 # Selenium is installed for the system's own Python.
 system_python = find_program('/usr/bin/python3', 'python3')
-test('browser', system_python, args: files('programs/browser_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: 'browser', timeout: 900)
+halting_game = executable('halting-game', 'programs/halting_game.cpp', dependencies: [tabula_remote_dep, fmt_dep])
+foreach each : [['views', 'chromium'], ['states', 'chromium'], ['editing', 'chromium'], ['editing', 'firefox']]
+  test(
+    '_in_'.join(each),
+    system_python,
+    args: [files('programs/browser_@0@_test.py'.format(each[0])), each[1]],
+    env: programs + {'TABULA_HALTING_GAME': halting_game.full_path()},
+    depends: [tabula_exe, demo_exe, halting_game],
+    suite: 'browser',
+    timeout: 900,
+  )
+endforeach
 
 faults = shared_module('faults', 'programs/faults.cpp')
 test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, faults], suite: 'durability', timeout: 900)

@@ -37,9 +37,9 @@ def need_shared():
 
 
 @contextmanager
-def listening(program, *args):
+def listening(program, *args, port=0):
     """Runs a program that serves on a loopback port of its own, and gives its process and URL."""
-    with subprocess.Popen([os.environ[program], *map(str, args), "--listen", "0"], stdout=subprocess.PIPE,
+    with subprocess.Popen([os.environ[program], *map(str, args), "--listen", str(port)], stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL, text=True) as process:
         try:
             yield process, process.stdout.readline().removeprefix("listening ").strip()

@@ -3,7 +3,7 @@
 
 build_packages=(g++ meson ninja-build pkg-config python3 libfmt-dev libsqlite3-dev libcli11-dev libedit-dev doctest-dev
     libx11-dev libboost-dev nlohmann-json3-dev libglm-dev liblua5.4-dev sqlite3)
-browser_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core)
+browser_packages=(chromium chromium-driver firefox-esr python3-selenium fonts-dejavu-core)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint node-typescript lua-check git)
 # For a build that is made once and not worked in: a few large units take the least time in all.
 in_few_units=(-Dunity=on -Dunity_size=64)
@@ -48,6 +48,14 @@ from_conda_forge() {
         exit 1
     fi
     micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:3}" >&2
+}
+
+# Debian 12 has no driver for Firefox. Without micromamba, the tests in Firefox use one on the PATH or are skipped.
+need_browsers() {
+    need "${browser_packages[@]}"
+    if [[ ! -x build/geckodriver/bin/geckodriver ]] && command -v micromamba >/dev/null; then
+        from_conda_forge "$PWD/build/geckodriver" geckodriver geckodriver
+    fi
 }
 
 # Debian 12 has no EnTT 3.16, so it comes from conda-forge, or from a folder that the user names.

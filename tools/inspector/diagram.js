@@ -1,9 +1,7 @@
 // The tables as boxes, with an arrow for each reference.
 "use strict";
 
-/** @typedef {{name: string, note: string, columns: Column[], x: number, y: number, layer: number}} Box */
-
-const BOX = { width: 204, line: 20, head: 28, gapX: 70, gapY: 18, mostColumns: 14 };
+/** @typedef {Slot & {name: string, note: string, columns: Column[]}} Box */
 
 /**
  * @param {string} tag
@@ -19,52 +17,107 @@ function makeSvg(tag, attributes, ...children) {
 
 class DiagramView {
   constructor() {
-    this.content = make("div", { className: "scroll" });
-    this.root = make("section", {}, make("div", { className: "bar" }, make("h2", {}, "Tables and references"),
-      make("span", { className: "dim" }, "An arrow goes from a column to what it refers to")), this.content);
-  }
+    this.zoom = 1;
+    this.size = { width: 1, height: 1 };
+    /** The schema that is drawn, as text. */
+    this.drawn = "";
+    /** @type {Map<Box, Element>} */
+    this.boxes = new Map();
+    this.svg = makeSvg("svg", { class: "diagram" });
+    this.search = make("input", { id: "diagram-search", type: "search", className: "grow", placeholder: "Find a table or a column" });
+    this.found = make("span", { id: "found", className: "dim" });
+    this.scroller = make("div", { className: "scroll" }, this.svg);
+    this.root = make("section", {},
+      make("div", { className: "bar" }, this.search, this.found,
+        button("−", () => this.zoomTo(this.zoom / 1.25), { id: "zoom-out", title: "Zoom out" }),
+        button("+", () => this.zoomTo(this.zoom * 1.25), { id: "zoom-in", title: "Zoom in" }),
+        button("Fit", () => this.zoomTo(this.fitting()), { id: "fit" })),
+      this.scroller,
+      make("div", { className: "bar last dim" }, "An arrow goes from a column to what it refers to. Ctrl and the wheel zoom."));
 
-  async refresh() {
-    /** @type {Map<string | null, Box>} */
-    const boxes = new Map();
-    if (game.references.some((link) => link.target === null)) boxes.set(null, { name: "any entity", note: "", columns: [], x: 0, y: 0, layer: 0 });
-    for (const table of game.tables.filter((each) => each.kind !== "view")) {
-      const note = table.lifetime !== "state" ? table.lifetime : table.kind === "table" ? "" : table.kind;
-      boxes.set(table.name.toLowerCase(), { name: table.name, note, columns: table.columns, x: 0, y: 0, layer: -1 });
-    }
-    const arrows = game.references.flatMap((link) => {
-      const [from, to] = [boxes.get(link.table.toLowerCase()), boxes.get(link.target && link.target.toLowerCase())];
-      return from && to ? [{ link, from, to }] : [];
-    });
-    // A table goes to the right of those that it refers to. A ring stops at the last layer.
-    for (const { from, to } of arrows) from.layer = to.layer = 0;
-    for (let pass = 0; pass < 4; ++pass) for (const { from, to } of arrows) if (from !== to) from.layer = Math.min(4, Math.max(from.layer, to.layer + 1));
-    const size = this.place([...boxes.values()]);
-    const marker = makeSvg("marker", { id: "tip", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 9, markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" },
-      makeSvg("path", { d: "M0 0L8 4L0 8z" }));
-    reconcile(this.content, [makeSvg("svg", { class: "diagram", ...size }, marker,
-      ...arrows.map(({ link, from, to }) => DiagramView.arrow(link, from, to)), ...[...boxes.values()].map(DiagramView.box))]);
-  }
-
-  /** @param {Box} box */
-  static height(box) {
-    return BOX.head + Math.min(box.columns.length, BOX.mostColumns) * BOX.line + (box.columns.length ? 8 : 0);
+    // Enter goes on to the next that was found.
+    let turn = 0;
+    this.search.oninput = () => this.reveal((turn = 0));
+    this.search.onkeydown = (event) => event.key !== "Enter" || this.reveal(++turn);
+    this.scroller.onwheel = (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      const { left, top } = this.scroller.getBoundingClientRect();
+      this.zoomTo(this.zoom * wheelZoom(event), event.clientX - left, event.clientY - top);
+    };
   }
 
   /**
-   * Tables without references fill up the shortest stack.
-   * @param {Box[]} boxes
+   * @param {string} search
+   * @param {URLSearchParams} options
    */
-  place(boxes) {
-    const pitch = BOX.width + BOX.gapX;
-    const fitting = Math.floor((this.content.clientWidth + BOX.gapX - 60) / pitch);
-    const heights = new Array(Math.max(1, fitting, ...boxes.map((box) => box.layer + 1))).fill(20);
-    for (const box of [...boxes.filter((each) => each.layer >= 0), ...boxes.filter((each) => each.layer < 0)]) {
-      const stack = box.layer >= 0 ? box.layer : heights.lastIndexOf(Math.min(...heights));
-      [box.x, box.y] = [40 + stack * pitch, heights[stack]];
-      heights[stack] += DiagramView.height(box) + BOX.gapY;
+  open(search, options) {
+    this.search.value = search;
+    this.zoom = Number(options.get("zoom")) || 0;
+    this.drawn = "";
+  }
+
+  fitting() {
+    return Math.min(1, (this.scroller.clientWidth - 2) / this.size.width, (this.scroller.clientHeight - 2) / this.size.height);
+  }
+
+  /**
+   * Keeps a point of the window where it is.
+   * @param {number} zoom
+   */
+  zoomTo(zoom, x = this.scroller.clientWidth / 2, y = this.scroller.clientHeight / 2) {
+    const [old, { scrollLeft, scrollTop }] = [this.zoom, this.scroller];
+    this.zoom = Math.max(0.05, Math.min(zoom, 3));
+    this.svg.setAttribute("width", String(this.size.width * this.zoom));
+    this.svg.setAttribute("height", String(this.size.height * this.zoom));
+    this.scroller.scrollTo(((scrollLeft + x) * this.zoom) / old - x, ((scrollTop + y) * this.zoom) / old - y);
+    stayAt(route("diagram", this.search.value, { zoom: this.zoom.toFixed(3) }));
+  }
+
+  /** Dims the tables that the search does not find, and returns the others. */
+  mark() {
+    const wanted = this.search.value.trim().toLowerCase();
+    const isFound = (/** @type {Box} */ box) => [box, ...box.columns].some(({ name }) => name.toLowerCase().includes(wanted));
+    for (const [box, element] of this.boxes) element.setAttribute("class", !wanted ? "" : isFound(box) ? "found" : "faded");
+    const isNamed = (/** @type {Box} */ box) => Number(box.name.toLowerCase().includes(wanted));
+    const found = [...this.boxes.keys()].filter((box) => wanted && isFound(box)).sort((a, b) => isNamed(b) - isNamed(a));
+    this.found.textContent = wanted ? counted(found.length, "table") : "";
+    return found;
+  }
+
+  /** @param {number} turn */
+  reveal(turn) {
+    const found = this.mark();
+    this.zoomTo(found.length > 0 ? Math.max(this.zoom, 0.8) : this.zoom);
+    this.boxes.get(found[turn % found.length])?.scrollIntoView({ block: "center", inline: "center" });
+  }
+
+  async refresh() {
+    const tables = game.tables.filter((each) => each.kind !== "view");
+    const schema = JSON.stringify([tables.map((table) => [table.name, table.columns]), game.references]);
+    if (schema === this.drawn) return;
+    this.drawn = schema;
+    /** @type {Map<string | null, Box>} */
+    const boxes = new Map();
+    if (game.references.some((link) => link.target === null)) boxes.set(null, { ...newSlot(BOX.head), name: "any entity", note: "", columns: [] });
+    for (const { name, columns, lifetime, kind } of tables) {
+      const height = BOX.head + Math.min(columns.length, BOX.mostColumns) * BOX.line + (columns.length ? 8 : 0);
+      boxes.set(name.toLowerCase(), { ...newSlot(height), name, columns, note: lifetime !== "state" ? lifetime : kind === "table" ? "" : kind });
     }
-    return { width: heights.length * pitch - BOX.gapX + 60, height: Math.max(...heights) };
+    const arrows = game.references.flatMap((link) => {
+      const [from, to] = [boxes.get(link.table.toLowerCase()), boxes.get(link.target && link.target.toLowerCase())];
+      return from && to ? [{ link, from, to, lanes: [] }] : [];
+    });
+    this.size = layOut([...boxes.values()], arrows, this.scroller.clientWidth / Math.max(1, this.scroller.clientHeight));
+    this.boxes = new Map([...boxes.values()].map((box) => [box, DiagramView.box(box)]));
+    const marker = makeSvg("marker", { id: "tip", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 9, markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" },
+      makeSvg("path", { d: "M0 0L8 4L0 8z" }));
+    this.svg.setAttribute("viewBox", `0 0 ${this.size.width} ${this.size.height}`);
+    this.svg.replaceChildren(marker, ...this.boxes.values(), ...arrows.map(DiagramView.arrow));
+    // At first it shows as much as can still be read.
+    this.zoom = this.zoom || Math.max(0.7, this.fitting());
+    this.zoomTo(this.zoom);
+    this.mark();
   }
 
   /** @param {Box} box */
@@ -76,23 +129,19 @@ class DiagramView {
     const lines = box.columns.slice(0, BOX.mostColumns).flatMap((column, i) => (i === BOX.mostColumns - 1 && hidden > 1
       ? line(`and ${hidden} more`, "", BOX.head + 18 + i * BOX.line) : line(column.name, column.type, BOX.head + 18 + i * BOX.line)));
     return makeSvg("a", { href: tableNamed(box.name) ? route("tables", box.name) : "#entity", transform: `translate(${box.x} ${box.y})` },
-      makeSvg("title", {}, box.name), makeSvg("rect", { width: BOX.width, height: DiagramView.height(box), rx: 6 }),
+      makeSvg("title", {}, box.name), makeSvg("rect", { width: BOX.width, height: box.height, rx: 6 }),
       makeSvg("rect", { class: "head", width: BOX.width, height: BOX.head, rx: 6 }), ...line(box.name, box.note, 18, "name"), ...lines);
   }
 
-  /**
-   * @param {Reference} link
-   * @param {Box} from
-   * @param {Box} to
-   */
-  static arrow(link, from, to) {
+  /** @param {{link: Reference, from: Box, to: Box, lanes: Slot[]}} arrow */
+  static arrow(arrow) {
+    const { link, from, to } = arrow;
     const level = (/** @type {Box} */ box, /** @type {string} */ name) => {
       const index = Math.min(box.columns.findIndex((column) => column.name === name), BOX.mostColumns - 1);
       return box.y + (index < 0 ? BOX.head / 2 : BOX.head + 14 + index * BOX.line);
     };
-    const [y1, y2] = [level(from, link.columns[0]), level(to, link.targetColumns[0])];
-    const [x2, bend] = to.x < from.x ? [to.x + BOX.width, 45] : [to.x, -40];
-    return makeSvg("path", { class: "arrow", d: `M${from.x} ${y1}C${from.x - 40} ${y1} ${x2 + bend} ${y2} ${x2} ${y2}`, "marker-end": "url(#tip)" },
+    const path = pathOf(arrow, level(from, link.columns[0]), level(to, link.targetColumns[0]));
+    return makeSvg("path", { class: "arrow", d: path, "marker-end": "url(#tip)" },
       makeSvg("title", {}, `${link.table}.${link.columns.join(", ")}: on delete, ${link.onDelete}`));
   }
 }

@@ -30,40 +30,70 @@ function byId(id) {
 }
 
 /**
- * @param {string} view
- * @param {string} argument
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @param {Partial<HTMLButtonElement>} [properties]
  */
-function route(view, argument) {
-  return `#${view}/${encodeURIComponent(argument)}`;
+function button(label, onclick, properties) {
+  return make("button", { type: "button", onclick, ...properties }, label);
+}
+
+/**
+ * @param {Event} event
+ * @param {string} selector
+ */
+function hit(event, selector) {
+  return /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest(selector));
 }
 
 /**
  * @param {Cell} cell
  * @param {string} [type]
+ * @param {string} [link] Where a click goes. A key goes to its entity by itself.
  * @returns {Node}
  */
-function showCell(cell, type) {
-  const longest = 2000;
+function showCell(cell, type, link) {
+  const longest = 200;
   const text = textOf(cell, type);
   if (cell === null) return make("span", { className: "null" }, text);
-  if (type === "entity") return make("a", { href: route("entity", text) }, text);
-  return document.createTextNode(text.length > longest ? `${text.slice(0, longest)}…` : text);
+  const line = (text.length > longest ? `${text.slice(0, longest)}…` : text).replace(/\r\n|[\r\n]/g, "↵");
+  const href = type === "entity" ? route("entity", text) : link;
+  return href ? make("a", { href, tabIndex: -1 }, line) : document.createTextNode(line);
 }
 
 /**
- * Makes the children of `parent` like `fresh`, but keeps the elements, so a refresh does not swallow a click.
+ * Makes the children of `parent` like `fresh`, but keeps the elements, so a refresh does not swallow a click or the focus.
+ * An element that is kept has its old handlers, so clicks are handled further up.
  * @param {Node} parent
  * @param {Node[]} fresh
  */
 function reconcile(parent, fresh) {
   fresh.forEach((node, i) => {
     const old = parent.childNodes[i];
-    if (old instanceof HTMLElement && node instanceof HTMLElement && old.className !== node.className) old.className = node.className;
+    for (const name of old instanceof Element && node instanceof Element ? ["class", "aria-sort"] : []) {
+      const [element, value] = [/** @type {Element} */ (old), /** @type {Element} */ (node).getAttribute(name)];
+      if (value === null) element.removeAttribute(name);
+      else if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+    }
     if (!old) parent.appendChild(node);
     else if (!old.cloneNode().isEqualNode(node.cloneNode())) parent.replaceChild(node, old);
     else reconcile(old, [...node.childNodes]);
   });
   while (parent.childNodes.length > fresh.length) parent.childNodes[fresh.length].remove();
+}
+
+/** @param {unknown} error */
+function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/**
+ * "1 row", "2,000 rows"
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+  return `${showCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} count */
@@ -86,17 +116,28 @@ function swatch(colour) {
 }
 
 /**
- * Runs `job`, and shows its error in `place`, or else nothing.
+ * Runs `job`, and shows its error in `place`, or else nothing. Returns whether it went well.
  * @param {HTMLElement} place
- * @param {() => Promise<void>} job
+ * @param {() => Promise<unknown>} job
  */
 async function reporting(place, job) {
   try {
     await job();
     place.textContent = "";
+    return true;
   } catch (error) {
-    place.textContent = error instanceof Error ? error.message : String(error);
+    place.textContent = messageOf(error);
+    return false;
   }
+}
+
+/**
+ * By how much a turn of the wheel zooms. A trackpad sends many small turns, so it goes by their size.
+ * @param {WheelEvent} event
+ */
+function wheelZoom(event) {
+  const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 33);
+  return Math.exp(-0.002 * Math.max(-120, Math.min(pixels, 120)));
 }
 
 /**

@@ -3,99 +3,119 @@
 
 class EditorView {
   constructor() {
-    /**
-     * Newest first.
-     * @type {string[]}
-     */
-    this.history = JSON.parse(localStorage.getItem("tabula-history") || "[]");
     /** @type {AbortController | null} */
     this.running = null;
-    this.text = make("textarea", { id: "sql", spellcheck: false, placeholder: "SELECT * FROM tabula_tables" });
-    this.cancel = make("button", { id: "cancel", disabled: true, onclick: () => this.running && this.running.abort() }, "Cancel");
-    this.summary = make("span", { id: "summary", className: "dim" });
+    /**
+     * What the output is of. It is run again when another frame is shown, unless it wrote.
+     * @type {{sql: string, explain?: "plan" | "analyze", frame: string | null, wrote: boolean} | null}
+     */
+    this.shown = null;
+    this.history = new SqlHistory((sql) => this.recall(sql));
+    this.text = make("textarea", { id: "sql", spellcheck: false, placeholder: "SELECT * FROM tabula_tables", value: keptInTab("draft") ?? "" });
+    this.cancel = button("Cancel", () => this.running?.abort(), { id: "cancel", disabled: true });
+    this.summary = make("span", { id: "summary", className: "dim grow end" });
     this.error = make("pre", { className: "error" });
-    this.output = make("div", { id: "output", className: "scroll" });
-    this.past = make("div", { id: "history" });
+    this.output = make("div", { id: "output", className: "grid" });
     this.root = make("section", {}, make("div", { className: "split" },
       make("section", {}, this.text, make("div", { className: "bar" },
-        make("button", { id: "run", className: "primary", title: "Ctrl+Enter", onclick: () => this.run("") }, "Run"),
-        make("button", { id: "plan", title: "How the game would run it", onclick: () => this.run("EXPLAIN ") }, "Plan"),
-        make("button", { title: "Run it on a snapshot, and time each step", onclick: () => this.run("EXPLAIN ANALYZE ") }, "Analyze"),
-        this.cancel, make("span", { className: "grow" }), this.summary), this.error, this.output),
-      make("div", { className: "side" }, make("h3", {}, "History"), this.past)));
+        button("Run", () => this.runTyped(), { id: "run", className: "primary", title: "Ctrl+Enter" }),
+        button("Plan", () => this.runTyped("plan"), { id: "plan", title: "How the game would run each statement" }),
+        button("Analyze", () => this.runTyped("analyze"), { title: "Run it on a snapshot, and time each step" }),
+        this.cancel, this.summary), this.error, this.output),
+      make("div", { className: "side" }, make("h3", {}, "History"), this.history.root)));
     this.text.onkeydown = (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.run("");
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.runTyped();
     };
-    this.showHistory();
+    window.addEventListener("pagehide", () => keptInTab("draft", this.text.value));
   }
 
   open() {
     this.text.focus();
   }
 
-  showHistory() {
-    this.past.replaceChildren(...this.history.map((sql) => make("button", { title: sql, onclick: () => (this.text.value = sql) }, sql)));
-  }
-
-  /** @param {string} sql */
-  remember(sql) {
-    if (sql.length > 20000) return;
-    this.history = [sql, ...this.history.filter((old) => old !== sql)].slice(0, 100);
-    localStorage.setItem("tabula-history", JSON.stringify(this.history));
-    this.showHistory();
-  }
-
-  /** @param {string} prefix */
-  async run(prefix) {
-    const sql = this.text.value.trim();
-    if (!sql || this.running) return;
-    this.remember(sql);
-    const { signal } = (this.running = new AbortController());
-    const start = performance.now();
-    this.cancel.disabled = false;
-    this.summary.textContent = "Running…";
-    this.output.replaceChildren();
-    await reporting(this.error, async () => {
-      const results = await runSql(prefix ? `${prefix}\n${sql}` : sql, { writes: !prefix, signal });
-      this.show(results, prefix !== "", performance.now() - start);
-    });
-    this.running = null;
-    this.cancel.disabled = true;
-    if (!this.error.textContent) return;
+  async refresh() {
+    const { shown } = this;
+    if (!shown || shown.frame === game.frame || this.running) return;
+    if (!shown.wrote) return void this.run(shown.sql, shown.explain, false);
+    this.shown = null;
     this.summary.textContent = "";
-    this.selectFault(this.error.textContent);
+    this.output.replaceChildren();
   }
 
   /**
+   * A draft that was never run goes into the history. One that is too long for that stays, above the statement.
+   * @param {string} sql
+   */
+  recall(sql) {
+    const draft = this.text.value.trim();
+    const isSafe = !draft || SqlHistory.read().includes(draft) || this.history.add(draft);
+    this.text.value = isSafe ? sql : `${draft}\n\n${sql}`;
+    this.text.focus();
+  }
+
+  /** @param {"plan" | "analyze"} [explain] */
+  runTyped(explain) {
+    if (!this.text.value.trim() || this.running) return;
+    this.history.add(this.text.value.trim());
+    this.run(this.text.value, explain, !explain);
+  }
+
+  /**
+   * @param {string} sql
+   * @param {"plan" | "analyze" | undefined} explain
+   * @param {boolean} writes
+   */
+  async run(sql, explain, writes) {
+    const { signal } = (this.running = new AbortController());
+    const [start, frame] = [performance.now(), game.frame];
+    const moment = frame !== null ? `, at frame ${frame}` : game.status.has_frames ? `, near frame ${presentFrame()}` : "";
+    this.shown = { sql, explain, frame, wrote: writes };
+    this.cancel.disabled = false;
+    this.summary.textContent = "Running…";
+    this.error.textContent = "";
+    this.output.replaceChildren();
+    try {
+      const { results, changedRows } = await runScript(sql, { writes, explain, signal });
+      this.shown.wrote = changedRows !== null || results.some((result) => result.columns.length === 0);
+      const counts = [...(changedRows === null ? [] : [`${counted(changedRows, "row")} changed`]), ...this.show(results, explain !== undefined)];
+      this.summary.textContent = `${counts.join(", ") || "Done"} in ${(performance.now() - start).toFixed(0)} ms${moment}`;
+      if (this.shown.wrote) announceChange();
+    } catch (error) {
+      const isCancelled = error instanceof Failure && error.kind === "cancelled";
+      this.summary.textContent = "";
+      this.error.textContent = isCancelled && writes ? "cancelled; a write is undone, unless it had just ended" : messageOf(error);
+      if (error instanceof Failure && error.place && sql === this.text.value) this.select(error.place);
+    }
+    this.running = null;
+    this.cancel.disabled = true;
+  }
+
+  /**
+   * Returns what the summary says of it.
    * @param {ResultSet[]} results
    * @param {boolean} isPlan
-   * @param {number} milliseconds
    */
-  show(results, isPlan, milliseconds) {
+  show(results, isPlan) {
     const most = 1000;
-    const last = results.filter((result) => result.columns.length > 0).pop();
-    const count = !last ? "Done" : `${showCount(last.rows.length)} row${last.rows.length === 1 ? "" : "s"}`;
-    this.summary.textContent = `${count} in ${milliseconds.toFixed(0)} ms${last && last.rows.length > most ? `; the first ${showCount(most)} are shown` : ""}`;
-    if (!last) return;
-    if (isPlan) return this.output.append(make("pre", { className: "plan" }, last.rows.map((row) => textOf(row[0])).join("\n")));
+    const withRows = results.filter((result) => result.columns.length > 0);
+    if (isPlan) {
+      const plans = withRows.map((result) => result.rows.map((row) => textOf(row[0])).join("\n"));
+      this.output.append(make("pre", { className: "plan scroll" }, plans.join("\n\n")));
+      return [counted(plans.length, "plan")];
+    }
+    const last = withRows.pop();
+    if (!last) return [];
     const table = new ResultTable();
     table.show({ columns: last.columns, rows: last.rows.slice(0, most) });
     this.output.append(table.root);
+    return [counted(last.rows.length, "row") + (last.rows.length > most ? ` (the first ${showCount(most)} are shown)` : "")];
   }
 
-  /**
-   * An error ends with a piece of the text, and marks under its fault.
-   * @param {string} message
-   */
-  selectFault(message) {
-    const [piece, marks] = message.split("\n").slice(-2);
-    const found = /^( +)(\^+)$/.exec(marks || "");
-    if (!found) return;
-    const margin = (/^ {2}(line \d+: )?(\.\.\.)?/.exec(piece) || [""])[0].length;
-    const at = this.text.value.replace(/\t/g, " ").indexOf(piece.slice(margin).replace(/\.\.\.$/, ""));
-    if (at < 0) return;
-    const start = at + found[1].length - margin;
+  /** @param {{offset: number, size: number}} place In bytes of UTF-8, which a text area does not count in. */
+  select({ offset, size }) {
+    const bytes = new TextEncoder().encode(this.text.value);
+    const unitsIn = (/** @type {number} */ count) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes.subarray(0, count)).length;
+    this.text.setSelectionRange(unitsIn(offset), unitsIn(offset + size));
     this.text.focus();
-    this.text.setSelectionRange(start, start + found[2].length);
   }
 }

@@ -8,61 +8,94 @@ class TablesView {
     this.page = 0;
     this.lastPage = 0;
     this.where = "";
-    /** @type {{column: string, descending: boolean} | null} */
+    /** @type {Sort | null} */
     this.sort = null;
     this.shownQuery = "";
-    this.editing = false;
 
     this.title = make("h2");
     this.badge = make("span", { className: "badge" });
     this.filter = make("input", { id: "filter", className: "grow code", spellcheck: false, placeholder: "Filter with a SQL condition, then Enter" });
-    this.error = make("pre", { className: "error" });
-    this.editError = make("pre", { className: "error" });
+    this.add = button("Add row", () => this.addRow(), { id: "add" });
+    this.remove = button("Remove row", () => this.removeRow(), { id: "remove", title: "The row under the cursor (Delete)" });
+    this.unchecked = make("div", { id: "unchecked", className: "note" });
     this.grid = new ResultTable();
-    this.empty = make("div", { className: "empty" });
+    this.scroller = this.grid.scroller;
+    this.editor = new CellEditor(this.grid, () => tableNamed(this.name));
     this.range = make("span", { id: "range", className: "dim" });
-    this.hint = make("span", { className: "dim grow" });
-    this.number = make("input", { id: "page", size: 6, title: "Page", onchange: () => this.turnTo(Number(this.number.value) - 1 || 0) });
+    this.hint = make("span", { id: "hint", className: "dim grow hint" });
+    this.number = make("input", { id: "page", size: 4, title: "Page", onchange: () => this.turnTo(Number(this.number.value) - 1 || 0) });
     this.buttons = [
-      make("button", { id: "first", onclick: () => this.turnTo(0) }, "First"),
-      make("button", { id: "previous", onclick: () => this.turnTo(this.page - 1) }, "Previous"),
-      make("button", { id: "next", onclick: () => this.turnTo(this.page + 1) }, "Next"),
-      make("button", { id: "last", onclick: () => this.turnTo(this.lastPage) }, "Last"),
+      button("«", () => this.turnTo(0), { id: "first", title: "First page" }),
+      button("‹", () => this.turnTo(this.page - 1), { id: "previous", title: "Previous page" }),
+      button("›", () => this.turnTo(this.page + 1), { id: "next", title: "Next page" }),
+      button("»", () => this.turnTo(this.lastPage), { id: "last", title: "Last page" }),
     ];
     this.root = make("section", {},
-      make("div", { className: "bar" }, this.title, this.badge, this.filter), this.error, this.editError,
-      make("div", { className: "scroll" }, this.grid.root, this.empty),
+      make("div", { className: "bar" }, this.title, this.badge, this.filter, this.add, this.remove), this.unchecked,
+      this.grid.root, this.editor.error,
       make("div", { className: "bar last" }, this.hint, this.range, ...this.buttons.slice(0, 2), this.number, ...this.buttons.slice(2)));
 
     this.filter.onchange = () => {
       this.where = this.filter.value.trim();
       this.turnTo(0);
     };
-    this.grid.head.onclick = (event) => this.sortBy(/** @type {Element} */ (event.target).closest("th"));
-    this.grid.body.ondblclick = (event) => this.edit(/** @type {Element} */ (event.target).closest("td"));
+    this.grid.head.onclick = (event) => this.sortBy(/** @type {HTMLTableCellElement | null} */ (hit(event, "th"))?.cellIndex);
+    this.grid.table.addEventListener("keydown", (event) => this.press(event));
+    for (const type of ["click", "dblclick", "keydown", "focusin"]) this.grid.table.addEventListener(type, () => this.showControls());
   }
 
-  /** @param {string} name */
-  open(name) {
-    if (!name || name === this.name) return;
-    Object.assign(this, { name, page: 0, where: "", sort: null, editing: false });
-    this.filter.value = this.editError.textContent = "";
-    this.grid.show({ columns: [], rows: [] });
+  /**
+   * @param {string} name
+   * @param {URLSearchParams} options
+   */
+  open(name, options) {
+    const column = options.get("sort");
+    this.editor.close();
+    if (name !== this.name) this.grid.clear();
+    this.name = name;
+    this.where = this.filter.value = options.get("where") || "";
+    this.sort = column === null ? null : { column, descending: options.has("descending") };
+    this.page = Math.max(0, Math.floor(Number(options.get("page"))) - 1 || 0);
+  }
+
+  keepPlace() {
+    const { where, sort, page } = this;
+    stayAt(route("tables", this.name, { where, sort: sort?.column ?? "", descending: sort?.descending ? "1" : "", page: page ? String(page + 1) : "" }));
   }
 
   /** @param {number} page */
-  turnTo(page) {
+  async turnTo(page) {
+    if (!(await this.editor.leave())) return;
     this.page = Math.max(0, Math.min(Math.floor(page), this.lastPage));
-    this.refresh();
+    this.keepPlace();
+    this.scroller.scrollTop = 0;
+    refreshNow();
   }
 
-  /** @param {HTMLTableCellElement | null} header */
-  sortBy(header) {
-    if (!header) return;
-    const column = this.grid.result.columns[header.cellIndex];
+  /** @param {number | undefined} index */
+  sortBy(index) {
+    if (index === undefined) return;
+    const column = this.grid.result.columns[index];
     const again = this.sort && this.sort.column === column ? this.sort : null;
     this.sort = again && again.descending ? null : { column, descending: again !== null };
     this.turnTo(0);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    if (event.target !== this.grid.table || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "s") this.sortBy(this.grid.cursor?.column);
+    if (event.key === "Delete") this.removeRow();
+  }
+
+  addRow() {
+    const table = tableNamed(this.name);
+    if (table) askToAddRow([table], "", (key) => hasKey(table) && (location.hash = route("tables", table.name, { where: `entity = ${key}` })));
+  }
+
+  removeRow() {
+    const table = tableNamed(this.name);
+    if (table && canEdit(table) && this.grid.cursor) askToRemoveRow(table, textOf(this.grid.result.rows[this.grid.cursor.row][0]));
   }
 
   /** @param {Table} table */
@@ -74,25 +107,57 @@ class TablesView {
     return `SELECT ${list} ${from} ${order} LIMIT ${this.pageRows} OFFSET ${this.page * this.pageRows}; SELECT count(*) ${from}`;
   }
 
-  async refresh() {
+  /**
+   * A column that refers to a table is marked, and its cells link to the row that they refer to.
+   * @param {Table} table
+   * @param {string[]} names Of the columns that are shown.
+   * @returns {ColumnLook[]}
+   */
+  static looks(table, names) {
+    const references = referencesOf(table);
+    return names.map((name) => {
+      const type = table.columns.find((column) => column.name === name)?.type ?? (name === "entity" ? name : "");
+      const reference = references.find((each) => each.columns.includes(name));
+      if (!reference) return { type, note: name === "entity" ? "key" : type };
+      const link = (/** @type {Cell[]} */ row) => route("tables", reference.target, {
+        where: reference.columns.map((own, i) => `${quoted(reference.targetColumns[i])} = ${literal(row[names.indexOf(own)])}`).join(" AND "),
+      });
+      return { type, note: `${type} → ${reference.target}`, link: canFollow(reference) ? link : undefined };
+    });
+  }
+
+  /** @param {AbortSignal} signal */
+  async refresh(signal) {
     const fullest = game.tables.filter((table) => table.columns.length > 0).sort((a, b) => (b.rows || 0) - (a.rows || 0))[0];
     const table = this.name ? tableNamed(this.name) : fullest || game.tables[0];
-    await reporting(this.error, async () => {
-      if (!table) throw new Error(`no table ${this.name}`);
-      this.name = this.title.textContent = table.name;
-      this.badge.textContent = table.kind === "view" ? "view" : `${table.lifetime} ${table.kind}`;
-      const query = this.query(table);
-      const [rows, counted] = await runSql(query);
-      if (this.editing || this.name !== table.name || query !== this.query(table)) return;
-      const count = Number(textOf(counted.rows[0][0]));
-      this.lastPage = Math.max(0, Math.ceil(count / this.pageRows) - 1);
-      if (this.page > this.lastPage) return this.turnTo(this.lastPage);
-      const types = [...(hasKey(table) ? ["entity"] : []), ...table.columns.map((column) => column.type)];
-      this.grid.show(rows, { types, sort: this.sort, marksChanges: query === this.shownQuery });
-      this.shownQuery = query;
-      this.showPaging(count, rows.rows.length);
-      this.hint.textContent = this.canEdit(table) ? "Double-click a cell to edit it" : "Read-only";
-    });
+    if (!table) throw new Error(this.name ? `no table ${this.name}` : "this world has no tables");
+    this.name = this.title.textContent = table.name;
+    this.badge.textContent = table.kind === "view" ? "view" : `${table.lifetime} ${table.kind}`;
+    this.showControls();
+    const query = this.query(table);
+    const [rows, total] = await runSql(query, { signal });
+    if (signal.aborted || this.editor.open) return;
+    const count = Number(textOf(total.rows[0][0]));
+    this.lastPage = Math.max(0, Math.ceil(count / this.pageRows) - 1);
+    if (this.page > this.lastPage) return this.turnTo(this.lastPage);
+    this.keepPlace();
+    this.grid.show(rows, { looks: TablesView.looks(table, rows.columns), sort: this.sort, marksChanges: query === this.shownQuery });
+    this.shownQuery = query;
+    this.showPaging(count, rows.rows.length);
+    this.showControls();
+  }
+
+  showControls() {
+    const table = tableNamed(this.name);
+    if (!table) return;
+    const isEditable = canEdit(table);
+    this.add.hidden = this.remove.hidden = !isEditable;
+    this.remove.disabled = !this.grid.cursor;
+    this.hint.textContent = this.hint.title = this.editor.open ? "Enter or Tab writes, Shift+Enter breaks a line, Escape cancels"
+      : isEditable ? "Double-click or Enter edits, S sorts, Space follows a link" : "Read-only";
+    const dormant = game.references.filter((link) => isEditable && link.table === table.name && link.isDormant);
+    this.unchecked.textContent = dormant.map((link) => (
+      `Edits to ${link.columns.join(", ")} are not checked: what it refers to${link.target ? `, in ${link.target},` : ""} is not in this file.`)).join(" ");
   }
 
   /**
@@ -101,61 +166,9 @@ class TablesView {
    */
   showPaging(count, shown) {
     const first = this.page * this.pageRows;
-    this.empty.textContent = count === 0 ? "No rows" : "";
+    this.grid.empty.textContent = count === 0 ? "No rows" : "";
     this.range.textContent = count === 0 ? "" : `${showCount(first + 1)} to ${showCount(first + shown)} of ${showCount(count)}`;
     if (document.activeElement !== this.number) this.number.value = String(this.page + 1);
-    this.buttons.forEach((button, i) => (button.disabled = this.page === (i < 2 ? 0 : this.lastPage)));
-  }
-
-  /** @param {Table} table */
-  canEdit(table) {
-    return game.status.writable && game.frame === null && table.kind !== "view";
-  }
-
-  /** @param {HTMLTableCellElement | null} cell */
-  edit(cell) {
-    const table = tableNamed(this.name);
-    if (!cell || !table || this.editing || !this.canEdit(table)) return;
-    const column = table.columns[cell.cellIndex - (hasKey(table) ? 1 : 0)];
-    if (!column) return;
-    const row = this.grid.result.rows[/** @type {HTMLTableRowElement} */ (cell.parentElement).sectionRowIndex];
-    const old = row[cell.cellIndex];
-    const input = make("input", { className: "code", value: old === null ? "" : textOf(old, column.type) });
-    const untouched = input.value;
-    const close = () => {
-      input.onblur = null;
-      this.editing = false;
-      this.editError.textContent = "";
-      cell.replaceChildren(showCell(old, column.type));
-      this.refresh();
-    };
-    input.onblur = close;
-    input.onkeydown = (event) => {
-      if (event.key === "Escape" || (event.key === "Enter" && input.value === untouched)) return close();
-      if (event.key === "Enter") reporting(this.editError, () => this.write(table, column, row[0], old, input.value).then(close));
-    };
-    this.editing = true;
-    this.hint.textContent = `Enter writes, Escape cancels${column.nullable ? ", and an empty cell is NULL" : ""}`;
-    cell.replaceChildren(input);
-    input.select();
-    input.focus();
-  }
-
-  /**
-   * @param {Table} table
-   * @param {Column} column
-   * @param {Cell} key
-   * @param {Cell} old
-   * @param {string} text
-   */
-  async write(table, column, key, old, text) {
-    // The column converts text itself, unless it takes any type.
-    const isBytes = column.type !== "text" && typeof old !== "string" && /^x'([0-9a-f]{2})*'$/i.test(text);
-    const keepsNumber = column.type === "any" && typeof old !== "string" && /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/.test(text);
-    const value = text === "" && column.nullable ? null : keepsNumber ? { digits: text } : text;
-    const where = hasKey(table) ? `WHERE entity = ${textOf(key)}` : "";
-    const sql = `UPDATE ${quoted(table.name)} SET ${quoted(column.name)} = ${isBytes ? text : "?"} ${where} RETURNING 1`;
-    const [written] = await runSql(sql, { parameters: isBytes ? [] : [value], writes: true });
-    if (written.rows.length === 0) throw new Error("this row has gone from the game");
+    this.buttons.forEach((each, i) => (each.disabled = this.page === (i < 2 ? 0 : this.lastPage)));
   }
 }

@@ -4,15 +4,16 @@
 class TimingView {
   constructor() {
     this.interval = 200;
-    this.summary = make("span", { className: "dim grow" });
+    this.summary = make("span", { id: "timed", className: "dim grow wide" });
     this.whole = make("input", { type: "checkbox", onchange: () => this.refresh() });
     this.canvas = make("canvas", { id: "chart" });
     this.rows = make("tbody", { id: "systems" });
     const head = make("tr", {}, make("th", {}, "System"), ...["Last ms", "Mean ms", "Worst ms", "Share"].map((name) => make("th", { className: "number" }, name)));
-    this.root = make("section", {},
-      make("div", { className: "bar" }, make("h2", {}, "Time per frame"), this.summary, make("label", {}, this.whole, " Show the whole frame")),
+    this.option = make("label", {}, this.whole, " Show the whole frame");
+    this.figures = make("div", { className: "grid" },
       make("div", { className: "stage" }, this.canvas),
       make("div", { className: "scroll" }, make("table", {}, make("thead", {}, head), this.rows)));
+    this.root = make("section", {}, make("div", { className: "bar" }, make("h2", {}, "Time per frame"), this.summary, this.option), this.figures);
   }
 
   async refresh() {
@@ -21,9 +22,12 @@ class TimingView {
     const inSystems = timings.map((frame) => sum(frame.slice(1)));
     const whole = timings.map((frame) => frame[0]);
     const mean = (/** @type {number[]} */ times) => (sum(times) / times.length).toFixed(3);
-    this.summary.textContent = systems.length === 0 ? "This world has no schedule" : timings.length === 0 ? "No frame has run yet"
-      : `the last ${timings.length} frames: ${mean(inSystems)} ms in systems, of ${mean(whole)} ms`;
-    reconcile(this.rows, (timings.length === 0 ? [] : systems).map((name, i) => {
+    const untimed = game.status.frame === 0 ? "No frame has run yet" : "Frames are timed while this page is open. Step or resume to time some.";
+    this.summary.textContent = systems.length === 0 ? "This world has no schedule" : timings.length === 0 ? untimed
+      : `the last ${counted(timings.length, "frame")}${game.frame === null ? "" : " of the present"}: ${mean(inSystems)} ms in systems, of ${mean(whole)} ms`;
+    this.figures.hidden = this.option.hidden = systems.length === 0 || timings.length === 0;
+    if (this.figures.hidden) return;
+    reconcile(this.rows, systems.map((name, i) => {
       const times = timings.map((frame) => frame[i + 1]);
       const figures = [times[times.length - 1].toFixed(3), mean(times), Math.max(...times).toFixed(3), `${((100 * sum(times)) / (sum(inSystems) || 1)).toFixed(0)}%`];
       return make("tr", {}, make("td", {}, swatch(colourNumber(i)), name), ...figures.map((text) => make("td", { className: "number" }, text)));
