@@ -1,5 +1,8 @@
 """Edits in the inspector change what the user meant, and Reload and Back keep the place."""
-from browser import LARGEST, MARKUP, NAME, Keys, Page, main
+import signal
+
+from browser import LARGEST, MARKUP, NAME, ActionChains, Keys, Page, main
+from common import rows, tabula
 
 UNITS = """CREATE TABLE unit (entity, name TEXT, hp UINT8 NOT NULL DEFAULT 9, kind ENUM(orc, elf), alive BOOL8, icon BYTES, extra);
            INSERT INTO unit VALUES (1, 'a' || char(13, 10) || 'b' || char(10) || 'c', 10, 'orc', 1, x'00', x'01'),
@@ -23,7 +26,7 @@ class Editing(Page):
             self.edit(1, column)
             self.retype(".field", text, Keys.ENTER)
             self.closed()
-        self.assertEqual(self.sql(f"SELECT text, big FROM {NAME}"), [["it's <b>", 9007199254740993]])
+        self.wait_for_rows(f"SELECT text, big FROM {NAME}", [["it's <b>", 9007199254740993]])
 
     def test_a_nested_cell_is_edited_as_json(self):
         self.inspect("CREATE TABLE pack (entity, items LIST(STRUCT(id text))); INSERT INTO pack VALUES (2, '[]')")
@@ -39,7 +42,7 @@ class Editing(Page):
         self.edit(1, HP)
         self.retype(".field", "300", Keys.ENTER)
         self.wait_for("#edit-error", "does not fit")
-        self.assertEqual(self.find("tbody tr:nth-child(2)").rect["y"], top)
+        self.assertEqual((self.find("tbody tr:nth-child(2)").rect["y"], self.value(".field")), (top, "300"))
         self.edit(2, HP)
         self.retype(".field", "21", Keys.ENTER)
         self.wait_for_rows("SELECT hp FROM unit", [[10], [21], [30]])
@@ -62,12 +65,52 @@ class Editing(Page):
         self.retype(".field", "x'0aFF'", Keys.ENTER)
         self.wait_for_rows("SELECT icon, extra FROM unit WHERE entity = 1", [[{"hex": "0aff"}, {"hex": "01"}]])
 
-    def test_tab_and_a_click_elsewhere_write_the_value(self):
+    def test_keys_that_follow_a_tab_reach_the_next_cell_before_the_game_answers(self):
         self.inspect(UNITS)
-        self.edit(2, NAME_CELL).send_keys("bob", Keys.TAB)
-        self.find(f"td:nth-child({HP}) .field").send_keys("22")
-        self.click(f"tbody tr:nth-child(3) td:nth-child({EXTRA})")
-        self.wait_for_rows("SELECT name, hp FROM unit WHERE entity = 2", [["bob", 22]])
+        self.edit(2, NAME_CELL)
+        self.addCleanup(self.game.send_signal, signal.SIGCONT)
+        self.game.send_signal(signal.SIGSTOP)
+        ActionChains(self.browser).send_keys("bob", Keys.TAB, "123", Keys.TAB).perform()
+        self.game.send_signal(signal.SIGCONT)
+        self.wait_for_rows("SELECT name, hp FROM unit WHERE entity = 2", [["bob", 123]])
+        self.press(Keys.SHIFT, Keys.TAB)
+        self.assertEqual(self.value(".field"), "123")
+        self.press("20", Keys.ENTER)
+        self.wait_for_rows("SELECT hp FROM unit WHERE entity = 2", [[20]])
+
+    def test_turning_elsewhere_writes_the_value(self):
+        self.inspect(UNITS + "CREATE TABLE pair (entity, a INT, b INT); INSERT INTO pair VALUES (1, 1, 2)", "#tables/pair")
+        for number, turn in enumerate([lambda: self.edit(1, 3), lambda: self.click("#save"), lambda: self.follow("unit")], 7):
+            self.edit(1, 2).send_keys(str(number))
+            turn()
+            self.wait_for_rows("SELECT a, b FROM pair", [[number, 2]])
+        self.assertEqual(rows(tabula("sql", self.folder / "saved.db", "-c", "SELECT a FROM pair", "--format", "jsonl")), [[8]])
+
+    def test_a_double_click_on_a_reference_edits_it_and_never_its_target(self):
+        self.inspect("""CREATE TABLE kind (id INT PRIMARY KEY); INSERT INTO kind VALUES (1), (2);
+                        CREATE TABLE unit (kind INT REFERENCES kind); INSERT INTO unit VALUES (1)""", "#tables/unit")
+        self.edit(1, 2).send_keys("2", Keys.ENTER)
+        self.wait_for_rows("SELECT kind FROM unit", [[2]])
+        self.until(lambda: ActionChains(self.browser).double_click(self.find(".follow")).perform() is None)
+        self.wait_for("main h2", "kind")
+        self.wait_for("#range", "1 to 1 of 1")
+        self.assertIsNone(self.script("return document.querySelector('.editor')"))
+
+    def test_a_column_of_any_type_takes_what_the_text_looks_like(self):
+        self.inspect(UNITS)
+        for text, stored in (".5", 0.5), ("'7'", "7"), ("7", 7), ("007", "007"):
+            self.edit(2, EXTRA)
+            self.retype(".field", text, Keys.ENTER)
+            self.wait_for_rows("SELECT extra FROM unit WHERE entity = 2", [[stored]])
+
+    def test_a_singleton_is_edited_and_text_that_is_not_utf8_is_not(self):
+        self.inspect("""CREATE SINGLETON TABLE clock (speed FLOAT32, label TEXT);
+                        UPDATE clock SET speed = 1, label = CAST(x'61ff' AS TEXT)""", "#tables/clock")
+        self.edit(1, 1).send_keys("0.25", Keys.TAB)
+        self.press(Keys.RIGHT, "!", Keys.ENTER)
+        self.wait_for("#edit-error", "not UTF-8")
+        self.wait_for_rows("SELECT speed, hex(label) FROM clock", [[0.25, "61FF"]])
+        self.assertFalse(self.find("#remove").is_displayed())
 
     def test_names_are_chosen_and_null_differs_from_an_empty_text(self):
         self.inspect(UNITS)
@@ -127,6 +170,9 @@ class Editing(Page):
         self.click("#confirm")
         self.wait_for("main", "is not alive")
         self.assertEqual(self.sql("SELECT * FROM zeal"), [])
+        self.click("#destroy")
+        self.click("#confirm")
+        self.wait_for("dialog .error", "not in the world")
 
 
 class Places(Page):

@@ -54,6 +54,10 @@ class Files(Page):
         self.wait_for("#unsaved", "No unsaved edits")
         self.assertEqual(self.saved(), [[2]])
 
+    def test_edits_to_content_are_said_not_to_be_saved(self):
+        self.inspect("CREATE CONTENT TABLE kind (name TEXT)", "#tables/kind")
+        self.wait_for("#unchecked", "Save does not keep edits")
+
     def test_references_to_content_that_is_not_there_are_said_to_go_unchecked(self):
         save = self.folder / "game.db"
         tabula("sql", "--save", save, "-c", """CREATE CONTENT TABLE kind (name TEXT PRIMARY KEY); INSERT INTO kind VALUES ('orc');
@@ -114,6 +118,8 @@ class Games(Page):
         self.game.wait()
         self.wait_for("#notice", "has quit. Start it again")
         self.assertEqual(self.controls_work(), [False] * 3)
+        self.follow("hazard")
+        self.until(lambda: (self.text("main h2"), self.text("#range")) == ("hazard", ""))
         with listening("TABULA_DEMO", "sprites", "--entities", 10, port=urlparse(self.url).port):
             self.wait_for("#notice", "Open the new URL")
             self.assertEqual(self.controls_work(), [False] * 3)
@@ -169,6 +175,14 @@ class Games(Page):
         self.follow("hazard")
         self.wait_for("#range", "of 20")
         self.until(lambda: not self.find("#running").is_displayed())
+
+    def test_a_request_without_an_answer_ends_by_itself(self):
+        self.play()
+        self.follow("SQL")
+        self.addCleanup(self.game.send_signal, signal.SIGCONT)
+        self.game.send_signal(signal.SIGSTOP)
+        self.script("game.status.read_seconds = 0; byId('sql').value = 'SELECT 1'; byId('run').click()")
+        self.wait_for("#view .error", "no answer in")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
 """Each view of the inspector shows what the world holds."""
+import re
+from pathlib import Path
+
 from browser import LARGEST, MARKUP, NAME, ActionChains, Keys, Page, main
 from common import SHARED
 
@@ -34,8 +37,9 @@ class Views(Page):
         self.assertEqual(self.text("td:last-child"), "5")
         self.retype("#filter", "scale > 1", Keys.ENTER)
         self.wait_for("#range", "1 to 20 of 20")
-        self.retype("#filter", "1); DELETE FROM hazard WHERE (1", Keys.ENTER)
-        self.until(lambda: self.text("#view-error"))
+        self.retype("#filter", "1); DELETE FROM hazard; SELECT 1 FROM sprite WHERE (1", Keys.ENTER)
+        self.wait_for("#view-error", "only a query")
+        self.assertEqual(self.text("tbody") + self.text("#range"), "")
         self.assertEqual(self.sql("SELECT count(*) FROM hazard"), [[20]])
 
     def test_an_entity_links_both_ways(self):
@@ -160,6 +164,12 @@ class Views(Page):
         self.assertIn(self.script(POINT_WIDTH, self.find("#map")), specks)
         self.script(stroke, self.find("#map"), {"deltaY": -50, **middle})
         self.until(lambda: self.script(POINT_WIDTH, self.find("#map")) >= 9)
+
+    def test_the_page_quotes_every_word_that_sql_reserves(self):
+        self.inspect("CREATE TABLE t (n)")
+        lexer = (Path(__file__).resolve().parents[2] / "src/sql/parse/lexer.cpp").read_text()
+        words = re.findall(r'"(\w+)"', re.search(r"reserved_words\[\] = {(.*?)}", lexer, re.DOTALL)[1])
+        self.assertEqual(self.script("return arguments[0].map(quoted)", words), [f'"{word}"' for word in words])
 
     def test_a_drag_of_the_map_makes_no_call_for_each_point(self):
         self.inspect(f"CREATE TABLE p (x, y); {NUMBERS.format(20000)} INSERT INTO p SELECT i % 250, i / 250 FROM n", "#map")

@@ -81,6 +81,7 @@ TEST_CASE("a request can ask for plans alone, or for the number of changed rows"
     };
     CHECK(counted("UPDATE health SET hp = 5; DELETE FROM health WHERE entity = 1")
               .ends_with("{\"changed_rows\":3}\n"));
+    CHECK(counted("DESTROY 999").ends_with("{\"changed_rows\":0}\n"));
     CHECK(counted("SELECT 1").find("changed_rows") == std::string::npos);
     CHECK(counted("BEGIN; DELETE FROM health; ROLLBACK").find("changed_rows") == std::string::npos);
 }

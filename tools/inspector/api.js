@@ -96,7 +96,10 @@ async function request(path, options = {}) {
 async function runScript(sql, { writes = false, present = false, explain, signal } = {}) {
   const fields = JSON.stringify({ sql, read_only: !writes, explain, count_changes: true });
   const body = game.frame === null || present ? fields : `{"frame":${game.frame},${fields.slice(1)}`;
-  const text = await request("/sql", { body, signal });
+  const text = await request("/sql", { body, signal }).catch((error) => {
+    if (writes && error.kind === "cancelled") error.message = "cancelled; a write is undone, unless it had just ended";
+    throw error;
+  });
   const isCommand = text !== "" && !text.startsWith("{");
   if (isCommand) return { results: [{ columns: ["text"], rows: text.split("\n").map((line) => [line]) }], changedRows: null };
   const exact = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/g, (token) => (token[0] === '"' ? token : `{"digits":"${token}"}`));
@@ -114,12 +117,20 @@ async function runSql(sql, options) {
 }
 
 /**
- * Runs a statement that changes rows, in the present.
+ * Ends when every change so far has been answered.
+ * @type {Promise<unknown>}
+ */
+let changesAnswered = Promise.resolve();
+
+/**
+ * Runs a statement that changes rows, in the present, and after those that were asked for before it.
  * @param {string} sql
  */
 async function change(sql) {
-  const { results, changedRows } = await runScript(sql, { writes: true, present: true });
-  if (changedRows === 0) throw new Error("this row has gone from the game");
+  const answer = changesAnswered.then(() => runScript(sql, { writes: true, present: true }));
+  changesAnswered = answer.catch(() => null);
+  const { results, changedRows } = await answer;
+  if (changedRows === 0) throw new Error("it is not in the world, or no longer");
   announceChange();
   return results[0];
 }

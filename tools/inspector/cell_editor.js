@@ -1,107 +1,182 @@
-// Editing a cell of a table's grid. The editor lies over the cell, so that no row moves.
+// Editing a cell of a table's grid. The editor lies over the cell, so that no row moves. It closes as soon as a value is
+// entered, so that the next keys reach the next cell, and the value is written meanwhile.
 "use strict";
+
+/**
+ * A cell, wherever its row has moved to. A singleton's key is empty.
+ * @typedef {{table: Table, key: string, column: Column}} CellPlace
+ */
 
 class CellEditor {
   /**
    * @param {ResultTable} grid
    * @param {() => Table | undefined} tableShown
+   * @param {() => void} onChange Called when it opens or closes.
    */
-  constructor(grid, tableShown) {
+  constructor(grid, tableShown, onChange) {
     this.grid = grid;
     this.tableShown = tableShown;
-    this.error = make("pre", { id: "edit-error", className: "error" });
+    this.onChange = onChange;
+    // Pressing it must not take the focus, which would write what was typed.
+    this.setNull = button("Set NULL", () => this.commit(true), { id: "null", title: "Ctrl+0", hidden: true, onmousedown: (event) => event.preventDefault() });
     /**
-     * `refused` is what the field held when the game last refused it.
-     * @type {{table: Table, key: Cell, field: Field, box: HTMLElement, refused: string | null} | null}
+     * `refused` is what the field held when it was last refused.
+     * @type {{place: CellPlace, field: Field, box: HTMLElement, refused: string | null} | null}
      */
     this.open = null;
+    this.unanswered = 0;
     /**
-     * The write that is running, which gives whether it went well.
-     * @type {Promise<boolean> | null}
+     * Why each cell's value was refused, until it is written or given up.
+     * @type {Map<string, string>}
      */
-    this.writing = null;
+    this.refusals = new Map();
 
-    grid.body.ondblclick = async (event) => {
-      const cell = hit(event, "td");
-      if (hit(event, ".editor") || !(await this.leave())) return;
-      grid.moveToCell(cell);
-      this.begin();
-    };
-    grid.body.addEventListener("click", (event) => !hit(event, ".editor") && this.leave());
+    // The first click decides. Before the second, the rows may move, or a link may show another table.
+    /** @type {CellPlace | null} */
+    let pressed = null;
+    grid.body.addEventListener("mousedown", (event) => {
+      if (event.detail <= 1) pressed = hit(event, "a, .editor") ? null : this.placeOfCursor();
+    });
+    window.addEventListener("hashchange", () => (pressed = null));
+    grid.body.ondblclick = () => pressed && this.begin(pressed);
     grid.table.addEventListener("keydown", (event) => {
       if (event.target !== grid.table || (event.key !== "Enter" && event.key !== "F2")) return;
       event.preventDefault();
-      this.begin();
+      this.begin(this.placeOfCursor());
     });
+    byId("edit-error").onclick = () => (this.refusals.clear(), this.showRefusals());
   }
 
-  /** Opens it on the cell under the cursor. */
-  begin() {
-    const [table, cell, cursor] = [this.tableShown(), this.grid.cursorCell(), this.grid.cursor];
-    if (this.open || !table || !cell || !cursor || !canEdit(table)) return;
-    const column = table.columns.find((each) => each.name === this.grid.result.columns[cursor.column]);
-    if (!column) return;
-    const row = this.grid.result.rows[cursor.row];
-    const field = new Field(column, row[cursor.column]);
+  /** Whether a refresh of the grid would get in its way. */
+  isBusy() {
+    return this.open !== null || this.unanswered > 0;
+  }
+
+  /** @returns {CellPlace | null} */
+  placeOfCursor() {
+    const [table, { cursor, result }] = [this.tableShown(), this.grid];
+    const column = cursor && table?.columns.find((each) => each.name === result.columns[cursor.column]);
+    return table && cursor && column ? { table, column, key: hasKey(table) ? textOf(result.rows[cursor.row][0]) : "" } : null;
+  }
+
+  /**
+   * Null unless the grid shows it.
+   * @param {CellPlace} place
+   */
+  locate({ table, key, column }) {
+    const { rows, columns } = this.grid.result;
+    const at = { row: rows.findIndex((cells) => key === "" || textOf(cells[0]) === key), column: columns.indexOf(column.name) };
+    return table.name === this.tableShown()?.name && at.row >= 0 && at.column >= 0 ? at : null;
+  }
+
+  /**
+   * @param {CellPlace | null} place
+   * @param {string | null} refused What to start with, in place of the cell's value.
+   */
+  begin(place, refused = null) {
+    const at = place && this.locate(place);
+    if (this.open || !place || !at || !canEdit(place.table)) return;
+    const field = new Field(place.column, this.grid.result.rows[at.row][at.column]);
+    if (refused !== null) field.input.value = refused;
     const box = make("div", { className: "editor", onkeydown: (event) => this.press(event) }, field.input);
-    if (column.nullable) box.append(button("NULL", () => this.write(() => null), { id: "null", title: "Ctrl+Delete" }));
-    this.open = { table, key: row[0], field, box, refused: null };
-    cell.append(box);
+    // A window that loses the focus keeps its active element.
+    box.addEventListener("focusout", () => document.activeElement !== field.input && this.leave());
+    this.grid.moveTo(at.row, at.column);
+    this.grid.cursorCell()?.append(box);
+    this.open = { place, field, box, refused };
     field.input.focus();
     if (!(field.input instanceof HTMLSelectElement)) field.input.select();
     box.scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.setNull.hidden = !place.column.nullable;
+    this.onChange();
   }
 
   close() {
-    if (this.open?.box.contains(document.activeElement)) this.grid.table.focus({ preventScroll: true });
-    this.open?.box.remove();
+    const box = this.open?.box;
     this.open = null;
-    this.error.textContent = "";
+    if (box?.contains(document.activeElement)) this.grid.table.focus({ preventScroll: true });
+    box?.remove();
+    this.setNull.hidden = true;
+    this.onChange();
+  }
+
+  giveUp() {
+    if (this.open) this.tell(this.open.place, null);
+    this.close();
+  }
+
+  /** For a user who has turned elsewhere. What was typed is written, unless it has been refused already. */
+  leave() {
+    if (this.open?.refused === this.open?.field.input.value) this.giveUp();
+    else if (!this.commit()) this.close();
   }
 
   /** @param {KeyboardEvent} event */
-  async press(event) {
+  press(event) {
     if (!this.open || event.isComposing) return;
-    const setsNull = event.key === "Delete" && event.ctrlKey && this.open.field.column.nullable;
-    const enters = event.key === "Enter" && !event.shiftKey && event.target === this.open.field.input;
+    const setsNull = event.key === "0" && event.ctrlKey && this.open.place.column.nullable;
+    const enters = event.key === "Enter" && !event.shiftKey;
     if (!setsNull && !enters && event.key !== "Escape" && event.key !== "Tab") return;
     event.preventDefault();
-    if (setsNull) return void this.write(() => null);
-    if (event.key === "Escape") return this.close();
-    const cursor = this.grid.cursor;
-    if (!(await this.commit()) || enters || !cursor || !this.grid.cursor) return;
-    const column = cursor.column + (event.shiftKey ? -1 : 1);
-    this.grid.moveTo(this.grid.cursor.row, column);
-    if (this.grid.cursor.column === column) this.begin();
+    if (event.key === "Escape") return this.giveUp();
+    if (!this.commit(setsNull) || event.key !== "Tab" || !this.grid.cursor) return;
+    const next = this.grid.cursor.column + (event.shiftKey ? -1 : 1);
+    this.grid.moveTo(this.grid.cursor.row, next);
+    if (this.grid.cursor.column === next) this.begin(this.placeOfCursor());
   }
 
-  /** Writes what was typed. Gives whether the editor has closed. */
-  async commit() {
-    const field = this.open?.field;
-    if (field?.isChanged()) return this.write(() => field.value());
+  /** Starts to write what was typed, or else NULL. It stays open, and returns false, if that is plainly no value. */
+  commit(setsNull = false) {
+    if (!this.open) return true;
+    const { place, field } = this.open;
+    try {
+      if (setsNull || field.isChanged()) this.write(place, setsNull ? null : field.value(), field);
+    } catch (error) {
+      this.open.refused = field.input.value;
+      this.tell(place, error);
+      return false;
+    }
     this.close();
     return true;
   }
 
-  /** The same, for a user who has turned elsewhere: a value that was refused is given up. */
-  async leave() {
-    if (this.open && this.open.refused === this.open.field.input.value) this.close();
-    return this.commit();
+  /**
+   * @param {CellPlace} place
+   * @param {Cell} value
+   * @param {Field} field In which it was typed.
+   */
+  async write(place, value, field) {
+    const name = quoted(place.column.name);
+    const show = (/** @type {Cell} */ cell) => {
+      const at = this.locate(place);
+      if (at) this.grid.setCell(at.row, at.column, cell);
+    };
+    show(value);
+    ++this.unanswered;
+    try {
+      const where = place.key && `WHERE entity = ${place.key}`;
+      show((await change(`UPDATE ${quoted(place.table.name)} SET ${name} = ${literal(value)} ${where} RETURNING ${name}`)).rows[0][0]);
+      this.tell(place, null);
+    } catch (error) {
+      show(field.old);
+      this.tell(place, `${literal(value).slice(0, 200)} was not written: ${messageOf(error)}`);
+      if (document.activeElement === this.grid.table) this.begin(place, field.input.value);
+    }
+    --this.unanswered;
   }
 
-  /** @param {() => Cell} value */
-  async write(value) {
-    if (this.writing || !this.open) return this.writing || true;
-    const open = this.open;
-    const where = hasKey(open.table) ? `WHERE entity = ${textOf(open.key)}` : "";
-    const name = quoted(open.field.column.name);
-    const sql = () => `UPDATE ${quoted(open.table.name)} SET ${name} = ${literal(value())} ${where}`;
-    this.writing = reporting(this.error, async () => change(sql())).then((isWritten) => {
-      this.writing = null;
-      if (isWritten) this.close();
-      else open.refused = open.field.input.value;
-      return isWritten;
-    });
-    return this.writing;
+  /**
+   * @param {CellPlace} place
+   * @param {unknown} refusal Null if there is none any more.
+   */
+  tell({ table, key, column }, refusal) {
+    const name = `${table.name}.${column.name}${key && ` of entity ${key}`}`;
+    if (refusal === null) this.refusals.delete(name);
+    else this.refusals.set(name, messageOf(refusal));
+    this.showRefusals();
+  }
+
+  showRefusals() {
+    byId("edit-error").textContent = [...this.refusals].map(([name, why]) => `${name}: ${why}`).join("\n");
   }
 }

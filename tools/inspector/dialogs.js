@@ -26,7 +26,7 @@ function ask(title, verb, content, act) {
 }
 
 /**
- * @param {Table[]} tables To choose from.
+ * @param {Table[]} tables To choose from. None is a singleton.
  * @param {string} key Of the entity that gets the row. With none a new one is spawned.
  * @param {(key: string) => void} [then]
  */
@@ -39,7 +39,7 @@ function askToAddRow(tables, key, then) {
   const showFields = () => {
     const table = tables[choice.selectedIndex];
     fields = table.columns.map((column) => new Field(column, null));
-    list.replaceChildren(make("label", {}, "table", choice), ...(hasKey(table) ? [make("label", {}, "entity", entity)] : []),
+    list.replaceChildren(make("label", {}, "table", choice), make("label", {}, "entity", entity),
       ...fields.map(({ column, input }) => make("label", {}, make("span", {}, column.name, make("small", {}, column.type)), input)));
   };
   choice.onchange = () => (showFields(), choice.focus());
@@ -47,11 +47,11 @@ function askToAddRow(tables, key, then) {
   ask("Add a row", "Add", [list, make("p", { className: "dim" }, "A field that is left empty takes its default.")], async () => {
     const table = tables[choice.selectedIndex];
     const given = fields.filter((field) => field.input.value !== "").map((field) => [quoted(field.column.name), literal(field.value())]);
-    const owner = hasKey(table) ? entity.value.trim() : "";
+    const owner = entity.value.trim();
     if (!/^\d*$/.test(owner)) throw new Error("a key is a whole number");
     if (owner) given.push(["entity", owner]);
     const values = given.length === 0 ? "DEFAULT VALUES" : `(${given.map(([name]) => name)}) VALUES (${given.map(([, value]) => value)})`;
-    const added = await change(`INSERT INTO ${quoted(table.name)} ${values} RETURNING ${hasKey(table) ? "entity" : "1"}`);
+    const added = await change(`INSERT INTO ${quoted(table.name)} ${values} RETURNING entity`);
     then?.(textOf(added.rows[0][0]));
   });
 }
@@ -62,8 +62,7 @@ function askToAddRow(tables, key, then) {
  */
 function askToRemoveRow(table, key) {
   const note = make("p", {}, "Rows that refer to it get the action of their reference. This cannot be undone.");
-  ask(hasKey(table) ? `Remove the row of entity ${key} from ${table.name}?` : `Remove the row of ${table.name}?`, "Remove", [note],
-    () => change(`DELETE FROM ${quoted(table.name)}${hasKey(table) ? ` WHERE entity = ${key}` : ""}`));
+  ask(`Remove the row of entity ${key} from ${table.name}?`, "Remove", [note], () => change(`DELETE FROM ${quoted(table.name)} WHERE entity = ${key}`));
 }
 
 /** @param {string} key */

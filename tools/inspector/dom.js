@@ -47,18 +47,16 @@ function hit(event, selector) {
 }
 
 /**
+ * On one line.
  * @param {Cell} cell
  * @param {string} [type]
- * @param {string} [link] Where a click goes. A key goes to its entity by itself.
  * @returns {Node}
  */
-function showCell(cell, type, link) {
+function showCell(cell, type) {
   const longest = 200;
   const text = textOf(cell, type);
   if (cell === null) return make("span", { className: "null" }, text);
-  const line = (text.length > longest ? `${text.slice(0, longest)}…` : text).replace(/\r\n|[\r\n]/g, "↵");
-  const href = type === "entity" ? route("entity", text) : link;
-  return href ? make("a", { href, tabIndex: -1 }, line) : document.createTextNode(line);
+  return document.createTextNode((text.length > longest ? `${text.slice(0, longest)}…` : text).replace(/\r\n|[\r\n]/g, "↵"));
 }
 
 /**

@@ -81,9 +81,8 @@ class EditorView {
       this.summary.textContent = `${counts.join(", ") || "Done"} in ${(performance.now() - start).toFixed(0)} ms${moment}`;
       if (this.shown.wrote) announceChange();
     } catch (error) {
-      const isCancelled = error instanceof Failure && error.kind === "cancelled";
       this.summary.textContent = "";
-      this.error.textContent = isCancelled && writes ? "cancelled; a write is undone, unless it had just ended" : messageOf(error);
+      this.error.textContent = messageOf(error);
       if (error instanceof Failure && error.place && sql === this.text.value) this.select(error.place);
     }
     this.running = null;
@@ -108,7 +107,8 @@ class EditorView {
     const table = new ResultTable();
     table.show({ columns: last.columns, rows: last.rows.slice(0, most) });
     this.output.append(table.root);
-    return [counted(last.rows.length, "row") + (last.rows.length > most ? ` (the first ${showCount(most)} are shown)` : "")];
+    const cut = last.rows.length > most ? ` (the first ${showCount(most)} are shown)` : "";
+    return [counted(last.rows.length, "row") + cut + (withRows.length > 0 ? ` in the last of ${withRows.length + 1} results` : "")];
   }
 
   /** @param {{offset: number, size: number}} place In bytes of UTF-8, which a text area does not count in. */

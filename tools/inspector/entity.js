@@ -29,13 +29,13 @@ class EntityView {
   /** @param {AbortSignal} signal */
   async refresh(signal) {
     const key = this.key;
-    const isKey = /^\d{1,19}$/.test(key);
+    const isKey = /^\d{1,19}$/.test(key) && BigInt(key) % BigInt(2 ** 32) !== BigInt(0);
     const isEditable = game.status.writable && game.frame === null && game.tables.some(hasKey);
     this.spawn.hidden = !isEditable;
     this.add.hidden = this.destroy.hidden = !isEditable || !isKey;
     this.about.textContent = isKey ? `slot ${BigInt(key) % BigInt(2 ** 32) - BigInt(1)}, generation ${BigInt(key) / BigInt(2 ** 32)}` : "";
     if (!key) return reconcile(this.scroller, [make("div", { className: "empty" }, "Type a key, or click one in a table or on the map.")]);
-    if (!isKey) throw new Error("a key is a whole number");
+    if (!isKey) throw new Error(`${key} is not a key`);
     // An earlier frame has no transient tables, nor those that were made later.
     const tables = game.tables.filter((table) => table.rows !== null);
     const [rows, referrers] = await Promise.all([this.rowCards(tables.filter(hasKey), signal), this.referrerCards(tables, signal)]);

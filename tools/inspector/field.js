@@ -1,6 +1,8 @@
 // The control in which one value of a column is typed or chosen.
 "use strict";
 
+const TYPED_NUMBER = /^[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+
 class Field {
   /**
    * @param {Column} column
@@ -20,7 +22,7 @@ class Field {
   /** @returns {HTMLSelectElement | HTMLTextAreaElement | HTMLInputElement} */
   makeInput() {
     const { type, names, fullType } = this.column;
-    const text = this.old === null ? "" : textOf(this.old, type);
+    const text = this.firstText();
     if (type === "enum" || type === "boolean") {
       // An enum can hold a number that has no name.
       const choices = new Set([text, ...(type === "enum" ? names : ["false", "true"])]);
@@ -31,6 +33,13 @@ class Field {
     if (!isNested && !this.takesText()) return make("input", { value: text, spellcheck: false, title: names.join(" | ") });
     const value = isNested ? indented(text) : text;
     return make("textarea", { value, spellcheck: false, rows: Math.min(12, value.split("\n").length + Math.floor(value.length / 60)) });
+  }
+
+  /** In a column of any type, a text that looks like something else stands in quotes. */
+  firstText() {
+    if (this.old === null) return "";
+    const isAmbiguous = this.column.type === "any" && typeof this.old === "string" && (TYPED_NUMBER.test(this.old) || /^x?'/i.test(this.old));
+    return isAmbiguous ? `'${this.old}'` : textOf(this.old, this.column.type);
   }
 
   takesText() {
@@ -56,17 +65,18 @@ class Field {
    * @returns {Cell}
    */
   value() {
-    const { type, nullable } = this.column;
-    const text = this.input.value;
-    const takesAny = type === "any" && typeof this.old !== "string";
-    if (text === "" && nullable && type !== "text" && !(this.takesText() && typeof this.old === "string")) return null;
+    const { type, nullable, name } = this.column;
+    const text = this.withOldLineEnds(this.input.value);
+    const wasText = typeof this.old === "string" && this.takesText();
+    if (wasText && this.first.includes("\uFFFD") && text.includes("\uFFFD")) throw new Error("it has bytes that are not UTF-8, which an edit here would change; use SQL");
+    if (text === "" && nullable && type !== "text" && !wasText) return null;
     if (type === "boolean") return { digits: text === "true" ? "1" : "0" };
-    if (type === "bytes" || isBlob(this.old) || (takesAny && /^x'/i.test(text))) {
+    if (type === "bytes" || (type === "any" && /^x'/i.test(text)) || (type === "numeric" && isBlob(this.old))) {
       const blob = /^x'((?:[0-9a-f]{2})*)'$/i.exec(text.trim());
-      if (!blob) throw new Error(`${this.column.name}: a blob is pairs of hexadecimal digits, as in x'00ff'`);
+      if (!blob) throw new Error(`a blob is pairs of hexadecimal digits, as in x'00ff', and ${name} was given ${text}`);
       return { hex: blob[1] };
     }
-    if (takesAny && /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/.test(text)) return { digits: text };
-    return this.withOldLineEnds(text);
+    if (type !== "any") return text;
+    return TYPED_NUMBER.test(text) ? { digits: text } : /^'([^]*)'$/.exec(text)?.[1] ?? text;
   }
 }

@@ -32,6 +32,7 @@ class Header {
 
   /** @param {string} path */
   async control(path) {
+    await changesAnswered;
     if (path !== "/save") game.frame = null;
     await reporting(byId("control-error"), async () => (game.status = JSON.parse(await request(path, { body: "" }))));
     announceChange();
@@ -50,19 +51,26 @@ class Header {
     announceChange();
   }
 
-  /** @param {FailureKind | null} trouble */
+  /**
+   * A word for how the world stands, its look, and what the user can do about it.
+   * @param {FailureKind | null} trouble
+   */
   static describe(trouble) {
-    const [subject, again] = game.status.has_frames ? ["The game", "Start it"] : ["The program that served this page", "Run it"];
-    if (trouble === null) return { state: "", notice: "" };
-    if (trouble === "gone") return { state: "the game has gone", notice: `${subject} has quit. ${again} again, and open the URL that it prints.` };
-    if (trouble === "restarted") return { state: "restarted", notice: `${subject} has restarted, or this URL is not its own. Open the new URL that it printed.` };
-    return { state: "not answering", notice: `${subject} is not answering. It may be at a breakpoint, or busy. This page goes on when it calls poll() again.` };
+    const { has_frames: hasFrames, paused, writable } = game.status;
+    const subject = hasFrames ? "The game" : "The program that served this page";
+    const lost = (/** @type {string} */ state, /** @type {string} */ news) => ({ state, look: "lost", notice: `${subject} ${news} What is shown is old.` });
+    if (trouble === "gone") return lost(hasFrames ? "the game has gone" : "ended", "has quit. Start it again, and open the URL that it prints.");
+    if (trouble === "restarted") return lost("restarted", "has restarted, or this URL is not its own. Open the new URL that it printed.");
+    if (trouble) return lost("not answering", "is not answering. It may be at a breakpoint, or busy. This page goes on when it calls poll() again.");
+    if (game.frame !== null) return { state: "history", look: "held", notice: "" };
+    if (!hasFrames) return { state: writable ? "file" : "read-only file", look: "still", notice: "" };
+    return { state: paused ? "paused" : "live", look: paused ? "held" : "", notice: "" };
   }
 
   /** @param {FailureKind | null} trouble Why there is no fresh status. */
   show(trouble) {
-    const { paused, history, title, has_frames: hasFrames, can_save: canSave, unsaved, writable } = game.status;
-    const { state, notice } = Header.describe((this.trouble = trouble));
+    const { paused, history, title, has_frames: hasFrames, can_save: canSave, unsaved } = game.status;
+    const { state, look, notice } = Header.describe((this.trouble = trouble));
     const slider = byId("slider");
     slider.hidden = history.length === 0;
     slider.max = String(history.length);
@@ -73,10 +81,8 @@ class Header {
     byId("title").textContent = byId("title").title = title || "Tabula";
     document.title = `${canSave && unsaved ? "• " : ""}${title && `${title} - `}Tabula inspector`;
 
-    const playing = game.frame !== null ? "history" : paused ? "paused" : "live";
-    byId("state").textContent = state && !hasFrames && trouble === "gone" ? "ended" : state || (hasFrames ? playing : writable ? "file" : "read-only file");
-    byId("state").className = trouble ? "lost" : !hasFrames ? "still" : playing === "live" ? "" : "held";
-    byId("notice").textContent = notice && `${notice} What is shown is old.`;
+    Object.assign(byId("state"), { textContent: state, className: look });
+    byId("notice").textContent = notice;
     for (const id of ["transport", "saving", "view"]) byId(id).disabled = trouble !== null;
 
     byId("saving").hidden = !canSave;

@@ -56,6 +56,7 @@ class Inspector {
   }
 
   navigate() {
+    this.view.close?.();
     // A tab's link has no place in it, and leads back to where the user was in that view.
     const name = this.views.has(currentPlace().view) ? currentPlace().view : "tables";
     stayAt(location.hash.startsWith(`#${name}/`) ? location.hash : keptInTab(`place ${name}`) ?? route(name, ""));
@@ -120,6 +121,7 @@ class Inspector {
       } catch (error) {
         const isLost = error instanceof Failure && error.kind !== "refused" && error.kind !== "cancelled";
         if (isLost) this.header.show(error.kind);
+        else if (this.catalog.frame !== game.frame) byId("view-error").textContent = messageOf(error);
       }
       await this.statusRest.take(Math.max(200, this.view.interval || 500, Math.min(1000, performance.now() - start)));
     }
@@ -138,6 +140,7 @@ class Inspector {
       // The status tells of a game that is lost.
       if (signal.aborted || (error instanceof Failure && (error.kind === "gone" || error.kind === "restarted" || this.header.trouble))) return;
       this.isHeld = error instanceof Failure && error.kind !== "stalled" && (error.kind === "cancelled" || performance.now() - start > 2000);
+      if (error instanceof Failure && error.kind === "refused") this.view.clear?.();
       byId("view-error").textContent = messageOf(error);
       byId("retry").hidden = !this.isHeld;
     }

@@ -49,6 +49,11 @@ class MapView {
     this.showPoints();
   }
 
+  clear() {
+    this.result = { ...this.result, rows: [] };
+    this.showPoints();
+  }
+
   keepPlace() {
     const chosen = Object.entries(this.choices).map(([name, select]) => [name, select.selectedOptions[0]?.text ?? ""]);
     stayAt(route("map", this.sql, Object.fromEntries(chosen)));

@@ -2,9 +2,10 @@
 "use strict";
 
 /**
- * A view is told its place by `open`. A `refresh` that fails throws, and the frame around it shows the error.
+ * A view is told its place by `open`. A `refresh` that fails throws, and the frame around it shows the error
+ * and has it `clear` what no longer holds.
  * @typedef {{root: HTMLElement, scroller?: HTMLElement, interval?: number, open?: (argument: string, options: URLSearchParams) => void,
- *            refresh?: (signal: AbortSignal) => Promise<void>}} View
+ *            refresh?: (signal: AbortSignal) => Promise<void>, clear?: () => void, close?: () => void}} View
  */
 
 /**

@@ -23,7 +23,7 @@ class ResultTable {
     /** @type {{row: number, column: number} | null} */
     this.cursor = null;
 
-    this.body.onclick = (event) => this.moveToCell(hit(event, "td"));
+    this.body.addEventListener("mousedown", (event) => event.detail <= 1 && this.moveToCell(hit(event, "td")));
     this.table.onfocus = () => !this.cursor && this.table.matches(":focus-visible") && this.moveTo(0, 0);
     this.table.addEventListener("keydown", (event) => event.target === this.table && this.moveByKey(event));
   }
@@ -51,8 +51,7 @@ class ResultTable {
     const rows = result.rows.map((row, r) => {
       const old = before[r] && (!isKeyed || textOf(before[r][0]) === textOf(row[0])) ? before[r] : row;
       return make("tr", {}, ...row.map((cell, i) => {
-        const { type, link } = this.looks[i];
-        const element = make("td", {}, showCell(cell, type, link?.(row)));
+        const element = make("td", {}, this.contentOf(row, i, isKeyed && i === 0));
         element.classList.toggle("number", headers[i].classList.contains("number") && typeof cell !== "string");
         element.classList.toggle("changed", i < old.length && textOf(old[i]) !== textOf(cell));
         return element;
@@ -63,6 +62,31 @@ class ResultTable {
     reconcile(this.body, rows);
     this.keepCursor(result, isKeyed);
     this.result = result;
+    this.showCursor();
+  }
+
+  /**
+   * A row's own key is a link. Any other cell that refers to something has an arrow, so that its text can be clicked to edit it.
+   * @param {Cell[]} row
+   * @param {number} column
+   * @param {boolean} isKey
+   */
+  contentOf(row, column, isKey) {
+    const { type, link } = this.looks[column];
+    const text = showCell(row[column], type);
+    const href = type === "entity" ? route("entity", textOf(row[column])) : link?.(row);
+    if (row[column] === null || !href) return text;
+    return isKey ? make("a", { href, tabIndex: -1 }, text) : make("span", {}, text, make("a", { href, tabIndex: -1, className: "follow", title: "Follow" }));
+  }
+
+  /**
+   * @param {number} row
+   * @param {number} column
+   * @param {Cell} value
+   */
+  setCell(row, column, value) {
+    this.result.rows[row][column] = value;
+    this.body.rows[row].cells[column].firstChild?.replaceWith(this.contentOf(this.result.rows[row], column, false));
     this.showCursor();
   }
 

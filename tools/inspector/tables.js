@@ -20,7 +20,7 @@ class TablesView {
     this.unchecked = make("div", { id: "unchecked", className: "note" });
     this.grid = new ResultTable();
     this.scroller = this.grid.scroller;
-    this.editor = new CellEditor(this.grid, () => tableNamed(this.name));
+    this.editor = new CellEditor(this.grid, () => tableNamed(this.name), () => this.showControls());
     this.range = make("span", { id: "range", className: "dim" });
     this.hint = make("span", { id: "hint", className: "dim grow hint" });
     this.number = make("input", { id: "page", size: 4, title: "Page", onchange: () => this.turnTo(Number(this.number.value) - 1 || 0) });
@@ -32,8 +32,8 @@ class TablesView {
     ];
     this.root = make("section", {},
       make("div", { className: "bar" }, this.title, this.badge, this.filter, this.add, this.remove), this.unchecked,
-      this.grid.root, this.editor.error,
-      make("div", { className: "bar last" }, this.hint, this.range, ...this.buttons.slice(0, 2), this.number, ...this.buttons.slice(2)));
+      this.grid.root,
+      make("div", { className: "bar last" }, this.hint, this.editor.setNull, this.range, ...this.buttons.slice(0, 2), this.number, ...this.buttons.slice(2)));
 
     this.filter.onchange = () => {
       this.where = this.filter.value.trim();
@@ -41,7 +41,7 @@ class TablesView {
     };
     this.grid.head.onclick = (event) => this.sortBy(/** @type {HTMLTableCellElement | null} */ (hit(event, "th"))?.cellIndex);
     this.grid.table.addEventListener("keydown", (event) => this.press(event));
-    for (const type of ["click", "dblclick", "keydown", "focusin"]) this.grid.table.addEventListener(type, () => this.showControls());
+    for (const type of ["click", "keydown", "focusin"]) this.grid.table.addEventListener(type, () => this.showControls());
   }
 
   /**
@@ -50,12 +50,21 @@ class TablesView {
    */
   open(name, options) {
     const column = options.get("sort");
-    this.editor.close();
-    if (name !== this.name) this.grid.clear();
-    this.name = name;
+    if (name !== this.name) this.clear();
+    this.name = this.title.textContent = name;
     this.where = this.filter.value = options.get("where") || "";
     this.sort = column === null ? null : { column, descending: options.has("descending") };
     this.page = Math.max(0, Math.floor(Number(options.get("page"))) - 1 || 0);
+  }
+
+  close() {
+    this.editor.leave();
+  }
+
+  clear() {
+    this.editor.leave();
+    this.grid.clear();
+    this.range.textContent = this.grid.empty.textContent = "";
   }
 
   keepPlace() {
@@ -64,8 +73,7 @@ class TablesView {
   }
 
   /** @param {number} page */
-  async turnTo(page) {
-    if (!(await this.editor.leave())) return;
+  turnTo(page) {
     this.page = Math.max(0, Math.min(Math.floor(page), this.lastPage));
     this.keepPlace();
     this.scroller.scrollTop = 0;
@@ -90,12 +98,12 @@ class TablesView {
 
   addRow() {
     const table = tableNamed(this.name);
-    if (table) askToAddRow([table], "", (key) => hasKey(table) && (location.hash = route("tables", table.name, { where: `entity = ${key}` })));
+    if (table) askToAddRow([table], "", (key) => (location.hash = route("tables", table.name, { where: `entity = ${key}` })));
   }
 
   removeRow() {
     const table = tableNamed(this.name);
-    if (table && canEdit(table) && this.grid.cursor) askToRemoveRow(table, textOf(this.grid.result.rows[this.grid.cursor.row][0]));
+    if (table && canEdit(table) && hasKey(table) && this.grid.cursor) askToRemoveRow(table, textOf(this.grid.result.rows[this.grid.cursor.row][0]));
   }
 
   /** @param {Table} table */
@@ -133,10 +141,11 @@ class TablesView {
     if (!table) throw new Error(this.name ? `no table ${this.name}` : "this world has no tables");
     this.name = this.title.textContent = table.name;
     this.badge.textContent = table.kind === "view" ? "view" : `${table.lifetime} ${table.kind}`;
+    if (!canEdit(table)) this.editor.leave();
     this.showControls();
     const query = this.query(table);
     const [rows, total] = await runSql(query, { signal });
-    if (signal.aborted || this.editor.open) return;
+    if (signal.aborted || this.editor.isBusy()) return;
     const count = Number(textOf(total.rows[0][0]));
     this.lastPage = Math.max(0, Math.ceil(count / this.pageRows) - 1);
     if (this.page > this.lastPage) return this.turnTo(this.lastPage);
@@ -151,13 +160,14 @@ class TablesView {
     const table = tableNamed(this.name);
     if (!table) return;
     const isEditable = canEdit(table);
-    this.add.hidden = this.remove.hidden = !isEditable;
+    this.add.hidden = this.remove.hidden = !isEditable || !hasKey(table);
     this.remove.disabled = !this.grid.cursor;
     this.hint.textContent = this.hint.title = this.editor.open ? "Enter or Tab writes, Shift+Enter breaks a line, Escape cancels"
       : isEditable ? "Double-click or Enter edits, S sorts, Space follows a link" : "Read-only";
-    const dormant = game.references.filter((link) => isEditable && link.table === table.name && link.isDormant);
-    this.unchecked.textContent = dormant.map((link) => (
-      `Edits to ${link.columns.join(", ")} are not checked: what it refers to${link.target ? `, in ${link.target},` : ""} is not in this file.`)).join(" ");
+    const warnings = game.references.filter((link) => link.table === table.name && link.isDormant).map((link) => (
+      `Edits to ${link.columns.join(", ")} are not checked: what it refers to${link.target ? `, in ${link.target},` : ""} is not in this file.`));
+    if (game.status.can_save && table.lifetime !== "state") warnings.push(`A ${table.lifetime} table is in no save, so Save does not keep edits to it.`);
+    this.unchecked.textContent = isEditable ? warnings.join(" ") : "";
   }
 
   /**

@@ -104,12 +104,14 @@ public:
 private:
     Status bind() override {
         TABULA_TRY(bind_main(*std::get<ParsedDestroy>(parsed_.body).entities));
+        changed_rows_ = 0;
         return query_->columns.size() == 1
                    ? Status()
                    : fail(ErrorCode::invalid, "DESTROY needs a query of one column, the entities");
     }
     Status apply(const Datum* row) override {
         TABULA_LET(entity, to_entity(row[0]));
+        count_changed(session_.store.keys.alive(entity) ? 1 : 0);
         return destroy(*session_.live, entity);
     }
 };
