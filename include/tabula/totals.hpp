@@ -35,14 +35,14 @@ template <class Self, class ArgList> class Totals {
 public:
     /// In the order of the matches. Integers are summed in 64 bits and wrap around, and reals as doubles.
     template <class Of> auto sum(Of of) const {
-        using Sum = SumOf<ValueOf<Of>>;
-        Sum total{};
+        using Total = SumOf<ValueOf<Of>>;
+        Total total{};
         each_value(of, [&](const auto& value) {
-            if constexpr (std::is_integral_v<Sum>) {
+            if constexpr (std::is_integral_v<Total>) {
                 total =
-                    static_cast<Sum>(static_cast<std::uint64_t>(total) + static_cast<std::uint64_t>(value));
+                    static_cast<Total>(static_cast<std::uint64_t>(total) + static_cast<std::uint64_t>(value));
             } else {
-                total += static_cast<Sum>(value);
+                total += static_cast<Total>(value);
             }
         });
         return total;

@@ -55,7 +55,7 @@ struct Schema {
     std::size_t cell_size() const { return boxed ? sizeof(void*) : size; }
     std::size_t cell_alignment() const { return boxed ? alignof(void*) : alignment; }
     /// Whether rows of the other table can stand in this one as they are.
-    bool has_layout_of(const Schema& other) const;
+    TABULA_API bool has_layout_of(const Schema& other) const;
 
     /// Whether a snapshot copies into the rows of one that has ended.
     bool reuses_rows() const { return cpp != nullptr && cpp->copy_onto != nullptr; }

@@ -49,7 +49,7 @@ public:
     // Changes, within a scope. With `gives_back`, an undo moves the row back to where it came from.
     TABULA_API void insert(Table& table, std::uint32_t slot, void* row, bool gives_back);
     TABULA_API void replace(Table& table, std::uint32_t slot, void* row, bool gives_back);
-    void remove(Table& table, std::uint32_t slot, Removal why = Removal::asked_for);
+    TABULA_API void remove(Table& table, std::uint32_t slot, Removal why = Removal::asked_for);
     /// Call `remember` before writing a row in place, and `written` after.
     TABULA_API void remember(Table& table, std::uint32_t slot, bool is_handed_out = false);
     TABULA_API void written(Table& table, std::uint32_t slot);

@@ -32,7 +32,7 @@ public:
     bool guards_removals() const { return has_had_hooks_ || links_.has_named_targets(); }
 
     /// Of all but the transient tables.
-    const std::shared_ptr<const ConstraintList>& constraints();
+    TABULA_API const std::shared_ptr<const ConstraintList>& constraints();
 
     /// Null if there is none.
     std::pair<Rules*, const Index*> find_index(std::string_view name) const;

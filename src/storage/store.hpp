@@ -46,11 +46,11 @@ public:
     /// Adds a table that shows frozen rows.
     TABULA_API void borrow(const FrozenTable& frozen);
     /// The table must have no rows, unless it is a singleton. It can come back until it is freed.
-    void drop(Table& table);
+    TABULA_API void drop(Table& table);
     void undrop(Table& table);
     /// Frees the dropped tables that are not `needed`. A C++ table leaves an empty shell, since a query may
     /// name it.
-    void free_dropped(FunctionRef<bool(const Table&)> needed);
+    TABULA_API void free_dropped(FunctionRef<bool(const Table&)> needed);
     bool has_dropped() const { return !dropped_.empty(); }
 
     /// The shape of an entity with rows in these tables. Transient tables do not count, so that a machine

@@ -96,14 +96,14 @@ void Parser::statement() {
 }
 
 void Parser::transaction_step() {
-    using Step = ParsedSavepoint::Step;
+    using Action = ParsedSavepoint::Step;
     auto& body = statement_.body;
-    const auto savepoint = [&](Step step) {
-        if (step == Step::add || (peek().kind != Token::Kind::end && !is(peek(), ";"))) accept("SAVEPOINT");
+    const auto savepoint = [&](Action step) {
+        if (step == Action::add || (peek().kind != Token::Kind::end && !is(peek(), ";"))) accept("SAVEPOINT");
         body = ParsedSavepoint{step, name("the name of a savepoint")};
     };
-    if (at("SAVEPOINT")) return savepoint(Step::add);
-    if (accept("RELEASE")) return savepoint(Step::release);
+    if (at("SAVEPOINT")) return savepoint(Action::add);
+    if (accept("RELEASE")) return savepoint(Action::release);
     if (accept("BEGIN")) {
         body = TransactionStep::begin;
         if (at("DEFERRED") || at("IMMEDIATE") || at("EXCLUSIVE")) advance();
@@ -112,7 +112,7 @@ void Parser::transaction_step() {
     } else if (accept("ROLLBACK")) {
         body = TransactionStep::roll_back;
         accept("TRANSACTION");
-        if (accept("TO")) savepoint(Step::roll_back);
+        if (accept("TO")) savepoint(Action::roll_back);
         return;
     } else {
         expected("a statement");
