@@ -21,10 +21,12 @@ public:
         for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<std::byte>(number | 0x80));
         bytes.push_back(static_cast<std::byte>(number));
     }
-    void text(std::string_view text) {
-        number(text.size());
-        append(std::as_bytes(std::span(text)));
+    /// Its size, and then its bytes.
+    void blob(std::span<const std::byte> content) {
+        number(content.size());
+        append(content);
     }
+    void text(std::string_view text) { blob(std::as_bytes(std::span(text))); }
     void append(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
 
     Bytes bytes;
@@ -48,6 +50,8 @@ public:
         return number;
     }
     std::uint64_t number() {
+        if (at_ < bytes_.size() && bytes_[at_] < std::byte{0x80} && !failed_)
+            return std::to_integer<std::uint64_t>(bytes_[at_++]);
         std::uint64_t number = 0;
         for (unsigned shift = 0; shift < 64; shift += 7) {
             const std::uint64_t byte = fixed(1);
@@ -57,9 +61,10 @@ public:
         failed_ = true;
         return 0;
     }
-    /// It points into the bytes.
+    /// These point into the bytes.
+    std::span<const std::byte> blob() { return take(number()); }
     std::string_view text() {
-        const std::span<const std::byte> taken = take(number());
+        const std::span<const std::byte> taken = blob();
         return {reinterpret_cast<const char*>(taken.data()), taken.size()};
     }
     std::span<const std::byte> take(std::uint64_t size) {
@@ -69,6 +74,11 @@ public:
         return bytes_.subspan(at_ - static_cast<std::size_t>(size), static_cast<std::size_t>(size));
     }
 
+    /// For a caller that has read something wrong. Returns false.
+    bool give_up() {
+        failed_ = true;
+        return false;
+    }
     bool failed() const { return failed_; }
     std::size_t position() const { return at_; }
     std::size_t left() const { return bytes_.size() - at_; }

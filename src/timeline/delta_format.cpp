@@ -18,12 +18,6 @@ constexpr std::size_t seal_size = 8;
 /// The first byte of a cell that has no fixed size.
 enum class CellTag : std::uint8_t { null, whole, negative, real, text, bytes };
 
-/// Zero unless the column's cells are numbers, and never NULL.
-std::size_t fixed_size_of(const Column& column) {
-    if (column.nullable || !column.is_number()) return 0;
-    return with_type(column.type, []<class T>(std::type_identity<T>) { return sizeof(T); });
-}
-
 std::uint64_t fixed_bits_of(const Column& column, Datum value) {
     return column.type == ColumnType::float32
                ? std::bit_cast<std::uint32_t>(static_cast<float>(value.as.real))
@@ -93,6 +87,19 @@ DeltaColumns::DeltaColumns(const Schema& schema) : hash(schema.singleton ? 1 : 0
     }
 }
 
+std::size_t fixed_size_of(const Column& column) {
+    if (column.nullable || !column.is_number()) return 0;
+    return with_type(column.type, []<class T>(std::type_identity<T>) { return sizeof(T); });
+}
+
+void skip_delta_cell(WireReader& in, const Column& column) {
+    if (const std::size_t size = fixed_size_of(column)) {
+        in.take(size);
+    } else if (!read_tagged(in)) {
+        in.give_up();
+    }
+}
+
 void write_delta_cell(WireWriter& out, const Column& column, Datum value) {
     const std::size_t size = fixed_size_of(column);
     size != 0 ? out.fixed(fixed_bits_of(column, value), size) : write_tagged(out, value);
@@ -114,7 +121,14 @@ void write_delta_header(WireWriter& out, const DeltaChecksums& checksums, std::u
     out.fixed(content, 8);
 }
 
-void seal_delta(WireWriter& out) { out.fixed(seal_of(out.bytes), seal_size); }
+void seal(WireWriter& out) { out.fixed(seal_of(out.bytes), seal_size); }
+
+std::optional<std::span<const std::byte>> unsealed(std::span<const std::byte> bytes) {
+    if (bytes.size() < seal_size) return std::nullopt;
+    const std::span<const std::byte> sealed = bytes.first(bytes.size() - seal_size);
+    if (WireReader(bytes.last(seal_size)).fixed(seal_size) != seal_of(sealed)) return std::nullopt;
+    return sealed;
+}
 
 Result<OpenedDelta> open_delta(std::span<const std::byte> bytes) {
     if (bytes.size() > max_delta_size)
@@ -132,8 +146,7 @@ Result<OpenedDelta> open_delta(std::span<const std::byte> bytes) {
     checksums.after = in.fixed(8);
     const std::uint64_t content = in.fixed(8);
     if (!has_base) checksums.before.reset();
-    if (in.failed() || WireReader(bytes.last(seal_size)).fixed(seal_size) != seal_of(sealed))
-        return fail(ErrorCode::corrupt, "it is damaged or cut short");
+    if (in.failed() || !unsealed(bytes)) return fail(ErrorCode::corrupt, "it is damaged or cut short");
     return OpenedDelta{checksums, content, in};
 }
 

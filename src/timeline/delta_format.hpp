@@ -15,7 +15,7 @@ enum class RowRecord : std::uint8_t { update_same_columns, update, insert, remov
 
 /// A table's columns as a delta has them, whatever order and layout the game gave them.
 struct DeltaColumns {
-    explicit DeltaColumns(const Schema& schema);
+    TABULA_API explicit DeltaColumns(const Schema& schema);
 
     /// By name.
     std::vector<const Column*> columns;
@@ -32,10 +32,16 @@ inline bool is_copied_whole(const Column& column) {
 /// For any other cell.
 void write_delta_cell(WireWriter& out, const Column& column, Datum value);
 Status read_delta_cell(WireReader& in, const Column& column, std::byte* row);
+/// For any cell.
+void skip_delta_cell(WireReader& in, const Column& column);
+/// Zero unless the column's cells are numbers, and never NULL.
+std::size_t fixed_size_of(const Column& column);
 
 void write_delta_header(WireWriter& out, const DeltaChecksums& checksums, std::uint64_t content);
 /// Ends the bytes with a hash of them.
-void seal_delta(WireWriter& out);
+TABULA_API void seal(WireWriter& out);
+/// The bytes before that hash, unless they do not have it.
+TABULA_API std::optional<std::span<const std::byte>> unsealed(std::span<const std::byte> bytes);
 
 struct OpenedDelta {
     DeltaChecksums checksums;

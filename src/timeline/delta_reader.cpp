@@ -1,12 +1,11 @@
 // Reads a delta into a change set, and applies that. The bytes are not trusted.
 #include <algorithm>
-#include <bit>
 
 #include "base/text.hpp"
 #include "change/change_set.hpp"
 #include "change/prefabs.hpp"
 #include "storage/checksum.hpp"
-#include "timeline/delta_format.hpp"
+#include "timeline/delta_body.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula::detail {
@@ -26,12 +25,13 @@ public:
     Status run() {
         changes_.reserve(std::min<std::size_t>(in_.left() / 8, 1 << 16));
         if (is_whole_) empty_the_world();
-        TABULA_TRY(read_shapes());
-        for (std::uint64_t index = 0; const std::uint64_t step = in_.number(); ++index) {
-            if (step > live_.keys->max_pages() - index) return too_many_slots();
-            index += step - 1;
-            TABULA_TRY(read_key_page(static_cast<std::uint32_t>(index)));
-        }
+        TABULA_TRY(read_key_changes(
+            in_, *live_.keys,
+            [&](std::uint32_t slot, std::uint32_t state, Shape* shape) {
+                change_slot(slot, state, shape);
+                return Status();
+            },
+            [&](std::uint32_t page, Shape& shape) { changes_.add(PageShaped{page, &shape}); }));
         for (std::string last; in_.left() != 0 && !in_.failed();) {
             const std::string name = lower(in_.text());
             if (name <= last) return malformed();
@@ -49,13 +49,7 @@ public:
     bool goes_back() const { return goes_back_; }
 
 private:
-    Status malformed() const {
-        return fail(ErrorCode::corrupt, "it makes no sense at byte {}", in_.position());
-    }
-
-    static Status too_many_slots() {
-        return fail(ErrorCode::limit, "it has more slots than this world; raise WorldOptions::max_entities");
-    }
+    Status malformed() const { return malformed_at(in_); }
 
     void empty_the_world() {
         for (const auto& [name, table] : live_.store.tables()) {
@@ -71,47 +65,9 @@ private:
         });
     }
 
-    Status read_shapes() {
-        const std::uint64_t count = in_.number();
-        if (count > live_.keys->max_pages()) return too_many_slots();
-        while (shapes_.size() < count && !in_.failed()) {
-            const std::uint64_t size = in_.number();
-            if (size > max_tables) return malformed();
-            std::vector<std::string> tables;
-            while (tables.size() < size && !in_.failed()) {
-                const std::string_view name = in_.text();
-                if (name.size() > max_name_size ||
-                    name <= (tables.empty() ? "" : std::string_view(tables.back())))
-                    return malformed();
-                tables.emplace_back(name);
-            }
-            shapes_.push_back(&live_.keys->shape(std::move(tables)));
-        }
-        return {};
-    }
-
-    Status read_key_page(std::uint32_t index) {
-        const std::uint64_t shape_number = in_.number();
-        if (shape_number > shapes_.size()) return malformed();
-        Shape* const shape =
-            shape_number != 0 ? shapes_[static_cast<std::size_t>(shape_number - 1)] : nullptr;
-        std::uint64_t offset = 0;
-        for (std::uint64_t left = in_.number(); left != 0; --left, ++offset) {
-            const std::uint64_t gap = in_.number();
-            const std::uint64_t state = in_.number();
-            if (in_.failed() || gap >= page_slots - offset || state > KeyPage::retired) return malformed();
-            offset += gap;
-            TABULA_TRY(change_slot(index * page_slots + static_cast<unsigned>(offset),
-                                   std::rotr(static_cast<std::uint32_t>(state), 1), shape));
-        }
-        if (shape != nullptr) changes_.add(PageShaped{index, shape});
-        return {};
-    }
-
-    Status change_slot(std::uint32_t slot, std::uint32_t state, Shape* shape) {
+    void change_slot(std::uint32_t slot, std::uint32_t state, Shape* shape) {
         const std::uint32_t old = is_whole_ ? KeyPage::dead : live_.keys->state(slot);
         const bool is_alive = state < KeyPage::dead;
-        if (is_alive && (shape == nullptr || state > Entity::max_generation)) return malformed();
         const std::uint32_t next_generation = old < KeyPage::dead ? old + 1 : old - KeyPage::dead;
         // An edit retires a slot for a while, and then frees it or brings its key back.
         goes_back_ =
@@ -123,7 +79,6 @@ private:
             changes_.add(SlotFreed{slot, state});
         }
         changed_slots_.emplace_back(slot, state);
-        return {};
     }
 
     /// The key that the slot will have, or null, and whether it has had it all along.
@@ -145,27 +100,16 @@ private:
         const std::uint64_t slots =
             schema.singleton ? 1 : std::uint64_t{live_.keys->max_pages()} * page_slots;
         ColumnList updated;
-        for (std::uint64_t slot = 0; const std::uint64_t head = in_.number(); ++slot) {
-            const auto kind = static_cast<RowRecord>((head - 1) & 3);
-            if ((head - 1) >> 2 >= slots - slot) return malformed();
-            slot += (head - 1) >> 2;
-            if (kind == RowRecord::update) updated = read_mask(format);
-            TABULA_TRY(read_record(table, static_cast<std::uint32_t>(slot), kind,
-                                   kind == RowRecord::insert ? ColumnList(format.columns) : updated));
+        for (RecordReader record(in_, format, slots); record.next();) {
+            if (record.kind() == RowRecord::update) updated = changes_.keep(record.columns());
+            TABULA_TRY(read_record(table, record, updated));
         }
         return {};
     }
 
-    ColumnList read_mask(const DeltaColumns& format) {
-        const std::span<const std::byte> mask = in_.take((format.columns.size() + 7) / 8);
-        masked_.clear();
-        for (std::size_t i = 0; i < format.columns.size() && !mask.empty(); ++i) {
-            if ((mask[i / 8] >> (i % 8) & std::byte{1}) != std::byte{0}) masked_.push_back(format.columns[i]);
-        }
-        return changes_.keep(masked_);
-    }
-
-    Status read_record(Table& table, std::uint32_t slot, RowRecord kind, ColumnList columns) {
+    Status read_record(Table& table, RecordReader& record, ColumnList columns) {
+        const std::uint32_t slot = record.slot();
+        const RowRecord kind = record.kind();
         const bool is_singleton = table.schema().singleton;
         const auto [entity, is_old] = is_singleton ? std::pair(Entity{}, true) : key_at(slot);
         if (!entity && !is_singleton) return malformed();
@@ -178,13 +122,7 @@ private:
             return {};
         }
         std::byte* const row = changes_.make_row(table, nullptr);
-        for (const Column* column : columns) {
-            if (is_copied_whole(*column)) {
-                std::ranges::copy(in_.take(column->ops->size), row + column->offset);
-            } else {
-                TABULA_TRY(read_delta_cell(in_, *column, row));
-            }
-        }
+        TABULA_TRY(record.read_cells(row));
         if (kind == RowRecord::insert) {
             changes_.add(RowPut{&table, {entity}, row});
         } else {
@@ -197,10 +135,8 @@ private:
     WireReader in_;
     bool is_whole_;
     ChangeSet& changes_;
-    std::vector<Shape*> shapes_;
     /// In order, each with its new state.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> changed_slots_;
-    std::vector<const Column*> masked_;
     bool goes_back_ = false;
 };
 
