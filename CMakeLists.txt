@@ -66,7 +66,7 @@ endfunction()
 
 tabula_read(src/sources.txt sources)
 string(REGEX MATCHALL "[^\n]+" core_sources "${sources}")
-string(REGEX MATCHALL "(sqlite|save|import)/[^\n]+" sqlite_sources "${sources}")
+string(REGEX MATCHALL "(sqlite|save|import|record)/[^\n]+" sqlite_sources "${sources}")
 string(REGEX MATCHALL "remote/[^\n]+" remote_sources "${sources}")
 list(REMOVE_ITEM core_sources ${sqlite_sources} ${remote_sources})
 

@@ -68,12 +68,13 @@ def main() -> None:
     licence = "".join(f"// {line}".rstrip() + "\n" for line in read("LICENSE").splitlines())
     notice = f"// Tabula's core and saves. This file is generated, so make changes in the files that it names.\n//\n{licence}\n"
     sources = read("src/sources.txt").split()
-    with_sqlite = ("sqlite/", "save/", "import/")
+    with_sqlite = ("sqlite/", "save/", "import/", "record/")
     core = [f"src/{name}" for name in sources if not name.startswith((*with_sqlite, "remote/"))]
     saves = [f"src/{name}" for name in sources if name.startswith(with_sqlite)]
 
     joiner = Joiner()
-    header = f"{notice}#pragma once\n{joiner.join(['include/tabula/tabula.hpp', 'include/tabula/sqlite.hpp'])}"
+    public = [f"include/tabula/{name}.hpp" for name in ("tabula", "sqlite", "recorder")]
+    header = f"{notice}#pragma once\n{joiner.join(public)}"
     source = f"{notice}{SOURCE_PRELUDE}{joiner.join(core)}\n#ifndef TABULA_WITHOUT_SAVES\n{joiner.join(saves)}#endif\n"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "tabula.hpp").write_bytes(header.encode())

@@ -6,7 +6,7 @@ core_sources = []
 sqlite_sources = []
 remote_sources = []
 foreach source : fs.read('sources.txt').split()
-  if source.split('/')[0] in ['sqlite', 'save', 'import']
+  if source.split('/')[0] in ['sqlite', 'save', 'import', 'record']
     sqlite_sources += source
   elif source.startswith('remote/')
     remote_sources += source

@@ -5,16 +5,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = """base catalog storage index expr jobs rules change timeline query plan exec sql/parse sql/bind sql/run
-            world console codegen schedule sqlite save import remote""".split()
+            world console codegen schedule sqlite save import record remote""".split()
 # These come earlier, but are no part of what the folder may lean on.
-APART = {"import": {"save"}, "remote": {"sqlite", "save", "import"}, "sql/parse": {"rules", "change", "timeline", "exec"}}
+APART = {"import": {"save"}, "remote": {"sqlite", "save", "import", "record"},
+         "sql/parse": {"rules", "change", "timeline", "exec"}}
 # The folder that carries out each public header. Any other holds only data, or belongs to base.
 PUBLIC = {"detail/hot_state": "jobs", "builder": "change", "commands": "change", "part": "change", "changes": "timeline",
           "snapshot": "timeline", "detail/view_spec": "query", "detail/loop": "exec", "detail/cursor": "exec",
           "view": "exec", "query": "exec", "statement": "sql/bind", "handles": "world", "events": "world",
           "delta": "timeline", "edit": "timeline", "world": "world", "console": "console", "codegen": "codegen",
           "detail/system": "schedule", "schedule": "schedule", "tabula": "schedule", "sqlite": "sqlite",
-          "remote": "remote"}
+          "recorder": "record", "remote": "remote", "imgui": "console", "detail/panel_state": "console"}
 
 
 def folders_behind(path):

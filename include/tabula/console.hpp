@@ -54,6 +54,10 @@ public:
     /// Runs the bytes of a script file up to its first error, which names `source`. What is being fed waits.
     TABULA_API void run_script(std::string_view script, std::string_view source);
 
+    /// For ".pause" and ".break", call it once a frame, between frames. Returns whether to run the next one.
+    /// In a game with a `Server`, it only repeats what `Server::poll` last gave.
+    [[nodiscard]] TABULA_API bool poll();
+
     /// Whether a statement has begun and not ended.
     TABULA_API bool waiting() const;
     /// How many statements have failed.
@@ -69,7 +73,8 @@ public:
     /// For the last word of `text`: keywords, functions, tables, columns and commands, sorted.
     TABULA_API Completions complete(std::string_view text) const;
 
-    /// `usage` is like ".save FILE". The command gets the rest of its line.
+    /// `usage` is like ".save FILE". The command gets the rest of its line. It takes the place of a built-in
+    /// command about the world that has its name.
     TABULA_API void add_command(std::string usage, std::string help,
                                 std::function<Status(std::string_view argument)> run);
 
@@ -83,7 +88,7 @@ class Console::Backend {
 public:
     /// What a request would do.
     enum class Kind : std::uint8_t {
-        command,    ///< ".tables", ".schema", ".dump" or ".entity".
+        command,    ///< One that is about the world, such as ".tables" or ".why".
         query,      ///< It only reads.
         begin,      ///< BEGIN.
         commit,     ///< COMMIT.

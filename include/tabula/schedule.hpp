@@ -10,6 +10,12 @@
 
 namespace tabula {
 
+class Schedule;
+
+namespace detail {
+TABULA_API World& world_of(const Schedule& schedule);
+}
+
 /// How long a system has taken, with the commands that it queued.
 struct SystemTiming {
     std::string name;          ///< As it was given to `Schedule::add`.
@@ -94,6 +100,8 @@ public:
     TABULA_API std::span<const SystemTiming> timings() const;
 
 private:
+    friend World& detail::world_of(const Schedule& schedule);
+
     TABULA_API void add_system(std::string name, std::unique_ptr<detail::System> system);
     TABULA_API void add_condition(std::unique_ptr<detail::System> condition);
 

@@ -22,6 +22,7 @@ namespace detail {
 struct Timeline;
 struct SnapshotState;
 TABULA_API const SnapshotState& state_of(const Snapshot& snapshot);
+TABULA_API Snapshot make_snapshot(SnapshotState state);
 }  // namespace detail
 
 /// A world's keys and rows at one moment, without its transient tables. It never changes, may outlive its
@@ -62,7 +63,7 @@ public:
     }
 
 private:
-    friend struct detail::Timeline;
+    friend Snapshot detail::make_snapshot(detail::SnapshotState state);
     friend const detail::SnapshotState& detail::state_of(const Snapshot& snapshot);
 
     TABULA_API const void* find_row(std::uint64_t fingerprint, Entity entity) const;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "console/debugger.hpp"
 #include "console/dump.hpp"
 #include "console/formatter.hpp"
+#include "console/questions.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/parse/parser.hpp"
 #include "sql/run/prepared.hpp"
@@ -58,29 +60,30 @@ Result<std::string> show_schema(const Session& session, std::string_view name) {
     return printable(text, true);
 }
 
-Result<std::string> show_entity(Session& session, std::string_view key, Style style) {
-    const std::optional<Datum> number = parse_number(key);
-    if (!number || number->type != ValueType::integer)
-        return fail(ErrorCode::invalid, "usage: .entity KEY, where KEY is a whole number");
-    const Entity entity = Entity::from_id(number->as.integer);
-    if (!session.store.keys.alive(entity)) return fail(ErrorCode::dead, "entity {} is not alive", key);
-    std::string rows;
-    std::vector<Value> cells;
-    const auto add = [&](const Value& table, const Value& column, const Value& value) {
-        rows += rows.empty() ? "VALUES (?, ?, ?)" : ", (?, ?, ?)";
-        cells.insert(cells.end(), {table, column, value});
-    };
-    for (const auto& [name, table] : session.store.tables()) {
-        const Schema& schema = table->schema();
-        if (schema.singleton || table->page_with(entity) == nullptr) continue;
-        if (schema.columns.empty()) add(schema.name, {}, {});
-        for (const Column& column : schema.columns)
-            add(schema.name, column.name, read_value(column, table->find(entity.slot())));
+Result<std::string> show_breaks(Session& session, Debugger& debugger, std::string_view argument,
+                                Style style) {
+    if (argument.empty()) return show_sql(session, "SELECT * FROM tabula_breaks", {}, style);
+    if (std::string_view rest = argument; same_name(next_token(rest).text, "off")) {
+        const std::optional<Datum> number = parse_number(rest);
+        if (!trim(rest).empty() && (!number || number->type != ValueType::integer))
+            return fail(ErrorCode::invalid, "usage: .break off [NUMBER]");
+        TABULA_TRY(debugger.remove_break(number ? std::optional(number->as.large) : std::nullopt));
+        return std::string();
     }
-    return show_sql(session,
-                    fmt::format(R"(WITH cell("table", "column", value) AS ({}) SELECT * FROM cell)",
-                                rows.empty() ? "SELECT 1, 1, 1 LIMIT 0" : rows),
-                    cells, style);
+    TABULA_LET(number, debugger.add_break(argument));
+    return show_sql(session, "SELECT ? AS break", std::array{Value(number)}, style);
+}
+
+Result<std::string> control_game(Session& session, std::string_view line, Style style) {
+    const std::string_view name = command_name(line);
+    if (session.live == nullptr ||
+        (name != ".break" && name != ".pause" && name != ".step" && name != ".resume"))
+        return fail(ErrorCode::not_found, "no command {}", abbreviate(name));
+    Debugger& debugger = Debugger::of(core_of(*session.live));
+    if (name == ".break") return show_breaks(session, debugger, command_argument(line), style);
+    TABULA_TRY(debugger.check_polled());
+    debugger.pause(name != ".resume", name == ".step" ? 1 : 0);
+    return std::string();
 }
 
 }  // namespace
@@ -89,14 +92,6 @@ std::optional<Format> format_named(std::string_view name) {
     const auto* found = std::ranges::find(format_names, name);
     return found != std::end(format_names) ? std::optional(static_cast<Format>(found - format_names))
                                            : std::nullopt;
-}
-
-std::string_view command_argument(std::string_view line) {
-    std::string_view argument = trim(line.substr(std::min(line.find_first_of(" \t"), line.size())));
-    if (argument.ends_with(';')) argument.remove_suffix(1);
-    const bool quoted =
-        argument.size() > 1 && (argument[0] == '"' || argument[0] == '\'') && argument.back() == argument[0];
-    return quoted ? argument.substr(1, argument.size() - 2) : argument;
 }
 
 Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
@@ -112,13 +107,12 @@ Result<std::string> show(Prepared& statement, std::span<const Value> parameters,
 Result<std::string> answer(Session& session, std::string_view text, Style style) {
     if (!text.starts_with('.')) return show_statement(session, text, style);
     if (session.live != nullptr) TABULA_TRY(session.live->check_alone());
-    const std::string_view name = text.substr(0, text.find_first_of(" \t\r\n;"));
-    if (name == ".tables")
-        return show_sql(session, "SELECT name, kind, lifetime, rows FROM tabula_tables", {}, style);
+    const std::string_view name = command_name(text);
     if (name == ".schema") return show_schema(session, command_argument(text));
     if (name == ".dump") return dump(session, command_argument(text));
-    if (name == ".entity") return show_entity(session, command_argument(text), style);
-    return fail(ErrorCode::not_found, "no command {}", abbreviate(name));
+    TABULA_LET(question, question_of(session, text));
+    return question ? show_sql(session, question->sql, question->parameters, style)
+                    : control_game(session, text, style);
 }
 
 }  // namespace tabula::detail

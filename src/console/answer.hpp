@@ -18,15 +18,12 @@ struct Style {
 /// Nothing if the word names none.
 TABULA_API std::optional<Format> format_named(std::string_view name);
 
-/// "x" in ".schema 'x';"
-std::string_view command_argument(std::string_view line);
-
 class Prepared;
 /// Runs a statement, and gives its result as text of at most `most_bytes`.
 TABULA_API Result<std::string> show(Prepared& statement, std::span<const Value> parameters, Style style,
                                     const SqlLimits& limits, std::size_t most_bytes);
 
-/// The same for the text of a statement, or of .tables, .schema, .dump or .entity, under the world's own
+/// The same for the text of a statement, or of a command that is about the world, under the world's own
 /// limits.
 TABULA_API Result<std::string> answer(Session& session, std::string_view text, Style style);
 

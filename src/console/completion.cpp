@@ -6,6 +6,7 @@
 #include "expr/builtins.hpp"
 #include "sql/bind/catalog_tables.hpp"
 #include "sql/bind/definitions.hpp"
+#include "sql/bind/recorded_tables.hpp"
 #include "sql/bind/session.hpp"
 #include "sql/parse/lexer.hpp"
 
@@ -69,6 +70,7 @@ Console::Completions complete_sql(Session& session, std::string_view text) {
         for (const auto& [key, table] : session.store.tables()) offer(key, sql_name(table->schema().name));
         for (const auto& [key, view] : session.store.views.all()) offer(key, sql_name(key));
         for (const std::string_view name : catalog_table_names) offer(name, std::string(name));
+        if (session.recording != nullptr) offer(changes_table_name, std::string(changes_table_name));
     }
     if (before != "." && !wants_table) {
         const auto offer_keyword = [&](std::string_view keyword) {

@@ -8,7 +8,9 @@
 #include "base/text.hpp"
 #include "console/answer.hpp"
 #include "console/completion.hpp"
+#include "console/debugger.hpp"
 #include "console/formatter.hpp"
+#include "console/questions.hpp"
 #include "sql/parse/parser.hpp"
 #include "sql/parse/splitter.hpp"
 #include "world/core.hpp"
@@ -24,7 +26,9 @@ public:
     explicit LocalBackend(World& world) : session_(detail::core_of(world).session) {}
 
     Result<std::string> answer(const Request& request) override {
-        return detail::answer(session_, request.text, {request.format, request.max_rows});
+        return detail::core_of(*session_.live).timeline.causes.put_down_to("console", [&] {
+            return detail::answer(session_, request.text, {request.format, request.max_rows});
+        });
     }
     Console::Completions complete(std::string_view text) override {
         return detail::complete_sql(session_, text);
@@ -80,6 +84,12 @@ struct Console::State {
             {".schema [TABLE]", "Show how tables are defined"},
             {".dump [TABLE]", "Write the tables and their rows as SQL"},
             {".entity KEY", "Show all the rows of one entity"},
+            {".why KEY [TABLE.COLUMN]", "List a cell's recorded changes, or an entity's life"},
+            {".first SQL", "Find the first frame in which a query has a row"},
+            {".break [SQL|off [N]]", "Pause the game once a query has a row; list or remove breaks"},
+            {".pause", "Hold the game between frames"},
+            {".step", "Run one frame, and pause"},
+            {".resume", "Let the game go on"},
             {".timer on|off", "Show how long each statement takes",
              [this](std::string_view word) { return set_timer(word); }},
             {".format table|csv|jsonl", "Choose how results look",
@@ -93,7 +103,7 @@ struct Console::State {
     }
 
     Status command(std::string_view line) const {
-        const std::string_view name = line.substr(0, line.find_first_of(" \t;"));
+        const std::string_view name = detail::command_name(line);
         std::vector<std::string_view> names;
         for (const Command& known : commands) {
             if (known.name() == name)
@@ -243,6 +253,14 @@ void Console::run_script(std::string_view script, std::string_view source) {
     if (!references_were_off) state_->end(file);
 }
 
+bool Console::poll() {
+    if (state_->session == nullptr) return true;
+    detail::Debugger& debugger = detail::Debugger::of(detail::core_of(*state_->session->live));
+    if (debugger.servers != 0) return debugger.is_running();
+    debugger.end_frame();
+    return debugger.begin_frame();
+}
+
 bool Console::waiting() const { return state_->splitter.waiting(); }
 
 std::size_t Console::failures() const { return state_->failures; }
@@ -259,7 +277,13 @@ Console::Completions Console::complete(std::string_view text) const {
 }
 
 void Console::add_command(std::string usage, std::string help, std::function<Status(std::string_view)> run) {
-    state_->commands.push_back({std::move(usage), std::move(help), std::move(run)});
+    State::Command added{std::move(usage), std::move(help), std::move(run)};
+    const auto known = std::ranges::find(state_->commands, added.name(), &State::Command::name);
+    if (known == state_->commands.end() || known->run) {
+        state_->commands.push_back(std::move(added));
+    } else {
+        *known = std::move(added);
+    }
 }
 
 }  // namespace tabula

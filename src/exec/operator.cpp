@@ -49,6 +49,38 @@ private:
     RowEmitter emitter_;
 };
 
+class Streamed final : public Operator {
+public:
+    Streamed(const BoundQuery& query, Context& context) : query_(query), context_(context) {}
+
+    bool run(Sink sink) override {
+        Arena text;
+        std::vector<StreamCondition> conditions;
+        for (const auto& [column, op] : query_.compared)
+            conditions.push_back(
+                {column, op, keep(evaluate_fixed(*query_.outputs[conditions.size()], context_), text)});
+        bool wants_more = context_.proceed();
+        const auto flush = [&] {
+            wants_more =
+                wants_more && context_.proceed() && emitter_.emit(rows_.rows(), query_.columns.size(), sink);
+            rows_.clear();
+            return wants_more;
+        };
+        const Status read = query_.stream(conditions, context_, [&](std::span<const Datum> row) {
+            rows_.append(row);
+            return rows_.size() < max_batch || flush();
+        });
+        if (!read) context_.fail(read.error());
+        return flush();
+    }
+
+private:
+    const BoundQuery& query_;
+    Context& context_;
+    RowBuffer rows_{context_};
+    RowEmitter emitter_;
+};
+
 /// Gives each row of `input` once, judging by the query's columns. With `other`, it gives only the
 /// rows that are there too (for `intersect`) or are not (for `except`).
 class Distinct final : public Operator {
@@ -243,6 +275,7 @@ OperatorPtr make_streaming(const BoundQuery& query, Runtime& runtime) {
         break;
     case Kind::values: result = std::make_unique<Values>(query, runtime.context); break;
     case Kind::json_each: result = make_json_each(query, runtime.context); break;
+    case Kind::streamed: result = std::make_unique<Streamed>(query, runtime.context); break;
     case Kind::compound: result = make_compound(query, runtime); break;
     case Kind::windows: result = make_windows(query, runtime); break;
     case Kind::recursive: result = std::make_unique<Recursion>(query, runtime); break;

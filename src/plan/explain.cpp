@@ -71,6 +71,13 @@ private:
             add(fmt::format("values ({})", bound.outputs.size() / bound.columns.size()));
         if (bound.kind == BoundQuery::Kind::json_each)
             add(fmt::format("json_each({})", to_string(bound.outputs, ", ")));
+        if (bound.kind == BoundQuery::Kind::streamed) {
+            std::string line = "read " + bound.stream_name;
+            for (const auto& compared : bound.compared)
+                line += (&compared == bound.compared.data() ? ", skipping by " : ", ") +
+                        bound.columns[compared.first].name;
+            add(std::move(line));
+        }
         for (const WindowCall& window : bound.windows) add(fmt::format("window {}", window.label));
         if (bound.distinct) add("distinct");
         std::string keys;

@@ -96,6 +96,8 @@ void plan_query(const BoundQuery& query, bool is_repeatable, Plans& plans) {
             static_cast<double>(query.outputs.size()) / static_cast<double>(query.columns.size());
         break;
     case BoundQuery::Kind::json_each: plan.estimated_rows = 10; break;
+    // A stream is best read once, and so should come first.
+    case BoundQuery::Kind::streamed: plan.estimated_rows = query.compared.empty() ? 1e7 : 1e4; break;
     default:
         plan.estimated_rows = query.kind == BoundQuery::Kind::recursive ? 100 : 0;
         for (const BoundQuery* part : query.parts) plan.estimated_rows += plans[part->number].estimated_rows;

@@ -9,9 +9,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include <tabula/detail/function_ref.hpp>
 #include <tabula/detail/page_join.hpp>
 
 #include "catalog/schema.hpp"
@@ -20,6 +22,7 @@
 namespace tabula::detail {
 
 struct BoundQuery;
+class Context;
 
 /// One entry of FROM, which is a table or a query, or one term of a view.
 struct Source {
@@ -137,6 +140,15 @@ struct OutputColumn {
 
 enum class SetOp : std::uint8_t { union_all, union_distinct, intersect, except };
 
+/// That a column of a streamed query compares so with a value, in every row that is wanted.
+struct StreamCondition {
+    unsigned column;
+    Op op;
+    Datum value;
+};
+/// Returns false when it wants no more.
+using RowTaker = FunctionRef<bool(std::span<const Datum>)>;
+
 struct BoundQuery {
     enum class Kind : std::uint8_t {
         select,
@@ -147,6 +159,7 @@ struct BoundQuery {
         recursive,  ///< `parts[0]`, and then the other parts for each row that results, which they read
                     ///< as the parameters from `first_parameter` on
         windows,    ///< the rows of `parts[0]`, each with a further column for each of `windows`
+        streamed,   ///< what `stream` gives
     };
 
     Kind kind = Kind::select;
@@ -172,6 +185,11 @@ struct BoundQuery {
     std::vector<SetOp> set_ops;
     unsigned first_parameter = 0;
     std::vector<WindowCall> windows;
+
+    std::string stream_name;
+    std::function<Status(std::span<const StreamCondition>, Context&, RowTaker)> stream;
+    /// For each of the `outputs` of a streamed query, the column that is compared with it, and how.
+    std::vector<std::pair<unsigned, Op>> compared;
 
     std::vector<SortKey> order;
     Expr* limit = nullptr;

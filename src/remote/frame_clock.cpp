@@ -7,11 +7,6 @@
 
 namespace tabula::detail {
 
-void FrameClock::pause(bool paused, unsigned steps) {
-    paused_ = paused;
-    steps_ = steps != 0 ? steps_ + steps : 0;
-}
-
 std::vector<double> FrameClock::totals() const {
     std::vector<double> seconds;
     for (const Schedule* schedule : core_.schedules) {
@@ -28,14 +23,14 @@ void FrameClock::sample() {
     const std::vector<double> before = std::exchange(totals_, totals());
     if (before.size() != totals_.size()) {
         samples_.clear();
-    } else if (running_) {
+    } else if (debugger.is_running()) {
         std::vector<double>& times =
             samples_.emplace_back(1, milliseconds(std::chrono::duration<double>(now - sampled_).count()));
         for (std::size_t i = 0; i < before.size(); ++i) times.push_back(milliseconds(totals_[i] - before[i]));
         if (samples_.size() > kept) samples_.pop_front();
     }
     sampled_ = now;
-    sampled_frame_ = frame_;
+    sampled_frame_ = debugger.frames_begun();
     watched_ = now - asked_ < patience;
 }
 
@@ -44,7 +39,7 @@ nlohmann::json FrameClock::status() {
     if (!std::exchange(watched_, true)) {
         totals_ = totals();
         sampled_ = asked_;
-        if (sampled_frame_ != frame_) samples_.clear();
+        if (sampled_frame_ != debugger.frames_begun()) samples_.clear();
     }
     std::vector<std::string> systems;
     for (const Schedule* schedule : core_.schedules) {
@@ -53,8 +48,18 @@ nlohmann::json FrameClock::status() {
     std::vector<std::string> history;
     for (const History::Frame& frame : core_.timeline.history.frames())
         history.push_back(std::to_string(frame.number));
-    return {{"frame", frame_ + steps_}, {"paused", paused_},  {"entities", core_.keys->size()},
-            {"history", history},       {"systems", systems}, {"timings", samples_}};
+    std::vector<std::string> recorded;
+    if (core_.session.recording != nullptr) {
+        const auto [first, last] = core_.session.recording->span();
+        recorded = {std::to_string(first), std::to_string(last)};
+    }
+    return {{"frame", debugger.frames_begun() - frames_before_ + debugger.steps_left()},
+            {"paused", debugger.is_paused()},
+            {"entities", core_.keys->size()},
+            {"history", history},
+            {"recorded", recorded},
+            {"systems", systems},
+            {"timings", samples_}};
 }
 
 }  // namespace tabula::detail

@@ -5,31 +5,31 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "world/core.hpp"
+#include "console/debugger.hpp"
 
 namespace tabula::detail {
 
-/// Counts frames, holds the pause and, while a client watches, keeps the recent timings. Only the game's
+/// Tells how the game's frames stand and, while a client watches, keeps the recent timings. Only the game's
 /// thread uses it.
 class FrameClock {
 public:
-    explicit FrameClock(const Core& core) : core_(core) {}
+    explicit FrameClock(Core& core) : debugger(Debugger::of(core)), core_(core) { ++debugger.servers; }
+    FrameClock(const FrameClock&) = delete;
+    FrameClock& operator=(const FrameClock&) = delete;
+    ~FrameClock() {
+        if (--debugger.servers == 0) debugger.pause(false);
+    }
 
     /// At the start of `poll`.
     void end_frame() {
+        debugger.end_frame();
         if (watched_) sample();
     }
-    /// At its end. Returns whether a frame runs.
-    bool begin_frame() {
-        running_ = !paused_ || steps_ != 0;
-        steps_ -= steps_ != 0 ? 1 : 0;
-        frame_ += running_ ? 1 : 0;
-        return running_;
-    }
 
-    void pause(bool paused, unsigned steps);
     /// Asking for it starts the timings.
     nlohmann::json status();
+
+    Debugger& debugger;
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -37,10 +37,8 @@ private:
     std::vector<double> totals() const;
 
     const Core& core_;
-    std::uint64_t frame_ = 0;
-    bool paused_ = false;
-    bool running_ = false;
-    unsigned steps_ = 0;
+    /// A world may have had an earlier server.
+    std::uint64_t frames_before_ = debugger.frames_begun();
     bool watched_ = false;
     Clock::time_point asked_;
     Clock::time_point sampled_;

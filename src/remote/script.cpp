@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/text.hpp"
+#include "console/questions.hpp"
 #include "remote/limits.hpp"
 #include "sql/bind/catalog_tables.hpp"
 #include "sql/bind/session.hpp"
@@ -49,7 +50,9 @@ public:
         // A snapshot has no transient tables, and none of the game's functions.
         if (!on_snapshot ||
             (!status && status.error().code == ErrorCode::not_found && !bound_ && !request_.frame))
-            status = game_.call([&] { return run_live(); }, abandoned_);
+            status = game_.call(
+                [&] { return core_.timeline.causes.put_down_to("console", [&] { return run_live(); }); },
+                abandoned_);
         if (!status) return status;
         return std::move(output_);
     }
@@ -68,7 +71,21 @@ private:
         if (place) report_.error_place = {offset + place->offset, place->size};
     }
 
+    /// A command that reads the past may take long, so it runs on this thread.
+    Result<std::string> search_past() {
+        list_names(request_.sql, names_);
+        names_.insert("frame");
+        SnapshotReader reader;
+        TABULA_TRY(show_in(reader));
+        reader.session().limits = {options_.read_seconds, max_result_size, &abandoned_};
+        Result<std::string> shown = answer(reader.session(), trim(request_.sql), request_.style);
+        return !shown && shown.error().code == ErrorCode::cancelled ? request_cancelled() : std::move(shown);
+    }
+
     Result<std::string> run_command() {
+        if (const std::string_view name = command_name(trim(request_.sql));
+            name == ".why" || name == ".first")
+            return search_past();
         TABULA_TRY(game_.call(
             [&]() -> Status {
                 TABULA_LET(shown, answer(core_.session, trim(request_.sql), request_.style));
@@ -115,17 +132,15 @@ private:
 
     /// On the game's thread. Only the tables that the text names are copied.
     Status capture(Session& reader) {
-        const Views::Map& views = core_.store.views.all();
-        if (std::ranges::any_of(views, [&](const auto& view) { return names_.contains(view.first); })) {
-            for (const auto& [name, view] : views) list_names(view->text, names_);
-        }
-        TABULA_LET(snapshot, request_.frame ? core_.timeline.history.at(*request_.frame)
-                                            : core_.timeline.snapshot(&names_));
-        snapshot_ = snapshot;
-        if (names_.contains("frame")) {
+        const std::set<std::string> no_names;
+        add_names_in_views(core_.store.views, names_);
+        snapshot_ = core_.timeline.snapshot(request_.frame ? &no_names : &names_);
+        if (request_.frame || names_.contains("frame") || names_.contains("tabula_frames")) {
             const std::span<const History::Frame> frames = core_.session.frames();
             reader.frames = [copy = std::vector(frames.begin(), frames.end())] { return std::span(copy); };
         }
+        reader.recording = core_.session.recording;
+        if (reader.recording != nullptr) reader.recording->catch_up();
         for (const std::string_view name : catalog_table_names) {
             // An earlier frame counts its own rows.
             if (names_.contains(std::string(name)) && !(request_.frame && name == "tabula_tables"))
@@ -134,11 +149,23 @@ private:
         return {};
     }
 
+    Status show_in(SnapshotReader& reader) {
+        Session& session = reader.session();
+        TABULA_TRY(game_.call([&] { return capture(session); }, abandoned_));
+        session.random = std::random_device()();
+        Snapshot shown = std::exchange(snapshot_, {});
+        if (request_.frame) {
+            session.store.views = state_of(shown).views;
+            TABULA_LET(earlier, session.snapshot_at(*request_.frame));
+            shown = earlier;
+        }
+        reader.show(std::move(shown));
+        return {};
+    }
+
     Status read() {
         SnapshotReader reader;
-        TABULA_TRY(game_.call([&] { return capture(reader.session()); }, abandoned_));
-        reader.session().random = std::random_device()();
-        reader.show(std::exchange(snapshot_, {}));
+        TABULA_TRY(show_in(reader));
         return run_all(reader.session(), {options_.read_seconds, max_query_memory, &abandoned_});
     }
 

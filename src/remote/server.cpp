@@ -146,7 +146,7 @@ struct Server::State {
         const bool controls = name == "POST /pause" || name == "POST /resume" || name == "POST /step";
         if (!controls && name != "GET /status") return HttpResponse::error(404, "no such route");
         return ask(abandoned, [&] {
-            if (controls) clock.pause(request.path != "/resume", request.path == "/step" ? 1 : 0);
+            if (controls) clock.debugger.pause(request.path != "/resume", request.path == "/step" ? 1 : 0);
             return status();
         });
     }
@@ -252,7 +252,7 @@ bool Server::poll() {
     // Inside a loop or a transaction, the world is not between frames.
     if (state_->game.has_jobs() && state_->core.running_jobs == nullptr && state_->core.unguarded())
         state_->game.run_jobs(state_->options.write_seconds);
-    return state_->clock.begin_frame();
+    return state_->clock.debugger.begin_frame();
 }
 
 }  // namespace tabula

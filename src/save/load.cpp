@@ -19,10 +19,12 @@ Result<Report> load_from(Core& core, const Source& source, const LoadOptions& op
     Report& report = save.report;
     TABULA_TRY(carry_content(core, staged, file.content, report.notes));
     FileRules rules{.statements = std::move(file.rules), .of_save = true, .of_part = file.is_part};
-    const Status committed = save.stager->commit([&]() -> Status {
+    const auto finish = [&]() -> Status {
         TABULA_TRY(bury_content(core, file.content, report.notes));
         return add_file_rules(core.session, rules, file.allowance(), report.notes);
-    });
+    };
+    const Status committed =
+        core.timeline.causes.put_down_to("load", [&] { return save.stager->commit(finish); });
     if (!committed)
         return file.is_part ? within("it is only a part of a world, so merge it instead", committed.error())
                             : committed.error();
@@ -66,16 +68,7 @@ Result<Metadata> read_metadata(std::span<const std::byte> bytes) {
 }
 
 Result<bool> is_save(const std::filesystem::path& path) {
-    using namespace detail;
-    const Result<bool> marked = [&]() -> Result<bool> {
-        TABULA_LET(is_sqlite, is_database_file(path));
-        if (!is_sqlite) return false;
-        TABULA_LET(database, Database::open_to_read(path));
-        TABULA_LET(id, database.integer("PRAGMA application_id"));
-        return id == application_id;
-    }();
-    return marked ? Result<bool>(*marked)
-                  : within(fmt::format("cannot open {}", path_text(path)), marked.error());
+    return detail::has_application_id(path, detail::application_id);
 }
 
 }  // namespace tabula

@@ -69,7 +69,7 @@ Status take_part(Core& core, std::span<const Entity> entities, SavePlan& plan) {
 Result<SavePlan> SavePlan::of(Core& core, const SaveOptions& options) {
     if (core.scopes != 0) return fail(ErrorCode::busy, "a transaction is open");
     if (core.queue.holds_state()) return fail(ErrorCode::busy, "commands are waiting; apply them first");
-    if (core.timeline.is_being_written()) return fail(ErrorCode::busy, "a loop or callback is writing");
+    if (is_being_written(core)) return fail(ErrorCode::busy, "a loop or callback is writing");
     const Archive& archive = Archive::of(core);
     SavePlan plan;
     if (options.only) {

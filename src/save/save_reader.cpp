@@ -37,6 +37,9 @@ Status decode_slots(Datum slots, std::span<std::uint32_t, page_slots> states) {
 
 Status SaveReader::check_format() {
     TABULA_LET(id, database_.integer("PRAGMA application_id"));
+    if (id == recording_application_id)
+        return fail(ErrorCode::invalid,
+                    "this is a recording and not a save; Recording::load loads one of its frames");
     if (id != application_id) return fail(ErrorCode::invalid, "this SQLite file is not a Tabula save");
     TABULA_LET(version, database_.integer("PRAGMA user_version"));
     if (version >= 1 && version <= format_version) return {};

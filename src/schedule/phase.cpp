@@ -127,21 +127,32 @@ void Phase::run_waves(std::size_t first, std::size_t last, std::span<SystemTimin
         core_.jobs.run(
             static_cast<unsigned>(wave_.size()),
             [&](unsigned i) -> ThreadState& { return *wave_[i]->worker; }, run_job);
+        if (ChangeTap* const tap = core_.timeline.causes.tap) {
+            for (const Task* task : wave_)
+                tap->take_overlapped(task->number, timings[task->number].name, task->declared);
+        }
     }
 }
 
 void Phase::run(std::span<SystemTiming> timings, std::vector<Error>& errors) {
+    Causes& causes = core_.timeline.causes;
     for (std::size_t next = 0; next < tasks_.size();) {
+        const std::optional<std::uint64_t> planned = planned_;
         plan();  // a system that ran alone may have changed the catalog
+        if (next == 0 || planned_ != planned) causes.settle();
         // Only the world's own thread state can log to a transaction, or see an outer loop.
-        if (Task& task = tasks_[next]; task.alone || !core_.unguarded()) {
-            run_task(task, timings[task.number], *core_.own.reporter, errors);
+        if (Task& task = tasks_[next]; task.alone || !core_.unguarded() || causes.listener != nullptr) {
+            causes.go_on_as(timings[task.number].name, [&] {
+                run_task(task, timings[task.number], *core_.own.reporter, errors);
+                return true;
+            });
             ++next;
             continue;
         }
         const std::size_t first = next;
         while (next < tasks_.size() && !tasks_[next].alone) ++next;
         run_waves(first, next, timings, errors);
+        causes.settle();
     }
 }
 

@@ -61,12 +61,16 @@ struct Schedule::State {
     }
 
     /// The same, as far as a pause allows.
-    Status run_frame(detail::FunctionRef<unsigned(Phase&)> count) {
+    Status run_frame(const Schedule& schedule, detail::FunctionRef<unsigned(Phase&)> count) {
         const bool stepping = !running && steps != 0;
+        const bool is_frame = !running && core.running_jobs == nullptr && (!paused || stepping);
         if (stepping) --steps;
-        return run([&, held = paused](Phase& phase) {
+        Status status = run([&, held = paused](Phase& phase) {
             return !held || phase.options.while_paused ? count(phase) : stepping ? 1U : 0U;
         });
+        if (is_frame && core.timeline.causes.tap != nullptr)
+            core.timeline.causes.tap->frame_has_run(schedule);
+        return status;
     }
 
     detail::Core& core;
@@ -84,6 +88,8 @@ Schedule::Schedule(World& world) : state_(std::make_unique<State>(world)) {
     core.schedules.push_back(this);
     core.session.list_systems = [&core](ResultSet& result) { list_systems(core.schedules, result); };
 }
+
+World& detail::world_of(const Schedule& schedule) { return *schedule.state_->core.owner; }
 
 Schedule::~Schedule() { std::erase(state_->core.schedules, this); }
 
@@ -114,14 +120,14 @@ void Schedule::add_condition(std::unique_ptr<detail::System> condition) {
 }
 
 Status Schedule::run() {
-    return state_->run_frame([](Phase&) { return 1U; });
+    return state_->run_frame(*this, [](Phase&) { return 1U; });
 }
 
 Status Schedule::advance(double seconds) {
     if (!std::isfinite(seconds) || seconds < 0)
         return state_->core.issue<Status>(
             detail::fail(ErrorCode::invalid, "a schedule cannot advance by {} seconds", seconds));
-    return state_->run_frame([&](Phase& phase) {
+    return state_->run_frame(*this, [&](Phase& phase) {
         if (!(phase.options.step > 0)) return 1U;
         // The slack keeps rounding from putting off a step that is due.
         const double due = (phase.unspent_seconds + seconds) / phase.options.step;

@@ -21,6 +21,8 @@ public:
         : left_(static_cast<std::int64_t>(base + factor * std::min(file_size, std::uintmax_t{1} << 48))) {}
 
     void spend(std::uintmax_t cost) { left_ -= static_cast<std::int64_t>(cost); }
+    /// For a file that is read a piece at a time.
+    void earn(std::uintmax_t bytes) { left_ += static_cast<std::int64_t>(factor * bytes); }
     bool is_spent() const { return left_ < 0; }
     Status check() const { return is_spent() ? Status(refusal()) : Status(); }
     static Error refusal() {

@@ -139,6 +139,18 @@ Result<bool> is_database_file(const fs::path& path) {
     return is_database(start);
 }
 
+Result<bool> has_application_id(const fs::path& path, std::int64_t id) {
+    const Result<bool> marked = [&]() -> Result<bool> {
+        TABULA_LET(is_sqlite, is_database_file(path));
+        if (!is_sqlite) return false;
+        TABULA_LET(database, Database::open_to_read(path));
+        TABULA_LET(own, database.integer("PRAGMA application_id"));
+        return own == id;
+    }();
+    return marked ? Result<bool>(*marked)
+                  : within(fmt::format("cannot open {}", path_text(path)), marked.error());
+}
+
 Status check_path_length(const fs::path& path) {
     constexpr std::size_t suffix_size = std::string_view("-journal").size();
     sqlite3_initialize();

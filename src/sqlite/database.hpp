@@ -23,6 +23,8 @@ bool is_database(std::string_view start);
 Result<std::uintmax_t> size_of_file(const std::filesystem::path& path);
 /// Whether the file starts as a SQLite database does.
 Result<bool> is_database_file(const std::filesystem::path& path);
+/// Whether it is a database with this mark in its header. The error names the file.
+Result<bool> has_application_id(const std::filesystem::path& path, std::int64_t id);
 /// Fails if SQLite would refuse a path so long.
 Status check_path_length(const std::filesystem::path& path);
 /// At most so many of a file's first bytes. Never for a database: see `Database::read_raw`.

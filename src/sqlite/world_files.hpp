@@ -7,10 +7,12 @@
 
 namespace tabula::detail {
 
-/// "TBLA", which marks a save, and the version of the format.
+/// "TBLA", which marks a save.
 inline constexpr std::int64_t application_id = 0x54424C41;
-/// The latest. Version 2 adds nested columns, flags, and further clauses of references. A save that has none
-/// of them is written as version 1.
+/// "TBLR", which marks a recording.
+inline constexpr std::int64_t recording_application_id = 0x54424C52;
+/// The latest of saves. Version 2 adds nested columns, flags, and further clauses of references. A save that
+/// has none of them is written as version 1.
 inline constexpr std::int64_t format_version = 2;
 
 template <class Options> Status check_not_cancelled(const Options& options) {

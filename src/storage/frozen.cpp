@@ -9,7 +9,7 @@
 namespace tabula::detail {
 namespace {
 
-std::shared_ptr<const KeyCopy> freeze_keys(Store& store, KeyPage& keys) {
+std::shared_ptr<const KeyCopy> freeze_key_page(Store& store, KeyPage& keys) {
     store.keys.note_writes(keys);
     std::weak_ptr<const KeyCopy>& known = store.keys.copy_of(keys.index);
     std::shared_ptr<const KeyCopy> copy = known.lock();
@@ -151,7 +151,7 @@ FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing) {
         if (copy == nullptr) {
             known = copy = std::make_shared<const PageCopy>(
                 page, index, stock,
-                table.schema().singleton ? nullptr : freeze_keys(store, *store.keys.page(index)),
+                table.schema().singleton ? nullptr : freeze_key_page(store, *store.keys.page(index)),
                 table.row_times(page, index, writing));
         }
         frozen.pages.push_back(std::move(copy));
@@ -159,11 +159,16 @@ FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing) {
     return frozen;
 }
 
+FrozenKeys freeze_keys(Store& store) {
+    FrozenKeys frozen;
+    store.keys.each_state_page([&](KeyPage& keys) { frozen.push_back(freeze_key_page(store, keys)); });
+    return frozen;
+}
+
 FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only) {
     FrozenStore frozen;
     frozen.size = store.keys.state_size();
-    if (only == nullptr)
-        store.keys.each_state_page([&](KeyPage& keys) { frozen.keys.push_back(freeze_keys(store, keys)); });
+    if (only == nullptr) frozen.keys = freeze_keys(store);
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
         if (!table->schema().is_transient() && (only == nullptr || only->contains(name)))
@@ -171,6 +176,27 @@ FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only
                 freeze(store, *table, only != nullptr ? all_pages : state_pages, writing));
     }
     return frozen;
+}
+
+bool is_unchanged(Table& table, const FrozenTable& frozen) {
+    const bool has_only_state = table.occupied().next(first_local_page) == no_page;
+    std::size_t pages = has_only_state ? table.occupied_count() : 0;
+    if (!has_only_state) each_page(table, state_pages, [&](std::uint32_t, const Page&) { ++pages; });
+    return pages == frozen.pages.size() && std::ranges::all_of(frozen.pages, [&](const auto& copy) {
+               const Page* page = table.page(copy->index);
+               return page != nullptr && !page->is_dirty() && is_same_copy(table.copy_of(copy->index), copy);
+           });
+}
+
+bool is_unchanged(Keys& keys, const FrozenKeys& frozen) {
+    std::size_t pages = 0;
+    bool is_same = true;
+    keys.each_state_page([&](const KeyPage& page) {
+        is_same = is_same && pages < frozen.size() && !page.dirty &&
+                  is_same_copy(keys.copy_of(page.index), frozen[pages]);
+        ++pages;
+    });
+    return is_same && pages == frozen.size();
 }
 
 void each_different_key_page(const FrozenStore& before, const FrozenStore& after,

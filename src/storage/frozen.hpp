@@ -34,9 +34,11 @@ struct FrozenTable {
     void show_in(Table& table) const;
 };
 
+/// The pages of the state that have been used, in order.
+using FrozenKeys = std::vector<std::shared_ptr<const KeyCopy>>;
+
 struct FrozenStore {
-    /// The pages that have been used, in order.
-    std::vector<std::shared_ptr<const KeyCopy>> keys;
+    FrozenKeys keys;
     /// All but the transient ones, by name in lower case.
     std::vector<FrozenTable> tables;
     std::size_t size = 0;
@@ -51,10 +53,21 @@ struct FrozenStore {
 };
 
 /// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.
-FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing);
+TABULA_API FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing);
+TABULA_API FrozenKeys freeze_keys(Store& store);
 /// It has the state. With `only` it is for a query: it has just the tables with those names, in lower case,
 /// with the rows of local entities, and no keys.
 TABULA_API FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
+
+/// Whether the state's pages are known to equal those copies still. It is much quicker than freezing them.
+TABULA_API bool is_unchanged(Table& table, const FrozenTable& frozen);
+TABULA_API bool is_unchanged(Keys& keys, const FrozenKeys& frozen);
+
+/// Whether a page's latest copy is this one.
+template <class Copy>
+bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
+    return !known.owner_before(copy) && !copy.owner_before(known);
+}
 
 /// Calls `fn(index, before, after)`, in order, for each page of keys that may differ. An unused page is null.
 void each_different_key_page(const FrozenStore& before, const FrozenStore& after,

@@ -8,11 +8,6 @@
 namespace tabula::detail {
 namespace {
 
-template <class Copy>
-bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
-    return !known.owner_before(copy) && !copy.owner_before(known);
-}
-
 class Restorer {
 public:
     Restorer(Timeline& timeline, const SnapshotState& state)
@@ -284,7 +279,9 @@ Status check_restorable(LiveStore& live, const SnapshotState& state) {
 Status Timeline::restore(Snapshot snapshot) {
     const Zone zone(live.profiler, "restore");
     Status status = check_restorable(live, state_of(snapshot));
-    if (status) status = Restorer(*this, state_of(snapshot)).run();
+    if (status)
+        status = causes.put_down_to("restore", [&] { return Restorer(*this, state_of(snapshot)).run(); });
+    if (status && causes.tap != nullptr) causes.tap->gone_back_to(state_of(snapshot).recorded);
     return status ? Status() : within("cannot restore the snapshot", status.error());
 }
 

@@ -28,26 +28,26 @@ Status Timeline::check_at_rest() const {
     return {};
 }
 
-bool Timeline::is_being_written() const {
-    for (const LoopLink* loop = live.loop_lock; loop != nullptr; loop = loop->outer()) {
-        if (std::ranges::any_of(loop->terms(), &Term::writes)) return true;
-    }
-    return false;
+Snapshot make_snapshot(SnapshotState state) {
+    Snapshot made;
+    made.state_ = std::make_shared<const SnapshotState>(std::move(state));
+    return made;
 }
 
 Snapshot Timeline::snapshot(const std::set<std::string>* only) const {
-    Snapshot taken;
-    if (failed(live.check_alone())) return taken;
+    if (failed(live.check_alone())) return {};
     const Zone zone(live.profiler, "snapshot");
-    const bool writing = is_being_written();
+    const bool writing = is_being_written(live);
     const char* unfinished = writing               ? "it was taken inside a loop or callback that writes"
                              : live.scopes != 0    ? "it was taken inside a transaction"
                              : queue.holds_state() ? "it was taken while commands were waiting"
                                                    : nullptr;
-    taken.state_ = std::make_shared<const SnapshotState>(
-        SnapshotState{freeze(live.store, writing, only), live.rulebook.constraints(),
-                      live.store.views.share(), lineage, edits.share(), unfinished});
-    return taken;
+    // A restore takes back exactly the steps that were recorded after this.
+    const bool is_recorded = causes.tap != nullptr && only == nullptr;
+    if (is_recorded) causes.take();
+    return make_snapshot({freeze(live.store, writing, only), live.rulebook.constraints(),
+                          live.store.views.share(), lineage, edits.share(), unfinished,
+                          is_recorded ? causes.tap->now() : RecordedMoment()});
 }
 
 }  // namespace detail

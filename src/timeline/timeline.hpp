@@ -11,6 +11,7 @@
 
 #include "change/command_queue.hpp"
 #include "storage/frozen.hpp"
+#include "timeline/causes.hpp"
 #include "timeline/edit_ledger.hpp"
 #include "timeline/lineage.hpp"
 
@@ -25,6 +26,7 @@ struct SnapshotState {
     EditLedger::Copy edits;
     /// Why it cannot be restored, or null.
     const char* unfinished = "it is empty";
+    RecordedMoment recorded = {};
 
     /// Whether it is that of a `Snapshot()`.
     bool is_empty() const { return lineage == nullptr; }
@@ -36,13 +38,11 @@ struct Timeline {
     /// With `only` (see `freeze`), it is good for queries alone.
     TABULA_API Snapshot snapshot(const std::set<std::string>* only = nullptr) const;
     /// It takes a copy, because a hook may drop the caller's.
-    Status restore(Snapshot snapshot);
+    TABULA_API Status restore(Snapshot snapshot);
     Status apply_delta(std::span<const std::byte> bytes);
     Result<Edit> record(FunctionRef<Status()> action);
     /// Fails inside a loop, a callback or a transaction, and while commands wait that would change the state.
     TABULA_API Status check_at_rest() const;
-    /// Whether a loop or a callback that writes is running.
-    TABULA_API bool is_being_written() const;
     void start_anew(std::shared_ptr<const Lineage> births) {
         ++number;
         lineage = std::move(births);
@@ -55,9 +55,15 @@ struct Timeline {
     std::shared_ptr<const Lineage> lineage = std::make_shared<const Lineage>();
     History history{*this};
     EditLedger edits;
+    Causes causes{live};
     /// For edits, which may outlive it.
     std::shared_ptr<Timeline*> self = std::make_shared<Timeline*>(this);
 };
+
+/// One that is good for queries alone.
+inline Snapshot snapshot_to_read(FrozenStore store, Views views) {
+    return make_snapshot({std::move(store), {}, std::move(views), {}, {}, "it is only for reading"});
+}
 
 /// The error says which frames there are.
 Result<Snapshot> snapshot_at(std::span<const History::Frame> frames, std::uint64_t frame);

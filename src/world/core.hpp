@@ -14,6 +14,7 @@ class Schedule;
 namespace tabula::detail {
 
 struct Archive;
+class Debugger;
 
 struct Core : LiveStore {
     explicit Core(WorldOptions options) : LiveStore(std::move(options)) {
@@ -31,6 +32,8 @@ struct Core : LiveStore {
     /// What saves keep with the world. They are a library of their own, which makes it at its first use.
     std::shared_ptr<Archive> archive;
     std::vector<const Schedule*> schedules;
+    /// Null until a server or a console needs it.
+    std::shared_ptr<Debugger> debugger;
 };
 
 inline Core& core_of(HotState& hot) { return static_cast<Core&>(hot); }

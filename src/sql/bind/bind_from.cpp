@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "sql/bind/binder.hpp"
 #include "sql/bind/catalog_tables.hpp"
+#include "sql/bind/recorded_tables.hpp"
 #include "sql/parse/lexer.hpp"
 
 namespace tabula::detail {
@@ -83,6 +84,14 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
     if (const auto view = views.find(lower(parsed.table.text));
         view != views.end() && session_.store.find(view->first) == nullptr) {
         bound.query = expand_view(std::get<ParsedCreate>(view->second->body), parsed.table);
+        return bound;
+    }
+    if (is_recorded_table(session_, parsed.table.text) && (!uses_ || session_.recording != nullptr)) {
+        BoundQuery* streamed = open();
+        if (const Status made = bind_recorded_table(session_, parsed.table.text, *streamed); !made)
+            fail_at(parsed.table.place, made.error());
+        bound_.reads_catalog = true;
+        bound.query = close(streamed);
         return bound;
     }
     if (const std::optional<ResultSet> rows = read_catalog_table(session_, parsed.table.text)) {
@@ -168,7 +177,8 @@ BoundQuery* Binder::constant_rows(const ResultSet& rows) {
 Result<Table*> Binder::changeable_table(const Name& name) const {
     const std::string key = lower(name.text);
     if (session_.store.find(key) == nullptr &&
-        (session_.store.views.all().contains(key) || std::ranges::count(catalog_table_names, key) != 0)) {
+        (session_.store.views.all().contains(key) || std::ranges::count(catalog_table_names, key) != 0 ||
+         key == changes_table_name)) {
         return fail(ErrorCode::invalid, "{} is a view, and can only be read", quote(name.text));
     }
     return session_.store.table(name.text);

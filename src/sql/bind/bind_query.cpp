@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "sql/bind/binder.hpp"
+#include "sql/bind/recorded_tables.hpp"
 #include "sql/parse/limits.hpp"
 
 namespace tabula::detail {
@@ -194,6 +195,7 @@ void Binder::select(const ParsedSelect& parsed, std::span<const ParsedOrder> ord
     scope.sees_aliases = true;
     if (parsed.where != nullptr)
         split_conjuncts(condition_in("WHERE", *parsed.where, scope), bound.conditions);
+    pass_conditions_to_streams(bound, bound_.queries);
 
     scope.no_aggregates = "GROUP BY";
     for (const ParsedExpr* key : parsed.group_by) bound.group_by.push_back(group_key(*key, scope));

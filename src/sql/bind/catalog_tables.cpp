@@ -102,6 +102,12 @@ ResultSet systems(const Session& session) {
     return result;
 }
 
+ResultSet breaks(const Session& session) {
+    ResultSet result{{"number", "query", "frame", "system", "error"}, {}};
+    if (session.list_breaks) session.list_breaks(result);
+    return result;
+}
+
 ResultSet frames(const Session& session) {
     ResultSet result{{"frame", "entities"}, {}};
     for (const History::Frame& frame : session.frames())
@@ -173,6 +179,7 @@ std::optional<ResultSet> read_catalog_table(Session& session, std::string_view n
     if (same_name(name, "tabula_checks")) return checks(session);
     if (same_name(name, "tabula_unlisted")) return unlisted(session);
     if (same_name(name, "tabula_systems")) return systems(session);
+    if (same_name(name, "tabula_breaks")) return breaks(session);
     if (same_name(name, "tabula_frames")) return frames(session);
     return std::nullopt;
 }

@@ -7,7 +7,7 @@ namespace tabula::detail {
 
 PastTable::PastTable(Session& session, const Table& live, const Expr& frame)
     : session_(session), frame_(frame), table_(live.shared_schema(), session.store.keys, nullptr) {
-    if (!session_.frames().empty()) show(session_.frames().back().snapshot);
+    each_page(live, state_pages, [&](std::uint32_t index, const Page& page) { table_.borrow(index, page); });
 }
 
 Status PastTable::open(Context& context) {
@@ -15,7 +15,7 @@ Status PastTable::open(Context& context) {
     TABULA_TRY(context.status());
     if (frame.type != ValueType::large_integer && (frame.type != ValueType::integer || frame.as.integer < 0))
         return fail(ErrorCode::mismatch, "AS OF FRAME needs a frame's number, not {}", describe(frame));
-    TABULA_LET(snapshot, snapshot_at(session_.frames(), frame.as.large));
+    TABULA_LET(snapshot, session_.snapshot_at(frame.as.large, table_.schema().name));
     const Status shown = show(snapshot);
     return shown ? Status() : within(fmt::format("frame {}", frame.as.large), shown.error());
 }

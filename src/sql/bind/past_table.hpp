@@ -8,7 +8,7 @@ namespace tabula::detail {
 /// A table AS OF FRAME. It shows a frame's rows only while its statement is planned or run.
 class PastTable {
 public:
-    /// It starts with the newest frame, which gives the planner its size.
+    /// It starts with the present rows, which give the planner its size.
     PastTable(Session& session, const Table& live, const Expr& frame);
 
     Table& table() { return table_; }

@@ -10,6 +10,7 @@
 #include "expr/function.hpp"
 #include "rules/sql_transaction.hpp"
 #include "sql/parse/lexer.hpp"
+#include "timeline/recorded_past.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula::detail {
@@ -41,6 +42,15 @@ struct Session {
         return input.notes != nullptr && live != nullptr && transaction->references_are_off;
     }
 
+    Status check_has_recording() const;
+    /// Up to now.
+    Result<std::shared_ptr<const RecordedPast>> recorded_past() const;
+    /// Whether a frame would come from the recording. The history goes first, since a game's own queries may
+    /// rest on it.
+    bool is_recorded(std::uint64_t frame) const;
+    /// It fails if `table` is given and was left out of the recording.
+    TABULA_API Result<Snapshot> snapshot_at(std::uint64_t frame, std::string_view table = {}) const;
+
     Store& store;
     /// Null if it shows a snapshot, which can only be read.
     LiveStore* live;
@@ -63,8 +73,11 @@ struct Session {
     std::function<std::span<const History::Frame>()> frames = [] {
         return std::span<const History::Frame>();
     };
-    /// If it is set, it adds the rows of tabula_systems.
+    /// Null if the world has none.
+    std::shared_ptr<RecordingSource> recording;
+    /// If they are set, they add the rows of tabula_systems and tabula_breaks.
     std::function<void(ResultSet&)> list_systems;
+    std::function<void(ResultSet&)> list_breaks;
     /// A later one hides an earlier namesake, which a prepared statement may still hold.
     std::list<HostFunction> functions;
     /// For a snapshot: the rows of its world's catalog tables, where those have been copied.
@@ -74,6 +87,9 @@ struct Session {
     /// What random() goes on from. It is no part of the world's state.
     std::uint64_t random = 0;
 };
+
+/// If any of these names is a view's, adds every name that a view has in it.
+TABULA_API void add_names_in_views(const Views& views, std::set<std::string>& names);
 
 /// Tables that borrow a snapshot's pages, and a session on them.
 class SnapshotReader {

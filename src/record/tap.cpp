@@ -1,0 +1,191 @@
+#include "record/tap.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "save/save_format.hpp"
+#include "sql/bind/definitions.hpp"
+#include "sql/parse/statement_ast.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// The memory of copies that may wait for the writer.
+constexpr std::size_t largest_backlog = std::size_t{32} << 20;
+/// What an entry counts as besides its copies, so that the time which the backlog takes has a limit too.
+constexpr std::size_t bytes_of_entry = 512;
+
+/// Roughly, the memory of the copies that `before` does not share.
+template <class Copy, class Size>
+std::size_t bytes_of_new(const std::vector<Copy>& copies, const std::vector<Copy>* before, Size size_of) {
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+        const bool is_shared = before != nullptr && i < before->size() && (*before)[i] == copies[i];
+        bytes += sizeof(Copy) + (is_shared ? 0 : sizeof(*copies[i]) + size_of(*copies[i]));
+    }
+    return bytes;
+}
+
+}  // namespace
+
+Tap::Tap(Core& core, const Schedule* schedule, RecorderOptions options,
+         std::shared_ptr<RecordingWriter> writer)
+    : core_(core), schedule_(schedule), options_(std::move(options)), writer_(std::move(writer)) {}
+
+TakenBatch Tap::take_first_frame() {
+    take("", is_being_written(core_));
+    frame_ = options_.frame_number ? options_.frame_number() : 0;
+    add(Mark{.frame = frame_});
+    return std::exchange(batch_, {});
+}
+
+void Tap::read_catalog(TakenStep& step) {
+    const Archive& archive = Archive::of(core_);
+    CatalogContent content{.patch = std::max(archive.last_patch(), archive.loaded_patch),
+                           .is_partial = !options_.tables.empty()};
+    std::vector<Watched> tables;
+    for (const auto& [name, table] : core_.store.tables()) {
+        const auto is_it = [&own = name](const std::string& wanted) { return same_name(wanted, own); };
+        if (!table->schema().is_lasting() ||
+            (content.is_partial && std::ranges::none_of(options_.tables, is_it)))
+            continue;
+        tables.push_back({table.get(), nullptr});
+        content.tables.push_back(table->shared_schema());
+        std::ranges::move(rules_of(*table, Audience::save), std::back_inserter(content.rules));
+    }
+    for (const auto& [name, view] : core_.store.views.all()) content.rules.push_back(view->text);
+    std::shared_ptr<const RecordedCatalog> catalog = RecordedCatalog::of(std::move(content));
+    const auto is_alike = [](const SchemaPtr& a, const SchemaPtr& b) { return a->has_layout_of(*b); };
+    if (catalog_ == nullptr || catalog->bytes != catalog_->bytes ||
+        !std::ranges::equal(catalog->own_tables, catalog_->own_tables, is_alike)) {
+        step.catalog = catalog_ = std::move(catalog);
+        step.tables.clear();
+    } else {
+        for (std::size_t place = 0; place < tables.size(); ++place)
+            tables[place].taken = tables_[place].taken;
+    }
+    tables_ = std::move(tables);
+    version_ = core_.store.version();
+}
+
+void Tap::take_table(std::size_t place, bool is_being_written, TakenStep& step) {
+    auto& [table, taken] = tables_[place];
+    if (taken != nullptr && is_unchanged(*table, *taken)) return;
+    auto frozen =
+        std::make_shared<const FrozenTable>(freeze(core_.store, *table, state_pages, is_being_written));
+    batch_.bytes +=
+        bytes_of_new(frozen->pages, taken != nullptr ? &taken->pages : nullptr,
+                     [size = table->schema().size](const PageCopy& copy) { return copy.page.count * size; });
+    taken = frozen;
+    step.tables.emplace_back(place, std::move(frozen));
+}
+
+void Tap::take_keys(TakenStep& step) {
+    if (keys_ != nullptr && is_unchanged(core_.store.keys, *keys_)) return;
+    step.keys = std::make_shared<const FrozenKeys>(freeze_keys(core_.store));
+    step.entities = core_.store.keys.state_size();
+    batch_.bytes +=
+        bytes_of_new(*step.keys, keys_.get(), [](const KeyCopy&) { return sizeof(first_generations); });
+    keys_ = step.keys;
+}
+
+void Tap::take(std::string_view cause, bool is_being_written) {
+    if (is_in_gap_) return;
+    const Zone zone(core_.profiler, "record");
+    std::ranges::sort(overlapped_, {}, &std::pair<std::size_t, TakenStep>::first);
+    for (auto& [place, step] : overlapped_) add(std::move(step));
+    overlapped_.clear();
+
+    if (version_ != core_.store.version()) read_catalog(step_);
+    take_keys(step_);
+    for (std::size_t place = 0; place < tables_.size(); ++place) take_table(place, is_being_written, step_);
+    if (step_.catalog == nullptr && step_.keys == nullptr && step_.tables.empty()) return;
+    step_.cause = cause;
+    add(std::exchange(step_, {}));
+    // A game may go long without ending a frame. The very first step waits for its key frame.
+    if (batch_.bytes > largest_backlog && moment_ > 1) submit();
+}
+
+void Tap::take_overlapped(std::size_t place, std::string_view system, std::span<const Term> tables) {
+    if (is_in_gap_ || version_ != core_.store.version() || step_.catalog != nullptr) return;
+    const Zone zone(core_.profiler, "record");
+    TakenStep& step = overlapped_.emplace_back(place, TakenStep{.cause = std::string(system)}).second;
+    for (const Term& term : tables) {
+        const auto watched =
+            term.writes ? std::ranges::find(tables_, term.table, &Watched::table) : tables_.end();
+        if (watched != tables_.end())
+            take_table(static_cast<std::size_t>(watched - tables_.begin()), false, step);
+    }
+    if (step.tables.empty()) overlapped_.pop_back();
+}
+
+void Tap::add(TakenStep step) {
+    step.moment = ++moment_;
+    batch_.bytes += bytes_of_entry;
+    batch_.entries.emplace_back(std::move(step));
+}
+
+void Tap::add(Mark mark) {
+    mark.moment = ++moment_;
+    batch_.bytes += bytes_of_entry;
+    batch_.entries.emplace_back(TakenMark{mark, time_});
+}
+
+void Tap::submit() {
+    if (batch_.entries.empty()) return;
+    const bool is_behind = writer_->backlog() > largest_backlog;
+    const std::size_t usual_size = batch_.entries.size();
+    writer_->submit(std::exchange(batch_, {}), frame_);
+    batch_.entries.reserve(usual_size);
+    if (is_behind && options_.holds_game_up) writer_->work();
+    is_in_gap_ = is_behind && !options_.holds_game_up;
+}
+
+void Tap::end_frame() {
+    // A game that was paused, or at a breakpoint, has not played meanwhile.
+    constexpr double longest_frame = 0.25;
+    core_.timeline.causes.end_marks();
+    const auto now = std::chrono::steady_clock::now();
+    time_ += std::min(longest_frame,
+                      std::chrono::duration<double>(now - std::exchange(frame_ended_at_, now)).count());
+    frame_ = options_.frame_number ? options_.frame_number() : frame_ + 1;
+    if (is_in_gap_ && writer_->backlog() > largest_backlog / 2) return;
+    const bool ends_gap = std::exchange(is_in_gap_, false);
+    if (ends_gap) take(gap_cause, is_being_written(core_));
+    add(Mark{.kind = ends_gap ? Mark::Kind::frame_after_gap : Mark::Kind::frame, .frame = frame_});
+    submit();
+}
+
+void Tap::hand_over() {
+    // The game may be paused, and the world may have changed since its last frame.
+    if (is_in_gap_ && writer_->backlog() <= largest_backlog / 2) {
+        is_in_gap_ = false;
+        add(Mark{.kind = Mark::Kind::gap, .frame = frame_});
+        take(gap_cause, is_being_written(core_));
+    }
+    core_.timeline.causes.take();
+    submit();
+}
+
+void Tap::finish() {
+    writer_->work();
+    hand_over();
+}
+
+void Tap::frame_has_run(const Schedule& schedule) {
+    if (&schedule == schedule_) end_frame();
+}
+
+RecordedMoment Tap::now() const {
+    return {identity_, frame_, is_in_gap_ ? std::nullopt : std::optional(moment_)};
+}
+
+void Tap::gone_back_to(const RecordedMoment& moment) {
+    if (moment.recorder != identity_) return;
+    const std::uint64_t broken_off = std::exchange(frame_, moment.frame) + 1;
+    if (is_in_gap_ || !moment.moment) return;
+    add(Mark{
+        .kind = Mark::Kind::rollback, .frame = broken_off, .target = *moment.moment, .target_frame = frame_});
+}
+
+}  // namespace tabula::detail

@@ -1,0 +1,177 @@
+#include "record/writer.hpp"
+
+#include "base/thread.hpp"
+
+namespace tabula::detail {
+namespace {
+
+/// What a game that is killed loses.
+constexpr std::chrono::milliseconds time_between_writes(250);
+constexpr std::uint64_t largest_usual_write = std::uint64_t{8} << 20;
+/// Waking a thread costs the game a system call, so for less than this the thread wakes by itself.
+constexpr std::size_t backlog_worth_waking_for = std::size_t{1} << 20;
+constexpr std::chrono::milliseconds time_between_looks(20);
+
+}  // namespace
+
+RecordingWriter::RecordingWriter(const RecorderOptions& options)
+    : path_(options.file),
+      max_bytes_(options.max_bytes),
+      seconds_(options.seconds),
+      encoder_(options.max_bytes, options.seconds) {}
+
+Status RecordingWriter::start(TakenBatch first) {
+    for (const auto& entry : first.entries)
+        std::visit([&](const auto& taken) { encoder_.add(taken); }, entry);
+    if (encoder_.first_error()) return *encoder_.first_error();
+    const std::span<const BlockPtr> blocks = encoder_.cut();
+    if (!path_.empty()) {
+        TABULA_TRY(RecordingFile::create(path_, false,
+                                         [&](RecordingFile::AddBlock add) { return add(*blocks[0]); }));
+        TABULA_LET(file, RecordingFile::open_to_append(path_, max_bytes_));
+        file_ = std::move(file);
+    }
+    keep(blocks);
+    last_frame_ = first_frame_.load();
+    if (file_ == nullptr || Database::allows_threads()) thread_ = try_start_thread([this] { run_thread(); });
+    return {};
+}
+
+void RecordingWriter::submit(TakenBatch batch, std::uint64_t frame) {
+    last_frame_ = frame;
+    const std::size_t bytes = batch.bytes;
+    const std::size_t before = backlog_.fetch_add(bytes);
+    {
+        const std::lock_guard lock(queue_mutex_);
+        queue_.push_back(std::move(batch));
+    }
+    if (!thread_.joinable()) {
+        work();
+    } else if (before < backlog_worth_waking_for && before + bytes >= backlog_worth_waking_for) {
+        wake_.notify_one();
+    }
+}
+
+void RecordingWriter::run_thread() {
+    for (;;) {
+        {
+            std::unique_lock lock(queue_mutex_);
+            wake_.wait_for(lock, time_between_looks,
+                           [&] { return is_ending_ || backlog_ >= backlog_worth_waking_for; });
+            if (is_ending_) return;
+        }
+        work();
+    }
+}
+
+void RecordingWriter::end_thread() {
+    {
+        const std::lock_guard lock(queue_mutex_);
+        is_ending_ = true;
+    }
+    wake_.notify_one();
+    if (thread_.joinable()) thread_.join();
+}
+
+void RecordingWriter::work() {
+    const std::lock_guard lock(work_mutex_);
+    pack_queue();
+    if (Clock::now() - written_at_ >= time_between_writes) write();
+}
+
+void RecordingWriter::pack_queue() {
+    std::deque<TakenBatch> batches;
+    {
+        const std::lock_guard lock(queue_mutex_);
+        batches.swap(queue_);
+    }
+    for (; !batches.empty(); batches.pop_front()) {
+        log_ = nullptr;
+        for (const auto& entry : batches.front().entries)
+            std::visit([&](const auto& taken) { encoder_.add(taken); }, entry);
+        backlog_ -= batches.front().bytes;
+        if (encoder_.unsafe_bytes() >= std::min(largest_usual_write, max_bytes_ / 16) ||
+            Clock::now() - written_at_ >= time_between_writes)
+            write();
+    }
+}
+
+void RecordingWriter::write() {
+    written_at_ = Clock::now();
+    if (!encoder_.has_unsafe()) return;
+    log_ = nullptr;
+    const std::span<const BlockPtr> blocks = encoder_.cut();
+    const auto append = [&]() -> Status {
+        TABULA_LET(dropped, count_blocks_to_drop(encoder_.unsafe_bytes()));
+        if (file_ != nullptr) TABULA_TRY(file_->drop_and_append(kept_[dropped]->id, blocks));
+        for (; dropped != 0; --dropped, kept_.pop_front()) kept_bytes_ -= kept_.front()->size;
+        return {};
+    };
+    if (const Status appended = append(); !appended) return encoder_.note_lost(appended.error());
+    keep(blocks);
+}
+
+/// It drops whole stretches, and never the last.
+Result<std::size_t> RecordingWriter::count_blocks_to_drop(std::uint64_t incoming) {
+    // SQLite needs a little more than the bytes.
+    const std::uint64_t room = file_ != nullptr ? max_bytes_ - max_bytes_ / 8 : max_bytes_;
+    std::uint64_t used = kept_bytes_;
+    if (file_ != nullptr) {
+        TABULA_LET(in_file, file_->used_bytes());
+        used = std::max(used, in_file);
+    }
+    std::size_t dropped = 0;
+    std::uint64_t stretch_bytes = kept_[0]->size;
+    for (std::size_t place = 1; place < kept_.size(); stretch_bytes += kept_[place++]->size) {
+        if (!kept_[place]->key) continue;
+        const bool is_old = seconds_ > 0 && encoder_.time() - kept_[place]->time >= seconds_;
+        if (!is_old && used + incoming <= room) break;
+        used -= std::exchange(stretch_bytes, 0);
+        dropped = place;
+    }
+    if (used + incoming <= max_bytes_) return dropped;
+    return fail(ErrorCode::limit, "one frame's changes take {} bytes; raise RecorderOptions::max_bytes",
+                incoming);
+}
+
+void RecordingWriter::keep(std::span<const BlockPtr> blocks) {
+    for (const BlockPtr& block : blocks) {
+        kept_.push_back(file_ == nullptr ? block : std::make_shared<const Block>(block->outline()));
+        kept_bytes_ += block->size;
+    }
+    first_frame_ = kept_.front()->key->frame;
+    encoder_.note_written();
+}
+
+Status RecordingWriter::finish() {
+    end_thread();
+    const std::lock_guard lock(work_mutex_);
+    pack_queue();
+    write();
+    encoder_.end_gap();
+    write();
+    Status closed = file_ != nullptr && !encoder_.is_in_gap() ? file_->close_recording() : Status();
+    return encoder_.first_error() ? Status(*encoder_.first_error()) : std::move(closed);
+}
+
+std::shared_ptr<const RecordedLog> RecordingWriter::log(bool in_own_types) {
+    const std::lock_guard lock(work_mutex_);
+    pack_queue();
+    if (in_own_types && log_ != nullptr) return log_;
+    std::vector<BlockPtr> blocks(kept_.begin(), kept_.end());
+    for (const BlockPtr& block : encoder_.cut()) blocks.push_back(block);
+    auto made = std::make_shared<const RecordedLog>(std::move(blocks), file_, in_own_types);
+    if (in_own_types) log_ = made;
+    return made;
+}
+
+void RecordingWriter::catch_up() {
+    if (hand_over) hand_over();
+}
+
+std::pair<std::uint64_t, std::uint64_t> RecordingWriter::span() const {
+    const std::uint64_t last = last_frame_;
+    return {std::min<std::uint64_t>(first_frame_, last), last};
+}
+
+}  // namespace tabula::detail
