@@ -77,6 +77,9 @@ cli11_dep = dependency('CLI11', required: wants_tools, include_type: 'system')
 libedit_dep = dependency('libedit', required: wants_tools, include_type: 'system')
 glm_dep = dependency('glm', required: get_option('native_tools') != '' ? true : wants_tools, include_type: 'system')
 lua_dep = dependency('lua5.4', 'lua-5.4', 'lua', version: ['>=5.4', '<5.5'], required: false, include_type: 'system')
+imgui_dep = dependency('imgui', required: false, include_type: 'system', modules: 'imgui::imgui')
+sdl_dep = dependency('sdl2', version: '>=2.0.20', method: 'pkg-config', required: false, include_type: 'system')
+has_window = imgui_dep.found() and sdl_dep.found()
 has_tools = cli11_dep.found() and libedit_dep.found() and glm_dep.found()
 has_games = has_tools or get_option('native_tools') != ''
 if has_games

@@ -11,6 +11,7 @@ if has_tools
     'tabula',
     files(
       'cli/attach.cpp',
+      'cli/desync.cpp',
       'cli/diff.cpp',
       'cli/gen.cpp',
       'cli/inputs.cpp',
@@ -67,6 +68,7 @@ games_lib = static_library(
     'demos/blocks.cpp',
     'demos/blocks_screen.cpp',
     'demos/games.cpp',
+    'demos/recorders.cpp',
     'demos/rollback.cpp',
     'demos/sprites.cpp',
     'demos/terminal.cpp',
@@ -82,7 +84,14 @@ if not has_tools
   subdir_done()
 endif
 
-demo_exe = executable('tabula-demo', 'demos/main.cpp', link_with: games_lib, dependencies: program_deps, install: true, install_rpath: library_path)
+demo_exe = executable(
+  'tabula-demo',
+  ['demos/main.cpp', has_window ? 'demos/window.cpp' : 'demos/no_window.cpp'],
+  link_with: games_lib,
+  dependencies: [program_deps, has_window ? [imgui_dep, sdl_dep] : []],
+  install: true,
+  install_rpath: library_path,
+)
 
 if get_option('entt') != ''
   subdir('bench')

@@ -13,6 +13,7 @@ parts = {
     {'CLI11': cli11_dep.found(), 'libedit': libedit_dep.found(), 'glm': glm_dep.found()},
   ],
   'colony demo': ['tools', {'the programs': has_games}, {'Lua 5.4': lua_dep.found()}],
+  'demo window': ['tools', {'the programs': has_tools}, {'Dear ImGui': imgui_dep.found(), 'SDL2': sdl_dep.found()}],
   'tests': ['tests', {'tabula-sqlite': has_sqlite}, {'doctest': has_tests}],
 }
 

@@ -4,6 +4,8 @@
 #include <sstream>
 #include <thread>
 
+#include <tabula/recorder.hpp>
+
 #include "commands.hpp"
 #include "exchange.hpp"
 #include "prompt.hpp"
@@ -82,6 +84,17 @@ public:
         return found;
     }
 
+    /// Those of one statement or command, each as an array that is not empty.
+    Result<Json> rows_of(const std::string& text) {
+        const Result<std::string> body =
+            request("/sql", Json{{"sql", text}}.dump(-1, ' ', false, Json::error_handler_t::replace));
+        if (!body) return body.error();
+        const Json json = Json::parse(*body, nullptr, false);
+        const auto is_row = [](const Json& row) { return row.is_array() && !row.empty(); };
+        return json.contains("rows") && std::ranges::all_of(json["rows"], is_row) ? json["rows"]
+                                                                                  : Json::array();
+    }
+
     bool is_cancelled() const override { return interrupted(); }
     bool holds_transaction() const { return !transaction_.empty(); }
 
@@ -157,11 +170,60 @@ Status watch(Console& console, std::string_view argument) {
     return {};
 }
 
+/// Waits for the breaks that this console sets, as long as the game runs.
+struct BreakWatch {
+    Status command(std::string_view argument) {
+        if (argument.empty()) return console.run_script("SELECT * FROM tabula_breaks", ""), Status();
+        const Result<Json> set = game.rows_of(fmt::format(".break {}", argument));
+        if (!set) return set.error();
+        if (set->empty()) return {};
+        numbers += (numbers.empty() ? "" : ", ") + set->front().front().dump();
+        return wait();
+    }
+
+    Status wait() {
+        const std::string ours = fmt::format("FROM tabula_breaks WHERE number IN ({})", numbers);
+        for (bool was_paused = false; !numbers.empty() && !interrupted();
+             std::this_thread::sleep_for(glance)) {
+            const Result<Json> hits = game.rows_of("SELECT number, frame NOT NULL " + ours);
+            if (!hits) return hits.error();
+            std::string waiting;
+            for (const Json& row : *hits) {
+                if (row.back() == 0) waiting += (waiting.empty() ? "" : ", ") + row.front().dump();
+            }
+            if (std::ranges::any_of(*hits, [](const Json& row) { return row.back() != 0; })) {
+                console.run_script(
+                    "SELECT number AS break, frame, system, error " + ours + " AND frame NOT NULL", "");
+                numbers = waiting;
+                return {};
+            }
+            if (waiting.empty()) numbers.clear();
+            // A break that has just paused the game gets its frame at the next poll, so this looks once more.
+            if (was_paused) return remark("the game is paused; .resume waits for the break"), Status();
+            const Result<std::string> status = game.request("/status", std::nullopt);
+            if (!status) return status.error();
+            const Json json = Json::parse(*status, nullptr, false);
+            was_paused = json.contains("paused") && json["paused"] == true;
+        }
+        if (!numbers.empty()) remark("the break is still set; .break off removes it");
+        return {};
+    }
+
+    RemoteGame& game;
+    Console& console;
+    /// Those that have not been reported, as a list in SQL.
+    std::string numbers = {};
+};
+
 struct AttachCommand {
     int run() const {
         const std::optional<http_client::Address> address = http_client::Address::from_url(url);
         if (!address) {
-            complain("give the whole URL that the game printed, like http://127.0.0.1:PORT/?token=...");
+            if (const Result<bool> is_recorded = is_recording(url); is_recorded && *is_recorded)
+                return run_sql_on(url, options);
+            complain(
+                "give a recording, or the whole URL that the game printed, like "
+                "http://127.0.0.1:PORT/?token=...");
             return exit_wrong_call;
         }
         std::signal(SIGPIPE, SIG_IGN);
@@ -169,14 +231,20 @@ struct AttachCommand {
         RemoteGame& game = *backend;
         if (!succeeded(game.request("/", std::nullopt).status())) return exit_failed;
         Console console(std::move(backend), console_options(options));
+        BreakWatch breaks{game, console};
         console.add_command(".watch SECONDS SQL", "Run a statement again and again, until Ctrl-C",
                             [&](std::string_view argument) { return watch(console, argument); });
         console.add_command(".pause", "Hold the game between frames",
                             [&](std::string_view) { return game.control("/pause"); });
         console.add_command(".step", "Run one frame, and pause",
                             [&](std::string_view) { return game.control("/step"); });
-        console.add_command(".resume", "Let the game go on",
-                            [&](std::string_view) { return game.control("/resume"); });
+        console.add_command(".resume", "Let the game go on", [&](std::string_view) {
+            Status resumed = game.control("/resume");
+            return resumed ? breaks.wait() : std::move(resumed);
+        });
+        console.add_command(".break [SQL|off [N]]",
+                            "Wait until a query has a row, and pause the game; list or remove breaks",
+                            [&](std::string_view argument) { return breaks.command(argument); });
         run_console(console, options);
         if (game.holds_transaction())
             complain("BEGIN has no COMMIT, so nothing after it was sent to the game");
@@ -191,7 +259,7 @@ struct AttachCommand {
 
 Command attach_command(CLI::App& app) {
     auto command = std::make_shared<AttachCommand>();
-    app.add_option("url", command->url, "What the game's server gave, with its token")
+    app.add_option("url", command->url, "What the game's server gave, with its token, or a recording")
         ->type_name("URL")
         ->required();
     command->options.add_to(app, false);

@@ -15,4 +15,7 @@ Command inspect_command(CLI::App& app);
 Command diff_command(CLI::App& app);
 Command gen_command(CLI::App& app);
 
+/// Does what `tabula sql FILE` does.
+int run_sql_on(const std::string& file, const SqlOptions& options);
+
 }  // namespace cli

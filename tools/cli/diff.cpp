@@ -4,6 +4,7 @@
 #include <set>
 
 #include "commands.hpp"
+#include "desync.hpp"
 #include "inputs.hpp"
 
 namespace cli {
@@ -69,21 +70,34 @@ struct DiffCommand {
     int run() {
         if (!before.inputs.read_into(before.world) || !after.inputs.read_into(after.world))
             return exit_failed;
-        std::vector<Difference> found = differences();
+        if (!before.inputs.recording || !after.inputs.recording)
+            return show(differences(),
+                        R"(a AS "table", b AS entity, c AS "column", d AS "before", e AS "after")");
+        const tabula::Result<std::optional<Desync>> found = find_desync(
+            {*before.inputs.recording, before.world}, {*after.inputs.recording, after.world}, limit + 1);
+        if (!found) return complain(found.error().message), exit_failed;
+        const Desync desync = found->value_or(Desync());
+        if (!*found) remark("they agree in every frame that both have");
+        if (*found && desync.system.empty()) remark("they do not both show the system that made them part");
+        return show(desync.cells,
+                    R"(frame, system, a AS "table", b AS entity, c AS "column", d AS a, e AS b)", desync);
+    }
+
+    int show(std::vector<Difference> found, std::string_view columns, const Desync& desync = {}) const {
         if (found.size() > limit)
             remark(fmt::format("there are more than these {} differences; raise --limit to see them", limit));
         found.resize(std::min(found.size(), limit));
         tabula::World shown;
-        shown.sql("CREATE TABLE difference (a, b, c, d, e)").ok();
-        tabula::Statement insert = *shown.prepare("INSERT INTO difference VALUES (?, ?, ?, ?, ?)");
+        shown.sql("CREATE TABLE difference (frame, system, a, b, c, d, e)").ok();
+        tabula::Statement insert =
+            *shown.prepare("INSERT INTO difference VALUES (?, nullif(?, ''), ?, ?, ?, ?, ?)");
         for (const Difference& cell : found) {
-            if (!succeeded(
-                    insert.run({cell.table, cell.entity, cell.column, cell.before, cell.after}).status()))
-                return exit_failed;
+            const tabula::Result<tabula::ResultSet> inserted = insert.run(
+                {desync.frame, desync.system, cell.table, cell.entity, cell.column, cell.before, cell.after});
+            if (!inserted) return complain(inserted.error().message), exit_failed;
         }
         tabula::Console console(shown, options.console());
-        console.feed(
-            R"(SELECT a AS "table", b AS entity, c AS "column", d AS "before", e AS "after" FROM difference;)");
+        console.feed(fmt::format("SELECT {} FROM difference;", columns));
         return finish(console.failures() == 0);
     }
 
@@ -97,7 +111,9 @@ struct DiffCommand {
 
 Command diff_command(CLI::App& app) {
     auto command = std::make_shared<DiffCommand>();
-    app.add_option("before", command->before.inputs.files[0], "A save")->type_name("FILE")->required();
+    app.add_option("before", command->before.inputs.files[0], "A save, or a recording")
+        ->type_name("FILE")
+        ->required();
     app.add_option("after", command->after.inputs.files[0], "Another")->type_name("FILE")->required();
     app.add_option("--limit", command->limit, "The most differences to list")
         ->check(CLI::Range(1, 10'000'000))

@@ -17,6 +17,12 @@ bool is_script(const std::string& path) {
     return CLI::detail::to_lower(fs::path(path).extension().string()) == ".sql";
 }
 
+tabula::Result<bool> holds_whole_world(const std::string& path) {
+    if (is_script(path)) return false;
+    tabula::Result<bool> is_save = tabula::is_save(path);
+    return !is_save || *is_save ? std::move(is_save) : tabula::is_recording(path);
+}
+
 bool run_script(tabula::World& world, const std::string& path) {
     const tabula::Result<std::string> script = read_script(path);
     if (!script) return succeeded(tabula::Status(script.error()));
@@ -98,22 +104,31 @@ void Inputs::add_merge_options_to(CLI::App& app) {
         ->needs(merge);
 }
 
-/// A save sets the world's keys, so it is read first wherever it is listed.
+bool Inputs::read_whole_world(tabula::World& world, const std::string& file) {
+    if (const tabula::Result<bool> is_save = tabula::is_save(file); !is_save || *is_save)
+        return load(world, file, metadata);
+    const tabula::Result<tabula::Recording> opened = tabula::Recording::open(file);
+    if (opened) recording = *opened;
+    return succeeded(opened ? opened->show_in(world) : opened.error(), file);
+}
+
+/// A save or a recording sets the world's keys, so it is read first wherever it is listed.
 bool Inputs::read_into(tabula::World& world) {
     std::vector<std::string> saves;
     std::vector<std::string> others;
     for (const std::string& file : files) {
-        const tabula::Result<bool> is_save = is_script(file) ? false : tabula::is_save(file);
-        if (!is_save) return succeeded(tabula::Status(is_save.error()));
-        (*is_save ? saves : others).push_back(file);
+        const tabula::Result<bool> is_whole = holds_whole_world(file);
+        if (!is_whole) return succeeded(tabula::Status(is_whole.error()));
+        (*is_whole ? saves : others).push_back(file);
     }
     if (saves.size() > 1) {
-        complain(fmt::format(
-            "{} and {} are both saves, and a world holds only one; tabula sql can --merge the other",
-            saves[0], saves[1]));
+        complain(
+            fmt::format("{} and {} are both saves or recordings, and a world holds only one; tabula sql can "
+                        "--merge a save",
+                        saves[0], saves[1]));
         return false;
     }
-    if (!saves.empty() && !load(world, saves[0], metadata)) return false;
+    if (!saves.empty() && !read_whole_world(world, saves[0])) return false;
     const auto read = [&](const std::string& file) {
         if (is_script(file)) return run_script(world, file);
         import.progress = show_progress("reading " + file);

@@ -1,6 +1,8 @@
 // The files that a command reads into one world.
 #pragma once
 
+#include <tabula/recorder.hpp>
+
 #include "options.hpp"
 
 namespace cli {
@@ -13,6 +15,8 @@ struct Inputs {
     /// Saves to merge, once the files are read.
     std::vector<std::string> parts = {};
     bool updates = false;
+    /// Once it is read, if one of the files is a recording.
+    std::optional<tabula::Recording> recording = {};
 
     /// Adds the options that say how to read a CSV file.
     void add_options_to(CLI::App& app);
@@ -25,6 +29,9 @@ struct Inputs {
     int refuse_output(std::string_view file) const;
     /// Names the content tables, since no game will supply them again.
     tabula::Status save_as(tabula::World& world, const std::string& file) const;
+
+private:
+    bool read_whole_world(tabula::World& world, const std::string& file);
 };
 
 tabula::Result<std::string> read_script(const std::string& path);

@@ -32,9 +32,17 @@ struct SqlCommand {
 
 }  // namespace
 
+int run_sql_on(const std::string& file, const SqlOptions& options) {
+    SqlCommand command;
+    command.inputs.files = {file};
+    command.options = options;
+    return command.run();
+}
+
 Command sql_command(CLI::App& app) {
     auto command = std::make_shared<SqlCommand>();
-    app.add_option("input", command->inputs.files, "A save, any SQLite file, a CSV file or a .sql script")
+    app.add_option("input", command->inputs.files,
+                   "A save, a recording, any SQLite file, a CSV file or a .sql script")
         ->type_name("FILE");
     command->options.add_to(app);
     command->inputs.add_options_to(app);

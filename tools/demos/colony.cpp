@@ -225,6 +225,32 @@ public:
         return streamer_.follow_camera(world.find<Colony>()->frame / *settings.camera);
     }
 
+    Scene scene() override {
+        constexpr std::array<float, 3> grounds[] = {
+            {0.15F, 0.24F, 0.16F}, {0.15F, 0.22F, 0.29F}, {0.29F, 0.29F, 0.31F}};
+        const Colony& colony = *world.find<Colony>();
+        const int side = colony.chunks * chunk_side;
+        const auto size = static_cast<float>(side);
+        Scene scene{(size - 1) / 2, (size - 1) / 2, size, size};
+        const auto add = [&](Entity entity, Tile at, float radius, std::array<float, 3> colour,
+                             bool is_round) {
+            scene.shapes.push_back(
+                {entity, static_cast<float>(at.x), static_cast<float>(at.y), radius, colour, is_round});
+        };
+        const Map map(world.query<const Chunk>(), colony);
+        for (int tile = 0; tile < side * side; ++tile) {
+            const Tile at{tile % side, tile / side};
+            add({}, at, 0.5F, grounds[static_cast<std::size_t>(map.ground_at(at))], false);
+        }
+        for (const auto [entity, place] : world.query<const Place, With<Tree>>())
+            add(entity, place.at, 0.45F, {0.3F, 0.65F, 0.35F}, true);
+        for (const auto [entity, place] : world.query<const Place, With<House>>())
+            add(entity, place.at, 0.7F, {0.8F, 0.5F, 0.3F}, false);
+        for (const auto [entity, place] : world.query<const Place, With<Colonist>>())
+            add(entity, place.at, 0.35F, {1, 0.9F, 0.6F}, true);
+        return scene;
+    }
+
     /// The last SQL and the save see the whole map.
     Status finish() override {
         if (!settings.camera) return {};

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <tabula/tabula.hpp>
 
@@ -25,6 +28,22 @@ struct Settings {
     std::optional<std::uint64_t> camera = std::nullopt;
 };
 
+/// What a window shows.
+struct Scene {
+    struct Shape {
+        /// May be null.
+        tabula::Entity entity;
+        float x, y, radius;
+        std::array<float, 3> colour;
+        bool is_round = true;
+    };
+
+    /// The middle and the size of what is in view.
+    float x = 0, y = 0, width = 1, height = 1;
+    /// Later ones lie on top.
+    std::vector<Shape> shapes = {};
+};
+
 /// A game on a world of its own.
 class Game {
 public:
@@ -40,6 +59,17 @@ public:
     virtual tabula::Status finish() { return {}; }
     /// SQL whose result is printed then.
     virtual std::string_view summary() const { return ""; }
+
+    virtual Scene scene() { return {}; }
+
+    /// One player's copy of the game. Each run of its schedule is a frame.
+    struct Machine {
+        tabula::Schedule* schedule;
+        /// The number of the last.
+        std::function<std::uint64_t()> frame;
+    };
+    /// For a game with several, once it has been populated or loaded.
+    virtual tabula::Result<std::vector<Machine>> peers() { return std::vector<Machine>(); }
 
     virtual bool uses_history() const { return false; }
     virtual bool owns_terminal() const { return false; }

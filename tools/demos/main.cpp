@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -10,6 +11,8 @@
 
 #include "../cli/options.hpp"
 #include "games.hpp"
+#include "recorders.hpp"
+#include "window.hpp"
 
 namespace {
 
@@ -18,8 +21,13 @@ struct Options {
     demo::Settings settings;
     std::uint64_t frames = std::numeric_limits<std::uint64_t>::max();
     std::optional<std::string> load;
+    std::optional<std::uint64_t> from_frame;
+    std::optional<std::string> record;
     std::optional<std::uint16_t> port;
+    bool has_window = false;
     cli::SqlOptions sql;
+
+    bool is_watched() const { return port || has_window; }
 };
 
 /// For the inspector's slider, unless the world is too large or the game keeps a history of its own.
@@ -30,7 +38,7 @@ void keep_history(demo::Game& game, std::uint64_t frame) {
     game.world.history().record(frame);
 }
 
-bool run_frames(demo::Game& game, const Options& options) {
+bool run_frames(demo::Game& game, const Options& options, demo::Recorders& recorders) {
     using Clock = std::chrono::steady_clock;
     const std::uint64_t frames = options.frames;
     const bool shows_progress = isatty(STDERR_FILENO) != 0 && !game.owns_terminal();
@@ -40,17 +48,27 @@ bool run_frames(demo::Game& game, const Options& options) {
             ? cli::listen(game.world, {.port = *options.port, .allow_writes = true, .title = options.game})
             : std::nullopt;
     bool ok = server || !options.port;
+    std::unique_ptr<demo::Window> window;
+    if (ok && options.has_window) {
+        tabula::Result<std::unique_ptr<demo::Window>> opened = demo::Window::open(game, options.game);
+        ok = opened || cli::succeeded(tabula::Status(opened.error()));
+        if (opened) window = std::move(*opened);
+    }
     Clock::time_point shown = Clock::now();
     Clock::time_point due = shown;
     for (std::uint64_t done = 0; done < frames && !stop && ok && !game.is_over();) {
-        if (server) {  // somebody may be watching
+        if (options.is_watched()) {
             std::this_thread::sleep_until(due);
             due = std::max(due + std::chrono::microseconds(1'000'000 / 60), Clock::now());
-            if (!server->poll()) continue;
+            bool runs = !server || server->poll();
+            if (window) runs = window->draw();
+            if (window && window->is_closed()) break;
+            if (!runs) continue;
         }
         ok = cli::succeeded(game.play_frame());
         ++done;
-        if (server) keep_history(game, done);
+        recorders.end_frame();
+        if (server && !options.record && !window) keep_history(game, done);
         if (!shows_progress || Clock::now() - shown < std::chrono::milliseconds(100)) continue;
         shown = Clock::now();
         double seconds = 0;
@@ -60,7 +78,9 @@ bool run_frames(demo::Game& game, const Options& options) {
                    endless ? " (Ctrl-C stops)" : fmt::format(" of {}", frames), seconds * 1e3);
     }
     if (shows_progress) fmt::print(stderr, "\r\x1B[K");
-    return ok && cli::succeeded(game.finish());
+    const bool is_recorded = cli::succeeded(recorders.end_game());
+    ok = ok && cli::succeeded(game.finish());
+    return cli::succeeded(recorders.stop()) && is_recorded && ok;
 }
 
 void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
@@ -76,16 +96,45 @@ void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
     fmt::print(stderr, "  {:<12}{:>9.3f} ms\n", "whole frame", total * 1e3 / static_cast<double>(runs));
 }
 
+bool load_game(tabula::World& world, const Options& options, tabula::Metadata& metadata) {
+    const std::string& file = *options.load;
+    if (const tabula::Result<bool> is_recording = tabula::is_recording(file);
+        !is_recording || !*is_recording) {
+        if (!options.from_frame) return cli::load(world, file, metadata);
+        cli::complain(is_recording ? file + " is no recording, so it has no frames"
+                                   : is_recording.error().message);
+        return false;
+    }
+    const tabula::Result<tabula::Recording> recording = tabula::Recording::open(file);
+    return cli::succeeded(recording
+                              ? recording->load(world, options.from_frame.value_or(recording->last_frame()))
+                              : recording.error(),
+                          file);
+}
+
+bool start_recording(demo::Game& game, const Options& options, demo::Recorders& recorders) {
+    if (!options.record) return cli::succeeded(recorders.start(game, {.seconds = 60}));
+    // With nobody watching, the frames come as fast as they can, and may as well wait.
+    const tabula::Status started = recorders.start(game, {.file = *options.record,
+                                                          .max_bytes = std::uint64_t{1} << 30,
+                                                          .holds_game_up = !options.is_watched()});
+    if (recorders.files.size() > 1)
+        cli::remark(fmt::format("recording to {}", fmt::join(recorders.files, " and ")));
+    return cli::succeeded(started);
+}
+
 int run(demo::Game& game, const Options& options) {
     tabula::World& world = game.world;
     if (!cli::succeeded(game.install())) return cli::exit_failed;
     tabula::Metadata metadata = {{"game", options.game}};
-    const bool started =
-        options.load ? cli::load(world, *options.load, metadata) : cli::succeeded(game.populate());
+    const bool started = options.load ? load_game(world, options, metadata) : cli::succeeded(game.populate());
     if (const auto saved = metadata.find("game"); saved != metadata.end() && saved->second != options.game)
         return cli::complain(fmt::format("{} is a save of {}", *options.load, saved->second.as_text())),
                cli::exit_failed;
-    if (!started || !run_frames(game, options)) return cli::exit_failed;
+    demo::Recorders recorders;
+    if (!started || ((options.record || options.has_window) && !start_recording(game, options, recorders)) ||
+        !run_frames(game, options, recorders))
+        return cli::exit_failed;
     print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
@@ -97,11 +146,7 @@ int run(demo::Game& game, const Options& options) {
     return cli::finish(saved && console.failures() == 0);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-    std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
-    const std::map<std::string, demo::MakeGame> games = demo::games_by_name();
+void add_options(CLI::App& app, Options& options, const std::map<std::string, demo::MakeGame>& games) {
     const CLI::Validator whole_number(
         [](const std::string& text) {
             const bool digits = !text.empty() && text.size() < 20 &&
@@ -109,10 +154,6 @@ int main(int argc, char** argv) {
             return digits ? std::string() : text + " is not a whole number of at most 19 digits";
         },
         "");
-
-    CLI::App app("Runs a small game on Tabula, then SQL on its world, and prints its checksum.",
-                 "tabula-demo");
-    Options options;
     app.add_option("game", options.game, "Which game")->required()->check(CLI::IsMember(games));
     app.add_option("--entities", options.settings.entities, "How many, in a new game")
         ->check(whole_number)
@@ -143,11 +184,34 @@ int main(int argc, char** argv) {
         })
         ->type_name("KEYS");
     app.add_option_function<std::string>(
-           "--load", [&](const std::string& file) { options.load = file; }, "Continue a saved game")
+           "--load", [&](const std::string& file) { options.load = file; },
+           "Continue a saved or recorded game")
         ->type_name("FILE");
+    app.add_option("--from-frame", options.from_frame, "The frame of that recording (default: its last)")
+        ->check(whole_number)
+        ->needs("--load")
+        ->type_name("FRAME");
+    app.add_option_function<std::string>(
+           "--record", [&](const std::string& file) { options.record = file; },
+           "Record every change, by frame and system")
+        ->check([](const std::string& file) { return file.empty() ? "it needs a file name" : ""; })
+        ->type_name("FILE");
+    app.add_flag("--window", options.has_window,
+                 "For turrets, colony and sprites: draw it, with a panel for debugging");
     app.add_option("--listen", options.port, "Serve the console and the inspector (0: any free port)")
         ->check(whole_number)
         ->type_name("PORT");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file size is an error like a full disk
+    const std::map<std::string, demo::MakeGame> games = demo::games_by_name();
+    CLI::App app("Runs a small game on Tabula, then SQL on its world, and prints its checksum.",
+                 "tabula-demo");
+    Options options;
+    add_options(app, options, games);
     options.sql.add_to(app);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
     for (const auto& [option, game] : {std::pair("--desync", "rollback"),
@@ -157,6 +221,11 @@ int main(int argc, char** argv) {
         if (app.count(option) != 0 && options.game != game)
             return cli::complain(fmt::format("{} is only for {}", option, game)), cli::exit_wrong_call;
     }
+    if (options.has_window && options.game != "turrets" && options.game != "colony" &&
+        options.game != "sprites")
+        return cli::complain("--window is only for turrets, colony and sprites"), cli::exit_wrong_call;
+    if (options.has_window && options.game == "sprites" && !options.settings.entities)
+        options.settings.entities = 20'000;
     if (options.settings.moves && app.count("--frames") + app.count("--listen") == 0)
         options.frames = options.settings.moves->size();
     return run(*games.at(options.game)(options.settings), options);

@@ -124,14 +124,14 @@ public:
 
     bool uses_history() const override { return true; }
 
+    Result<std::vector<Machine>> peers() override {
+        if (Status joined = join(); !joined) return joined;
+        return std::vector<Machine>{{&schedule, [this] { return peers_[0].match().frame; }},
+                                    {&other_schedule_, [this] { return peers_[1].match().frame; }}};
+    }
+
     Status play_frame() override {
-        if (peers_.empty()) {
-            // The second player joins with a snapshot of the first one's world.
-            if (Status joined = other_.restore(world.snapshot()); !joined) return joined;
-            peers_.emplace_back(world, schedule, 0);
-            peers_.emplace_back(other_, other_schedule_, 1);
-            compared_ = peers_[0].confirmed();
-        }
+        if (Status joined = join(); !joined) return joined;
         for (Peer& peer : peers_) {
             if (Status status = peer.simulate(); !status) return status;
         }
@@ -154,6 +154,16 @@ public:
     }
 
 private:
+    /// The second player joins with a snapshot of the first one's world.
+    Status join() {
+        if (!peers_.empty()) return {};
+        if (Status joined = other_.restore(world.snapshot()); !joined) return joined;
+        peers_.emplace_back(world, schedule, 0);
+        peers_.emplace_back(other_, other_schedule_, 1);
+        compared_ = peers_[0].confirmed();
+        return {};
+    }
+
     Status exchange(std::uint64_t now) {
         for (Peer& peer : peers_) {
             if (Status status = peer.receive(now); !status) return status;

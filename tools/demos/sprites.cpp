@@ -50,7 +50,16 @@ public:
     using Game::Game;
     Status install() override;
     Status populate() override;
+    Scene scene() override;
 };
+
+Scene Sprites::scene() {
+    Scene scene{.width = 2 * half_width, .height = 2 * half_height};
+    for (const auto [entity, at, sprite] : world.query<const Position, const Sprite>())
+        scene.shapes.push_back(
+            {entity, at.x, at.y, sprite.scale / 4, {sprite.red, sprite.green, sprite.blue}});
+    return scene;
+}
 
 Status Sprites::install() {
     schedule.add("move", move).add("avoid", avoid).add("draw", draw);

@@ -179,11 +179,30 @@ public:
         return schedule.run();
     }
 
+    Scene scene() override {
+        Scene scene{.width = 2 * lane_end + 4, .height = 30};
+        add_shapes<With<Sensor>, Without<Projectile>>(scene, {0.27F, 0.21F, 0.15F});
+        add_shapes<With<Launcher>, Without<Projectile>>(scene, {0.38F, 0.69F, 1});
+        add_shapes<With<Health>>(scene, {0.94F, 0.41F, 0.35F});
+        add_shapes<With<Projectile>>(scene, {0.94F, 0.88F, 0.42F});
+        return scene;
+    }
+
     std::string_view summary() const override {
         return settings.towers.empty() ? "" : "SELECT * FROM best_towers;";
     }
 
 private:
+    template <class... Terms> void add_shapes(Scene& scene, std::array<float, 3> colour) {
+        world.query<const Position, Optional<const Circle>, Optional<const Box>, Terms...>().each(
+            [&](Entity entity, const Position& at, const Circle* circle, const Box* box) {
+                const float radius = circle != nullptr ? circle->radius
+                                     : box != nullptr  ? box->half_width
+                                                       : 0.9F;
+                scene.shapes.push_back({entity, at.x, at.y, radius, colour, circle != nullptr});
+            });
+    }
+
     /// Each is a mage with its own numbers and its own fireball. A hundred of the file's units are one here.
     Status build_real_towers() {
         std::vector<TowerKind> kinds;

@@ -43,7 +43,8 @@ use_root_with_own_sqlite() {
 platform_newest() {
     local root=$PWD/build/newest-root
     [[ -x $root/bin/g++ ]] || from_conda_forge "$root" "the newest compiler and libraries" \
-        gxx fmt libsqlite meson ninja cmake pkg-config libboost-headers nlohmann_json cli11 libedit glm lua=5.4 doctest xorg-libx11 xorg-xorgproto
+        gxx fmt libsqlite meson ninja cmake pkg-config libboost-headers nlohmann_json cli11 libedit glm lua=5.4 doctest imgui \
+        xorg-libx11 xorg-xorgproto
     export PATH=$root/bin:$PATH PKG_CONFIG_LIBDIR=$root/lib/pkgconfig:$root/share/pkgconfig CMAKE_PREFIX_PATH=$root BOOST_ROOT=$root
     export CXX=g++ CXXFLAGS="-isystem $root/include -DTABULA_NO_AVX2" LDFLAGS="-L$root/lib -Wl,-rpath,$root/lib"
     TABULA_WERROR=false test_platform newest -Ddefault_library=shared

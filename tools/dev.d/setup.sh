@@ -2,8 +2,8 @@
 # Installing packages and setting up build folders, for tools/dev.
 
 build_packages=(g++ meson ninja-build pkg-config python3 libfmt-dev libsqlite3-dev libcli11-dev libedit-dev doctest-dev
-    libx11-dev libboost-dev nlohmann-json3-dev libglm-dev liblua5.4-dev sqlite3)
-browser_packages=(chromium chromium-driver firefox-esr python3-selenium fonts-dejavu-core)
+    libx11-dev libboost-dev nlohmann-json3-dev libglm-dev liblua5.4-dev libimgui-dev libsdl2-dev sqlite3)
+browser_packages=(chromium chromium-driver firefox-esr python3-selenium fonts-dejavu-core xvfb xdotool)
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck flake8 mypy eslint node-typescript lua-check git)
 # For a build that is made once and not worked in: a few large units take the least time in all.
 in_few_units=(-Dunity=on -Dunity_size=64)
