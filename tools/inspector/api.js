@@ -7,7 +7,7 @@
  * @typedef {{columns: string[], rows: Cell[][]}} ResultSet
  * @typedef {{frame: number, paused: boolean, writable: boolean, entities: number, history: string[], systems: string[],
  *            timings: number[][], title: string, has_frames: boolean, can_save: boolean, save_note: string, unsaved: boolean,
- *            read_seconds: number}} GameStatus
+ *            read_seconds: number, recorded: string[]}} GameStatus
  * @typedef {"refused" | "cancelled" | "stalled" | "gone" | "restarted"} FailureKind
  */
 
@@ -15,12 +15,14 @@ const game = {
   /** @type {GameStatus} */
   status: {
     frame: 0, paused: false, writable: false, entities: 0, history: [], systems: [], timings: [],
-    title: "", has_frames: false, can_save: false, save_note: "", unsaved: false, read_seconds: 30,
+    title: "", has_frames: false, can_save: false, save_note: "", unsaved: false, read_seconds: 30, recorded: [],
   },
   /** @type {Table[]} */
   tables: [],
   /** @type {Reference[]} */
   references: [],
+  /** @type {Break[]} */
+  breaks: [],
   /**
    * The frame of the history that is shown, or null for the present.
    * @type {string | null}

@@ -9,6 +9,8 @@
  * A reference without a target is to any entity.
  * @typedef {{table: string, columns: string[], target: string | null, targetColumns: string[], onDelete: string,
  *            isDormant: boolean}} Reference
+ * `frame` is the one after which it paused the game, and `news` says why. Both are empty until then.
+ * @typedef {{number: string, query: string, frame: string, news: string}} Break
  */
 
 /**
@@ -40,10 +42,11 @@ async function readEarlierSizes(tables) {
 
 /** @returns {Promise<number | null>} How many entities the frame that is shown has. */
 async function readCatalog() {
-  const [tables, columns, references] = await runSql(
+  const [tables, columns, references, breaks] = await runSql(
     `SELECT name, kind, lifetime, rows, bytes + index_bytes FROM tabula_tables;
      SELECT table_name, name, type, nullable, names FROM tabula_columns;
-     SELECT table_name, columns, target_table, target_columns, on_delete, dormant FROM tabula_references`, { present: true });
+     SELECT table_name, columns, target_table, target_columns, on_delete, dormant FROM tabula_references;
+     SELECT number, query, frame, system, error FROM tabula_breaks`, { present: true });
   /** @type {Map<Cell, Table>} */
   const byName = new Map();
   for (const [name, kind, lifetime, rows, bytes] of tables.rows) {
@@ -63,7 +66,11 @@ async function readCatalog() {
     table: textOf(table), columns: namesIn(own), target: target === null ? null : textOf(target),
     targetColumns: namesIn(theirs), onDelete: textOf(onDelete), isDormant: textOf(dormant) === "1",
   }));
-  Object.assign(game, { tables: [...byName.values()], references: links });
+  const listed = breaks.rows.map(([number, query, frame, system, error]) => {
+    const news = error !== null ? `failed: ${textOf(error)}` : system === null ? "had a row already" : `had a row after ${textOf(system)}`;
+    return { number: textOf(number), query: textOf(query), frame: textOf(frame ?? ""), news: frame === null ? "" : news };
+  });
+  Object.assign(game, { tables: [...byName.values()], references: links, breaks: listed });
   return entities;
 }
 

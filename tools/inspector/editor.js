@@ -13,6 +13,9 @@ class EditorView {
     this.history = new SqlHistory((sql) => this.recall(sql));
     this.text = make("textarea", { id: "sql", spellcheck: false, placeholder: "SELECT * FROM tabula_tables", value: keptInTab("draft") ?? "" });
     this.cancel = button("Cancel", () => this.running?.abort(), { id: "cancel", disabled: true });
+    this.first = button("First frame", () => this.findFirst(), { id: "find-first", hidden: true, title: "Go to the first frame in which this query has a row" });
+    this.setBreak = button("Break", () => this.command(`.break ${this.text.value}`), { id: "break", hidden: true, title: "Pause the game once this query has a row" });
+    this.breaks = make("div", { id: "breaks", onclick: (event) => hit(event, "button") && this.command(`.break off ${hit(event, "button")?.getAttribute("value")}`) });
     this.summary = make("span", { id: "summary", className: "dim grow end" });
     this.error = make("pre", { className: "error" });
     this.output = make("div", { id: "output", className: "grid" });
@@ -21,8 +24,8 @@ class EditorView {
         button("Run", () => this.runTyped(), { id: "run", className: "primary", title: "Ctrl+Enter" }),
         button("Plan", () => this.runTyped("plan"), { id: "plan", title: "How the game would run each statement" }),
         button("Analyze", () => this.runTyped("analyze"), { title: "Run it on a snapshot, and time each step" }),
-        this.cancel, this.summary), this.error, this.output),
-      make("div", { className: "side" }, make("h3", {}, "History"), this.history.root)));
+        this.first, this.setBreak, this.cancel, this.summary), this.error, this.output),
+      make("div", { className: "side" }, this.breaks, make("h3", {}, "History"), this.history.root)));
     this.text.onkeydown = (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.runTyped();
     };
@@ -33,7 +36,34 @@ class EditorView {
     this.text.focus();
   }
 
+  /** @param {string} text */
+  async command(text) {
+    await reporting(this.error, () => runSql(text, { present: true }));
+    announceChange();
+  }
+
+  async findFirst() {
+    const sql = this.text.value.trim();
+    if (!sql || this.running) return;
+    this.history.add(sql);
+    await reporting(this.error, async () => {
+      const [{ rows }] = await runSql(`.first ${sql}`, { present: true });
+      if (rows.length === 0) throw new Error("it has no row in any frame");
+      await travel(() => textOf(rows[0][0]));
+      this.run(this.text.value, undefined, false);
+    });
+  }
+
+  showBreaks() {
+    this.first.hidden = earlierFrames().count === 0;
+    this.setBreak.hidden = !game.status.has_frames;
+    reconcile(this.breaks, game.breaks.length === 0 ? [] : [make("h3", {}, "Breaks"), ...game.breaks.map(({ number, query, frame, news }) => make("div", { title: query },
+      make("code", {}, `${number}: ${query}`), make("span", { className: news ? "warning" : "dim" }, news ? `${news}, in frame ${frame}` : "waiting"),
+      make("button", { type: "button", value: number }, "Remove")))]);
+  }
+
   async refresh() {
+    this.showBreaks();
     const { shown } = this;
     if (!shown || shown.frame === game.frame || this.running) return;
     if (!shown.wrote) return void this.run(shown.sql, shown.explain, false);

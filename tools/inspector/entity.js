@@ -15,8 +15,11 @@ class EntityView {
     this.root = make("section", {},
       make("div", { className: "bar" }, make("h2", {}, "Entity"), this.input, this.about, this.spawn, this.add, this.destroy), this.scroller);
     this.scroller.onclick = (event) => {
-      const table = tableNamed(hit(event, "button")?.getAttribute("value") ?? "");
-      if (table) askToRemoveRow(table, this.key);
+      followFrameButton(event);
+      const table = tableNamed(hit(event, ".card")?.title ?? "");
+      const column = table?.columns.find(({ name }) => name === hit(event, "dt")?.textContent);
+      if (table && column) cellHistory.open({ table, column, key: this.key });
+      else if (table && hit(event, "button")) askToRemoveRow(table, this.key);
     };
   }
 
@@ -38,12 +41,27 @@ class EntityView {
     if (!isKey) throw new Error(`${key} is not a key`);
     // An earlier frame has no transient tables, nor those that were made later.
     const tables = game.tables.filter((table) => table.rows !== null);
-    const [rows, referrers] = await Promise.all([this.rowCards(tables.filter(hasKey), signal), this.referrerCards(tables, signal)]);
+    const [rows, referrers, life] = await Promise.all([this.rowCards(tables.filter(hasKey), signal), this.referrerCards(tables, signal), this.life(signal)]);
     if (signal.aborted) return;
     reconcile(this.scroller, [
       make("h3", {}, "Rows"), rows.length ? make("div", { className: "cards" }, ...rows) : make("div", { className: "empty" }, "It has no rows, or is not alive."),
       make("h3", {}, "Referred to by"), referrers.length ? make("div", { id: "referrers", className: "cards" }, ...referrers) : make("div", { className: "empty" }, "Nothing"),
+      ...life,
     ]);
+  }
+
+  /**
+   * From its spawn to its end, with the rows that came and went.
+   * @param {AbortSignal} signal
+   */
+  async life(signal) {
+    const most = 500;
+    const isLocal = BigInt(this.key) % BigInt(2 ** 32) > BigInt(2 ** 31);
+    if (!isRecorded() || isLocal) return [];
+    const [{ columns, rows }] = await runSql(`.why ${this.key}`, { signal, present: true });
+    const title = make("h3", {}, rows.length > most ? `Life: the last ${most} of ${counted(rows.length, "event")}` : "Life");
+    if (rows.length === 0) return [title, make("div", { className: "empty" }, "It has neither come nor gone in the recording.")];
+    return [title, make("div", { id: "life" }, changesTable(columns, rows.slice(-most), rows[countUpToShownFrame(rows) - 1]))];
   }
 
   /**
@@ -65,11 +83,11 @@ class EntityView {
         const plain = textOf(row[c + 1], column.type);
         const text = plain.length > 36 ? indented(plain) : plain;
         const shown = row[c + 1] === null ? showCell(null) : target ? make("a", { href: route("entity", textOf(target)) }, text) : text;
-        return [make("dt", {}, column.name), make("dd", { className: text.includes("\n") || text.length > 28 ? "long" : "" }, shown)];
+        return [make("dt", {}, isRecorded() ? make("button", { type: "button", title: "Its history" }, column.name) : column.name), make("dd", { className: text.includes("\n") || text.length > 28 ? "long" : "" }, shown)];
       });
       const title = make("div", {}, make("a", { href: route("tables", table.name, { where: `entity = ${this.key}` }) }, table.name));
       if (canEdit(table)) title.append(make("button", { type: "button", value: table.name, title: "Remove this row" }, "Remove"));
-      return make("div", { className: "card" }, title, cells.length ? make("dl", {}, ...cells) : make("p", { className: "dim" }, "a tag"));
+      return make("div", { className: "card", title: table.name }, title, cells.length ? make("dl", {}, ...cells) : make("p", { className: "dim" }, "a tag"));
     }));
   }
 

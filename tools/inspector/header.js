@@ -1,12 +1,6 @@
 // The top of the page: what the world is, how it stands, and the controls of its frames.
 "use strict";
 
-/** The number of the latest frame. A game with a history numbers its frames itself. */
-function presentFrame() {
-  const { frame, history } = game.status;
-  return history[history.length - 1] ?? String(frame);
-}
-
 class Header {
   constructor() {
     /** @type {FailureKind | null} */
@@ -14,7 +8,7 @@ class Header {
     byId("pause").onclick = () => this.control(game.status.paused ? "/resume" : "/pause");
     byId("step").onclick = () => this.control("/step");
     byId("save").onclick = () => this.control("/save");
-    byId("slider").oninput = () => this.travel(Number(byId("slider").max) - Number(byId("slider").value));
+    byId("slider").oninput = () => Header.goBack(Number(byId("slider").max) - Number(byId("slider").value));
     byId("stop").onclick = () => Header.slowRequests().forEach(([control]) => control.abort());
     setInterval(() => this.showRunning(), 200);
   }
@@ -38,17 +32,9 @@ class Header {
     announceChange();
   }
 
-  /**
-   * A running game would soon drop the frame from its history, so this pauses it.
-   * @param {number} back
-   */
-  async travel(back) {
-    await reporting(byId("control-error"), async () => {
-      /** @type {GameStatus} */
-      const status = game.status.paused ? game.status : JSON.parse(await request("/pause", { body: "" }));
-      Object.assign(game, { status, frame: back === 0 ? null : status.history[Math.max(0, status.history.length - back)] });
-    });
-    announceChange();
+  /** @param {number} back How many frames. */
+  static goBack(back) {
+    travel(() => (back === 0 ? null : earlierFrames().at(Math.max(0, earlierFrames().count - back))));
   }
 
   /**
@@ -63,19 +49,23 @@ class Header {
     if (trouble === "restarted") return lost("restarted", "has restarted, or this URL is not its own. Open the new URL that it printed.");
     if (trouble) return lost("not answering", "is not answering. It may be at a breakpoint, or busy. This page goes on when it calls poll() again.");
     if (game.frame !== null) return { state: "history", look: "held", notice: "" };
-    if (!hasFrames) return { state: writable ? "file" : "read-only file", look: "still", notice: "" };
-    return { state: paused ? "paused" : "live", look: paused ? "held" : "", notice: "" };
+    if (!hasFrames) return { state: isRecorded() ? "recording" : writable ? "file" : "read-only file", look: "still", notice: "" };
+    if (!paused) return { state: "live", look: "", notice: "" };
+    const hits = game.breaks.filter((each) => each.frame === presentFrame());
+    return { state: "paused", look: "held", notice: hits.map((each) => `Break ${each.number} ${each.news}, in frame ${each.frame}.`).join(" ") };
   }
 
   /** @param {FailureKind | null} trouble Why there is no fresh status. */
   show(trouble) {
-    const { paused, history, title, has_frames: hasFrames, can_save: canSave, unsaved } = game.status;
+    const { paused, title, has_frames: hasFrames, can_save: canSave, unsaved } = game.status;
     const { state, look, notice } = Header.describe((this.trouble = trouble));
     const slider = byId("slider");
-    slider.hidden = history.length === 0;
-    slider.max = String(history.length);
-    slider.value = String(game.frame === null ? history.length : history.indexOf(game.frame));
-    byId("transport").hidden = !hasFrames;
+    const frames = earlierFrames();
+    slider.hidden = frames.count === 0;
+    slider.max = String(frames.count);
+    slider.value = String(game.frame === null ? frames.count : frames.placeOf(game.frame));
+    byId("transport").hidden = !hasFrames && !isRecorded();
+    byId("pause").hidden = byId("step").hidden = !hasFrames;
     byId("frame").textContent = `frame ${game.frame ?? presentFrame()}`;
     byId("pause").textContent = paused ? "Resume" : "Pause";
     byId("title").textContent = byId("title").title = title || "Tabula";
@@ -83,7 +73,7 @@ class Header {
 
     Object.assign(byId("state"), { textContent: state, className: look });
     byId("notice").textContent = notice;
-    for (const id of ["transport", "saving", "view"]) byId(id).disabled = trouble !== null;
+    for (const id of ["transport", "saving", "view", "past"]) byId(id).disabled = trouble !== null;
 
     byId("saving").hidden = !canSave;
     byId("save-note").textContent = game.status.save_note;

@@ -57,6 +57,7 @@ class Inspector {
 
   navigate() {
     this.view.close?.();
+    cellHistory.open(null);
     // A tab's link has no place in it, and leads back to where the user was in that view.
     const name = this.views.has(currentPlace().view) ? currentPlace().view : "tables";
     stayAt(location.hash.startsWith(`#${name}/`) ? location.hash : keptInTab(`place ${name}`) ?? route(name, ""));
@@ -102,7 +103,7 @@ class Inspector {
   async readStatus() {
     // The game itself gives up after 3 seconds. One that a debugger has stopped whole gives no answer.
     game.status = JSON.parse(await request("/status", { seconds: 5 }));
-    if (game.frame !== null && !game.status.history.includes(game.frame)) game.frame = null;
+    if (game.frame !== null && earlierFrames().placeOf(game.frame) < 0) game.frame = null;
     const frame = game.frame;
     if (performance.now() - this.catalog.time < 900 && this.catalog.frame === frame) return;
     this.header.show(null);
@@ -132,6 +133,7 @@ class Inspector {
     const start = performance.now();
     try {
       await this.view.refresh?.(signal);
+      await cellHistory.refresh(signal);
       if (signal.aborted) return;
       byId("view-error").textContent = "";
       if (this.scrollToRestore) this.view.scroller?.scrollTo(this.scrollToRestore[0], this.scrollToRestore[1]);

@@ -42,6 +42,12 @@ class TablesView {
     this.grid.head.onclick = (event) => this.sortBy(/** @type {HTMLTableCellElement | null} */ (hit(event, "th"))?.cellIndex);
     this.grid.table.addEventListener("keydown", (event) => this.press(event));
     for (const type of ["click", "keydown", "focusin"]) this.grid.table.addEventListener(type, () => this.showControls());
+    for (const type of ["click", "keyup"]) this.grid.table.addEventListener(type, () => this.showHistory());
+  }
+
+  showHistory() {
+    const place = this.editor.placeOfCursor();
+    if (place) cellHistory.open(place);
   }
 
   /**
@@ -163,7 +169,7 @@ class TablesView {
     this.add.hidden = this.remove.hidden = !isEditable || !hasKey(table);
     this.remove.disabled = !this.grid.cursor;
     this.hint.textContent = this.hint.title = this.editor.open ? "Enter or Tab writes, Shift+Enter breaks a line, Escape cancels"
-      : isEditable ? "Double-click or Enter edits, S sorts, Space follows a link" : "Read-only";
+      : isEditable ? "Double-click or Enter edits, S sorts, Space follows a link" : isRecorded() ? "Click a cell for its history" : "Read-only";
     const warnings = game.references.filter((link) => link.table === table.name && link.isDormant).map((link) => (
       `Edits to ${link.columns.join(", ")} are not checked: what it refers to${link.target ? `, in ${link.target},` : ""} is not in this file.`));
     if (game.status.can_save && table.lifetime !== "state") warnings.push(`A ${table.lifetime} table is in no save, so Save does not keep edits to it.`);
