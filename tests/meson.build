@@ -53,6 +53,7 @@ unit_tests = executable(
     'members/round_trip_test.cpp',
     'members/versions_test.cpp',
     'oracle.cpp',
+    'record/asking_test.cpp',
     'schedule/schedule_test.cpp',
     'sql/change_test.cpp',
     'sql/console_backend_test.cpp',
@@ -94,7 +95,7 @@ unit_tests = executable(
   dependencies: test_deps,
   override_options: quickly,
 )
-foreach suite : ['storage', 'index', 'world', 'members', 'exec', 'sql', 'schedule', 'sqlite']
+foreach suite : ['storage', 'index', 'world', 'members', 'exec', 'sql', 'schedule', 'sqlite', 'record']
   test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 
@@ -104,7 +105,7 @@ test('soak', executable('soak-test', 'soak_test.cpp', dependencies: test_deps), 
 # A program of its own, so that the build for ThreadSanitizer is small.
 thread_tests = executable(
   'thread-tests',
-  ['schedule/events_test.cpp', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
+  ['record/recorder_test.cpp', 'schedule/events_test.cpp', 'schedule/threads_test.cpp', 'sqlite/background_test.cpp', has_remote ? ['remote/connections_test.cpp', 'remote/server_test.cpp'] : []],
   dependencies: [test_deps, has_remote ? [tabula_remote_dep, http_client_dep] : []],
   override_options: quickly,
 )
@@ -112,7 +113,7 @@ test('threads', thread_tests, suite: 'threads', timeout: 300)
 
 mixed_model = static_library(
   'mixed_model',
-  files('model/naive_world.cpp', 'model/part_steps.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
+  files('model/naive_log.cpp', 'model/naive_world.cpp', 'model/part_steps.cpp', 'model/row_steps.cpp', 'model/stepper.cpp', 'model/time_steps.cpp', 'model/trial.cpp'),
   dependencies: [tabula_sqlite_dep, fmt_dep],
   override_options: quickly,
 )
@@ -127,6 +128,10 @@ loop_tests = executable(
   override_options: ['unity=off'] + (cpp.get_id() == 'gcc' ? ['optimization=2'] : []),
 )
 test('loops', loop_tests, suite: 'loops', timeout: 600)
+
+if imgui_dep.found() and not meson.is_cross_build()
+  test('panel', executable('panel-test', 'record/panel_test.cpp', dependencies: [test_deps, imgui_dep], override_options: quickly))
+endif
 
 subdir('fuzz')
 if not has_games
@@ -151,14 +156,14 @@ endif
 test('layers', python, args: files('layers_test.py'))
 
 programs = {'TABULA': tabula_exe.full_path(), 'TABULA_DEMO': demo_exe.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'}
-foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'conformance', 'games']
+foreach name : ['attach', 'cli', 'demos', 'endurance', 'golden', 'prompt', 'real_files', 'recording', 'conformance', 'games']
   test(name, python, args: files('programs' / name + '_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: name, timeout: 900, priority: name == 'real_files' ? 1 : 0)
 endforeach
 
 # Selenium is installed for the system's own Python.
 system_python = find_program('/usr/bin/python3', 'python3')
 halting_game = executable('halting-game', 'programs/halting_game.cpp', dependencies: [tabula_remote_dep, fmt_dep])
-foreach each : [['views', 'chromium'], ['states', 'chromium'], ['editing', 'chromium'], ['editing', 'firefox']]
+foreach each : [['views', 'chromium'], ['states', 'chromium'], ['recording', 'chromium'], ['editing', 'chromium'], ['editing', 'firefox']]
   test(
     '_in_'.join(each),
     system_python,
@@ -170,8 +175,12 @@ foreach each : [['views', 'chromium'], ['states', 'chromium'], ['editing', 'chro
   )
 endforeach
 
+if has_window
+  test('window', python, args: files('programs/window_test.py'), env: programs, depends: [tabula_exe, demo_exe], suite: 'browser', timeout: 300)
+endif
+
 faults = shared_module('faults', 'programs/faults.cpp')
-test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, faults], suite: 'durability', timeout: 900)
+test('durability', python, args: files('programs/durability_test.py'), env: programs + {'FAULTS': faults.full_path()}, depends: [tabula_exe, demo_exe, faults], suite: 'durability', timeout: 900)
 
 test(
   'compiler_errors',
@@ -182,7 +191,7 @@ test(
 )
 
 # The manual's examples must compile and run, and leave no error unread.
-foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/streaming', 'docs/local', 'docs/undo', 'docs/following', 'docs/saves', 'docs/content', 'docs/remote', 'docs/from-entt-or-flecs']
+foreach page : ['README', 'docs/tables', 'docs/members', 'docs/scripts', 'docs/queries', 'docs/indexes', 'docs/sql', 'docs/systems', 'docs/snapshots', 'docs/streaming', 'docs/local', 'docs/undo', 'docs/following', 'docs/saves', 'docs/content', 'docs/remote', 'docs/recorder', 'docs/from-entt-or-flecs']
   name = 'example_' + fs.name(page).underscorify()
   source = custom_target(
     input: meson.project_source_root() / page + '.md',

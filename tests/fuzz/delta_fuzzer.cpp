@@ -1,9 +1,9 @@
 // libFuzzer's entry point: changes to a delta, which is then sealed again so that they are read. A follower
 // must reach the checksum that the delta names, or else stay as it was.
-#include <algorithm>
 #include <cstdlib>
 
 #include "../members/zoo.hpp"
+#include "sealed.hpp"
 
 namespace {
 
@@ -44,34 +44,6 @@ std::array<Bytes, 2> true_deltas() {
     return {*make_delta(before, world.snapshot()), *make_delta({}, world.snapshot())};
 }
 
-/// As docs/delta-format.md has it.
-void seal(Bytes& bytes) {
-    std::uint64_t hash = bytes.size();
-    for (std::size_t at = 0; at < bytes.size(); at += 8) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, &bytes[at], std::min<std::size_t>(8, bytes.size() - at));
-        hash = (hash + word + 0x632BE59BD9B4E019U) * 0x9E3779B97F4A7C15U;
-        hash ^= hash >> 29;
-    }
-    for (unsigned i = 0; i < 8; ++i) bytes.push_back(static_cast<std::byte>(hash >> (8 * i)));
-}
-
-/// Each four bytes of the input are an action, a place and a byte.
-Bytes changed(Bytes bytes, std::span<const std::uint8_t> changes) {
-    bytes.resize(bytes.size() - 8);
-    for (; changes.size() >= 4 && !bytes.empty(); changes = changes.subspan(4)) {
-        const auto at = bytes.begin() + (changes[1] * 256 + changes[2]) % std::ssize(bytes);
-        switch (changes[0] % 8) {
-        case 0: bytes.erase(at, bytes.end()); break;
-        case 1: bytes.erase(at); break;
-        case 2: bytes.insert(at, std::byte{changes[3]}); break;
-        default: *at = std::byte{changes[3]};
-        }
-    }
-    seal(bytes);
-    return bytes;
-}
-
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -81,7 +53,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     set_up(world);
     const std::uint64_t before = world.checksum();
     if (world.apply_delta(std::as_bytes(std::span(data, size))).ok()) return 0;
-    const Bytes delta = changed(deltas[data[0] % 2], {data + 1, size - 1});
+    const Bytes delta = fuzz::changed_and_sealed(deltas[data[0] % 2], {data + 1, size - 1});
     const bool is_applied = world.apply_delta(delta).ok();
     if (size < 5 && !is_applied) std::abort();
     if (world.checksum() != (is_applied ? read_delta_checksums(delta)->after : before) ||

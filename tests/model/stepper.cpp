@@ -92,7 +92,12 @@ void Stepper::declare_pack_hooks() {
 }
 
 std::vector<std::uint64_t> Stepper::run() {
+    if (extras_) recorded_.emplace(world_);
     while (!choices_.empty()) step();
+    if (recorded_) {
+        const std::string wrong = recorded_->compare();
+        expect(wrong.empty(), wrong);
+    }
     return checksums_;
 }
 
@@ -145,6 +150,7 @@ void Stepper::step() {
         (this->*chosen->take)();
     }
     take_hook_commands();
+    if (recorded_) recorded_->end_frame();
     compare();
 }
 

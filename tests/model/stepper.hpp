@@ -8,6 +8,7 @@
 
 #include <tabula/sqlite.hpp>
 
+#include "naive_log.hpp"
 #include "naive_world.hpp"
 
 namespace model {
@@ -20,8 +21,8 @@ struct Disagreement : std::runtime_error {
 
 class Stepper {
 public:
-    /// `extras` are the things that may change no key or checksum: transient rows, local entities, indexes
-    /// and threads.
+    /// `extras` are the things that may change no key or checksum: transient rows, local entities, indexes,
+    /// threads and a recorder.
     Stepper(std::span<const std::uint8_t> choices, std::filesystem::path file, bool extras, std::string& log);
 
     /// Until the choices run out. Returns the checksum after each step, or throws a Disagreement.
@@ -153,6 +154,8 @@ private:
     /// After all that its hooks use, since its end fires them.
     tabula::World world_;
     tabula::EventReader<Alarm> alarms_{world_, "stepper"};
+    /// Each step is a frame.
+    std::optional<NaiveLog> recorded_;
 };
 
 template <class Fn> void Stepper::with_some_row(Fn fn) {

@@ -1,4 +1,4 @@
-"""Whatever happens to a save, the file holds the old world or the new one."""
+"""Whatever happens to a save, the file holds the old world or the new one. A recording always opens."""
 import os
 import random
 import resource
@@ -9,7 +9,7 @@ import time
 import unittest
 from contextlib import closing
 
-from common import InFolder, rows, tabula
+from common import InFolder, demo, rows, tabula
 
 COUNT = "SELECT count(*), min(n), max(n) FROM t"
 
@@ -132,6 +132,29 @@ class SmallFiles(InFolder):
         wide = self.folder / "wide.csv"
         wide.write_text(",".join(f"c{i}" for i in range(1999)) + "\n" + "x\n" * 100000)
         self.assertIn("claims more", self.refusal(wide))
+
+
+class Recordings(InFolder):
+    def kill_and_open(self, seed):
+        file = self.folder / f"{seed}.rec"
+        with subprocess.Popen([os.environ["TABULA_DEMO"], "sprites", "--entities", "100000", "--record", file],
+                              stderr=subprocess.DEVNULL) as game:
+            while not file.exists() and game.poll() is None:
+                time.sleep(0.002)
+            time.sleep(random.Random(seed).uniform(0, 0.12))
+            game.kill()
+        last = "SELECT frame, checksum FROM tabula_frames ORDER BY frame DESC LIMIT 1"
+        [found] = rows(tabula("sql", file, "--format", "jsonl", "-c", last))
+        was_writing = any(self.folder.glob("*-journal"))
+        for each in self.folder.iterdir():
+            each.unlink()
+        return tuple(found), was_writing
+
+    def test_a_game_that_is_killed_leaves_a_recording_that_opens(self):
+        outcomes = [self.kill_and_open(seed) for seed in range(100)]
+        print(sum(was_writing for _, was_writing in outcomes), "of the kills came during a write")
+        frame, checksum = max(found for found, _ in outcomes)
+        self.assertEqual(demo("sprites", "--entities", 100000, "--frames", frame).stdout.split()[-1], checksum)
 
 
 if __name__ == "__main__":

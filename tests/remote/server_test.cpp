@@ -1,3 +1,5 @@
+#include <tabula/recorder.hpp>
+
 #include "remote/served.hpp"
 
 namespace test {
@@ -99,6 +101,24 @@ TEST_CASE("edits are unsaved until the game's function has saved them") {
     CHECK(game.server->has_unsaved_edits());
     CHECK(has(game.finish_post("/save"), "200", R"("unsaved":false)"));
     CHECK(!game.server->has_unsaved_edits());
+}
+
+TEST_CASE("a client reads a running recorder, and sets breaks") {
+    Served game;
+    Recorder recorder = *Recorder::start(game.world);
+    game.sql("UPDATE health SET hp = 7 WHERE entity = 1");
+    recorder.end_frame();
+    game.world.set(Entity::from_id(1), Health{8, 0});
+    CHECK(game.sql(".why 1 health.hp") == "200 frame,system,old,new\n1,console,1,7\n2,game,7,8\n");
+    CHECK(game.sql(".first SELECT 1 FROM health WHERE hp > 5") == "200 frame\n1\n");
+    CHECK(game.sql("SELECT count(*) AS n FROM tabula_changes") == "200 n\n2\n");
+    CHECK(game.sql("SELECT sum(hp) AS n FROM health", R"(, "frame": 0)") == "200 n\n3\n");
+    CHECK(game.sql("SELECT sum(hp) AS n FROM health AS OF FRAME 1") == "200 n\n9\n");
+    CHECK(has(game.finish(game.start("/status", std::nullopt)), "200", R"("recorded":["0","1"])"));
+    CHECK(game.sql(".break SELECT 1 FROM health WHERE hp = 0") == "200 break\n1\n");
+    game.sql("UPDATE health SET hp = 0");
+    CHECK(!game.server->poll());
+    CHECK(game.sql("SELECT frame, system FROM tabula_breaks") == "200 frame,system\n1,console\n");
 }
 
 TEST_CASE("a client pauses, steps and resumes the game") {

@@ -58,6 +58,7 @@ std::vector<Workload> game_relation_workloads();
 std::vector<Workload> game_space_workloads();
 std::vector<Workload> member_workloads();
 std::vector<Workload> part_workloads();
+std::vector<Workload> recording_workloads();
 std::vector<Workload> rule_workloads();
 std::vector<Workload> scan_workloads();
 std::vector<Workload> small_world_workloads();

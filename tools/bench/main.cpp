@@ -13,10 +13,11 @@ std::vector<bench::Workload> all_workloads() {
     std::vector<bench::Workload> all;
     for (const auto group :
          {bench::game_loop_workloads, bench::game_row_workloads, bench::game_relation_workloads,
-          bench::game_space_workloads, bench::member_workloads, bench::part_workloads, bench::rule_workloads,
-          bench::scan_workloads, bench::small_world_workloads, bench::change_workloads,
-          bench::distance_workloads, bench::relation_workloads, bench::sql_workloads, bench::time_workloads,
-          bench::file_workloads, bench::remote_workloads, bench::compile_workloads}) {
+          bench::game_space_workloads, bench::member_workloads, bench::part_workloads,
+          bench::recording_workloads, bench::rule_workloads, bench::scan_workloads,
+          bench::small_world_workloads, bench::change_workloads, bench::distance_workloads,
+          bench::relation_workloads, bench::sql_workloads, bench::time_workloads, bench::file_workloads,
+          bench::remote_workloads, bench::compile_workloads}) {
         for (const bench::Workload& workload : group()) all.push_back(workload);
     }
     return all;

@@ -27,6 +27,7 @@ executable(
     'members.cpp',
     'parts.cpp',
     'peer.cpp',
+    'recording.cpp',
     'relations.cpp',
     'remote.cpp',
     'rows.cpp',
