@@ -37,8 +37,8 @@ Figures record(std::size_t creeps) {
     const Figures figures = race(ours, {theirs}, frames);
     recorder.stop();
     tabula::World tool;
-    tabula::Recording::open(file)->show_in(tool);
-    expect_same(static_cast<double>(tool.checksum()), theirs.answer());
+    const bool is_shown = tabula::Recording::open(file)->show_in(tool).ok();
+    expect_same(is_shown ? static_cast<double>(tool.checksum()) : 0, theirs.answer());
     std::filesystem::remove(file);
     return figures;
 }
