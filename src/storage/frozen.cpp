@@ -56,9 +56,14 @@ std::uint64_t equal_rows(const std::byte* a, const std::byte* b,
 template <class Size> void remove_equal_rows(const Page& a, const Page& b, Size size, PageMask& rows) {
     rows.words = 0;
     for (unsigned word = 0; word < page_words; ++word) {
-        if (const std::uint64_t shared = a.present.bits[word] & b.present.bits[word])
-            rows.bits[word] &=
-                ~equal_rows(a.cells + word * 64 * size, b.cells + word * 64 * size, size, shared);
+        if (const std::uint64_t shared = a.present.bits[word] & b.present.bits[word]) {
+            const std::byte* const old_rows = a.cells + word * 64 * size;
+            const std::byte* const new_rows = b.cells + word * 64 * size;
+            // Most writes change a few rows of a page. The holes between rows are copied with them.
+            const bool are_all_equal =
+                std::memcmp(old_rows, new_rows, static_cast<std::size_t>(std::bit_width(shared)) * size) == 0;
+            rows.bits[word] &= ~(are_all_equal ? shared : equal_rows(old_rows, new_rows, size, shared));
+        }
         rows.words |= (rows.bits[word] != 0 ? 1U : 0U) << word;
     }
 }
@@ -73,11 +78,6 @@ void remove_equal_rows_of_size(const Page& a, const Page& b, std::size_t size, P
     }
 }
 
-bool have_same_generations(const Page& a, const Page& b) {
-    return a.generations == b.generations ||
-           std::memcmp(a.generations, b.generations, sizeof(first_generations)) == 0;
-}
-
 void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t comparable_bytes,
                    FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
     PageMask either = (before != nullptr ? before : after)->page.present;
@@ -86,8 +86,13 @@ void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t co
         for (unsigned word = 0; word < page_words; ++word)
             either.bits[word] |= after->page.present.bits[word];
         if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && !before->page.packed &&
-            !after->page.packed && have_same_generations(before->page, after->page))
+            !after->page.packed) {
             remove_equal_rows_of_size(before->page, after->page, std::exchange(comparable_bytes, 0), either);
+            // Another entity may have a row with the same bytes.
+            each_other_generation(before->page.generations, after->page.generations, [&](unsigned offset) {
+                if (before->page.has(offset)) either.add(offset);
+            });
+        }
     }
     either.each([&](unsigned offset) {
         const std::byte* old_row =

@@ -1,6 +1,7 @@
 // A table, or a whole store, as it was at one moment.
 #pragma once
 
+#include <cstring>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -67,6 +68,17 @@ TABULA_API bool is_unchanged(Keys& keys, const FrozenKeys& frozen);
 template <class Copy>
 bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
     return !known.owner_before(copy) && !copy.owner_before(known);
+}
+
+/// Calls `fn(offset)`, in order, for each slot of a page whose generation is not the same in both lists.
+template <class Fn> void each_other_generation(const std::uint32_t* a, const std::uint32_t* b, Fn fn) {
+    constexpr unsigned run = 32;
+    for (unsigned first = 0; first < page_slots && a != b; first += run) {
+        if (std::memcmp(a + first, b + first, run * sizeof(*a)) == 0) continue;
+        for (unsigned offset = first; offset < first + run; ++offset) {
+            if (a[offset] != b[offset]) fn(offset);
+        }
+    }
 }
 
 /// Calls `fn(index, before, after)`, in order, for each page of keys that may differ. An unused page is null.

@@ -15,6 +15,19 @@ std::uint32_t state_in(const KeyCopy* keys, unsigned offset) {
 
 const Shape* shape_in(const KeyCopy* keys) { return keys != nullptr ? keys->page.shape : nullptr; }
 
+PageMask changed_slots(const KeyCopy* before, const KeyCopy* after) {
+    static const KeyPage unused;
+    const KeyPage& old = before != nullptr ? before->page : unused;
+    const KeyPage& now = after != nullptr ? after->page : unused;
+    PageMask changed = {};
+    for (unsigned word = 0; word < page_words; ++word) {
+        changed.bits[word] = old.alive[word] ^ now.alive[word];
+        changed.words |= (changed.bits[word] != 0 ? 1U : 0U) << word;
+    }
+    each_other_generation(old.generations, now.generations, [&](unsigned offset) { changed.add(offset); });
+    return changed;
+}
+
 /// Writes the shapes and then the pages of keys.
 class KeyWriter {
 public:
@@ -35,10 +48,7 @@ public:
 
 private:
     void add_page(std::uint32_t index, const KeyCopy* before, const KeyCopy* after) {
-        PageMask changed = {};
-        for (unsigned offset = 0; offset < page_slots; ++offset) {
-            if (state_in(before, offset) != state_in(after, offset)) changed.add(offset);
-        }
+        const PageMask changed = changed_slots(before, after);
         const Shape* const shape = shape_in(after);
         // With the same keys, both pages have a shape or neither has.
         if (changed.words == 0 && (shape == nullptr || shape->tables == shape_in(before)->tables)) return;
