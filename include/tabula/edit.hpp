@@ -29,7 +29,7 @@ template <class Fn> Status status_of(Fn& fn) {
 
 }  // namespace detail
 
-/// What one action did to a world, as `World::record` gives it. It may outlive its world.
+/// What one action did to a world, as `World::edit` gives it. It may outlive its world.
 ///
 /// While it could bring an entity back, it keeps that entity's slot from other spawns. That is part of the
 /// world's state, so the checksum changes when such an edit ends.
@@ -69,8 +69,8 @@ private:
 /// The edits behind an editor's Undo and Redo.
 class UndoStack {
 public:
-    /// Past `most_bytes` it forgets its oldest edits, but never the latest.
-    explicit UndoStack(std::size_t most_bytes = std::size_t{64} << 20) : most_bytes_(most_bytes) {}
+    /// Past `max_bytes` it forgets its oldest edits, but never the latest.
+    explicit UndoStack(std::size_t max_bytes = std::size_t{64} << 20) : max_bytes_(max_bytes) {}
     /// `other` is left empty.
     TABULA_API UndoStack(UndoStack&& other) noexcept;
     /// This one's edits end.
@@ -112,7 +112,7 @@ private:
 
     void keep_limit();
 
-    std::size_t most_bytes_ = 0;
+    std::size_t max_bytes_ = 0;
     std::vector<Entry> entries_;
     /// How many of them are not undone.
     std::size_t done_ = 0;

@@ -82,7 +82,7 @@ public:
 
     /// Calls `fn(std::string_view)` with a text, a blob, an enum's name or a nested column's JSON, without a
     /// copy of the first three. Returns false where `get` would be empty.
-    template <class Fn> bool view(Entity entity, Fn fn) const {
+    template <class Fn> bool read_text(Entity entity, Fn fn) const {
         bool is_shown = false;
         detail::read_linked(*link_, entity, false, [&](const detail::ResultCell& cell) {
             std::string_view text;
@@ -164,7 +164,8 @@ private:
     }
 
     template <class T, class... Where> TABULA_NOINLINE std::optional<T> converted(Where... where) const {
-        static_assert(!std::is_same_v<T, std::string_view>, "Tabula: use view() for a text without a copy");
+        static_assert(!std::is_same_v<T, std::string_view>,
+                      "Tabula: use read_text() for a text without a copy");
         std::optional<T> value;
         detail::read_linked(*link_, where..., std::is_arithmetic_v<T>, [&](const detail::ResultCell& cell) {
             if (!detail::read_argument(cell, value.emplace())) value.reset();

@@ -330,7 +330,7 @@ public:
     TABULA_API Status waiting_reference(detail::ColumnArg column, detail::ColumnArg target);
     /// The same, with an action for when the target goes by any other way than `unload`. It cannot refuse.
     TABULA_API Status waiting_reference(detail::ColumnArg column, detail::ColumnArg target,
-                                        OnDelete on_destroy);
+                                        OnDelete on_delete);
     /// A reference to an entity that may form no ring.
     TABULA_API Status hierarchy(detail::ColumnArg parent, OnDelete on_delete);
     /// The same, and it says who owns whom.
@@ -445,7 +445,7 @@ public:
     TABULA_API Status apply_delta(std::span<const std::byte> delta);
     /// Runs `fn()` as `transaction` does, applies the commands that it and its hooks queue, and gives all
     /// that changed as an edit that can be undone. It fails inside a loop or a transaction.
-    template <class Fn> Result<Edit> record(Fn fn) {
+    template <class Fn> Result<Edit> edit(Fn fn) {
         return record_action([&] { return detail::status_of(fn); });
     }
     /// The world's last few frames. It keeps none until `History::record` is called.

@@ -9,7 +9,7 @@ namespace tabula {
 UndoStack::UndoStack(UndoStack&& other) noexcept { *this = std::move(other); }
 
 UndoStack& UndoStack::operator=(UndoStack&& other) noexcept {
-    most_bytes_ = other.most_bytes_;
+    max_bytes_ = other.max_bytes_;
     entries_ = std::exchange(other.entries_, {});
     done_ = std::exchange(other.done_, 0);
     bytes_ = std::exchange(other.bytes_, 0);
@@ -42,7 +42,7 @@ void UndoStack::push_or_join(std::string name, Edit edit) {
 
 void UndoStack::keep_limit() {
     auto first_kept = entries_.begin();
-    for (; bytes_ > most_bytes_ && done_ > 1; --done_) bytes_ -= first_kept++->edit.bytes();
+    for (; bytes_ > max_bytes_ && done_ > 1; --done_) bytes_ -= first_kept++->edit.bytes();
     entries_.erase(entries_.begin(), first_kept);
 }
 
@@ -71,6 +71,6 @@ void UndoStack::forget_undo() {
     may_join_ = false;
 }
 
-void UndoStack::clear() { *this = UndoStack(most_bytes_); }
+void UndoStack::clear() { *this = UndoStack(max_bytes_); }
 
 }  // namespace tabula

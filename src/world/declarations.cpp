@@ -159,12 +159,12 @@ Status World::waiting_reference(detail::ColumnArg column, detail::ColumnArg targ
     });
 }
 
-Status World::waiting_reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_destroy) {
+Status World::waiting_reference(detail::ColumnArg column, detail::ColumnArg target, OnDelete on_delete) {
     return checked(*hot_, [&](detail::Core& core) -> Status {
-        if (on_destroy == OnDelete::refuse)
+        if (on_delete == OnDelete::refuse)
             return detail::fail(ErrorCode::invalid,
                                 "a reference that waits cannot refuse; give no action instead");
-        return detail::declare_reference(core, column, target, {.on_delete = on_destroy, .waits = true});
+        return detail::declare_reference(core, column, target, {.on_delete = on_delete, .waits = true});
     });
 }
 

@@ -154,7 +154,7 @@ void Stepper::record_edit() {
     if (in_scope() || !model_.waiting.empty()) return;
     say("record an edit");
     const Entities before = without_transient_rows(model_.entities);
-    Result<Edit> edit = world_.record([&] {
+    Result<Edit> edit = world_.edit([&] {
         for (int count = 1 + below(3); count > 0; --count) {
             const Entity entity = some_entity();
             switch (below(6)) {

@@ -118,7 +118,7 @@ TEST_CASE("references follow values that change together, through a save, an und
     const Snapshot before = world.snapshot();
     const std::string clans = "SELECT clan FROM clansman";
 
-    Edit swap = *world.record([&] { return world.sql("UPDATE clan SET id = 3 - id").status(); });
+    Edit swap = *world.edit([&] { return world.sql("UPDATE clan SET id = 3 - id").status(); });
     CHECK(rows(world, clans) == "2;1");
     CHECK_OK(follower.apply_delta(*make_delta({}, before)));
     CHECK_OK(follower.apply_delta(*make_delta(before, world.snapshot())));

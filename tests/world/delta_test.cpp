@@ -181,7 +181,7 @@ TEST_CASE("a delta brings the leader's first prefab") {
 TEST_CASE("a follower starts a new timeline for the leader's undo, and not for the end of an edit") {
     Followed pair;
     const Entity dog = pair.leader.spawn(Position{});
-    Edit edit = *pair.leader.record([&] { pair.leader.destroy(dog); });
+    Edit edit = *pair.leader.edit([&] { pair.leader.destroy(dog); });
     pair.catch_up();
     std::uint64_t expected = pair.follower.timeline();
     SUBCASE("an undo") { expected += edit.undo() ? 1U : 0U; }

@@ -41,7 +41,7 @@ TEST_SUITE_BEGIN("world");
 TEST_CASE("an undo brings back what a cascade took, under the same keys, and leaves later changes alone") {
     Building level;
     const std::uint64_t before = level.checksum();
-    Edit edit = *level.record([&] { level.destroy(level.wall); });
+    Edit edit = *level.edit([&] { level.destroy(level.wall); });
     const std::uint64_t after = level.checksum();
     REQUIRE_OK(edit.undo());
     CHECK((level.checksum() == before && level.timeline() == 1 && edit.is_undone()));
@@ -61,7 +61,7 @@ TEST_CASE("an undo brings back what a cascade took, under the same keys, and lea
 TEST_CASE("an edit has what loops, SQL and commands changed, cell by cell") {
     Building level;
     Entity made;
-    Edit edit = *level.record([&] {
+    Edit edit = *level.edit([&] {
         level.query<Position>().each([](Position& at) { at.x += 10; });
         made = level.commands().spawn(Health{7});
         level.destroy(level.spawn(Label{"brief"}));
@@ -79,12 +79,12 @@ TEST_CASE("an edit has what loops, SQL and commands changed, cell by cell") {
 TEST_CASE("an undo is refused whole, and names the cells, if they have changed since") {
     Building level;
     Entity made;
-    Edit edit = *level.record([&] {
+    Edit edit = *level.edit([&] {
         level.set(level.wall, Position{3, 4});
         made = level.spawn(Health{});
     });
     const auto is_refused_after = [&](auto change, ErrorCode code, std::string_view words) {
-        Edit later = *level.record(change);
+        Edit later = *level.edit(change);
         const std::uint64_t checksum = level.checksum();
         return fails(edit.undo(), code, words) && level.checksum() == checksum && later.undo().ok();
     };
@@ -103,7 +103,7 @@ TEST_CASE("what hooks queue is part of an edit, and is not done again") {
     Building level;
     level.on_remove<Fixture>(
         [](World& world, Entity, const Fixture&) { world.commands().spawn(Label{"shards"}); });
-    Edit edit = *level.record([&] { level.destroy(level.lamp); });
+    Edit edit = *level.edit([&] { level.destroy(level.lamp); });
     const auto shards = [&] { return rows(level, "SELECT count(*) FROM label WHERE text = 'shards'"); };
     CHECK(shards() == "1");
     REQUIRE_OK(edit.undo());
@@ -115,20 +115,19 @@ TEST_CASE("what hooks queue is part of an edit, and is not done again") {
 TEST_CASE("an action that fails or drops a table is no edit, and an edit gives its slots back at its end") {
     Building level;
     const std::uint64_t before = level.checksum();
-    CHECK(fails(level.record([&] { level.destroy(level.guard), level.spawn(Fixture{level.wall, 1}); }),
+    CHECK(fails(level.edit([&] { level.destroy(level.guard), level.spawn(Fixture{level.wall, 1}); }),
                 ErrorCode::constraint));
-    CHECK(
-        fails(level.record([&] { return level.drop("label"); }), ErrorCode::invalid, "cannot alter or drop"));
-    CHECK(fails(level.transaction([&] { return level.record([] {}).status(); }), ErrorCode::busy));
-    CHECK(level.record([&] { level.set(level.guard, Health{}); })->empty());
+    CHECK(fails(level.edit([&] { return level.drop("label"); }), ErrorCode::invalid, "cannot alter or drop"));
+    CHECK(fails(level.transaction([&] { return level.edit([] {}).status(); }), ErrorCode::busy));
+    CHECK(level.edit([&] { level.set(level.guard, Health{}); })->empty());
     CHECK(level.checksum() == before);
 
     Building plain;
     plain.destroy(plain.wall);
-    CHECK(level.record([&] { level.destroy(level.wall); }).ok());
+    CHECK(level.edit([&] { level.destroy(level.wall); }).ok());
     CHECK(level.checksum() == plain.checksum());
 
-    Edit orphan = *Building().record([] {});
+    Edit orphan = *Building().edit([] {});
     CHECK(fails(orphan.undo(), ErrorCode::invalid, "world has ended"));
 }
 
@@ -136,13 +135,13 @@ TEST_CASE("a stack joins the steps of a drag, and keeps to its memory") {
     Building level;
     UndoStack stack(20'000);
     const auto drag = [&](float x) {
-        stack.push_or_join("Move", *level.record([&] { level.write<Position>(level.wall)->x = x; }));
+        stack.push_or_join("Move", *level.edit([&] { level.write<Position>(level.wall)->x = x; }));
     };
     drag(2);
     const std::size_t one_step = stack.bytes();
     for (int x = 3; x < 100; ++x) drag(static_cast<float>(x));
     CHECK(stack.bytes() == one_step);
-    stack.push("Delete", *level.record([&] { level.destroy(level.wall); }));
+    stack.push("Delete", *level.edit([&] { level.destroy(level.wall); }));
     CHECK((stack.undo() && stack.undo_name() == "Move" && stack.redo_name() == "Delete"));
     drag(7);
     CHECK((!stack.can_redo() && stack.undo() && level.find<Position>(level.wall)->x == 99));
@@ -151,7 +150,7 @@ TEST_CASE("a stack joins the steps of a drag, and keeps to its memory") {
     CHECK((stack.redo() && level.find<Position>(level.wall)->x == 99));
 
     for (char letter = 'a'; letter <= 'z'; ++letter)
-        stack.push("Rename", *level.record([&] { level.set(level.wall, Label{std::string(2000, letter)}); }));
+        stack.push("Rename", *level.edit([&] { level.set(level.wall, Label{std::string(2000, letter)}); }));
     CHECK(stack.bytes() <= 20'000);
     while (stack.can_undo()) REQUIRE_OK(stack.undo());
     CHECK(level.find<Label>(level.wall)->text[0] == 'v');
@@ -161,10 +160,10 @@ TEST_CASE("an edit lasts through a restore to a later time, and no other") {
     Building level;
     const Snapshot early = level.snapshot();
     const Bytes saved = *save_to_bytes(level);
-    Edit moved = *level.record([&] { level.set(level.wall, Position{3, 4}); });
-    Edit deleted = *level.record([&] { level.destroy(level.wall); });
+    Edit moved = *level.edit([&] { level.set(level.wall, Position{3, 4}); });
+    Edit deleted = *level.edit([&] { level.destroy(level.wall); });
     const Snapshot before_play = level.snapshot();
-    Edit in_play = *level.record([&] { level.set(level.guard, Health{1}); });
+    Edit in_play = *level.edit([&] { level.set(level.guard, Health{1}); });
     REQUIRE_OK(level.restore(before_play));
     level.set(level.guard, Health{1});
     CHECK(fails(in_play.undo(), ErrorCode::mismatch, "restored"));
@@ -178,7 +177,7 @@ TEST_CASE("an edit lasts through a restore to a later time, and no other") {
     SUBCASE("another world's snapshot") { REQUIRE_OK(level.restore(Building().snapshot())); }
     level.set(level.wall, Position{3, 4});
     CHECK(fails(moved.undo(), ErrorCode::mismatch, "restored"));
-    CHECK(fails(moved.join(*level.record([&] { level.set(level.wall, Position{}); })), ErrorCode::mismatch));
+    CHECK(fails(moved.join(*level.edit([&] { level.set(level.wall, Position{}); })), ErrorCode::mismatch));
 }
 
 TEST_CASE("a kept slot is freed by its own edit, or once it has none, and is free in a save") {
@@ -186,21 +185,21 @@ TEST_CASE("a kept slot is freed by its own edit, or once it has none, and is fre
     plain.destroy(plain.guard);
     Building level;
     const Snapshot early = level.snapshot();
-    Edit first = *level.record([&] { level.destroy(level.guard); });
+    Edit first = *level.edit([&] { level.destroy(level.guard); });
     const Snapshot kept = level.snapshot();
     Building loaded;
     REQUIRE_OK(load(loaded, *save_to_bytes(level)));
     CHECK(loaded.checksum() == plain.checksum());
 
     REQUIRE_OK(level.restore(early));
-    Edit second = *level.record([&] { level.destroy(level.guard); });
+    Edit second = *level.edit([&] { level.destroy(level.guard); });
     first = {};
     CHECK_OK(second.undo());
 
     for (Building* world : {&level, &loaded}) {
         REQUIRE_OK(world->restore(kept));
         CHECK(world->checksum() == kept.checksum());
-        CHECK_OK(world->record([] {}));
+        CHECK_OK(world->edit([] {}));
         CHECK(world->checksum() == plain.checksum());
     }
 }
@@ -214,7 +213,7 @@ TEST_CASE("an edit has every entity of a clone that a hook queued, and none that
         [&](World& world, Entity, const Frozen&) { world.commands().spawn(Builder().from(model)); });
     const Entity spark = level.commands().spawn_local(Label{});
     const std::size_t size = level.size();
-    Edit edit = *level.record([&] { level.set(level.guard, Frozen{}); });
+    Edit edit = *level.edit([&] { level.set(level.guard, Frozen{}); });
     CHECK(level.size() == size + 2);
     CHECK_OK(edit.undo());
     CHECK((level.size() == size && level.has<Label>(spark)));
@@ -226,7 +225,7 @@ TEST_CASE("a bad command from a hook is skipped, and a long chain of hooks is al
         if (health.hp > 0) world.commands().spawn(Health{health.hp - 1});
         if (health.hp == 150) world.commands().spawn(Fixture{{}, 1});
     });
-    Edit edit = *level.record([&] { level.spawn(Health{150}); });
+    Edit edit = *level.edit([&] { level.spawn(Health{150}); });
     CHECK((level.size() == 3 + 151 && level.commands().size() == 0));
     CHECK(level.take_errors().size() == 1);
     CHECK_OK(edit.undo());
@@ -235,7 +234,7 @@ TEST_CASE("a bad command from a hook is skipped, and a long chain of hooks is al
 
 TEST_CASE("an undo or a delta takes back the first row of a singleton that has no default") {
     TestWorld world;
-    Edit edit = *world.record([&] { world.set(MapSeed(4)); });
+    Edit edit = *world.edit([&] { world.set(MapSeed(4)); });
     const Snapshot seeded = world.snapshot();
     CHECK_OK(edit.undo());
     CHECK(world.find<MapSeed>() == nullptr);
@@ -253,7 +252,7 @@ TEST_CASE("an undo or a delta takes back the first row of a singleton that has n
 TEST_CASE("a hook that hears of an undo sees it done, and may clear the stack") {
     Building level;
     UndoStack stack;
-    stack.push("Delete", *level.record([&] { level.destroy(level.lamp); }));
+    stack.push("Delete", *level.edit([&] { level.destroy(level.lamp); }));
     HookConnection connection;
     const auto clear = [&](Entity, const Fixture&) {
         CHECK((stack.can_redo() && level.timeline() == 1));
@@ -268,7 +267,7 @@ TEST_CASE("drags stay apart, take no more memory as they go, and do not join ove
     Building level;
     UndoStack stack;
     const auto move_to = [&](float x, float y) {
-        return *level.record([&] { level.set(level.wall, Position{x, y}); });
+        return *level.edit([&] { level.set(level.wall, Position{x, y}); });
     };
     stack.push("Move", move_to(2, 2));
     stack.push("Move", move_to(2, 2));

@@ -43,7 +43,7 @@ TEST_CASE("a handle tells a missing row from a value that does not fit") {
     const ColumnHandle mood = column_of(world, "everything", "mood");
     REQUIRE_OK(mood.set(entity, elsewhere::Mood::angry));
     CHECK((mood.get<int>(entity) == 7 && mood.get<std::string>(entity) == "angry"));
-    CHECK(mood.view(entity, [](std::string_view name) { CHECK(name == "angry"); }));
+    CHECK(mood.read_text(entity, [](std::string_view name) { CHECK(name == "angry"); }));
     CHECK(mood.spec()->enumerators.size() == 2);
     CHECK(!mood.get<int>(world.spawn()));
     CHECK(fails(mood.set(world.spawn(), 0), ErrorCode::not_found));

@@ -145,7 +145,7 @@ TEST_CASE("a local entity is mended however its target goes, and holds nothing b
     const Snapshot early = world.snapshot();
     const Bytes early_save = *save_to_bytes(world);
     Entity missile;
-    Edit launch = *world.record([&] { missile = world.spawn(Health{}); });
+    Edit launch = *world.edit([&] { missile = world.spawn(Health{}); });
     const Bytes with_missile = *save_to_bytes(world);
     const Entity smoke = world.spawn_local(Trails{missile}, Pinned{missile}, Label{std::string(50, 's')});
     const Entity bar = world.spawn_local(Overlay{missile}, Health{});
@@ -185,7 +185,7 @@ TEST_CASE("a bad or stale command for a local entity fails no change of state") 
     };
     SUBCASE("by itself") { CHECK_OK(act()); }
     SUBCASE("in a transaction") { CHECK_OK(world.transaction(act)); }
-    SUBCASE("in an edit") { CHECK_OK(world.record(act)); }
+    SUBCASE("in an edit") { CHECK_OK(world.edit(act)); }
 
     CHECK(world.entities() == std::vector{smoke});
     CHECK((!world.alive(wrong) && !world.alive(late) && !world.find<Trails>(smoke)->leader));
@@ -340,7 +340,7 @@ TEST_CASE("edits and clones leave local entities alone") {
     Peer world;
     const Entity gizmo = world.spawn_local(Overlay{world.tank}, Position{});
     Entity marker;
-    Edit edit = *world.record([&] {
+    Edit edit = *world.edit([&] {
         world.set(world.tank, Position{5, 5});
         world.set(gizmo, Position{5, 5});
         marker = world.spawn_local(Position{});

@@ -400,8 +400,8 @@ TEST_CASE("an unload that something outside refuses changes nothing") {
 TEST_CASE("a merge and an unload can be undone") {
     Dungeon world;
     const WorldPart part = *world.copy_part(world.chosen);
-    Edit unloaded = *world.record([&] { return world.unload(world.chosen); });
-    Edit merged = *world.record([&] { return world.merge(part).status(); });
+    Edit unloaded = *world.edit([&] { return world.unload(world.chosen); });
+    Edit merged = *world.edit([&] { return world.merge(part).status(); });
     const std::vector<Entity> after = world.entities();
     CHECK_OK(merged.undo());
     CHECK(world.size() == 1);

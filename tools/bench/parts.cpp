@@ -75,7 +75,7 @@ Figures merge_pause(std::size_t count) {
 Side editor_of(RuledWorld& level) {
     const auto edit_once = [&level] {
         World& world = level.world;
-        Edit edit = *world.record([&] {
+        Edit edit = *world.edit([&] {
             for (std::size_t i = 2; i < 10; ++i) world.write<Position>(level.keys[i])->x += 1;
             world.destroy(level.keys[1]);
             spawn_numbered(world, 1);
