@@ -54,8 +54,9 @@ public:
     /// Runs the bytes of a script file up to its first error, which names `source`. What is being fed waits.
     TABULA_API void run_script(std::string_view script, std::string_view source);
 
-    /// For ".pause" and ".break", call it once a frame, between frames. Returns whether to run the next one.
-    /// In a game with a `Server`, it only repeats what `Server::poll` last gave.
+    /// For ".pause" and ".break", call it once a frame, between frames. Returns whether to run the next one,
+    /// which it does not while a BEGIN is open. In a game with a `Server`, it only repeats what
+    /// `Server::poll` last gave.
     [[nodiscard]] TABULA_API bool poll();
 
     /// Whether a statement has begun and not ended.

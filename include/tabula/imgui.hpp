@@ -98,7 +98,9 @@ private:
         ImGui::SameLine();
         if (ImGui::Button("Step")) state_.enter(".step");
         ImGui::SameLine();
+        ImGui::PushTextWrapPos();
         draw_text(state_.status());
+        ImGui::PopTextWrapPos();
     }
 
     void draw_tabs() {

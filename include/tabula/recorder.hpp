@@ -62,11 +62,15 @@ struct RecorderOptions {
     double seconds = 0;
     /// If there are any, only these tables are recorded. They must be defined already.
     std::vector<std::string> tables = {};
-    /// If it is set, it gives the number of the frame that has just ended. Otherwise the state at the start
-    /// is frame 0, and a restore takes the count back to that of its snapshot.
+    /// If it is set, it gives the number of the last frame, and is asked after each frame and each restore.
+    /// Otherwise the state at the start is frame 0, and a restore takes the count back to that of its
+    /// snapshot.
     std::function<std::uint64_t()> frame_number = {};
     /// If the recorder's thread falls behind, hold the game up and leave no gap, as suits a test or a replay.
     bool holds_game_up = false;
+    /// Such as the game's version. It comes back in the report of `Recording::load` and `show_in`. Keep it
+    /// small, since each key frame has it.
+    Metadata metadata = {};
 };
 
 /// Records a world, which must outlive it. The world's thread only copies the pages that were written.
@@ -76,7 +80,7 @@ public:
     /// Each `run()` or `advance` of this schedule is a frame, unless it is paused.
     TABULA_API static Result<Recorder> start(Schedule& schedule, RecorderOptions options = {});
     /// A frame ends at each `end_frame`. The systems of any schedule are still told apart.
-    TABULA_API static Result<Recorder> start(World& world, RecorderOptions options = {});
+    TABULA_API static Result<Recorder> start_manual(World& world, RecorderOptions options = {});
     /// `other` may then only be assigned to or destroyed.
     TABULA_API Recorder(Recorder&& other) noexcept;
     /// Stops this one first.
@@ -86,12 +90,13 @@ public:
 
     /// The changes from now on are those of this system, until the next mark or the end of the frame.
     TABULA_API Status mark(std::string_view system);
-    /// For a recorder that was started on a world.
+    /// For a recorder that `start_manual` has started.
     TABULA_API Status end_frame();
 
     /// All that is kept, with the frame that is running.
     TABULA_API Recording recording();
-    /// Writes what is left. It gives the first error that left a gap, such as a full disk. The world's SQL
+    /// Writes what is left. It gives the first error that left a gap, such as a full disk, which
+    /// `WorldOptions::on_error` may have had already. The world's SQL
     /// can still read the recording, until the recorder is destroyed.
     TABULA_API Status stop();
 

@@ -51,7 +51,7 @@ public:
         return issue(std::move(result).status());
     }
 
-    void report(const Error& error);
+    TABULA_API void report(const Error& error);
 
     /// While it lives, errors name `system`, unless that is empty, and unread ones are kept in `unread`.
     class Capture {

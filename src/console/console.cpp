@@ -256,6 +256,8 @@ void Console::run_script(std::string_view script, std::string_view source) {
 bool Console::poll() {
     if (state_->session == nullptr) return true;
     detail::Debugger& debugger = detail::Debugger::of(detail::core_of(*state_->session->live));
+    // Or a ROLLBACK would take back the frames too.
+    if (state_->session->transaction->is_open()) return false;
     if (debugger.servers != 0) return debugger.is_running();
     debugger.end_frame();
     return debugger.begin_frame();

@@ -38,7 +38,7 @@ std::uint64_t Debugger::last_frame() const {
 }
 
 Status Debugger::check_polled() const {
-    if (is_polled_) return {};
+    if (is_polled_ || servers != 0) return {};
     return fail(
         ErrorCode::invalid,
         "only a running game can be paused, and it must call Server::poll or Console::poll each frame");

@@ -68,6 +68,7 @@ bool PanelState::poll() { return console_.poll(); }
 bool PanelState::is_paused() const { return Debugger::of(core_of(world_)).is_paused(); }
 
 std::string PanelState::status() {
+    if (core_of(world_).session.transaction->is_open()) return "waiting for COMMIT or ROLLBACK";
     if (!is_paused()) return "running";
     const std::uint64_t frame = Debugger::of(core_of(world_)).last_frame();
     breaks_.ask(

@@ -117,7 +117,10 @@ public:
             TABULA_LET(past, session_.recorded_past());
             for (const std::string& name : names_) TABULA_TRY(past->check_recorded(name));
             TABULA_TRY(past->each_state(names_, visit));
-            return found_;
+            if (found_ || !past->ends_in_gap()) return found_;
+            return fail(ErrorCode::not_found,
+                        "it has no row up to frame {}, and the later frames could not be recorded",
+                        past->frames().back().number);
         }
         if (session_.frames().empty()) TABULA_TRY(session_.check_has_recording());
         for (const History::Frame& frame : session_.frames()) {
@@ -149,6 +152,8 @@ private:
         SnapshotReader reader;
         reader.show(snapshot_to_read(std::move(named), session_.store.views.share()));
         Prepared query(reader.session(), query_);
+        // It can be bound to the present tables, so here a table had other columns.
+        if (!query.refresh()) return false;
         return has_row(query, limits);
     }
 
@@ -164,7 +169,20 @@ private:
 Result<Question> about_first_frame(Session& session, std::string_view sql) {
     if (sql.empty()) return fail(ErrorCode::invalid, "usage: .first SQL");
     TABULA_LET(query, parse_plain_query(sql));
-    TABULA_TRY(Prepared(session, query).refresh());
+    std::set<std::string> names;
+    list_names(sql, names);
+    if (names.contains("tabula_changes"))
+        return fail(
+            ErrorCode::invalid,
+            ".first looks at one frame at a time; ask SELECT min(frame) FROM tabula_changes WHERE ...");
+    // As the frames will be read: without transient tables and the game's functions.
+    SnapshotReader present;
+    FrozenStore tables;
+    for (const auto& [name, table] : session.store.tables()) {
+        if (!table->schema().is_transient()) tables.tables.push_back({table->shared_schema(), {}});
+    }
+    present.show(snapshot_to_read(std::move(tables), session.store.views.share()));
+    TABULA_TRY(Prepared(present.session(), query).refresh());
     TABULA_LET(frame, FrameSearch(session, query).run());
     return frame ? Question{"SELECT ? AS frame", {*frame}} : Question{"SELECT 0 AS frame LIMIT 0"};
 }

@@ -43,6 +43,7 @@ void Encoder::add(const TakenStep& step) {
 void Encoder::add(const TakenMark& taken) {
     time_ = taken.time;
     frame_just_ended_ = taken.mark.ends_frame() ? std::optional(taken.mark) : std::nullopt;
+    keep_furthest_back(unsafe_rollback_, taken.mark);
     if (is_in_gap()) {
         if (time_ >= *gap_until_) end_gap();
     } else if (const Status packed = pack_mark(taken.mark); !packed) {
@@ -55,6 +56,10 @@ void Encoder::end_gap() {
     gap_until_.reset();
     Mark mark = *frame_just_ended_;
     mark.kind = Mark::Kind::frame_after_gap;
+    if (unsafe_rollback_ && unsafe_rollback_->target + 1 < mark.moment) {
+        unsafe_rollback_->moment = mark.moment - 1;
+        open_block(mark.moment - 1).marks.push_back(*unsafe_rollback_);
+    }
     Status packed = pack(mark.moment, gap_cause);
     if (packed) packed = pack_mark(mark);
     if (!packed) note_lost(packed.error());
@@ -203,6 +208,7 @@ void Encoder::note_written() {
     unsafe_.clear();
     unsafe_bytes_ = 0;
     safe_ = packed_;
+    unsafe_rollback_.reset();
 }
 
 void Encoder::note_lost(const Error& error) {
@@ -211,7 +217,8 @@ void Encoder::note_lost(const Error& error) {
     touched_.clear();
     packed_ = safe_;
     last_stated_ = safe_.catalog;
-    note_written();
+    unsafe_.clear();
+    unsafe_bytes_ = 0;
     gap_until_ = time_ + seconds_between_tries;
     if (!first_error_) first_error_ = error;
 }

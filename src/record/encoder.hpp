@@ -63,6 +63,7 @@ private:
     /// In a gap, when to try again.
     std::optional<double> gap_until_;
     std::optional<Error> first_error_;
+    std::optional<Mark> unsafe_rollback_;
 
     std::vector<BlockPtr> unsafe_;
     std::uint64_t unsafe_bytes_ = 0;

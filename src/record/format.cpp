@@ -58,7 +58,7 @@ void write_mark(WireWriter& out, const Mark& mark, std::uint64_t& moment) {
     out.number(static_cast<std::uint64_t>(mark.kind));
     out.number(mark.moment - std::exchange(moment, mark.moment));
     out.number(mark.frame);
-    if (mark.kind == Mark::Kind::rollback) {
+    if (mark.has_target()) {
         out.number(mark.target);
         out.number(mark.target_frame);
     } else if (mark.ends_frame()) {
@@ -71,12 +71,12 @@ Mark read_mark(WireReader& in, std::uint64_t& moment) {
     Mark mark;
     const std::uint64_t kind = in.number();
     const std::uint64_t gap = in.number();
-    if (kind > static_cast<std::uint64_t>(Mark::Kind::gap) || gap > ~moment) in.give_up();
+    if (kind > static_cast<std::uint64_t>(Mark::Kind::restore) || gap > ~moment) in.give_up();
     if (in.failed()) return mark;
     mark.kind = static_cast<Mark::Kind>(kind);
     mark.moment = moment += gap;
     mark.frame = in.number();
-    if (mark.kind == Mark::Kind::rollback) {
+    if (mark.has_target()) {
         mark.target = in.number();
         mark.target_frame = in.number();
         if (mark.target >= mark.moment) in.give_up();
@@ -97,6 +97,11 @@ std::shared_ptr<const RecordedCatalog> RecordedCatalog::of(CatalogContent conten
     for (const SchemaPtr& table : content.tables) write_table(out, *table);
     out.number(content.rules.size());
     for (const std::string& rule : content.rules) out.text(rule);
+    out.number(content.metadata.size());
+    for (const auto& [name, value] : content.metadata) {
+        out.text(name);
+        write_tagged(out, Datum::of(value));
+    }
     return std::make_shared<const RecordedCatalog>(
         RecordedCatalog{std::move(out.bytes), std::move(content.tables)});
 }
@@ -115,6 +120,12 @@ Result<CatalogContent> RecordedCatalog::read() const {
     }
     for (std::uint64_t left = in.number(); left != 0 && !in.failed(); --left)
         content.rules.emplace_back(in.text());
+    for (std::uint64_t left = in.number(); left != 0 && !in.failed(); --left) {
+        const std::string name(in.text());
+        const std::optional<Datum> value = read_tagged(in);
+        if (!value) return malformed_at(in);
+        content.metadata[name] = to_value(*value);
+    }
     if (in.failed()) return malformed_at(in);
     return content;
 }

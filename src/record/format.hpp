@@ -9,6 +9,8 @@
 #include <optional>
 #include <span>
 
+#include <tabula/sqlite.hpp>
+
 #include "base/error.hpp"
 #include "timeline/delta_format.hpp"
 
@@ -25,8 +27,11 @@ struct Mark {
         rollback,
         /// A gap ends in the middle of the frame after this one.
         gap,
+        /// It was a rollback only if the next frame has a number that has been before.
+        restore,
     };
 
+    bool has_target() const { return kind == Kind::rollback || kind == Kind::restore; }
     bool ends_frame() const { return kind == Kind::frame || kind == Kind::frame_after_gap; }
 
     Kind kind = Kind::frame;
@@ -36,10 +41,15 @@ struct Mark {
     /// At the end of a frame.
     std::uint64_t entities = 0;
     std::uint64_t checksum = 0;
-    /// For a rollback: the moment that it goes back to, and the last frame that had ended then.
+    /// For a rollback: the moment that it goes back to, and the last frame that has ended after it.
     std::uint64_t target = 0;
     std::uint64_t target_frame = 0;
 };
+
+/// For the rollbacks in a gap, which are written as one after it.
+inline void keep_furthest_back(std::optional<Mark>& kept, const Mark& mark) {
+    if (mark.kind == Mark::Kind::rollback && (!kept || mark.target < kept->target)) kept = mark;
+}
 
 struct CatalogContent {
     /// By name in lower case.
@@ -49,6 +59,7 @@ struct CatalogContent {
     unsigned patch = 0;
     /// Whether the world has other tables too.
     bool is_partial = false;
+    Metadata metadata = {};
 };
 
 /// Which tables a block's steps are about.

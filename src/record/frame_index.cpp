@@ -11,38 +11,31 @@ FrameIndex::FrameIndex(std::span<const BlockPtr> blocks) {
     }
     const std::uint64_t end = blocks.back()->last_moment;
     const Mark& last = *marks.back();
-    const std::uint64_t last_ended = last.kind == Mark::Kind::rollback ? last.target_frame : last.frame;
+    const std::uint64_t last_ended = last.has_target() ? last.target_frame : last.frame;
     if (end > last.moment) {
         spans_.push_back({end, last_ended + 1, end});
         frames_.push_back({.number = last_ended + 1, .moment = end, .has_ended = false});
     }
     std::uint64_t reached = end;
-    std::uint64_t frame_reached = 0;
-    for (auto each = marks.rbegin(); each != marks.rend(); ++each) {
-        const Mark& mark = **each;
-        const std::optional<std::uint64_t> next =
-            frames_.empty() ? std::nullopt : std::optional(frames_.back().number);
-        if (mark.kind == Mark::Kind::rollback) {
-            // If the game counts on, as after a player's undo, the restore is a change like any other.
-            if (mark.moment <= reached && (!next || *next < mark.frame || *next == mark.target_frame + 1)) {
-                reached = mark.target;
-                frame_reached = mark.target_frame;
-            }
+    for (std::size_t i = marks.size(); i-- > 0;) {
+        const Mark& mark = *marks[i];
+        RecordedFrame* const next = frames_.empty() ? nullptr : &frames_.back();
+        const bool is_on_path = mark.moment <= reached;
+        const bool is_played_again = next != nullptr && mark.frame >= next->number;
+        if (!mark.ends_frame()) {
+            const bool goes_back =
+                mark.kind == Mark::Kind::rollback ||
+                (mark.kind == Mark::Kind::restore && next != nullptr && next->number < mark.frame);
+            if (is_on_path && goes_back) reached = mark.target;
+            if (is_on_path && mark.kind == Mark::Kind::gap && next != nullptr) next->follows_gap = true;
             spans_.push_back({mark.moment, mark.frame, reached});
             continue;
         }
-        if (mark.kind == Mark::Kind::gap) {
-            if (mark.moment <= reached && next) frames_.back().follows_gap = true;
-            spans_.push_back({mark.moment, mark.frame, reached});
-            continue;
-        }
-        // A game that numbers its frames may go on after the one in which its snapshot was taken, or go back
-        // by a load.
-        if (mark.moment > reached && next && mark.frame > frame_reached && mark.frame < *next)
-            reached = mark.moment;
-        const bool is_played_again = mark.moment <= reached && next && mark.frame >= *next;
-        spans_.push_back({mark.moment, mark.frame, is_played_again ? 0 : reached});
-        if (mark.moment <= reached && !is_played_again) {
+        spans_.push_back({mark.moment, mark.frame, is_on_path && is_played_again ? 0 : reached});
+        // A game may go on after the very frame in which it took its snapshot.
+        const bool holds_target =
+            next != nullptr && i != 0 && marks[i - 1]->moment < reached && !next->follows_gap;
+        if ((is_on_path || holds_target) && !is_played_again) {
             frames_.push_back({mark.frame, mark.moment, true, mark.entities, mark.checksum,
                                mark.kind == Mark::Kind::frame_after_gap});
         }

@@ -81,8 +81,13 @@ private:
     RecordedStep next_;
 };
 
-RecordedLog::RecordedLog(std::vector<BlockPtr> blocks, std::shared_ptr<RecordingFile> file, bool in_own_types)
-    : blocks_(std::move(blocks)), file_(std::move(file)), index_(blocks_), in_own_types_(in_own_types) {
+RecordedLog::RecordedLog(std::vector<BlockPtr> blocks, std::shared_ptr<RecordingFile> file, bool is_live,
+                         bool ends_in_gap)
+    : blocks_(std::move(blocks)),
+      file_(std::move(file)),
+      index_(blocks_),
+      is_live_(is_live),
+      ends_in_gap_(ends_in_gap) {
     for (std::size_t place = 0; place < blocks_.size(); ++place) {
         if (blocks_[place]->key) stretches_.push_back(place);
     }
@@ -138,8 +143,7 @@ Result<FrozenStore> RecordedLog::at(std::uint64_t frame) const {
     const std::lock_guard lock(mutex_);
     // One that has failed is in no state to go on.
     std::unique_ptr<Cursor> cursor = std::move(cursor_);
-    if (cursor == nullptr)
-        cursor = std::make_unique<Cursor>(*this, ReplayScope{.in_own_types = in_own_types_});
+    if (cursor == nullptr) cursor = std::make_unique<Cursor>(*this, ReplayScope{.in_own_types = is_live_});
     TABULA_TRY(cursor->go_to(found.moment));
     cursor_ = std::move(cursor);
     return cursor_->state();
@@ -147,7 +151,7 @@ Result<FrozenStore> RecordedLog::at(std::uint64_t frame) const {
 
 Status RecordedLog::each_state(const std::set<std::string>& tables,
                                FunctionRef<Result<bool>(std::uint64_t, FrozenStore)> fn) const {
-    TABULA_LET(first, first_kept());
+    TABULA_LET(first, is_live_ ? first_kept() : Result<std::size_t>(0));
     Cursor cursor(*this, {.tables = tables});
     for (const RecordedFrame& frame : frames()) {
         if (frame.moment < blocks_[first]->key->moment) continue;
@@ -168,7 +172,7 @@ Result<bool> RecordedLog::touches(const Block& block, Entity entity) const {
 Status RecordedLog::each_change(const ChangeFilter& filter, ChangeVisitor& visitor) const {
     const auto moments = index_.moments_of(filter.first_frame, filter.last_frame);
     if (!moments) return {};
-    TABULA_LET(first, first_kept());
+    TABULA_LET(first, is_live_ ? first_kept() : Result<std::size_t>(0));
     ReplayScope scope{filter.entity};
     if (filter.table) scope.tables = std::set{*filter.table};
     Cursor cursor(*this, std::move(scope));

@@ -10,10 +10,13 @@ namespace tabula::detail {
 class RecordedLog final : public RecordedPast {
 public:
     /// The first block starts a stretch. `file` has the bytes that the blocks lack, and may be null.
-    RecordedLog(std::vector<BlockPtr> blocks, std::shared_ptr<RecordingFile> file, bool in_own_types);
+    /// One that `is_live` is for one statement of the recorded world itself, and has the rows of its structs.
+    RecordedLog(std::vector<BlockPtr> blocks, std::shared_ptr<RecordingFile> file, bool is_live,
+                bool ends_in_gap = false);
     ~RecordedLog() override;
 
     std::span<const RecordedFrame> frames() const override { return index_.frames(); }
+    bool ends_in_gap() const override { return ends_in_gap_; }
     Status check_recorded(std::string_view table) const override;
     Result<FrozenStore> at(std::uint64_t frame) const override;
     Status each_state(const std::set<std::string>& tables,
@@ -46,7 +49,8 @@ private:
     std::vector<std::size_t> stretches_;
     std::shared_ptr<RecordingFile> file_;
     FrameIndex index_;
-    bool in_own_types_;
+    bool is_live_;
+    bool ends_in_gap_;
 
     /// `at` goes on from where it was, since a viewer mostly asks for the same frame or the next.
     mutable std::mutex mutex_;

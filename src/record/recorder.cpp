@@ -29,13 +29,12 @@ Status check_recorder_options(const Core& core, const RecorderOptions& options) 
 struct Recorder::State {
     State(detail::Core& of, const Schedule* schedule, RecorderOptions options)
         : core(of),
-          name(options.file.empty() ? "to memory" : "to " + detail::path_text(options.file)),
           writer(std::make_shared<detail::RecordingWriter>(options)),
           tap(of, schedule, std::move(options), writer) {}
     State(const State&) = delete;
     State& operator=(const State&) = delete;
     ~State() {
-        stop();
+        if (const Status stopped = stop(); tap.has_reported()) stopped.ok();
         if (core.session.recording == writer) core.session.recording = nullptr;
     }
 
@@ -47,14 +46,10 @@ struct Recorder::State {
         core.timeline.causes.tap = nullptr;
         core.timeline.causes.end_marks();
         writer->hand_over = nullptr;
-        const Status finished = writer->finish();
-        if (finished) return {};
-        return core.issue<Status>(
-            detail::within(fmt::format("the recording {} has a gap", name), finished.error()));
+        return core.issue(writer->finish());
     }
 
     detail::Core& core;
-    std::string name;
     std::shared_ptr<detail::RecordingWriter> writer;
     detail::Tap tap;
 };
@@ -63,7 +58,7 @@ Result<Recorder> Recorder::start(Schedule& schedule, RecorderOptions options) {
     return start(detail::world_of(schedule), &schedule, std::move(options));
 }
 
-Result<Recorder> Recorder::start(World& world, RecorderOptions options) {
+Result<Recorder> Recorder::start_manual(World& world, RecorderOptions options) {
     return start(world, nullptr, std::move(options));
 }
 

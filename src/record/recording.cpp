@@ -75,7 +75,7 @@ Result<Report> fill_from_frame(Core& core, const RecordedLog& log, std::uint64_t
                                                     {},
                                                     nullptr})));
     Archive::of(core).loaded_patch = catalog.patch;
-    Report report;
+    Report report{.notes = {}, .metadata = catalog.metadata};
     add_recorded_rules(core, catalog, report);
     return report;
 }
@@ -87,6 +87,7 @@ Status note_what_is_missing(const RecordedLog& log, Report& report) {
             fmt::format("it has gaps, {} in all, which tabula_frames marks with follows_gap", gaps));
     if (!log.frames().back().has_ended)
         report.notes.push_back(fmt::format("its last frame, {}, had not ended", log.frames().back().number));
+    if (log.ends_in_gap()) report.notes.emplace_back("the frames after its last could not be recorded");
     if (log.file() == nullptr) return {};
     TABULA_LET(is_closed, log.file()->is_closed());
     if (!is_closed)
@@ -119,7 +120,7 @@ Status Recording::save(const std::filesystem::path& path) const {
     const Status saved =
         log_->file() != nullptr && std::filesystem::equivalent(log_->file()->path(), path, ignored)
             ? fail(ErrorCode::invalid, "that is the recording's own file")
-            : RecordingFile::create(path, true,
+            : RecordingFile::create(path, !log_->ends_in_gap(),
                                     [&](RecordingFile::AddBlock add) { return log_->each_whole_block(add); });
     if (saved) return {};
     // With no world to hear of it, an error that is left unread is printed.
@@ -136,7 +137,8 @@ Result<Report> Recording::load(World& world, std::uint64_t frame, const LoadOpti
                    if (catalog.is_partial) return fail(ErrorCode::invalid, "only some tables were recorded");
                    World between({.max_entities = std::size_t{core.keys->max_pages()} * page_slots});
                    TABULA_TRY(fill_from_frame(core_of(between), *log_, frame).status());
-                   Result<Bytes> saved = save_to_bytes(between, {.cancel = options.cancel});
+                   Result<Bytes> saved =
+                       save_to_bytes(between, {.metadata = catalog.metadata, .cancel = options.cancel});
                    if (!saved) return saved.error();
                    return std::move(*saved);
                }));

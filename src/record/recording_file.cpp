@@ -118,7 +118,8 @@ Result<Bytes> RecordingFile::read(std::int64_t block, Part part) {
             return Status();
         }));
     if (!found)
-        return fail(ErrorCode::not_found, "the recorder has dropped it since, to stay within its limit");
+        return fail(ErrorCode::not_found,
+                    "the recorder has dropped it since, to stay within its limit; open the recording again");
     return std::move(*found);
 }
 

@@ -6,6 +6,7 @@
 #include "save/save_format.hpp"
 #include "sql/bind/definitions.hpp"
 #include "sql/parse/statement_ast.hpp"
+#include "storage/checksum.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -36,13 +37,16 @@ TakenBatch Tap::take_first_frame() {
     take("", is_being_written(core_));
     frame_ = options_.frame_number ? options_.frame_number() : 0;
     add(Mark{.frame = frame_});
+    start_ = now();
+    start_checksum_ = checksum(core_.store, is_being_written(core_));
     return std::exchange(batch_, {});
 }
 
 void Tap::read_catalog(TakenStep& step) {
     const Archive& archive = Archive::of(core_);
     CatalogContent content{.patch = std::max(archive.last_patch(), archive.loaded_patch),
-                           .is_partial = !options_.tables.empty()};
+                           .is_partial = !options_.tables.empty(),
+                           .metadata = options_.metadata};
     std::vector<Watched> tables;
     for (const auto& [name, table] : core_.store.tables()) {
         const auto is_it = [&own = name](const std::string& wanted) { return same_name(wanted, own); };
@@ -103,7 +107,9 @@ void Tap::take(std::string_view cause, bool is_being_written) {
     step_.cause = cause;
     add(std::exchange(step_, {}));
     // A game may go long without ending a frame. The very first step waits for its key frame.
-    if (batch_.bytes > largest_backlog && moment_ > 1) submit();
+    const bool is_due = batch_.bytes > largest_backlog ||
+                        std::chrono::steady_clock::now() - submitted_at_ > time_between_writes;
+    if (is_due && moment_ > 1) submit();
 }
 
 void Tap::take_overlapped(std::size_t place, std::string_view system, std::span<const Term> tables) {
@@ -133,6 +139,7 @@ void Tap::add(Mark mark) {
 
 void Tap::submit() {
     if (batch_.entries.empty()) return;
+    submitted_at_ = std::chrono::steady_clock::now();
     const bool is_behind = writer_->backlog() > largest_backlog;
     const std::size_t usual_size = batch_.entries.size();
     writer_->submit(std::exchange(batch_, {}), frame_);
@@ -150,16 +157,27 @@ void Tap::end_frame() {
                       std::chrono::duration<double>(now - std::exchange(frame_ended_at_, now)).count());
     frame_ = options_.frame_number ? options_.frame_number() : frame_ + 1;
     if (is_in_gap_ && writer_->backlog() > largest_backlog / 2) return;
-    const bool ends_gap = std::exchange(is_in_gap_, false);
-    if (ends_gap) take(gap_cause, is_being_written(core_));
+    const bool ends_gap = is_in_gap_;
+    if (ends_gap) {
+        end_gap();
+        take(gap_cause, is_being_written(core_));
+    }
     add(Mark{.kind = ends_gap ? Mark::Kind::frame_after_gap : Mark::Kind::frame, .frame = frame_});
     submit();
+    if (writer_->has_failed() && !std::exchange(has_reported_, true))
+        core_.own.reporter->report(writer_->first_error());
+}
+
+void Tap::end_gap() {
+    is_in_gap_ = false;
+    submitted_at_ = std::chrono::steady_clock::now();
+    if (rollback_in_gap_) add(*std::exchange(rollback_in_gap_, std::nullopt));
 }
 
 void Tap::hand_over() {
     // The game may be paused, and the world may have changed since its last frame.
     if (is_in_gap_ && writer_->backlog() <= largest_backlog / 2) {
-        is_in_gap_ = false;
+        end_gap();
         add(Mark{.kind = Mark::Kind::gap, .frame = frame_});
         take(gap_cause, is_being_written(core_));
     }
@@ -180,12 +198,21 @@ RecordedMoment Tap::now() const {
     return {identity_, frame_, is_in_gap_ ? std::nullopt : std::optional(moment_)};
 }
 
-void Tap::gone_back_to(const RecordedMoment& moment) {
-    if (moment.recorder != identity_) return;
-    const std::uint64_t broken_off = std::exchange(frame_, moment.frame) + 1;
-    if (is_in_gap_ || !moment.moment) return;
-    add(Mark{
-        .kind = Mark::Kind::rollback, .frame = broken_off, .target = *moment.moment, .target_frame = frame_});
+void Tap::gone_back_to(const RecordedMoment& given) {
+    const bool is_ours = given.recorder == identity_;
+    if (!is_ours && checksum(core_.store, false) != start_checksum_) return;
+    const RecordedMoment& moment = is_ours ? given : start_;
+    const std::uint64_t broken_off = frame_ + 1;
+    const std::uint64_t number = options_.frame_number ? options_.frame_number() : moment.frame;
+    // Otherwise the game counts on, as after a player's undo, or has yet to set its number back.
+    const bool is_rollback = number < frame_ || number == moment.frame;
+    if (is_rollback) frame_ = number;
+    if (!moment.moment) return;
+    const Mark mark{.kind = is_rollback ? Mark::Kind::rollback : Mark::Kind::restore,
+                    .frame = broken_off,
+                    .target = *moment.moment,
+                    .target_frame = frame_};
+    is_in_gap_ ? keep_furthest_back(rollback_in_gap_, mark) : add(mark);
 }
 
 }  // namespace tabula::detail

@@ -21,13 +21,15 @@ public:
     void hand_over();
     /// The same, also in a gap.
     void finish();
+    /// Whether the world's handler has heard of the writer's first error.
+    bool has_reported() const { return has_reported_; }
     bool has_schedule() const { return schedule_ != nullptr; }
 
     void take(std::string_view cause, bool is_being_written) override;
     void take_overlapped(std::size_t place, std::string_view system, std::span<const Term> tables) override;
     void frame_has_run(const Schedule& schedule) override;
     RecordedMoment now() const override;
-    void gone_back_to(const RecordedMoment& moment) override;
+    void gone_back_to(const RecordedMoment& given) override;
 
 private:
     struct Watched {
@@ -42,6 +44,7 @@ private:
     void add(TakenStep step);
     void add(Mark mark);
     void submit();
+    void end_gap();
 
     Core& core_;
     const Schedule* schedule_;
@@ -61,7 +64,13 @@ private:
     std::uint64_t frame_ = 0;
     double time_ = 0;
     std::chrono::steady_clock::time_point frame_ended_at_ = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point submitted_at_ = frame_ended_at_;
     bool is_in_gap_ = false;
+    std::optional<Mark> rollback_in_gap_;
+    /// The first frame, and its checksum, by which a snapshot from before the start is known.
+    RecordedMoment start_;
+    std::uint64_t start_checksum_ = 0;
+    bool has_reported_ = false;
     TakenBatch batch_;
     /// The one that is being taken. If the copy of a row throws, the next goes on with it.
     TakenStep step_;

@@ -5,8 +5,6 @@
 namespace tabula::detail {
 namespace {
 
-/// What a game that is killed loses.
-constexpr std::chrono::milliseconds time_between_writes(250);
 constexpr std::uint64_t largest_usual_write = std::uint64_t{8} << 20;
 /// Waking a thread costs the game a system call, so for less than this the thread wakes by itself.
 constexpr std::size_t backlog_worth_waking_for = std::size_t{1} << 20;
@@ -90,6 +88,7 @@ void RecordingWriter::pack_queue() {
         for (const auto& entry : batches.front().entries)
             std::visit([&](const auto& taken) { encoder_.add(taken); }, entry);
         backlog_ -= batches.front().bytes;
+        has_failed_ = encoder_.first_error().has_value();
         if (encoder_.unsafe_bytes() >= std::min(largest_usual_write, max_bytes_ / 16) ||
             Clock::now() - written_at_ >= time_between_writes)
             write();
@@ -98,6 +97,7 @@ void RecordingWriter::pack_queue() {
 
 void RecordingWriter::write() {
     written_at_ = Clock::now();
+    const Finally noted([&] { has_failed_ = encoder_.first_error().has_value(); });
     if (!encoder_.has_unsafe()) return;
     log_ = nullptr;
     const std::span<const BlockPtr> blocks = encoder_.cut();
@@ -150,18 +150,29 @@ Status RecordingWriter::finish() {
     write();
     encoder_.end_gap();
     write();
-    Status closed = file_ != nullptr && !encoder_.is_in_gap() ? file_->close_recording() : Status();
-    return encoder_.first_error() ? Status(*encoder_.first_error()) : std::move(closed);
+    const Status closed = file_ != nullptr && !encoder_.is_in_gap() ? file_->close_recording() : Status();
+    if (encoder_.first_error()) return as_gap(*encoder_.first_error());
+    return closed ? Status() : as_gap(closed.error());
 }
 
-std::shared_ptr<const RecordedLog> RecordingWriter::log(bool in_own_types) {
+Error RecordingWriter::first_error() {
+    const std::lock_guard lock(work_mutex_);
+    return as_gap(*encoder_.first_error());
+}
+
+Error RecordingWriter::as_gap(const Error& error) const {
+    return within(fmt::format("the recording {} has a gap", path_.empty() ? "in memory" : path_text(path_)),
+                  error);
+}
+
+std::shared_ptr<const RecordedLog> RecordingWriter::log(bool is_live) {
     const std::lock_guard lock(work_mutex_);
     pack_queue();
-    if (in_own_types && log_ != nullptr) return log_;
+    if (is_live && log_ != nullptr) return log_;
     std::vector<BlockPtr> blocks(kept_.begin(), kept_.end());
     for (const BlockPtr& block : encoder_.cut()) blocks.push_back(block);
-    auto made = std::make_shared<const RecordedLog>(std::move(blocks), file_, in_own_types);
-    if (in_own_types) log_ = made;
+    auto made = std::make_shared<const RecordedLog>(std::move(blocks), file_, is_live, encoder_.is_in_gap());
+    if (is_live) log_ = made;
     return made;
 }
 

@@ -14,6 +14,9 @@
 
 namespace tabula::detail {
 
+/// What a game that is killed loses.
+inline constexpr std::chrono::milliseconds time_between_writes(250);
+
 class RecordingWriter final : public RecordingSource {
 public:
     explicit RecordingWriter(const RecorderOptions& options);
@@ -29,9 +32,12 @@ public:
     void work();
     /// Gives the first error that there has been.
     Status finish();
+    bool has_failed() const { return has_failed_; }
+    /// Once it has.
+    Error first_error();
 
     /// Up to the last batch.
-    std::shared_ptr<const RecordedLog> log(bool in_own_types);
+    std::shared_ptr<const RecordedLog> log(bool is_live);
     void catch_up() override;
     std::shared_ptr<const RecordedPast> past() override { return log(true); }
     std::pair<std::uint64_t, std::uint64_t> span() const override;
@@ -44,6 +50,7 @@ private:
 
     void run_thread();
     void end_thread();
+    Error as_gap(const Error& error) const;
     // These need `work_mutex_`.
     void pack_queue();
     void write();
@@ -59,6 +66,7 @@ private:
     std::deque<TakenBatch> queue_;
     bool is_ending_ = false;
     std::atomic<std::size_t> backlog_ = 0;
+    std::atomic<bool> has_failed_ = false;
     std::atomic<std::uint64_t> first_frame_ = 0;
     std::atomic<std::uint64_t> last_frame_ = 0;
 

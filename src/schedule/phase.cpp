@@ -85,6 +85,7 @@ void Phase::run_task(Task& task, SystemTiming& timing, Reporter& reporter, std::
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     const Zone zone(core_.profiler, timing.name);
+    const bool had_commands = task.alone && core_.queue.commands.size() != 0;
     // The statuses are dropped unread, which hands their errors to the capture.
     const Reporter::Capture capture(reporter, timing.name, errors);
     const bool wanted = std::ranges::all_of(task.conditions, [&](const std::unique_ptr<System>& condition) {
@@ -93,7 +94,12 @@ void Phase::run_task(Task& task, SystemTiming& timing, Reporter& reporter, std::
         return verdict;
     });
     if (bool unused = false; wanted) reporter.issue(task.system->run(*core_.owner, unused));
-    if (task.alone) core_.queue.commands.apply();
+    if (had_commands) {
+        // Not all of them are this system's.
+        core_.timeline.causes.put_down_to("commands", [&] { return core_.queue.commands.apply(); });
+    } else if (task.alone) {
+        core_.queue.commands.apply();
+    }
     timing.last_seconds = wanted ? std::chrono::duration<double>(Clock::now() - start).count() : 0;
     timing.total_seconds += timing.last_seconds;
     timing.runs += wanted ? 1 : 0;
@@ -124,13 +130,17 @@ void Phase::run_waves(std::size_t first, std::size_t last, std::span<SystemTimin
             if (task.wave == wave) wave_.push_back(&task);
         }
         if (wave_.empty()) return;
-        core_.jobs.run(
-            static_cast<unsigned>(wave_.size()),
-            [&](unsigned i) -> ThreadState& { return *wave_[i]->worker; }, run_job);
-        if (ChangeTap* const tap = core_.timeline.causes.tap) {
-            for (const Task* task : wave_)
+        const auto run_wave = [&] {
+            core_.jobs.run(
+                static_cast<unsigned>(wave_.size()),
+                [&](unsigned i) -> ThreadState& { return *wave_[i]->worker; }, run_job);
+            return true;
+        };
+        run_and_then(run_wave, [&] {
+            ChangeTap* const tap = core_.timeline.causes.tap;
+            for (const Task* task : tap != nullptr ? std::span(wave_) : std::span<Task*>())
                 tap->take_overlapped(task->number, timings[task->number].name, task->declared);
-        }
+        });
     }
 }
 

@@ -65,12 +65,14 @@ struct Schedule::State {
         const bool stepping = !running && steps != 0;
         const bool is_frame = !running && core.running_jobs == nullptr && (!paused || stepping);
         if (stepping) --steps;
-        Status status = run([&, held = paused](Phase& phase) {
+        const auto times = [&, held = paused](Phase& phase) {
             return !held || phase.options.while_paused ? count(phase) : stepping ? 1U : 0U;
-        });
-        if (is_frame && core.timeline.causes.tap != nullptr)
-            core.timeline.causes.tap->frame_has_run(schedule);
-        return status;
+        };
+        return detail::run_and_then([&] { return run(times); },
+                                    [&] {
+                                        if (is_frame && core.timeline.causes.tap != nullptr)
+                                            core.timeline.causes.tap->frame_has_run(schedule);
+                                    });
     }
 
     detail::Core& core;

@@ -12,7 +12,7 @@ std::uint64_t hash_page(const Schema& schema, const Page& page, RowTimes* times 
 std::uint64_t hash_page(const KeyPage& keys);
 
 /// These hash only the pages whose hash is not known. For `writing`, see `Table::note_writes`.
-std::uint64_t checksum(Store& store, bool writing);
+TABULA_API std::uint64_t checksum(Store& store, bool writing);
 TABULA_API std::uint64_t checksum(const FrozenStore& frozen);
 /// The same for the rows of the content tables, which the checksum leaves out.
 std::uint64_t content_hash(Store& store);

@@ -54,6 +54,16 @@ protected:
     ~CauseListener() = default;
 };
 
+/// Returns `fn()`, and calls `after()` even if that throws, since a system that throws is the one to be
+/// found.
+template <class Fn, class After> auto run_and_then(const Fn& fn, const After& after) {
+    Finally thrown([&] { after(); });
+    auto outcome = fn();
+    thrown.dismiss();
+    after();
+    return outcome;
+}
+
 class Causes {
 public:
     explicit Causes(const LiveStore& live) : live_(live) {}
@@ -72,9 +82,7 @@ public:
             --depth_;
             current_ = std::move(outer);
         });
-        auto outcome = fn();
-        settle();
-        return outcome;
+        return run_and_then(fn, [&] { settle(); });
     }
     /// The cause from now on, until `end_marks` or the end of the `put_down_to` that it is in.
     void mark(std::string_view cause) {

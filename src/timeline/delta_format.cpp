@@ -36,6 +36,15 @@ Datum from_bits(const Column& column, std::uint64_t bits) {
     }
 }
 
+std::uint64_t seal_of(std::span<const std::byte> bytes) {
+    std::uint64_t hash = bytes.size();
+    for (WireReader in(bytes); in.left() != 0;)
+        hash = mix(hash, in.fixed(std::min<std::size_t>(in.left(), 8)));
+    return hash;
+}
+
+}  // namespace
+
 void write_tagged(WireWriter& out, Datum value) {
     const auto tag = [&](CellTag kind) { out.fixed(static_cast<std::uint64_t>(kind), 1); };
     if (value.is_null()) {
@@ -64,15 +73,6 @@ std::optional<Datum> read_tagged(WireReader& in) {
     }
     return std::nullopt;
 }
-
-std::uint64_t seal_of(std::span<const std::byte> bytes) {
-    std::uint64_t hash = bytes.size();
-    for (WireReader in(bytes); in.left() != 0;)
-        hash = mix(hash, in.fixed(std::min<std::size_t>(in.left(), 8)));
-    return hash;
-}
-
-}  // namespace
 
 DeltaColumns::DeltaColumns(const Schema& schema) : hash(schema.singleton ? 1 : 0) {
     for (const Column& column : schema.columns) columns.push_back(&column);

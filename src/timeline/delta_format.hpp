@@ -29,7 +29,11 @@ inline bool is_copied_whole(const Column& column) {
            column.is_number() && !column.nullable && column.type != ColumnType::boolean;
 }
 
-/// For any other cell.
+/// A value of any type, after a byte that says which. It points into the reader's bytes.
+TABULA_API void write_tagged(WireWriter& out, Datum value);
+TABULA_API std::optional<Datum> read_tagged(WireReader& in);
+
+/// For a cell that is not copied whole.
 void write_delta_cell(WireWriter& out, const Column& column, Datum value);
 Status read_delta_cell(WireReader& in, const Column& column, std::byte* row);
 /// For any cell.

@@ -63,6 +63,8 @@ public:
 
     /// In order. There is at least one.
     virtual std::span<const RecordedFrame> frames() const = 0;
+    /// Whether the game has gone on since the last of those, unrecorded.
+    virtual bool ends_in_gap() const = 0;
     /// Fails if only other tables were recorded.
     virtual Status check_recorded(std::string_view table) const = 0;
     /// The error says which frames there are.

@@ -35,7 +35,7 @@ Bytes true_recording() {
     world.reference(&Tie::to, OnDelete::destroy_entity);
     world.unique(&Tie::number);
     Entity last = world.spawn(zoo::Zoo{});
-    Recorder recorder = *Recorder::start(world);
+    Recorder recorder = *Recorder::start_manual(world);
     Snapshot earlier;
     for (int frame = 1; frame <= 8; ++frame) {
         last = world.spawn(Tie{frame % 2 == 0 ? Entity{} : last, frame, "a"});

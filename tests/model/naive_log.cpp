@@ -12,7 +12,7 @@ NaiveLog::NaiveLog(World& world)
     : world_(world),
       cells_(read_cells()),
       checksums_{world.checksum()},
-      recorder_(*Recorder::start(
+      recorder_(*Recorder::start_manual(
           world, {.frame_number = [this] { return checksums_.size() - 1; }, .holds_game_up = true})) {}
 
 NaiveLog::Cells NaiveLog::read_cells() const {

@@ -49,6 +49,11 @@ class Recordings(Page):
         self.run_sql("SELECT killed FROM battle\nWHERE killed > 0", "#find-first")
         self.wait_for("#summary", f"at frame {frame}")
 
+    def test_a_double_click_edits_a_low_row_though_the_history_would_cover_it(self):
+        self.visit("TABULA_DEMO", "sprites", "--entities", 50, "--record", self.folder / "game.rec", place="#tables/sprite")
+        self.edit(20, 2).send_keys("0.5", Keys.ENTER)
+        self.wait_for_rows("SELECT system, new FROM tabula_changes WHERE column_name = 'red' AND new = 0.5", [["console", 0.5]])
+
     def test_a_break_pauses_a_live_game_and_names_the_system(self):
         self.visit("TABULA_DEMO", "sprites", "--entities", 10, "--record", self.folder / "game.rec", place="#sql")
         self.click("#pause")

@@ -64,6 +64,16 @@ class Recordings(InFolder):
         self.assertEqual(len(shown), 5)
         for typed, printed in shown:
             self.assertEqual(tabula("sql", self.file, "-c", typed).stdout, printed)
+        with listening("TABULA_DEMO", "turrets", "--load", self.file, "--from-frame", 107, "--record", self.folder / "b") as (_, url):
+            self.assertEqual(ask(url, ".break SELECT 1 FROM health WHERE hp < 0\n.resume", "attach"), [[1, 108, "react", None]])
+        self.assertIn("agree in every frame that both have, from 107 to 108", tabula("diff", self.file, self.folder / "b").stderr)
+
+    def test_a_demo_overwrites_no_recording_that_it_reads_and_loads_only_its_own(self):
+        checksum_of(demo("turrets", "--frames", 3, "--record", self.file))
+        for first, second in ("--load", "--record"), ("--load", "--save"), ("--record", "--save"):
+            self.assertNotEqual(demo("turrets", "--frames", 1, first, self.file, second, self.file).returncode, 0)
+        self.assertEqual(ask(self.file, "SELECT max(frame) FROM tabula_frames"), [[3]])
+        self.assertIn("of turrets", demo("sprites", "--frames", 1, "--load", self.file).stderr)
 
     def test_attach_reads_a_file_and_waits_for_a_break_in_a_game(self):
         with listening("TABULA_DEMO", "sprites", "--entities", 10, "--record", self.file) as (_, url):

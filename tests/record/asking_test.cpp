@@ -11,7 +11,8 @@ TEST_CASE("a tool reads a recording without the game's code, and a game plays on
     RecordedGame game;
     game.world.index(&Health::team);
     REQUIRE_OK(game.world.sql("CREATE VIEW weak AS SELECT entity FROM health WHERE hp < 8"));
-    Recorder recorder = *Recorder::start(game.schedule);
+    const Metadata metadata = {{"build", 77}, {"player", "Ann"}};
+    Recorder recorder = *Recorder::start(game.schedule, {.metadata = metadata});
     game.play(5);
     const std::uint64_t checksum = game.world.checksum();
     REQUIRE_OK(recorder.recording().save(folder / "a.rec"));
@@ -27,7 +28,7 @@ TEST_CASE("a tool reads a recording without the game's code, and a game plays on
     CHECK(rows(tool, "SELECT a.hp - b.hp FROM health AS OF FRAME 1 a JOIN health b USING (entity)") == "4");
 
     RecordedGame later;
-    REQUIRE_OK(recording.load(later.world, 2));
+    CHECK(recording.load(later.world, 2)->metadata == metadata);
     later.play(3);
     CHECK(later.world.checksum() == checksum);
     CHECK(fails(recording.load(later.world, 6), ErrorCode::not_found, "frame 6 of a.rec"));
@@ -50,7 +51,9 @@ TEST_CASE("the recording that the first release of its format wrote still opens"
     REQUIRE_OK(recording->show_in(tool));
     CHECK(rows(tool, "SELECT checksum FROM tabula_frames WHERE frame = 12") ==
           fmt::format("{:016x}", tool.checksum()));
-    CHECK(rows(tool, "SELECT count(*), sum(replaced) FROM tabula_changes") == "891|361");
+    CHECK(rows(tool,
+               "SELECT count(*), sum(replaced), min(replaced OR system <> 'restore') FROM tabula_changes") ==
+          "891|422|1");
 }
 
 TEST_CASE("a file that is no recording, or is damaged, is refused by name") {
@@ -129,6 +132,7 @@ TEST_CASE("why and first") {
     REQUIRE_OK(game.world.sql("CREATE VIEW weak AS SELECT entity FROM health WHERE hp < 9"));
     CHECK(game.ask(".first SELECT * FROM weak JOIN position USING (entity)") == "frame\n2\n");
     CHECK(game.ask(".first SELECT 1 FROM tide WHERE level > 9") == "frame\n");
+    CHECK(says(game.ask(".first SELECT 1 FROM tabula_changes"), "min(frame)"));
     CHECK(says(game.ask(".first DELETE FROM health"), "needs a query"));
     CHECK(says(game.ask(".first SELECT hpp FROM health"), "no column"));
 }
@@ -157,6 +161,10 @@ TEST_CASE("a break pauses at the end of the frame, and names the system") {
     CHECK(poll(9) == 4);
     game.ask(".resume");
     CHECK(poll(9) == 13);
+
+    game.ask("BEGIN");
+    CHECK(poll(2) == 13);
+    game.ask("COMMIT");
 
     game.ask("CREATE TABLE t (n); .break SELECT 1 FROM t\nDROP TABLE t");
     CHECK(poll(2) == 13);

@@ -34,8 +34,10 @@ TEST_CASE(
     "changes from outside a system are put down to the console, a load, a restore, a mark or the game") {
     RecordedGame game;
     const Bytes saved = *save_to_bytes(game.world);
+    game.world.set(Tide{5});
     const Snapshot before_recording = game.world.snapshot();
-    Recorder recorder = *Recorder::start(game.world);
+    game.world.set(Tide{0});
+    Recorder recorder = *Recorder::start_manual(game.world);
     const auto set_hp = [&](int hp) { game.world.set(game.unit, Health{hp, 0}); };
     set_hp(1);
     game.ask("UPDATE health SET hp = 2");
@@ -129,15 +131,57 @@ TEST_CASE("a game can number its own frames") {
         game.play(1);
         CHECK(frames() == "100,101,102");
     }
-    SUBCASE("or count on after an undo") {
+    SUBCASE("or set its number back after the restore") {
         std::uint64_t count = 0;
-        const Recorder recorder = *Recorder::start(game.schedule, {.frame_number = [&] { return count++; }});
+        game.schedule.add("count", [&] { ++count; });
+        const Recorder recorder = *Recorder::start(game.schedule, {.frame_number = [&] { return count; }});
         game.play(4);
         REQUIRE_OK(game.world.restore(taken_in_frame));
+        count = 2;
+        game.play(1);
+        CHECK(game.ask(".why tide.level") == "frame,system,old,new\n1,rise,0,1\n2,rise,1,2\n3,rise,2,3\n");
+    }
+    SUBCASE("or count on after an undo") {
+        std::uint64_t count = 0;
+        game.schedule.add("count", [&] { ++count; });
+        const Recorder recorder = *Recorder::start(game.schedule, {.frame_number = [&] { return count; }});
+        game.play(4);
+        REQUIRE_OK(game.world.restore(taken_in_frame));
+        CHECK(frames() == "0,1,2,3,4");
         game.play(1);
         CHECK(frames() == "0,1,2,3,4,5");
         CHECK(rows(game.world, "SELECT count(*) FROM tabula_changes WHERE replaced") == "0");
     }
+}
+
+TEST_CASE("a snapshot from before the start stands for the first frame") {
+    RecordedGame game;
+    game.world.history().record(0);
+    const Recorder recorder = *Recorder::start(game.schedule);
+    game.play(3);
+    REQUIRE_OK(game.world.history().rewind(0));
+    game.play(1);
+    CHECK(game.ask(".why tide.level") == "frame,system,old,new\n1,rise,0,1\n");
+}
+
+TEST_CASE(
+    "a system is blamed for its hooks and for what it did before it threw, but not for the game's commands") {
+    RecordedGame game;
+    game.world.on_insert<Velocity>(
+        [](World& world, Entity entity, const Velocity&) { world.commands().set(entity, Label{"fast"}); });
+    game.schedule.add("push", [&](World& world) { world.set(game.unit, Velocity{}); })
+        .add("fail",
+             [](Query<Health> units) {
+                 units.each([](Health& health) { health.team = 7; });
+                 throw std::runtime_error("on purpose");
+             })
+        .when([](const Tide& tide) { return tide.level == 1; });
+    const Recorder recorder = *Recorder::start(game.schedule);
+    CHECK_THROWS(game.schedule.run());
+    game.world.commands().remove<Label>(game.unit);
+    game.play(1);
+    CHECK(game.ask(".why 1 health.team") == "frame,system,old,new\n1,fail,0,7\n");
+    CHECK(game.ask(".why 1 label.text") == "frame,system,old,new\n1,push,,fast\n2,commands,fast,\n");
 }
 
 TEST_CASE("tables may come, change and go") {
@@ -151,6 +195,7 @@ TEST_CASE("tables may come, change and go") {
     }
     CHECK(game.ask(".why 1 loot.gems") ==
           "frame,system,old,new\n2,console,,1\n3,console,1,2\n4,console,2,\n");
+    CHECK(game.ask(".first SELECT 1 FROM loot WHERE gems = 2") == "frame\n3\n");
     CHECK(rows(game.world, "SELECT gold, gems FROM loot AS OF FRAME 3") == "5|2");
     CHECK(fails(game.world.sql("SELECT * FROM loot AS OF FRAME 1"), ErrorCode::mismatch, "altered"));
 }
@@ -162,7 +207,8 @@ TEST_CASE("some tables can be recorded alone") {
     game.play(2);
     CHECK(rows(game.world, "SELECT DISTINCT table_name FROM tabula_changes") == "health");
     for (const char* asked :
-         {".why 1 position.x", "SELECT * FROM position AS OF FRAME 1", ".first SELECT 1 FROM position"})
+         {".why 1 position.x", "SELECT * FROM position AS OF FRAME 1", ".first SELECT 1 FROM position",
+          "SELECT * FROM tabula_changes WHERE table_name = 'position'"})
         CHECK(says(game.ask(asked), "not among the tables that were recorded"));
     CHECK(fails(recorder.recording().load(game.world, 1), ErrorCode::invalid, "only some tables"));
     TestWorld tool;
@@ -173,19 +219,21 @@ TEST_CASE("some tables can be recorded alone") {
 TEST_CASE("what cannot be recorded is refused") {
     RecordedGame game;
     CHECK(fails(game.world.sql("SELECT * FROM tabula_changes"), ErrorCode::not_found, "no recording"));
-    CHECK(fails(Recorder::start(game.world, {.max_bytes = 1000}), ErrorCode::invalid, "max_bytes"));
-    CHECK(fails(Recorder::start(game.world, {.seconds = -1}), ErrorCode::invalid, "seconds"));
-    CHECK(fails(Recorder::start(game.world, {.file = TempFolder() / "gone/a.rec"}), ErrorCode::io, "a.rec"));
+    CHECK(fails(Recorder::start_manual(game.world, {.max_bytes = 1000}), ErrorCode::invalid, "max_bytes"));
+    CHECK(fails(Recorder::start_manual(game.world, {.seconds = -1}), ErrorCode::invalid, "seconds"));
+    CHECK(fails(Recorder::start_manual(game.world, {.file = TempFolder() / "gone/a.rec"}), ErrorCode::io,
+                "a.rec"));
     {
         Recorder recorder = *Recorder::start(game.schedule);
-        CHECK(fails(Recorder::start(game.world), ErrorCode::busy, "already"));
+        CHECK(fails(Recorder::start_manual(game.world), ErrorCode::busy, "already"));
         CHECK(fails(recorder.end_frame(), ErrorCode::invalid, "schedule"));
         CHECK(fails(game.world.sql("DELETE FROM tabula_changes"), ErrorCode::invalid, "only be read"));
         CHECK(fails(recorder.recording().show_in(game.world), ErrorCode::invalid, "new world"));
     }
     CHECK(fails(game.world.sql("SELECT * FROM tabula_changes"), ErrorCode::not_found, "no recording"));
     game.world.spawn(Label{std::string(200'000, 'x')});
-    CHECK(fails(Recorder::start(game.world, {.max_bytes = 1 << 20}), ErrorCode::limit, "must be at least"));
+    CHECK(fails(Recorder::start_manual(game.world, {.max_bytes = 1 << 20}), ErrorCode::limit,
+                "must be at least"));
 }
 
 TEST_CASE("the oldest frames go to keep a recording within its limits") {
@@ -213,6 +261,18 @@ TEST_CASE("the oldest frames go to keep a recording within its limits") {
         }
         CHECK(std::filesystem::file_size(folder / "a.rec") <= limit);
     }
+    SUBCASE("under a reader") {
+        Recorder recorder = *Recorder::start(
+            game.schedule, {.file = folder / "a.rec", .max_bytes = limit, .holds_game_up = true});
+        TestWorld tool;
+        REQUIRE_OK(Recording::open(folder / "a.rec")->show_in(tool));
+        game.play(200);
+        REQUIRE_OK(recorder.stop());
+        CHECK(fails(Recording::open(folder / "a.rec")->load(tool, 0), ErrorCode::not_found, "goes from"));
+        Console console(tool, {.output = [&](std::string_view text) { game.printed = text; }});
+        console.feed(".first SELECT 1 FROM tide\n");
+        CHECK(says(game.printed, "dropped"));
+    }
     SUBCASE("seconds") {
         Recorder recorder = *Recorder::start(game.schedule, {.seconds = 0.02});
         for (int frame = 0; frame < 140; ++frame, std::this_thread::sleep_for(std::chrono::milliseconds(5)))
@@ -220,17 +280,25 @@ TEST_CASE("the oldest frames go to keep a recording within its limits") {
         game.play(1);
         REQUIRE_OK(recorder.stop());
         CHECK(recorder.recording().first_frame() > 0);
+        // No frame counts as more than a quarter of a second.
+        Recorder longer = *Recorder::start(game.schedule, {.seconds = 10});
+        game.play(39);
+        REQUIRE_OK(longer.stop());
+        CHECK(longer.recording().first_frame() == 0);
     }
 }
 
 TEST_CASE("a step that does not fit leaves a gap, which is marked") {
     RecordedGame game;
     Recorder recorder = *Recorder::start(game.schedule, {.max_bytes = 1 << 20});
-    const Entity giant = game.world.spawn(Label{std::string(2'000'000, 'x')});
+    const Snapshot start = game.world.snapshot();
+    game.world.spawn(Label{std::string(2'000'000, 'x')});
     game.play(1);
-    game.world.destroy(giant);
-    game.play(2);
+    CHECK(says(game.ask(".first SELECT 1 FROM label"), "later frames could not be recorded"));
+    REQUIRE_OK(game.world.restore(start));
+    game.play(3);
     CHECK(fails(recorder.stop(), ErrorCode::limit, "has a gap"));
+    CHECK(game.world.take_errors().size() == 1);
     CHECK(rows(game.world, "SELECT frame, follows_gap FROM tabula_frames") == "0|0;3|1");
     CHECK(game.ask(".why 1 health.hp") == "frame,system,old,new\n3,gap,10,7\n");
     CHECK(
@@ -268,6 +336,18 @@ TEST_CASE("if the writer falls behind the game goes on, and the gap is marked" *
     game.schedule.add("count",
                       [](Query<Ballast> all) { all.each([](Ballast& each) { ++each.count.value; }); });
     Recorder recorder = *Recorder::start(game.schedule);
+    SUBCASE("with a rollback in it") {
+        game.play(2);
+        const Snapshot second = game.world.snapshot();
+        is_writer_held = true;
+        game.play(48);
+        REQUIRE_OK(game.world.restore(second));
+        game.play(8);
+        is_writer_held = false;
+        REQUIRE_OK(recorder.stop());
+        CHECK(rows(game.world, "SELECT group_concat(frame) FROM tabula_frames") == "0,1,2,11");
+        return;
+    }
     is_writer_held = true;
     game.play(50);
     is_writer_held = false;

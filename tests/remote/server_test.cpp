@@ -105,7 +105,7 @@ TEST_CASE("edits are unsaved until the game's function has saved them") {
 
 TEST_CASE("a client reads a running recorder, and sets breaks") {
     Served game;
-    Recorder recorder = *Recorder::start(game.world);
+    Recorder recorder = *Recorder::start_manual(game.world);
     game.sql("UPDATE health SET hp = 7 WHERE entity = 1");
     recorder.end_frame();
     game.world.set(Entity::from_id(1), Health{8, 0});

@@ -182,10 +182,12 @@ struct BreakWatch {
     }
 
     Status wait() {
+        const DeferredInterrupt interrupt;
         const std::string ours = fmt::format("FROM tabula_breaks WHERE number IN ({})", numbers);
         for (bool was_paused = false; !numbers.empty() && !interrupted();
              std::this_thread::sleep_for(glance)) {
             const Result<Json> hits = game.rows_of("SELECT number, frame NOT NULL " + ours);
+            if (!hits && interrupted()) break;
             if (!hits) return hits.error();
             std::string waiting;
             for (const Json& row : *hits) {
@@ -201,6 +203,7 @@ struct BreakWatch {
             // A break that has just paused the game gets its frame at the next poll, so this looks once more.
             if (was_paused) return remark("the game is paused; .resume waits for the break"), Status();
             const Result<std::string> status = game.request("/status", std::nullopt);
+            if (!status && interrupted()) break;
             if (!status) return status.error();
             const Json json = Json::parse(*status, nullptr, false);
             was_paused = json.contains("paused") && json["paused"] == true;
@@ -219,7 +222,8 @@ struct AttachCommand {
     int run() const {
         const std::optional<http_client::Address> address = http_client::Address::from_url(url);
         if (!address) {
-            if (const Result<bool> is_recorded = is_recording(url); is_recorded && *is_recorded)
+            const Result<bool> is_recorded = is_recording(url);
+            if (is_recorded ? *is_recorded : is_recorded.error().code == ErrorCode::corrupt)
                 return run_sql_on(url, options);
             complain(
                 "give a recording, or the whole URL that the game printed, like "

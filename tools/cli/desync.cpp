@@ -57,12 +57,15 @@ std::vector<Difference> differences_after(const SystemChanges& a, const SystemCh
 void find_system(std::span<const SystemChanges> a, std::span<const SystemChanges> b, Desync& desync) {
     const SystemChanges nothing;
     while (desync.cells.empty() && !(a.empty() && b.empty())) {
+        const auto comes_in = [](std::span<const SystemChanges> list, std::span<const SystemChanges> other) {
+            return !other.empty() && std::ranges::count(list, other[0].system, &SystemChanges::system) != 0;
+        };
         const bool are_same = !a.empty() && !b.empty() && a[0].system == b[0].system;
-        const bool is_only_in_b =
-            !are_same && (a.empty() || std::ranges::count(b, a[0].system, &SystemChanges::system) != 0);
-        const bool takes_a = !is_only_in_b;
-        const bool takes_b = are_same || is_only_in_b;
-        desync.system = takes_a ? a[0].system : b[0].system;
+        const bool takes_a = !a.empty() && (are_same || !comes_in(b, a));
+        const bool takes_b = !b.empty() && (are_same || !takes_a || !comes_in(a, b));
+        // If each side has a system that the other lacks, neither tells which ran first.
+        desync.system = takes_a && takes_b && !are_same ? a[0].system + " or " + b[0].system
+                                                        : (takes_a ? a : b)[0].system;
         desync.cells = differences_after(takes_a ? a[0] : nothing, takes_b ? b[0] : nothing);
         a = a.subspan(takes_a ? 1 : 0);
         b = b.subspan(takes_b ? 1 : 0);

@@ -73,11 +73,16 @@ struct DiffCommand {
         if (!before.inputs.recording || !after.inputs.recording)
             return show(differences(),
                         R"(a AS "table", b AS entity, c AS "column", d AS "before", e AS "after")");
-        const tabula::Result<std::optional<Desync>> found = find_desync(
-            {*before.inputs.recording, before.world}, {*after.inputs.recording, after.world}, limit + 1);
+        const tabula::Recording& a = *before.inputs.recording;
+        const tabula::Recording& b = *after.inputs.recording;
+        const tabula::Result<std::optional<Desync>> found =
+            find_desync({a, before.world}, {b, after.world}, limit + 1);
         if (!found) return complain(found.error().message), exit_failed;
         const Desync desync = found->value_or(Desync());
-        if (!*found) remark("they agree in every frame that both have");
+        if (!*found)
+            remark(fmt::format("they agree in every frame that both have, from {} to {}",
+                               std::max(a.first_frame(), b.first_frame()),
+                               std::min(a.last_frame(), b.last_frame())));
         if (*found && desync.system.empty()) remark("they do not both show the system that made them part");
         return show(desync.cells,
                     R"(frame, system, a AS "table", b AS entity, c AS "column", d AS a, e AS b)", desync);

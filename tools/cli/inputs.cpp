@@ -108,8 +108,10 @@ bool Inputs::read_whole_world(tabula::World& world, const std::string& file) {
     if (const tabula::Result<bool> is_save = tabula::is_save(file); !is_save || *is_save)
         return load(world, file, metadata);
     const tabula::Result<tabula::Recording> opened = tabula::Recording::open(file);
-    if (opened) recording = *opened;
-    return succeeded(opened ? opened->show_in(world) : opened.error(), file);
+    const tabula::Result<tabula::Report> shown = opened ? opened->show_in(world) : opened.error();
+    if (shown) recording = *opened;
+    if (shown) metadata = shown->metadata;
+    return succeeded(shown, file);
 }
 
 /// A save or a recording sets the world's keys, so it is read first wherever it is listed.

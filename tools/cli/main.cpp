@@ -16,7 +16,8 @@ int main(int argc, char** argv) {
     add("sql", "Read the inputs into one world, and run SQL from -c or standard input", cli::sql_command);
     add("attach", "The same console, on a running game", cli::attach_command);
     add("inspect", "Serve the inspector for the inputs", cli::inspect_command);
-    add("diff", "List the cells in which two saves differ", cli::diff_command);
+    add("diff", "List the cells in which two saves differ, or find where two recordings part",
+        cli::diff_command);
     add("gen", "Write the C++ header for a .sql schema", cli::gen_command);
     if (const std::optional<int> status = cli::parse(app, argc, argv)) return *status;
     return commands.at(app.get_subcommands().front())();

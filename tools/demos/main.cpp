@@ -38,6 +38,25 @@ void keep_history(demo::Game& game, std::uint64_t frame) {
     game.world.history().record(frame);
 }
 
+bool start_recording(demo::Game& game, const Options& options, demo::Recorders& recorders) {
+    if (!options.record) return !options.has_window || cli::succeeded(recorders.start(game, {.seconds = 60}));
+    // With nobody watching, the frames come as fast as they can, and may as well wait.
+    const tabula::Status started = recorders.start(game, {.file = *options.record,
+                                                          .max_bytes = std::uint64_t{1} << 30,
+                                                          .holds_game_up = !options.is_watched(),
+                                                          .metadata = {{"game", options.game}}});
+    if (recorders.files.size() > 1)
+        cli::remark(fmt::format("recording to {}", fmt::join(recorders.files, " and ")));
+    return cli::succeeded(started);
+}
+
+void start_paused(tabula::World& world) {
+    tabula::Console console(world, {});
+    static_cast<void>(console.poll());
+    console.feed(".pause\n");
+    cli::remark("the game is paused; .resume lets it go on");
+}
+
 bool run_frames(demo::Game& game, const Options& options, demo::Recorders& recorders) {
     using Clock = std::chrono::steady_clock;
     const std::uint64_t frames = options.frames;
@@ -54,6 +73,8 @@ bool run_frames(demo::Game& game, const Options& options, demo::Recorders& recor
         ok = opened || cli::succeeded(tabula::Status(opened.error()));
         if (opened) window = std::move(*opened);
     }
+    ok = ok && start_recording(game, options, recorders);
+    if (ok && options.from_frame && options.is_watched()) start_paused(game.world);
     Clock::time_point shown = Clock::now();
     Clock::time_point due = shown;
     for (std::uint64_t done = 0; done < frames && !stop && ok && !game.is_over();) {
@@ -68,7 +89,7 @@ bool run_frames(demo::Game& game, const Options& options, demo::Recorders& recor
         ok = cli::succeeded(game.play_frame());
         ++done;
         recorders.end_frame();
-        if (server && !options.record && !window) keep_history(game, done);
+        if (server && !options.record && !window) keep_history(game, recorders.frame);
         if (!shows_progress || Clock::now() - shown < std::chrono::milliseconds(100)) continue;
         shown = Clock::now();
         double seconds = 0;
@@ -96,7 +117,18 @@ void print_timings(const tabula::World& world, const tabula::Schedule& frame) {
     fmt::print(stderr, "  {:<12}{:>9.3f} ms\n", "whole frame", total * 1e3 / static_cast<double>(runs));
 }
 
-bool load_game(tabula::World& world, const Options& options, tabula::Metadata& metadata) {
+/// Whether or not it exists.
+bool is_same_file(const std::optional<std::string>& a, const std::optional<std::string>& b) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const auto whole = [&](const std::string& path) {
+        return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+    };
+    return a && b && (fs::equivalent(*a, *b, ignored) || whole(*a) == whole(*b));
+}
+
+bool load_game(tabula::World& world, const Options& options, tabula::Metadata& metadata,
+               std::uint64_t& frame) {
     const std::string& file = *options.load;
     if (const tabula::Result<bool> is_recording = tabula::is_recording(file);
         !is_recording || !*is_recording) {
@@ -105,36 +137,27 @@ bool load_game(tabula::World& world, const Options& options, tabula::Metadata& m
                                    : is_recording.error().message);
         return false;
     }
+    if (is_same_file(options.sql.save, file))
+        return cli::complain(fmt::format("that would overwrite {}; choose another name", file)), false;
     const tabula::Result<tabula::Recording> recording = tabula::Recording::open(file);
-    return cli::succeeded(recording
-                              ? recording->load(world, options.from_frame.value_or(recording->last_frame()))
-                              : recording.error(),
-                          file);
-}
-
-bool start_recording(demo::Game& game, const Options& options, demo::Recorders& recorders) {
-    if (!options.record) return cli::succeeded(recorders.start(game, {.seconds = 60}));
-    // With nobody watching, the frames come as fast as they can, and may as well wait.
-    const tabula::Status started = recorders.start(game, {.file = *options.record,
-                                                          .max_bytes = std::uint64_t{1} << 30,
-                                                          .holds_game_up = !options.is_watched()});
-    if (recorders.files.size() > 1)
-        cli::remark(fmt::format("recording to {}", fmt::join(recorders.files, " and ")));
-    return cli::succeeded(started);
+    if (recording) frame = options.from_frame.value_or(recording->last_frame());
+    const tabula::Result<tabula::Report> loaded =
+        recording ? recording->load(world, frame) : recording.error();
+    if (loaded) metadata = loaded->metadata;
+    return cli::succeeded(loaded, file);
 }
 
 int run(demo::Game& game, const Options& options) {
     tabula::World& world = game.world;
     if (!cli::succeeded(game.install())) return cli::exit_failed;
     tabula::Metadata metadata = {{"game", options.game}};
-    const bool started = options.load ? load_game(world, options, metadata) : cli::succeeded(game.populate());
+    demo::Recorders recorders;
+    const bool started =
+        options.load ? load_game(world, options, metadata, recorders.frame) : cli::succeeded(game.populate());
     if (const auto saved = metadata.find("game"); saved != metadata.end() && saved->second != options.game)
         return cli::complain(fmt::format("{} is a save of {}", *options.load, saved->second.as_text())),
                cli::exit_failed;
-    demo::Recorders recorders;
-    if (!started || ((options.record || options.has_window) && !start_recording(game, options, recorders)) ||
-        !run_frames(game, options, recorders))
-        return cli::exit_failed;
+    if (!started || !run_frames(game, options, recorders)) return cli::exit_failed;
     print_timings(world, game.schedule);
 
     tabula::Console console(world, options.sql.console());
@@ -221,6 +244,8 @@ int main(int argc, char** argv) {
         if (app.count(option) != 0 && options.game != game)
             return cli::complain(fmt::format("{} is only for {}", option, game)), cli::exit_wrong_call;
     }
+    if (is_same_file(options.record, options.sql.save) || is_same_file(options.record, options.load))
+        return cli::complain("--record needs a file of its own"), cli::exit_wrong_call;
     if (options.has_window && options.game != "turrets" && options.game != "colony" &&
         options.game != "sprites")
         return cli::complain("--window is only for turrets, colony and sprites"), cli::exit_wrong_call;

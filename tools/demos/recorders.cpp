@@ -15,9 +15,9 @@ Status Recorders::start(Game& game, RecorderOptions options) {
         if (i != 0)
             options.file.replace_filename(
                 fmt::format("{}-peer{}{}", first.stem().string(), i + 1, first.extension().string()));
-        options.frame_number = has_peers_ ? (*peers)[i].frame : [this] { return frames_; };
+        options.frame_number = has_peers_ ? (*peers)[i].frame : [this] { return frame; };
         Result<Recorder> started = has_peers_ ? Recorder::start(*(*peers)[i].schedule, options)
-                                              : Recorder::start(game.world, options);
+                                              : Recorder::start_manual(game.world, options);
         if (!started) return started.error();
         recorders_.push_back(std::move(*started));
         files.push_back(options.file.string());
@@ -26,17 +26,18 @@ Status Recorders::start(Game& game, RecorderOptions options) {
 }
 
 void Recorders::end_frame() {
-    ++frames_;
+    ++frame;
     if (!has_peers_ && !recorders_.empty()) recorders_[0].end_frame();
 }
 
 Status Recorders::end_game() { return has_peers_ ? Status() : stop(); }
 
 Status Recorders::stop() {
+    Status first_error;
     for (Recorder& recorder : recorders_) {
-        if (Status stopped = recorder.stop(); !stopped) return stopped;
+        if (Status stopped = recorder.stop(); !stopped && first_error) first_error = std::move(stopped);
     }
-    return {};
+    return first_error;
 }
 
 }  // namespace demo

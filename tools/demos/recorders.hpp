@@ -18,13 +18,14 @@ public:
     tabula::Status end_game();
     tabula::Status stop();
 
+    /// The number of the last. Set it before the start, for a game that goes on from a recorded frame.
+    std::uint64_t frame = 0;
     /// The files, in the order of the peers.
     std::vector<std::string> files;
 
 private:
     std::vector<tabula::Recorder> recorders_;
     bool has_peers_ = false;
-    std::uint64_t frames_ = 0;
 };
 
 }  // namespace demo

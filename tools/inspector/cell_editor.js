@@ -160,7 +160,8 @@ class CellEditor {
     } catch (error) {
       show(field.old);
       this.tell(place, `${literal(value).slice(0, 200)} was not written: ${messageOf(error)}`);
-      if (document.activeElement === this.grid.table) this.begin(place, field.input.value);
+      const isStillThere = JSON.stringify(this.locate(place)) === JSON.stringify(this.grid.cursor);
+      if (document.activeElement === this.grid.table && isStillThere) this.begin(place, field.input.value);
     }
     --this.unanswered;
   }

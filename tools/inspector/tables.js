@@ -42,12 +42,18 @@ class TablesView {
     this.grid.head.onclick = (event) => this.sortBy(/** @type {HTMLTableCellElement | null} */ (hit(event, "th"))?.cellIndex);
     this.grid.table.addEventListener("keydown", (event) => this.press(event));
     for (const type of ["click", "keydown", "focusin"]) this.grid.table.addEventListener(type, () => this.showControls());
-    for (const type of ["click", "keyup"]) this.grid.table.addEventListener(type, () => this.showHistory());
+    // The pane may cover the cell, so it waits for the second click of a double one.
+    const doubleClickTime = 450;
+    this.grid.table.addEventListener("click", () => setTimeout(() => this.showHistory(), cellHistory.place ? 0 : doubleClickTime));
+    this.grid.table.addEventListener("keyup", () => this.showHistory());
   }
 
   showHistory() {
     const place = this.editor.placeOfCursor();
-    if (place) cellHistory.open(place);
+    if (!place || !this.root.isConnected || this.editor.open) return;
+    const wasClosed = !cellHistory.place;
+    cellHistory.open(place);
+    if (wasClosed && cellHistory.place) this.grid.revealCursor();
   }
 
   /**

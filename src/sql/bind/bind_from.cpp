@@ -87,11 +87,7 @@ Source Binder::source(const ParsedSource& parsed, Scope& scope, Range& range) {
         return bound;
     }
     if (is_recorded_table(session_, parsed.table.text) && (!uses_ || session_.recording != nullptr)) {
-        BoundQuery* streamed = open();
-        if (const Status made = bind_recorded_table(session_, parsed.table.text, *streamed); !made)
-            fail_at(parsed.table.place, made.error());
-        bound_.reads_catalog = true;
-        bound.query = close(streamed);
+        bound.query = recorded_table(parsed.table);
         return bound;
     }
     if (const std::optional<ResultSet> rows = read_catalog_table(session_, parsed.table.text)) {
@@ -134,6 +130,14 @@ BoundQuery* Binder::json_each(const ParsedSource& parsed, Scope& scope) {
     for (const std::string_view name : json_each_columns)
         bound->columns.push_back({std::string(name), Affinity::blob});
     bound->columns.back().hidden = true;
+    return close(bound);
+}
+
+BoundQuery* Binder::recorded_table(const Name& name) {
+    BoundQuery* bound = open();
+    if (const Status made = bind_recorded_table(session_, name.text, *bound); !made)
+        fail_at(name.place, made.error());
+    bound_.reads_catalog = true;
     return close(bound);
 }
 

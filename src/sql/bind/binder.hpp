@@ -265,6 +265,7 @@ private:
     void from(std::span<const ParsedSource> parsed, Scope& scope);
     Source source(const ParsedSource& parsed, Scope& scope, Range& range);
     BoundQuery* json_each(const ParsedSource& parsed, Scope& scope);
+    BoundQuery* recorded_table(const Name& name);
     Table* past_table(const ParsedSource& parsed);
     BoundQuery* expand_view(const ParsedCreate& view, const Name& reference);
     BoundQuery* constant_rows(const ResultSet& rows);

@@ -144,6 +144,8 @@ Status bind_recorded_table(Session& session, std::string_view name, BoundQuery& 
                               RowTaker take) -> Status {
         TABULA_LET(past, session.recorded_past());
         ChangeRows rows(conditions, context, take);
+        if (rows.filter.table && session.store.find(*rows.filter.table) != nullptr)
+            TABULA_TRY(past->check_recorded(*rows.filter.table));
         return past->each_change(rows.filter, rows);
     };
     return {};
