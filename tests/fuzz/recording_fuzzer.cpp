@@ -38,7 +38,7 @@ Bytes true_recording() {
     Recorder recorder = *Recorder::start_manual(world);
     Snapshot earlier;
     for (int frame = 1; frame <= 8; ++frame) {
-        last = world.spawn(Tie{frame % 2 == 0 ? Entity{} : last, frame, "a"});
+        last = world.spawn(Tie{frame % 2 == 0 || !world.alive(last) ? Entity{} : last, frame, "a"});
         world.set(Clock{frame * 0.5});
         if (frame == 2) world.sql("CREATE VIEW ties AS SELECT * FROM tie");
         if (frame == 3) world.destroy(world.lookup(&Tie::number, 2));
