@@ -40,11 +40,11 @@ Bytes true_recording() {
     for (int frame = 1; frame <= 8; ++frame) {
         last = world.spawn(Tie{frame % 2 == 0 || !world.alive(last) ? Entity{} : last, frame, "a"});
         world.set(Clock{frame * 0.5});
-        if (frame == 2) world.sql("CREATE VIEW ties AS SELECT * FROM tie");
+        if (frame == 2 && !world.sql("CREATE VIEW ties AS SELECT * FROM tie")) std::abort();
         if (frame == 3) world.destroy(world.lookup(&Tie::number, 2));
         if (frame == 4) earlier = world.snapshot();
         if (frame == 6) world.restore(earlier);
-        if (frame == 7) world.sql("UPDATE tie SET name = name || 'b'");
+        if (frame == 7 && !world.sql("UPDATE tie SET name = name || 'b'")) std::abort();
         recorder.end_frame();
     }
     recorder.recording().save(file);
