@@ -263,7 +263,8 @@ private:
         }
     }
 
-    void lambda(Selection selection) const {
+    /// Inlined, its arrays would be on the stack once for each level of an expression.
+    TABULA_NOINLINE void lambda(Selection selection) const {
         std::uint64_t words[1 + max_closure_words];
         const std::int64_t* keys[max_sources];
         std::byte* const* rows[max_sources];
