@@ -53,14 +53,15 @@ private:
     std::size_t widest_;
 };
 
-void add_unlisted(const MemberType& type, std::set<const MemberType*>& seen, std::vector<Unlisted>& found) {
+/// Calls `fn` once for the type and for each that is in it, to any depth.
+void each_type_in(const MemberType& type, std::set<const MemberType*>& seen,
+                  FunctionRef<void(const MemberType&)> fn) {
     if (!seen.insert(&type).second) return;
-    if (type.unlisted != 0 && std::ranges::count(found, type.name, &Unlisted::type) == 0)
-        found.push_back({type.name, type.unlisted});
-    if (type.element != nullptr) add_unlisted(*type.element, seen, found);
-    for (const TypeRef part : type.parts) add_unlisted(part(), seen, found);
+    fn(type);
+    if (type.element != nullptr) each_type_in(*type.element, seen, fn);
+    for (const TypeRef part : type.parts) each_type_in(part(), seen, fn);
     for (const Member& member : type.members) {
-        if (!member.is_omitted) add_unlisted(*member.type, seen, found);
+        if (!member.is_omitted) each_type_in(*member.type, seen, fn);
     }
 }
 
@@ -82,8 +83,21 @@ Result<std::vector<Column>> flatten(const MemberType& row) {
 std::vector<Unlisted> find_unlisted(const MemberType& row) {
     std::set<const MemberType*> seen;
     std::vector<Unlisted> found;
-    add_unlisted(row, seen, found);
+    each_type_in(row, seen, [&](const MemberType& type) {
+        if (type.unlisted != 0 && std::ranges::count(found, type.name, &Unlisted::type) == 0)
+            found.push_back({type.name, type.unlisted});
+    });
     return found;
+}
+
+bool may_hold_resource(const MemberType& row) {
+    std::set<const MemberType*> seen;
+    bool may = false;
+    each_type_in(row, seen, [&](const MemberType& type) {
+        may = may || type.is_opaque || type.unlisted != 0 ||
+              std::ranges::any_of(type.members, &Member::is_omitted);
+    });
+    return may;
 }
 
 }  // namespace tabula::detail

@@ -20,4 +20,7 @@ struct Unlisted {
 /// Of the row and of the structs in it, to any depth, each once.
 std::vector<Unlisted> find_unlisted(const MemberType& row);
 
+/// Whether the row may hold, at any depth, something that no column shows, such as a share in a texture.
+bool may_hold_resource(const MemberType& row);
+
 }  // namespace tabula::detail

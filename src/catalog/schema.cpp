@@ -95,6 +95,7 @@ Result<SchemaPtr> make_schema(const RowType& type) {
     schema.alignment = type.alignment;
     schema.trivial = type.trivial;
     schema.boxed = type.boxed;
+    schema.reuses_rows = type.copy_onto != nullptr && !may_hold_resource(*type.type);
     Result<std::vector<Column>> columns = flatten(*type.type);
     if (!columns) return in_table(schema.name, columns.error());
     schema.columns = std::move(*columns);

@@ -41,6 +41,8 @@ struct Schema {
     std::size_t alignment = 1;
     bool trivial = true;
     bool boxed = false;
+    /// Whether a snapshot copies into the rows of one that has ended. A resource must not linger in those.
+    bool reuses_rows = false;
 
     /// Null if there is none.
     TABULA_API const Column* find(std::string_view column) const;
@@ -57,8 +59,6 @@ struct Schema {
     /// Whether rows of the other table can stand in this one as they are.
     TABULA_API bool has_layout_of(const Schema& other) const;
 
-    /// Whether a snapshot copies into the rows of one that has ended.
-    bool reuses_rows() const { return cpp != nullptr && cpp->copy_onto != nullptr; }
     bool can_construct() const { return trivial || cpp == nullptr || cpp->construct != nullptr; }
     bool can_copy() const { return trivial || cpp == nullptr || cpp->copy != nullptr; }
 

@@ -26,7 +26,7 @@ CopyStock::~CopyStock() {
 
 CopiedCells CopyStock::take(std::uint32_t page_index, std::size_t bytes) {
     CopiedCells cells;
-    if (schema->reuses_rows()) {
+    if (schema->reuses_rows) {
         const std::lock_guard lock(mutex_);
         std::swap(cells, with_rows_[page_index]);
     }
@@ -36,7 +36,7 @@ CopiedCells CopyStock::take(std::uint32_t page_index, std::size_t bytes) {
 }
 
 void CopyStock::give(std::uint32_t page_index, CopiedCells& cells) {
-    if (schema->reuses_rows()) {
+    if (schema->reuses_rows) {
         const std::lock_guard lock(mutex_);
         std::swap(cells, with_rows_[page_index]);
     }

@@ -89,7 +89,7 @@ Table::Table(std::shared_ptr<const Schema> schema, Keys& keys, Allocator* alloca
       allocator_(allocator),
       state_pools_(allocator, stride_, alignment_),
       schema_(std::move(schema)) {
-    if (schema_->reuses_rows() && !schema_->singleton) row_clock_ = std::make_unique<RowClock>(allocator);
+    if (schema_->reuses_rows && !schema_->singleton) row_clock_ = std::make_unique<RowClock>(allocator);
 }
 
 Table::~Table() { clear(); }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory>
 #include <random>
 #include <set>
 
@@ -72,6 +73,50 @@ struct Boxed {
 };
 TABULA_AUTO(Light, "light");
 TABULA_AUTO(Boxed, "boxed");
+
+struct Serial {
+    explicit Serial(int number) : value(number) {}
+    int value;
+};
+struct Crate {
+    std::vector<int> wares;
+    Serial serial;
+};
+TABULA_STRUCT(Serial, value);
+TABULA_TABLE(Crate, tabula::content("crate"), wares, serial);
+
+/// Three ways in which a row can have a share in something that no column shows.
+using Share = std::shared_ptr<int>;
+struct Adapted {
+    Share share;
+};
+class Private {
+public:
+    explicit Private(Share share = {}) : share_(std::move(share)) {}
+    int volume = 0;
+
+private:
+    Share share_;
+};
+struct Omitting {
+    Share share;
+    int volume = 0;
+};
+TABULA_AS(Adapted, int, [](const Adapted&) { return 0; }, [](int) { return Adapted{}; });
+TABULA_STRUCT(Private, volume);
+TABULA_STRUCT(Omitting, volume, TABULA_OMIT(share));
+struct Sounds {
+    std::vector<Adapted> all;
+};
+struct Voices {
+    std::vector<Private> all;
+};
+struct Tunes {
+    std::vector<Omitting> all;
+};
+TABULA_AUTO(Sounds, "sounds");
+TABULA_AUTO(Voices, "voices");
+TABULA_AUTO(Tunes, "tunes");
 
 }  // namespace containers
 
@@ -193,6 +238,31 @@ TEST_CASE_TEMPLATE("a few writes to containers reach each snapshot and checksum,
         look();
         REQUIRE_OK(world.check_integrity());
     }
+}
+
+TEST_CASE("a row with a container needs no default constructor") {
+    using containers::Crate;
+    TestWorld world;
+    const Entity crate = world.spawn(Crate{{}, containers::Serial(3)});
+    Snapshot latest;
+    for (std::size_t frame = 1; frame < 4; ++frame) {
+        world.write<Crate>(crate)->wares.push_back(7);
+        latest = world.snapshot();
+        CHECK(latest.find<Crate>(crate)->wares.size() == frame);
+    }
+}
+
+TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Row,
+                   containers::Sounds, containers::Voices, containers::Tunes) {
+    const auto share = std::make_shared<int>();
+    TestWorld world;
+    world.spawn(Row{});
+    const Entity holder = world.spawn(Row{{typename decltype(Row::all)::value_type{share}}});
+    Snapshot latest = world.snapshot();
+    world.destroy(holder);
+    CHECK(share.use_count() == 2);
+    latest = world.snapshot();
+    CHECK(share.use_count() == 1);
 }
 
 TEST_SUITE_END();

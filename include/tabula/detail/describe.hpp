@@ -279,6 +279,7 @@ template <class T> constexpr MemberType make_member_type() {
     } else if constexpr (Adapted<T>) {
         describe_parts<T, AdaptedParts<T>>(type);
         type.name = adapter<T>.name;
+        type.is_opaque = AdaptedByGame<T> && !std::is_trivially_destructible_v<T>;
         if constexpr (ByteArray<KnownAs<T>>) type.parts = whole_ref<KnownAs<T>>;
     } else if constexpr (FixedArray<T>) {
         describe_array<T, typename ArrayOf<T>::Element>(type);
@@ -286,6 +287,7 @@ template <class T> constexpr MemberType make_member_type() {
         describe_members(type, declaration<T>.members);
         type.name = declaration<T>.type_name;
         type.unlisted = declaration<T>.unlisted;
+        type.is_opaque = !std::is_aggregate_v<T> && !std::is_trivially_destructible_v<T>;
     } else if constexpr (std::is_same_v<T, std::monostate>) {
         describe_members(type, {});
         type.name = "none";
@@ -383,10 +385,11 @@ constexpr bool leaves_members_out(const MemberType& type) {
     return type.unlisted != 0 || (type.form == Form::array && leaves_members_out(*type.element));
 }
 
-/// Whether a snapshot's row should outlive it, for the next to copy into. A member that is left out may hold
-/// a resource, which must not linger.
+/// Whether it pays for a snapshot's row to outlive it, for the next to copy into. `Schema::reuses_rows` says
+/// whether that is safe too. Assigning a member that is left out might not compile.
 template <class Row> constexpr bool is_worth_reusing() {
-    return std::is_aggregate_v<Row> && std::is_copy_assignable_v<Row> && has_container(member_type<Row>) &&
+    return declaration<Row>.name.lifetime != Lifetime::transient && std::is_copy_assignable_v<Row> &&
+           std::is_aggregate_v<Row> && has_container(member_type<Row>) &&
            !leaves_members_out(member_type<Row>);
 }
 
@@ -410,7 +413,11 @@ template <class Row> constexpr RowType make_row_type() {
                       "TABULA_TABLE(Row, tabula::transient(\"name\"), ...)");
         if constexpr (!is_trivial<Row> && std::is_copy_constructible_v<Row>) {
             type.copy = [](void* to, const void* from) { ::new (to) Row(*static_cast<const Row*>(from)); };
-            if constexpr (is_worth_reusing<Row>()) type.copy_onto = cell_functions<Row>.assign;
+            if constexpr (is_worth_reusing<Row>()) {
+                type.copy_onto = [](void* to, const void* from) {
+                    *static_cast<Row*>(to) = *static_cast<const Row*>(from);
+                };
+            }
         }
     }
     if constexpr (!is_trivial<Row>) {

@@ -85,6 +85,8 @@ struct MemberType {
     std::uint64_t fingerprint = 0;
     /// How many columns it takes if it is flattened.
     std::size_t width = 1;
+    /// A class of the game's that has a destructor, and may have members that Tabula cannot see.
+    bool is_opaque = false;
 
     // A scalar
     ColumnType column = ColumnType::any;
