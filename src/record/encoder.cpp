@@ -23,18 +23,27 @@ FrozenStore with_tables_of(const RecordedCatalog& catalog, const FrozenStore& fr
     return store;
 }
 
+template <class Copy> void follow(Copies<Copy>& copies, const CopyChange<Copy>& change) {
+    const auto place = find_page(copies, change.index);
+    if (change.before == nullptr) {
+        copies.insert(place, change.after);
+    } else if (change.after == nullptr) {
+        copies.erase(place);
+    } else {
+        *place = change.after;
+    }
+}
+
 }  // namespace
 
 void Encoder::add(const TakenStep& step) {
     if (step.catalog != nullptr) {
         now_.catalog = step.catalog;
-        now_.store.tables.resize(step.catalog->own_tables.size());
+        now_.store = with_tables_of(*step.catalog, {now_.store.keys, {}, now_.store.size});
     }
-    if (step.keys != nullptr) {
-        now_.store.keys = *step.keys;
-        now_.store.size = step.entities;
-    }
-    for (const auto& [place, table] : step.tables) now_.store.tables[place] = *table;
+    for (const CopyChange<KeyCopy>& change : step.keys) follow(now_.store.keys, change);
+    if (!step.keys.empty()) now_.store.size = step.entities;
+    for (const auto& [table, change] : step.pages) follow(now_.store.tables[table].pages, change);
     frame_just_ended_.reset();
     if (is_in_gap() || packed_.catalog == nullptr) return;
     if (const Status packed = pack(step.moment, step.cause); !packed) note_lost(packed.error());

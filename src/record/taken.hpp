@@ -1,4 +1,7 @@
-// What the world's thread hands to the recorder's.
+// What the world's thread hands to the recorder's, and gets back once it is packed.
+//
+// A step holds the copies that it replaces, so most end on the thread that made them. If the recorder's
+// thread freed them, it would keep taking the lock of the game's heap.
 #pragma once
 
 #include <variant>
@@ -8,17 +11,22 @@
 
 namespace tabula::detail {
 
+struct TakenPage {
+    /// A place in the catalog.
+    std::size_t table = 0;
+    CopyChange<PageCopy> change;
+};
+
 /// The copies of what one cause has written.
 struct TakenStep {
     std::uint64_t moment = 0;
     std::string cause = {};
-    /// Null unless it has changed. If it has, all its tables are below.
+    /// Null unless it has changed. If it has, all the pages of its tables are below.
     std::shared_ptr<const RecordedCatalog> catalog = {};
-    /// Null unless they have changed.
-    std::shared_ptr<const FrozenKeys> keys = {};
+    std::vector<CopyChange<KeyCopy>> keys = {};
+    /// It counts only if the keys have changed.
     std::size_t entities = 0;
-    /// Each with its place in the catalog.
-    std::vector<std::pair<std::size_t, std::shared_ptr<const FrozenTable>>> tables = {};
+    std::vector<TakenPage> pages = {};
 };
 
 struct TakenMark {

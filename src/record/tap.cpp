@@ -15,17 +15,8 @@ namespace {
 constexpr std::size_t largest_backlog = std::size_t{32} << 20;
 /// What an entry counts as besides its copies, so that the time which the backlog takes has a limit too.
 constexpr std::size_t bytes_of_entry = 512;
-
-/// Roughly, the memory of the copies that `before` does not share.
-template <class Copy, class Size>
-std::size_t bytes_of_new(const std::vector<Copy>& copies, const std::vector<Copy>* before, Size size_of) {
-    std::size_t bytes = 0;
-    for (std::size_t i = 0; i < copies.size(); ++i) {
-        const bool is_shared = before != nullptr && i < before->size() && (*before)[i] == copies[i];
-        bytes += sizeof(Copy) + (is_shared ? 0 : sizeof(*copies[i]) + size_of(*copies[i]));
-    }
-    return bytes;
-}
+/// Room for what most systems write, so that a step's list is allocated once.
+constexpr std::size_t usual_pages_in_step = 16;
 
 }  // namespace
 
@@ -53,7 +44,7 @@ void Tap::read_catalog(TakenStep& step) {
         if (!table->schema().is_lasting() ||
             (content.is_partial && std::ranges::none_of(options_.tables, is_it)))
             continue;
-        tables.push_back({table.get(), nullptr});
+        tables.push_back({table.get(), {}});
         content.tables.push_back(table->shared_schema());
         std::ranges::move(rules_of(*table, Audience::save), std::back_inserter(content.rules));
     }
@@ -63,34 +54,31 @@ void Tap::read_catalog(TakenStep& step) {
     if (catalog_ == nullptr || catalog->bytes != catalog_->bytes ||
         !std::ranges::equal(catalog->own_tables, catalog_->own_tables, is_alike)) {
         step.catalog = catalog_ = std::move(catalog);
-        step.tables.clear();
+        step.pages.clear();
     } else {
         for (std::size_t place = 0; place < tables.size(); ++place)
-            tables[place].taken = tables_[place].taken;
+            tables[place].taken = std::move(tables_[place].taken);
     }
     tables_ = std::move(tables);
     version_ = core_.store.version();
 }
 
 void Tap::take_table(std::size_t place, bool is_being_written, TakenStep& step) {
-    auto& [table, taken] = tables_[place];
-    if (taken != nullptr && is_unchanged(*table, *taken)) return;
-    auto frozen =
-        std::make_shared<const FrozenTable>(freeze(core_.store, *table, state_pages, is_being_written));
-    batch_.bytes +=
-        bytes_of_new(frozen->pages, taken != nullptr ? &taken->pages : nullptr,
-                     [size = table->schema().size](const PageCopy& copy) { return copy.page.count * size; });
-    taken = frozen;
-    step.tables.emplace_back(place, std::move(frozen));
+    Table& table = *tables_[place].table;
+    refreeze(core_.store, table, is_being_written, tables_[place].taken, [&](CopyChange<PageCopy>&& change) {
+        const std::size_t rows = change.after != nullptr ? change.after->page.count : 0;
+        batch_.bytes += sizeof(PageCopy) + rows * table.schema().size;
+        step.pages.reserve(usual_pages_in_step);
+        step.pages.push_back({place, std::move(change)});
+    });
 }
 
 void Tap::take_keys(TakenStep& step) {
-    if (keys_ != nullptr && is_unchanged(core_.store.keys, *keys_)) return;
-    step.keys = std::make_shared<const FrozenKeys>(freeze_keys(core_.store));
+    refreeze_keys(core_.store, keys_, [&](CopyChange<KeyCopy>&& change) {
+        step.keys.push_back(std::move(change));
+        batch_.bytes += sizeof(KeyCopy) + sizeof(first_generations);
+    });
     step.entities = core_.store.keys.state_size();
-    batch_.bytes +=
-        bytes_of_new(*step.keys, keys_.get(), [](const KeyCopy&) { return sizeof(first_generations); });
-    keys_ = step.keys;
 }
 
 void Tap::take(std::string_view cause, bool is_being_written) {
@@ -103,7 +91,7 @@ void Tap::take(std::string_view cause, bool is_being_written) {
     if (version_ != core_.store.version()) read_catalog(step_);
     take_keys(step_);
     for (std::size_t place = 0; place < tables_.size(); ++place) take_table(place, is_being_written, step_);
-    if (step_.catalog == nullptr && step_.keys == nullptr && step_.tables.empty()) return;
+    if (step_.catalog == nullptr && step_.keys.empty() && step_.pages.empty()) return;
     step_.cause = cause;
     add(std::exchange(step_, {}));
     // A game may go long without ending a frame. The very first step waits for its key frame.
@@ -122,7 +110,7 @@ void Tap::take_overlapped(std::size_t place, std::string_view system, std::span<
         if (watched != tables_.end())
             take_table(static_cast<std::size_t>(watched - tables_.begin()), false, step);
     }
-    if (step.tables.empty()) overlapped_.pop_back();
+    if (step.pages.empty()) overlapped_.pop_back();
 }
 
 void Tap::add(TakenStep step) {

@@ -34,8 +34,8 @@ public:
 private:
     struct Watched {
         Table* table;
-        /// As it was last taken, or null.
-        std::shared_ptr<const FrozenTable> taken;
+        /// As it was last taken.
+        Copies<PageCopy> taken;
     };
 
     void read_catalog(TakenStep& step);
@@ -57,7 +57,7 @@ private:
     std::optional<std::uint64_t> version_;
     std::shared_ptr<const RecordedCatalog> catalog_;
     std::vector<Watched> tables_;
-    std::shared_ptr<const FrozenKeys> keys_;
+    FrozenKeys keys_;
 
     std::uint64_t moment_ = 0;
     /// The last that has ended.

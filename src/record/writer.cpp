@@ -1,14 +1,19 @@
 #include "record/writer.hpp"
 
+#include <algorithm>
+
 #include "base/thread.hpp"
 
 namespace tabula::detail {
 namespace {
 
 constexpr std::uint64_t largest_usual_write = std::uint64_t{8} << 20;
-/// Waking a thread costs the game a system call, so for less than this the thread wakes by itself.
-constexpr std::size_t backlog_worth_waking_for = std::size_t{1} << 20;
-constexpr std::chrono::milliseconds time_between_looks(20);
+/// Waking a thread costs the game a system call, so the thread wakes by itself: often enough that what it
+/// finds is still in the cache. The game wakes it only in a burst.
+constexpr std::size_t usual_backlog = std::size_t{1} << 19;
+constexpr std::size_t backlog_worth_waking_for = std::size_t{8} << 20;
+constexpr std::chrono::microseconds shortest_sleep(500);
+constexpr std::chrono::microseconds longest_sleep(20'000);
 
 }  // namespace
 
@@ -39,6 +44,7 @@ void RecordingWriter::submit(TakenBatch batch, std::uint64_t frame) {
     last_frame_ = frame;
     const std::size_t bytes = batch.bytes;
     const std::size_t before = backlog_.fetch_add(bytes);
+    take_packed();
     {
         const std::lock_guard lock(queue_mutex_);
         queue_.push_back(std::move(batch));
@@ -51,13 +57,14 @@ void RecordingWriter::submit(TakenBatch batch, std::uint64_t frame) {
 }
 
 void RecordingWriter::run_thread() {
-    for (;;) {
+    for (std::chrono::microseconds sleep = longest_sleep;;) {
         {
             std::unique_lock lock(queue_mutex_);
-            wake_.wait_for(lock, time_between_looks,
-                           [&] { return is_ending_ || backlog_ >= backlog_worth_waking_for; });
+            wake_.wait_for(lock, sleep, [&] { return is_ending_ || backlog_ >= backlog_worth_waking_for; });
             if (is_ending_) return;
         }
+        sleep = std::clamp(backlog_ > usual_backlog ? sleep / 2 : sleep + sleep / 8, shortest_sleep,
+                           longest_sleep);
         work();
     }
 }
@@ -75,19 +82,32 @@ void RecordingWriter::work() {
     const std::lock_guard lock(work_mutex_);
     pack_queue();
     if (Clock::now() - written_at_ >= time_between_writes) write();
+    // A game that is paused does not come for them.
+    if (Clock::now() - packed_at_ >= time_between_writes) take_packed();
 }
 
-void RecordingWriter::pack_queue() {
-    std::deque<TakenBatch> batches;
+std::list<TakenBatch> RecordingWriter::take_packed() {
+    const std::lock_guard lock(queue_mutex_);
+    return std::exchange(packed_, {});
+}
+
+/// Each step builds on the one before, so one that a game's conversion broke off could not be passed over.
+void RecordingWriter::pack_queue() noexcept {
+    std::list<TakenBatch> batches;
     {
         const std::lock_guard lock(queue_mutex_);
         batches.swap(queue_);
     }
-    for (; !batches.empty(); batches.pop_front()) {
+    while (!batches.empty()) {
         log_ = nullptr;
         for (const auto& entry : batches.front().entries)
             std::visit([&](const auto& taken) { encoder_.add(taken); }, entry);
         backlog_ -= batches.front().bytes;
+        {
+            const std::lock_guard lock(queue_mutex_);
+            packed_.splice(packed_.end(), batches, batches.begin());
+        }
+        packed_at_ = Clock::now();
         has_failed_ = encoder_.first_error().has_value();
         if (encoder_.unsafe_bytes() >= std::min(largest_usual_write, max_bytes_ / 16) ||
             Clock::now() - written_at_ >= time_between_writes)
@@ -147,6 +167,7 @@ Status RecordingWriter::finish() {
     end_thread();
     const std::lock_guard lock(work_mutex_);
     pack_queue();
+    take_packed();
     write();
     encoder_.end_gap();
     write();

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <thread>
 
 #include <tabula/recorder.hpp>
@@ -24,7 +25,7 @@ public:
 
     /// Writes the first frame, and starts the thread if one can be had.
     Status start(TakenBatch first);
-    /// On the world's thread. `frame` is the last that has ended.
+    /// On the world's thread. `frame` is the last that has ended. It frees the batches that have been packed.
     void submit(TakenBatch batch, std::uint64_t frame);
     /// The memory that waits to be packed.
     std::size_t backlog() const { return backlog_; }
@@ -52,7 +53,9 @@ private:
     void end_thread();
     Error as_gap(const Error& error) const;
     // These need `work_mutex_`.
-    void pack_queue();
+    void pack_queue() noexcept;
+    /// The caller frees them, outside the lock.
+    std::list<TakenBatch> take_packed();
     void write();
     Result<std::size_t> count_blocks_to_drop(std::uint64_t incoming);
     void keep(std::span<const BlockPtr> blocks);
@@ -63,7 +66,9 @@ private:
 
     std::mutex queue_mutex_;
     std::condition_variable wake_;
-    std::deque<TakenBatch> queue_;
+    std::list<TakenBatch> queue_;
+    /// Those that wait for the world's thread to free them.
+    std::list<TakenBatch> packed_;
     bool is_ending_ = false;
     std::atomic<std::size_t> backlog_ = 0;
     std::atomic<bool> has_failed_ = false;
@@ -76,6 +81,7 @@ private:
     std::shared_ptr<RecordingFile> file_;
     std::deque<BlockPtr> kept_;
     std::uint64_t kept_bytes_ = 0;
+    Clock::time_point packed_at_ = Clock::now();
     Clock::time_point written_at_ = Clock::now();
     /// The last that `past` gave, unless there has been more since.
     std::shared_ptr<const RecordedLog> log_;

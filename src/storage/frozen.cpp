@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/simd.hpp"
 #include "base/text.hpp"
 
 namespace tabula::detail {
@@ -17,102 +16,80 @@ std::shared_ptr<const KeyCopy> freeze_key_page(Store& store, KeyPage& keys) {
     return copy;
 }
 
-/// Of the 64 rows that start at `a` and at `b`, those among `rows` that have the same bytes. `Size` is a
-/// constant where it can be, so that a row takes a few instructions and no branch.
-template <class Size>
-std::uint64_t equal_rows(const std::byte* a, const std::byte* b, Size size, std::uint64_t rows) {
-    std::uint64_t equal = 0;
-    for (; rows != 0; rows &= rows - 1) {
-        const std::size_t at = lowest_bit(rows) * size;
-        equal |= (rows & -rows) & -static_cast<std::uint64_t>(std::memcmp(a + at, b + at, size) == 0);
-    }
-    return equal;
-}
+/// Goes through a list of copies in step with the pages that there are now.
+template <class Copy> class CopyUpdate {
+public:
+    CopyUpdate(Copies<Copy>& copies, OnCopyChange<Copy> changed) : copies_(copies), changed_(changed) {}
 
-#ifdef TABULA_SSE2
-/// Most rows of a direct page are there, so it is quicker to compare them all, four at a time.
-std::uint64_t equal_rows(const std::byte* a, const std::byte* b,
-                         std::integral_constant<std::size_t, 8> /*size*/, std::uint64_t rows) {
-    const auto equal_halves = [&](unsigned row) {
-        return _mm_castsi128_ps(
-            _mm_cmpeq_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(a) + row / 2),
-                            _mm_loadu_si128(reinterpret_cast<const __m128i*>(b) + row / 2)));
-    };
-    // The cells may end with the last row.
-    const auto whole = static_cast<unsigned>(std::bit_width(rows)) / 4 * 4;
-    std::uint64_t equal = 0;
-    for (unsigned row = 0; row < whole; row += 4) {
-        const __m128 first = equal_halves(row);
-        const __m128 second = equal_halves(row + 2);
-        const __m128 both =
-            _mm_and_ps(_mm_shuffle_ps(first, second, 0x88), _mm_shuffle_ps(first, second, 0xDD));
-        equal |= static_cast<std::uint64_t>(_mm_movemask_ps(both)) << row;
+    /// Passes the next copy if it is this one.
+    bool keep(const std::weak_ptr<const Copy>& known) {
+        const bool is_next = next_ < copies_.size() && is_same_copy(known, copies_[next_]);
+        next_ += is_next ? 1 : 0;
+        return is_next;
     }
-    return (equal & rows) | equal_rows(a, b, std::size_t{8}, whole < 64 ? rows >> whole << whole : 0);
-}
-#endif
-
-/// Takes out of `rows` those that both direct pages have with the same bytes.
-template <class Size> void remove_equal_rows(const Page& a, const Page& b, Size size, PageMask& rows) {
-    rows.words = 0;
-    for (unsigned word = 0; word < page_words; ++word) {
-        if (const std::uint64_t shared = a.present.bits[word] & b.present.bits[word]) {
-            const std::byte* const old_rows = a.cells + word * 64 * size;
-            const std::byte* const new_rows = b.cells + word * 64 * size;
-            // Most writes change a few rows of a page. The holes between rows are copied with them.
-            const bool are_all_equal =
-                std::memcmp(old_rows, new_rows, static_cast<std::size_t>(std::bit_width(shared)) * size) == 0;
-            rows.bits[word] &= ~(are_all_equal ? shared : equal_rows(old_rows, new_rows, size, shared));
+    void put(std::shared_ptr<const Copy> copy, std::uint32_t index) {
+        drop_before(index);
+        if (next_ == copies_.size() || index_of(*copies_[next_]) != index)
+            copies_.emplace(copies_.begin() + static_cast<std::ptrdiff_t>(next_));
+        std::shared_ptr<const Copy>& held = copies_[next_++];
+        if (held != copy) changed_({index, std::exchange(held, copy), std::move(copy)});
+    }
+    void drop_before(std::uint32_t index) {
+        const auto first = copies_.begin() + static_cast<std::ptrdiff_t>(next_);
+        const auto end =
+            std::find_if(first, copies_.end(), [&](auto& copy) { return index_of(*copy) >= index; });
+        // From the back, so that whoever follows these changes has the least to move.
+        for (auto gone = end; gone != first;) {
+            const std::uint32_t gone_index = index_of(**--gone);
+            changed_({gone_index, std::move(*gone), nullptr});
         }
-        rows.words |= (rows.bits[word] != 0 ? 1U : 0U) << word;
+        copies_.erase(first, end);
     }
-}
 
-void remove_equal_rows_of_size(const Page& a, const Page& b, std::size_t size, PageMask& rows) {
-    switch (size) {
-    case 4: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 4>{}, rows);
-    case 8: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 8>{}, rows);
-    case 12: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 12>{}, rows);
-    case 16: return remove_equal_rows(a, b, std::integral_constant<std::size_t, 16>{}, rows);
-    default: return remove_equal_rows(a, b, size, rows);
-    }
-}
+private:
+    Copies<Copy>& copies_;
+    OnCopyChange<Copy> changed_;
+    std::size_t next_ = 0;
+};
 
-void compare_pages(const PageCopy* before, const PageCopy* after, std::size_t comparable_bytes,
-                   FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
-    PageMask either = (before != nullptr ? before : after)->page.present;
-    if (before != nullptr && after != nullptr) {
-        either.words |= after->page.present.words;
-        for (unsigned word = 0; word < page_words; ++word)
-            either.bits[word] |= after->page.present.bits[word];
-        if (comparable_bytes != 0 && comparable_bytes < boxed_row_size && !before->page.packed &&
-            !after->page.packed) {
-            remove_equal_rows_of_size(before->page, after->page, std::exchange(comparable_bytes, 0), either);
-            // Another entity may have a row with the same bytes.
-            each_other_generation(before->page.generations, after->page.generations, [&](unsigned offset) {
-                if (before->page.has(offset)) either.add(offset);
-            });
-        }
+class TableFreezer {
+public:
+    TableFreezer(Store& store, Table& table, bool writing)
+        : lock_(store.freezing), store_(store), table_(table), writing_(writing) {}
+
+    std::shared_ptr<const PageCopy> freeze_page(std::uint32_t index, Page& page) {
+        table_.note_writes(page, index, writing_);
+        std::weak_ptr<const PageCopy>& known = table_.copy_of(index);
+        std::shared_ptr<const PageCopy> copy = known.lock();
+        if (copy != nullptr) return copy;
+        known = copy = std::make_shared<const PageCopy>(
+            page, index, stock(),
+            table_.schema().singleton ? nullptr : freeze_key_page(store_, *store_.keys.page(index)),
+            table_.row_times(page, index, writing_));
+        return copy;
     }
-    either.each([&](unsigned offset) {
-        const std::byte* old_row =
-            before != nullptr && before->page.has(offset) ? before->row(offset) : nullptr;
-        const std::byte* new_row = after != nullptr && after->page.has(offset) ? after->row(offset) : nullptr;
-        if (old_row != nullptr && new_row != nullptr && before->entity(offset) == after->entity(offset)) {
-            if (comparable_bytes == 0 || std::memcmp(old_row, new_row, comparable_bytes) != 0)
-                fn(after->entity(offset), old_row, new_row);
-            return;
-        }
-        if (old_row != nullptr) fn(before->entity(offset), old_row, nullptr);
-        if (new_row != nullptr) fn(after->entity(offset), nullptr, new_row);
-    });
-}
+
+private:
+    const std::shared_ptr<CopyStock>& stock() {
+        if (stock_ == nullptr) stock_ = table_.copy_stock().lock();
+        if (stock_ == nullptr)
+            table_.copy_stock() = stock_ =
+                std::make_shared<CopyStock>(table_.shared_schema(), store_.allocator());
+        return stock_;
+    }
+
+    const std::lock_guard<std::mutex> lock_;
+    Store& store_;
+    Table& table_;
+    bool writing_;
+    std::shared_ptr<CopyStock> stock_;
+};
 
 }  // namespace
 
 const std::byte* FrozenTable::find(Entity entity) const {
     const std::uint32_t slot = entity ? entity.slot() : singleton_slot;
-    const auto found = std::ranges::lower_bound(pages, page_of(slot), {}, &PageCopy::index);
+    const auto found = find_page(pages, page_of(slot));
     if (found == pages.end() || (*found)->index != page_of(slot) || !(*found)->page.has(offset_of(slot)))
         return nullptr;
     return (*found)->entity(offset_of(slot)) == entity ? (*found)->row(offset_of(slot)) : nullptr;
@@ -124,10 +101,9 @@ void FrozenTable::show_in(Table& table) const {
 
 const std::shared_ptr<const KeyCopy>& FrozenStore::key_page(std::uint32_t index) const {
     static const std::shared_ptr<const KeyCopy> none;
-    const auto index_of = [](const std::shared_ptr<const KeyCopy>& copy) { return copy->page.index; };
-    if (index < keys.size() && index_of(keys[index]) == index) return keys[index];  // no gap before it
-    const auto found = std::ranges::lower_bound(keys, index, {}, index_of);
-    return found != keys.end() && index_of(*found) == index ? *found : none;
+    if (index < keys.size() && index_of(*keys[index]) == index) return keys[index];  // no gap before it
+    const auto found = find_page(keys, index);
+    return found != keys.end() && index_of(**found) == index ? *found : none;
 }
 
 bool FrozenStore::alive(Entity entity) const {
@@ -142,38 +118,21 @@ const FrozenTable* FrozenStore::find(std::string_view name) const {
 }
 
 FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing) {
-    const std::lock_guard lock(store.freezing);
+    TableFreezer freezer(store, table, writing);
     FrozenTable frozen{table.shared_schema(), {}};
-    if (table.size() == 0) return frozen;
-    std::shared_ptr<CopyStock> stock = table.copy_stock().lock();
-    if (stock == nullptr)
-        table.copy_stock() = stock = std::make_shared<CopyStock>(frozen.schema, store.allocator());
     frozen.pages.reserve(table.occupied_count());
     each_page(table, pages, [&](std::uint32_t index, Page& page) {
-        table.note_writes(page, index, writing);
-        std::weak_ptr<const PageCopy>& known = table.copy_of(index);
-        std::shared_ptr<const PageCopy> copy = known.lock();
-        if (copy == nullptr) {
-            known = copy = std::make_shared<const PageCopy>(
-                page, index, stock,
-                table.schema().singleton ? nullptr : freeze_key_page(store, *store.keys.page(index)),
-                table.row_times(page, index, writing));
-        }
-        frozen.pages.push_back(std::move(copy));
+        frozen.pages.push_back(freezer.freeze_page(index, page));
     });
-    return frozen;
-}
-
-FrozenKeys freeze_keys(Store& store) {
-    FrozenKeys frozen;
-    store.keys.each_state_page([&](KeyPage& keys) { frozen.push_back(freeze_key_page(store, keys)); });
     return frozen;
 }
 
 FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only) {
     FrozenStore frozen;
     frozen.size = store.keys.state_size();
-    if (only == nullptr) frozen.keys = freeze_keys(store);
+    if (only == nullptr)
+        store.keys.each_state_page(
+            [&](KeyPage& keys) { frozen.keys.push_back(freeze_key_page(store, keys)); });
     frozen.tables.reserve(store.tables().size());
     for (const auto& [name, table] : store.tables()) {
         if (!table->schema().is_transient() && (only == nullptr || only->contains(name)))
@@ -183,52 +142,24 @@ FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only
     return frozen;
 }
 
-bool is_unchanged(Table& table, const FrozenTable& frozen) {
-    const bool has_only_state = table.occupied().next(first_local_page) == no_page;
-    std::size_t pages = has_only_state ? table.occupied_count() : 0;
-    if (!has_only_state) each_page(table, state_pages, [&](std::uint32_t, const Page&) { ++pages; });
-    return pages == frozen.pages.size() && std::ranges::all_of(frozen.pages, [&](const auto& copy) {
-               const Page* page = table.page(copy->index);
-               return page != nullptr && !page->is_dirty() && is_same_copy(table.copy_of(copy->index), copy);
-           });
-}
-
-bool is_unchanged(Keys& keys, const FrozenKeys& frozen) {
-    std::size_t pages = 0;
-    bool is_same = true;
-    keys.each_state_page([&](const KeyPage& page) {
-        is_same = is_same && pages < frozen.size() && !page.dirty &&
-                  is_same_copy(keys.copy_of(page.index), frozen[pages]);
-        ++pages;
+void refreeze(Store& store, Table& table, bool writing, Copies<PageCopy>& copies,
+              OnCopyChange<PageCopy> changed) {
+    TableFreezer freezer(store, table, writing);
+    CopyUpdate update(copies, changed);
+    each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
+        if (page.is_dirty() || !update.keep(table.copy_of(index)))
+            update.put(freezer.freeze_page(index, page), index);
     });
-    return is_same && pages == frozen.size();
+    update.drop_before(no_page);
 }
 
-void each_different_key_page(const FrozenStore& before, const FrozenStore& after,
-                             FunctionRef<void(std::uint32_t, const KeyCopy*, const KeyCopy*)> fn) {
-    PageSet pages;
-    for (const FrozenStore* store : {&before, &after}) {
-        for (const auto& keys : store->keys) pages.insert(keys->page.index);
-    }
-    for (std::uint32_t page = pages.next(0); page != no_page; page = pages.next(page + 1)) {
-        if (before.key_page(page) != after.key_page(page))
-            fn(page, before.key_page(page).get(), after.key_page(page).get());
-    }
-}
-
-void each_difference(const FrozenTable& before, const FrozenTable& after,
-                     FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn) {
-    const bool by_bytes = before.schema != nullptr && after.schema != nullptr && before.schema->trivial &&
-                          before.schema->has_layout_of(*after.schema);
-    auto old_page = before.pages.begin();
-    auto new_page = after.pages.begin();
-    while (old_page != before.pages.end() || new_page != after.pages.end()) {
-        const std::uint32_t old_index = old_page != before.pages.end() ? (*old_page)->index : no_page;
-        const std::uint32_t new_index = new_page != after.pages.end() ? (*new_page)->index : no_page;
-        const PageCopy* old_copy = old_index <= new_index ? (old_page++)->get() : nullptr;
-        const PageCopy* new_copy = new_index <= old_index ? (new_page++)->get() : nullptr;
-        if (old_copy != new_copy) compare_pages(old_copy, new_copy, by_bytes ? before.schema->size : 0, fn);
-    }
+void refreeze_keys(Store& store, FrozenKeys& copies, OnCopyChange<KeyCopy> changed) {
+    CopyUpdate update(copies, changed);
+    store.keys.each_state_page([&](KeyPage& keys) {
+        if (keys.dirty || !update.keep(store.keys.copy_of(keys.index)))
+            update.put(freeze_key_page(store, keys), keys.index);
+    });
+    update.drop_before(no_page);
 }
 
 }  // namespace tabula::detail

@@ -1,7 +1,7 @@
 // A table, or a whole store, as it was at one moment.
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -13,11 +13,21 @@
 
 namespace tabula::detail {
 
+/// In the order of their pages.
+template <class Copy> using Copies = std::vector<std::shared_ptr<const Copy>>;
+
+inline std::uint32_t index_of(const PageCopy& copy) { return copy.index; }
+inline std::uint32_t index_of(const KeyCopy& copy) { return copy.page.index; }
+
+/// The first copy whose page is not before that one.
+template <class List> auto find_page(List& copies, std::uint32_t index) {
+    return std::ranges::lower_bound(copies, index, {}, [](const auto& copy) { return index_of(*copy); });
+}
+
 struct FrozenTable {
     /// Null if the table did not exist.
     SchemaPtr schema;
-    /// In order.
-    std::vector<std::shared_ptr<const PageCopy>> pages;
+    Copies<PageCopy> pages;
 
     std::size_t size() const {
         std::size_t rows = 0;
@@ -28,15 +38,14 @@ struct FrozenTable {
     TABULA_API const std::byte* find(Entity entity) const;
     /// Calls `fn(entity, row)` in slot order.
     template <class Fn> void each(Fn fn) const {
-        for (const auto& copy : pages)
-            copy->page.present.each([&](unsigned offset) { fn(copy->entity(offset), copy->row(offset)); });
+        for (const auto& copy : pages) copy->each(fn);
     }
     /// Shows the rows in an empty table of the same layout, which must be cleared before this goes.
     void show_in(Table& table) const;
 };
 
-/// The pages of the state that have been used, in order.
-using FrozenKeys = std::vector<std::shared_ptr<const KeyCopy>>;
+/// The pages of the state that have been used.
+using FrozenKeys = Copies<KeyCopy>;
 
 struct FrozenStore {
     FrozenKeys keys;
@@ -55,38 +64,30 @@ struct FrozenStore {
 
 /// These copy only the pages that equal no living copy. `writing` says that a loop may still write them.
 TABULA_API FrozenTable freeze(Store& store, Table& table, PageSpan pages, bool writing);
-TABULA_API FrozenKeys freeze_keys(Store& store);
 /// It has the state. With `only` it is for a query: it has just the tables with those names, in lower case,
 /// with the rows of local entities, and no keys.
 TABULA_API FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only = nullptr);
 
-/// Whether the state's pages are known to equal those copies still. It is much quicker than freezing them.
-TABULA_API bool is_unchanged(Table& table, const FrozenTable& frozen);
-TABULA_API bool is_unchanged(Keys& keys, const FrozenKeys& frozen);
+/// How a list of copies has changed at one page.
+template <class Copy> struct CopyChange {
+    std::uint32_t index = 0;
+    /// Null if the page is new.
+    std::shared_ptr<const Copy> before;
+    /// Null if the page has gone.
+    std::shared_ptr<const Copy> after;
+};
+template <class Copy> using OnCopyChange = FunctionRef<void(CopyChange<Copy>&&)>;
+
+/// These bring earlier copies of the state up to date, and do not touch those that still hold. If copying a
+/// row throws, `copies` has just the changes that `changed` has heard of.
+TABULA_API void refreeze(Store& store, Table& table, bool writing, Copies<PageCopy>& copies,
+                         OnCopyChange<PageCopy> changed);
+TABULA_API void refreeze_keys(Store& store, FrozenKeys& copies, OnCopyChange<KeyCopy> changed);
 
 /// Whether a page's latest copy is this one.
 template <class Copy>
 bool is_same_copy(const std::weak_ptr<const Copy>& known, const std::shared_ptr<const Copy>& copy) {
     return !known.owner_before(copy) && !copy.owner_before(known);
 }
-
-/// Calls `fn(offset)`, in order, for each slot of a page whose generation is not the same in both lists.
-template <class Fn> void each_other_generation(const std::uint32_t* a, const std::uint32_t* b, Fn fn) {
-    constexpr unsigned run = 32;
-    for (unsigned first = 0; first < page_slots && a != b; first += run) {
-        if (std::memcmp(a + first, b + first, run * sizeof(*a)) == 0) continue;
-        for (unsigned offset = first; offset < first + run; ++offset) {
-            if (a[offset] != b[offset]) fn(offset);
-        }
-    }
-}
-
-/// Calls `fn(index, before, after)`, in order, for each page of keys that may differ. An unused page is null.
-void each_different_key_page(const FrozenStore& before, const FrozenStore& after,
-                             FunctionRef<void(std::uint32_t, const KeyCopy*, const KeyCopy*)> fn);
-
-/// Calls `fn(entity, before, after)`, in slot order, for each row that may differ. An absent row is null.
-void each_difference(const FrozenTable& before, const FrozenTable& after,
-                     FunctionRef<void(Entity, const std::byte*, const std::byte*)> fn);
 
 }  // namespace tabula::detail

@@ -84,6 +84,13 @@ public:
     }
     /// Null for a singleton.
     Entity entity(unsigned offset) const { return keys_ != nullptr ? keys_->page.entity(offset) : Entity{}; }
+    /// Calls `fn(entity, row)` in slot order.
+    template <class Fn> void each(Fn&& fn) const {
+        page.present.each([&](unsigned offset) { fn(entity(offset), row(offset)); });
+    }
+    const Schema& schema() const { return *schema_; }
+    /// Whether each row lies in `page.cells` at its offset.
+    bool is_direct() const { return !page.packed && !schema_->boxed; }
     /// Call it when its rows have been moved out and destroyed.
     void abandon_rows() { cells_.made = {}; }
 

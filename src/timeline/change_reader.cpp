@@ -4,7 +4,7 @@
 #include <tabula/detail/links.hpp>
 
 #include "rules/mutation.hpp"
-#include "storage/frozen.hpp"
+#include "storage/differences.hpp"
 
 namespace tabula::detail {
 

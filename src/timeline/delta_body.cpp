@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "storage/differences.hpp"
 
 namespace tabula::detail {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "storage/differences.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tabula {

@@ -1,5 +1,7 @@
 // What is recorded, and to whom it is put down.
+#include <atomic>
 #include <random>
+#include <stdexcept>
 #include <thread>
 
 #include "recorded.hpp"
@@ -325,7 +327,54 @@ struct Ballast {
 };
 TABULA_TABLE(Ballast, "ballast", count);
 
+/// Its copy throws when asked to, and it counts the copies that there are.
+struct Brittle {
+    static inline int copies_left = -1;
+    static inline std::atomic<int> alive = 0;
+    explicit Brittle(int given = 0) : value(given) { ++alive; }
+    Brittle(const Brittle& other) : value(other.value) {
+        if (copies_left >= 0 && copies_left-- == 0) throw std::runtime_error("no more copies");
+        ++alive;
+    }
+    Brittle(Brittle&& other) noexcept : value(other.value) { ++alive; }
+    Brittle& operator=(const Brittle&) = default;
+    ~Brittle() { --alive; }
+    int value;
+};
+TABULA_TABLE(Brittle, "brittle", value);
+
 }  // namespace
+
+TEST_CASE("no change is lost to a row whose copy throws") {
+    TestWorld world;
+    const std::vector<Entity> all = *world.spawn_many(2100, Brittle(), Health{});
+    Recorder recorder = *Recorder::start_manual(world, {.holds_game_up = true});
+    for (const int copies : {0, 1030, 2099}) {
+        world.query<Brittle, Health>().each([](Brittle& row, Health& health) { health.hp = ++row.value; });
+        Brittle::copies_left = copies;
+        CHECK_THROWS(recorder.mark("next"));
+        recorder.end_frame();
+        TestWorld replayed;
+        REQUIRE_OK(recorder.recording().show_in(replayed));
+        CHECK(replayed.checksum() == world.checksum());
+    }
+}
+
+TEST_CASE("a paused game does not keep the copies that were packed" * doctest::skip(!has_threads)) {
+    TestWorld world;
+    const Entity entity = world.spawn(Brittle());
+    Recorder recorder = *Recorder::start_manual(world);
+    for (int step = 0; step < 50; ++step) {
+        world.set(entity, Brittle(step));
+        recorder.mark(std::to_string(step));
+    }
+    recorder.end_frame();
+    // The live row, and the recorder's copies of the first frame and the last.
+    constexpr int needed = 3;
+    for (int tries = 0; tries < 6000 && Brittle::alive > needed; ++tries)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    CHECK(Brittle::alive <= needed);
+}
 
 TEST_CASE("if the writer falls behind the game goes on, and the gap is marked" *
           doctest::skip(!has_threads)) {
