@@ -79,7 +79,7 @@ template <class T> std::optional<T> from_datum(Datum value) {
     }
 }
 
-std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
+TABULA_INLINE std::uint64_t mix_datum(std::uint64_t hash, Datum value) {
     hash = mix(hash, static_cast<std::uint64_t>(value.type));
     if (value.has_data()) return mix(hash, value.view());
     return mix(hash, value.type == ValueType::real ? real_bits(value.as.real) : value.as.large);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/simd.hpp"
 #include "storage/differences.hpp"
 
 namespace tabula::detail {
@@ -80,6 +81,20 @@ private:
     std::uint32_t next_page_ = 0;
 };
 
+/// A bit for each of the first 64 cells, which says that it differs.
+TABULA_INLINE std::uint64_t changed_cells(std::span<const DeltaColumns::Cell> cells, const std::byte* old_row,
+                                          const std::byte* new_row) {
+    std::uint64_t changed = 0;
+    for (std::size_t i = std::min<std::size_t>(cells.size(), 64); i-- != 0;) {
+        const std::byte* const a = old_row + cells[i].offset;
+        const std::byte* const b = new_row + cells[i].offset;
+        const bool is_same =
+            cells[i].is_word ? load<std::uint32_t>(a) == load<std::uint32_t>(b) : cells[i].ops->same(a, b);
+        changed = changed << 1 | (is_same ? 0U : 1U);
+    }
+    return changed;
+}
+
 class RecordWriter {
 public:
     RecordWriter(const FrozenStore& keys, const DeltaColumns& format, WireWriter& out,
@@ -112,22 +127,23 @@ private:
     }
 
     void add_update(Entity entity, const std::byte* old_row, const std::byte* new_row) {
-        const std::vector<const Column*>& columns = format_.columns;
-        changed_.clear();
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            if (!same_cell(*columns[i], old_row, new_row)) changed_.push_back(i);
+        std::uint64_t any = 0;
+        std::uint64_t unlike_last = 0;
+        for (std::size_t word = 0; word < changed_.size(); ++word) {
+            changed_[word] = changed_cells(std::span(format_.cells).subspan(word * 64), old_row, new_row);
+            any |= changed_[word];
+            unlike_last |= changed_[word] ^ last_changed_[word];
         }
-        if (changed_.empty()) return;
-        if (changed_ == last_changed_) {
-            begin_record(entity, RowRecord::update_same_columns);
-        } else {
-            begin_record(entity, RowRecord::update);
-            const std::size_t mask = out_.bytes.size();
-            out_.bytes.resize(mask + (columns.size() + 7) / 8);
-            for (const std::size_t i : changed_) out_.bytes[mask + i / 8] |= std::byte{1} << (i % 8);
+        if (any == 0) return;
+        begin_record(entity, unlike_last != 0 ? RowRecord::update : RowRecord::update_same_columns);
+        if (unlike_last != 0) {
+            for (std::size_t byte = 0; byte * 8 < format_.cells.size(); ++byte)
+                out_.fixed(changed_[byte / 8] >> (byte % 8 * 8), 1);
             last_changed_ = changed_;
         }
-        for (const std::size_t i : changed_) add_cell(*columns[i], new_row);
+        for (std::size_t word = 0; word < changed_.size(); ++word)
+            each_bit(changed_[word],
+                     [&](unsigned bit) { add_cell(*format_.columns[word * 64 + bit], new_row); });
     }
 
     void begin_record(Entity entity, RowRecord kind) {
@@ -156,9 +172,9 @@ private:
     WireWriter& out_;
     std::vector<Entity>* touched_;
     std::uint32_t next_slot_ = 0;
-    /// Places among the format's columns.
-    std::vector<std::size_t> changed_;
-    std::vector<std::size_t> last_changed_;
+    /// A bit for each of the format's columns.
+    std::vector<std::uint64_t> changed_ = std::vector<std::uint64_t>((format_.cells.size() + 63) / 64);
+    std::vector<std::uint64_t> last_changed_ = changed_;
     Arena text_;
     Status status_;
 };

@@ -78,6 +78,8 @@ DeltaColumns::DeltaColumns(const Schema& schema) : hash(schema.singleton ? 1 : 0
     for (const Column& column : schema.columns) columns.push_back(&column);
     std::ranges::sort(columns, {}, [](const Column* column) { return lower(column->name); });
     for (const Column* column : columns) {
+        cells.push_back(
+            {column->ops, column->offset, column->ops->compares_as_bytes && column->ops->size == 4});
         hash = mix(mix(mix(hash, lower(column->name)), type_name(column->type)), column->nullable ? 1U : 0U);
         hash = mix(hash, column->nested_type);
         std::uint64_t names = 0;

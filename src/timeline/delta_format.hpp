@@ -17,8 +17,18 @@ enum class RowRecord : std::uint8_t { update_same_columns, update, insert, remov
 struct DeltaColumns {
     TABULA_API explicit DeltaColumns(const Schema& schema);
 
+    /// What a loop over many rows needs of a column, close together.
+    struct Cell {
+        const ColumnOps* ops;
+        std::size_t offset;
+        /// Whether it is four bytes that are the same exactly if its values are, as most cells are.
+        bool is_word;
+    };
+
     /// By name.
     std::vector<const Column*> columns;
+    /// One for each of them.
+    std::vector<Cell> cells;
     /// Of their names and types.
     std::uint64_t hash = 0;
 };

@@ -18,12 +18,17 @@ struct Shadow {
 struct Breed {
     int speed = 0;
 };
+struct Tiles {
+    std::array<int, 70> heights = {};
+    std::array<std::uint8_t, 70> kinds = {};
+};
+TABULA_AUTO(Tiles, "tiles");
 TABULA_AUTO(Breed, content("breed"));
 TABULA_AUTO(Leash, "leash");
 TABULA_AUTO(Shadow, transient("shadow"));
 
 void declare_followed(World& world) {
-    world.define<Position, Health, Label, Frozen, Clock, Leash, Breed, Everything, zoo::Zoo>();
+    world.define<Position, Health, Label, Frozen, Clock, Leash, Breed, Tiles, Everything, zoo::Zoo>();
     world.reference(&Leash::holder, OnDelete::destroy_entity);
     world.unique(&Leash::number);
 }
@@ -79,6 +84,21 @@ TEST_CASE("a follower gets every type of value, and then gives out the same keys
     CHECK(pair.follower.timeline() == 1);
     CHECK(pair.follower.spawn(Label{}) == pair.leader.spawn(Label{}));
     CHECK(pair.follower.spawn(Health{}, Position{}) == pair.leader.spawn(Health{}, Position{}));
+}
+
+TEST_CASE("a follower gets a change to any column of a wide table, and only that cell is sent") {
+    Followed pair;
+    const std::vector<Entity> keys = *pair.leader.spawn_many(3, Tiles{});
+    pair.catch_up();
+    for (std::size_t i = 0; i < Tiles{}.heights.size(); ++i) {
+        ++pair.leader.write<Tiles>(keys[0])->heights[i];
+        ++pair.leader.write<Tiles>(keys[1])->heights[i];
+        ++pair.leader.write<Tiles>(keys[2])->kinds[i];
+        const Bytes delta = pair.next_delta();
+        CHECK(delta.size() < sizeof(Tiles) / 3);
+        REQUIRE_OK(pair.follower.apply_delta(delta));
+        REQUIRE(pair.follower.checksum() == pair.leader.checksum());
+    }
 }
 
 TEST_CASE("a delta runs no cascade again, and a follower's hooks reach only transient tables") {
