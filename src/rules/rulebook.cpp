@@ -247,7 +247,8 @@ Status Rulebook::add_reference(Table& table, ReferenceSpec spec) {
         return fail(ErrorCode::invalid, "{} is not transient, so it cannot refer to the transient table {}",
                     name, spec.target_table);
     for (const Column* column : spec.columns) TABULA_TRY(check_referring(name, *column, spec));
-    if (spec.on_delete == OnDelete::set_default) TABULA_TRY(check_constructible(table.schema()));
+    if (spec.on_delete == OnDelete::set_default || spec.on_update == OnUpdate::set_default)
+        TABULA_TRY(check_constructible(table.schema()));
     TABULA_TRY(check_waiting(name, spec));
     TABULA_TRY(check_one_owner(table, spec));
     return live_.journal.atomically([&]() -> Status {

@@ -252,6 +252,18 @@ TEST_CASE("a row with a container needs no default constructor") {
     }
 }
 
+TEST_CASE("a row without a default constructor has no default for a reference to take") {
+    TestWorld world;
+    world.define<containers::Crate>();
+    REQUIRE_OK(world.sql("CREATE CONTENT TABLE batch (id INT32 UNIQUE)"));
+    for (const std::string event : {"UPDATE", "DELETE"}) {
+        const auto added =
+            world.sql("ALTER TABLE crate ADD FOREIGN KEY (serial_value) REFERENCES batch (id) ON " + event +
+                      " SET DEFAULT");
+        CHECK(fails(added, ErrorCode::invalid, "default constructor"));
+    }
+}
+
 TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Row,
                    containers::Sounds, containers::Voices, containers::Tunes) {
     const auto share = std::make_shared<int>();
