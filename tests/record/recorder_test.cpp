@@ -1,9 +1,8 @@
 // What is recorded, and to whom it is put down.
-#include <atomic>
 #include <random>
-#include <stdexcept>
 #include <thread>
 
+#include "../touchy.hpp"
 #include "recorded.hpp"
 
 namespace test {
@@ -327,31 +326,15 @@ struct Ballast {
 };
 TABULA_TABLE(Ballast, "ballast", count);
 
-/// Its copy throws when asked to, and it counts the copies that there are.
-struct Brittle {
-    static inline int copies_left = -1;
-    static inline std::atomic<int> alive = 0;
-    explicit Brittle(int given = 0) : value(given) { ++alive; }
-    Brittle(const Brittle& other) : value(other.value) {
-        if (copies_left >= 0 && copies_left-- == 0) throw std::runtime_error("no more copies");
-        ++alive;
-    }
-    Brittle(Brittle&& other) noexcept : value(other.value) { ++alive; }
-    Brittle& operator=(const Brittle&) = default;
-    ~Brittle() { --alive; }
-    int value;
-};
-TABULA_TABLE(Brittle, "brittle", value);
-
 }  // namespace
 
 TEST_CASE("no change is lost to a row whose copy throws") {
     TestWorld world;
-    const std::vector<Entity> all = *world.spawn_many(2100, Brittle(), Health{});
+    const std::vector<Entity> all = *world.spawn_many(2100, Touchy(), Health{});
     Recorder recorder = *Recorder::start_manual(world, {.holds_game_up = true});
     for (const int copies : {0, 1030, 2099}) {
-        world.query<Brittle, Health>().each([](Brittle& row, Health& health) { health.hp = ++row.value; });
-        Brittle::copies_left = copies;
+        world.query<Touchy, Health>().each([](Touchy& row, Health& health) { health.hp = ++row.value; });
+        Touchy::copies_left = copies;
         CHECK_THROWS(recorder.mark("next"));
         recorder.end_frame();
         TestWorld replayed;
@@ -362,18 +345,18 @@ TEST_CASE("no change is lost to a row whose copy throws") {
 
 TEST_CASE("a paused game does not keep the copies that were packed" * doctest::skip(!has_threads)) {
     TestWorld world;
-    const Entity entity = world.spawn(Brittle());
+    const Entity entity = world.spawn(Touchy());
     Recorder recorder = *Recorder::start_manual(world);
     for (int step = 0; step < 50; ++step) {
-        world.set(entity, Brittle(step));
+        world.set(entity, Touchy(step));
         recorder.mark(std::to_string(step));
     }
     recorder.end_frame();
     // The live row, and the recorder's copies of the first frame and the last.
     constexpr int needed = 3;
-    for (int tries = 0; tries < 6000 && Brittle::alive > needed; ++tries)
+    for (int tries = 0; tries < 6000 && Touchy::alive > needed; ++tries)
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    CHECK(Brittle::alive <= needed);
+    CHECK(Touchy::alive <= needed);
 }
 
 TEST_CASE("if the writer falls behind the game goes on, and the gap is marked" *

@@ -1,5 +1,4 @@
-#include <stdexcept>
-
+#include "../touchy.hpp"
 #include "support.hpp"
 
 namespace test {
@@ -16,21 +15,6 @@ struct alignas(64) CacheLine {
     int undescribed;
 };
 TABULA_TABLE(CacheLine, "aligned", value);
-
-struct Touchy {
-    static inline int copies_left = -1;
-    static inline int alive = 0;
-    explicit Touchy(int given = 0) : value(given) { ++alive; }
-    Touchy(const Touchy& other) : value(other.value) {
-        if (copies_left-- == 0) throw std::runtime_error("no more copies");
-        ++alive;
-    }
-    Touchy(Touchy&& other) noexcept : value(other.value) { ++alive; }
-    Touchy& operator=(const Touchy&) = default;
-    ~Touchy() { --alive; }
-    int value;
-};
-TABULA_TABLE(Touchy, "touchy", value);
 
 std::string show(const std::vector<Difference>& differences) {
     std::string text;
