@@ -189,8 +189,11 @@ private:
         ImGui::PushID(state_.table.c_str());
         draw_rows(rows, false, [&](const std::vector<Value>& row, std::size_t column) {
             const Entity key = has_keys ? row[0].as_entity() : Entity{};
-            has_keys&& column == 0 ? state_.open_entity(key)
-                                   : state_.open_history(key, state_.table, rows.result.columns[column]);
+            if (has_keys && column == 0) {
+                state_.open_entity(key);
+            } else {
+                state_.open_history(key, state_.table, rows.result.columns[column]);
+            }
         });
         ImGui::PopID();
     }

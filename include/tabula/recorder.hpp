@@ -74,7 +74,7 @@ struct RecorderOptions {
 };
 
 /// Records a world, which must outlive it. The world's thread only copies the pages that were written.
-/// Another compares, packs and writes them, and then frees them.
+/// Another compares, packs and writes them, and may free them.
 class Recorder {
 public:
     /// Each `run()` or `advance` of this schedule is a frame, unless it is paused.

@@ -52,10 +52,10 @@ private:
     void run_thread();
     void end_thread();
     Error as_gap(const Error& error) const;
-    // These need `work_mutex_`.
-    void pack_queue() noexcept;
     /// The caller frees them, outside the lock.
     std::list<TakenBatch> take_packed();
+    // These need `work_mutex_`.
+    void pack_queue() noexcept;
     void write();
     Result<std::size_t> count_blocks_to_drop(std::uint64_t incoming);
     void keep(std::span<const BlockPtr> blocks);

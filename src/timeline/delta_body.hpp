@@ -57,7 +57,11 @@ public:
     TABULA_API Status read_cells(std::byte* row);
     void skip_cells() {
         const bool is_update = kind_ == RowRecord::update || kind_ == RowRecord::update_same_columns;
-        is_update&& masked_size_ ? void(in_.take(*masked_size_)) : skip_each_cell();
+        if (is_update && masked_size_) {
+            in_.take(*masked_size_);
+        } else {
+            skip_each_cell();
+        }
     }
 
 private:
