@@ -95,8 +95,17 @@ unit_tests = executable(
   dependencies: test_deps,
   override_options: quickly,
 )
+
+# Unoptimised, some tests have more views and rows of their own than a web game's usual stack holds.
+roomy_tests = not is_web ? unit_tests : executable(
+  'roomy-tests',
+  objects: unit_tests.extract_all_objects(recursive: false),
+  link_args: '-sSTACK_SIZE=512KB',
+  link_with: [plugin, other_secret],
+  dependencies: test_deps,
+)
 foreach suite : ['storage', 'index', 'world', 'members', 'exec', 'sql', 'schedule', 'sqlite', 'record']
-  test(suite, unit_tests, args: ['--test-suite=' + suite], timeout: 600)
+  test(suite, suite in ['members', 'exec'] ? roomy_tests : unit_tests, args: ['--test-suite=' + suite], timeout: 600)
 endforeach
 
 test('limits', unit_tests, args: ['--test-suite=limits'], suite: 'endurance', timeout: 600)

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/stack.hpp"
 #include "base/text.hpp"
 #include "catalog/nested_syntax.hpp"
 #include "catalog/nested_values.hpp"
@@ -162,7 +163,10 @@ private:
         paths.insert(path.append(abbreviate(last)));
     }
 
+    /// Reading takes more of the stack than anything that is later done with the value.
     bool read_at(Step step, JsonValue json, const NestedType& type, void* value) {
+        if (stack_room() == 0)
+            return refuse("it is nested too deep for the stack; link with -sSTACK_SIZE=512KB");
         path_.push_back(step);
         const bool is_read = read(json, type, value);
         path_.pop_back();
@@ -186,7 +190,8 @@ private:
         }
     }
 
-    bool scalar(JsonValue json, const NestedType& type, void* value) {
+    /// Inlined, it would make each level of a value take several times the stack.
+    TABULA_NOINLINE bool scalar(JsonValue json, const NestedType& type, void* value) {
         text_.reset();
         Datum given = json.to_datum(text_);
         if (type.names != nullptr && !json.is_container()) {

@@ -86,6 +86,24 @@ TEST_CASE("the widest join and the longest compound query fit in the stack" * do
     for (const Nesting& nesting : wide_nestings()) CHECK(rows(world, nesting.sql(1)) == "1");
 }
 
+TEST_CASE("a nested value of any depth is kept whole, or refused where the stack is small") {
+    TestWorld world;
+    REQUIRE_OK(world.sql("CREATE TABLE plan (steps LIST(STRUCT Step(steps list(Step))))"));
+    std::string json = "[]";
+    for (int levels = 3; levels < 200; levels += 2) {
+        json = R"([{"steps":)" + json + "}]";
+        REQUIRE_OK(world.sql("DELETE FROM plan"));
+        const auto inserted = world.sql("INSERT INTO plan VALUES (?)", {json});
+        if (is_web && levels > 30 && !inserted) {
+            CHECK(fails(inserted, ErrorCode::mismatch, "STACK_SIZE"));
+            continue;
+        }
+        REQUIRE_OK(inserted);
+        CHECK(rows(world, "SELECT steps FROM plan") == json);
+        CHECK(world.snapshot().checksum() == world.checksum());
+    }
+}
+
 TEST_CASE("the longest sum fits in the stack" * doctest::skip(is_web || is_sanitized)) {
     TestWorld world;
     CHECK(rows(world, "SELECT 1" + repeated(" + 1", 248)) == "249");

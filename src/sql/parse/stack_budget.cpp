@@ -9,6 +9,7 @@
 #endif
 
 #include "base/error.hpp"
+#include "base/stack.hpp"
 
 namespace tabula::detail {
 namespace {
@@ -22,12 +23,6 @@ constexpr std::size_t bytes_per_step = 400;
 constexpr const char* advice = "; simplify it, or link with -sSTACK_SIZE=512KB";
 
 std::uintptr_t stack_position() { return emscripten_stack_get_current(); }
-
-/// A web game has 64 KiB unless it asks for more.
-std::size_t usable_bytes() {
-    constexpr std::size_t spare = std::size_t{16} << 10;
-    return std::min(std::max(emscripten_stack_get_free(), spare) - spare, stack_allowance);
-}
 #else
 /// As measured in builds without optimisation, whose frames are the largest.
 constexpr std::size_t bytes_per_step = 600;
@@ -40,15 +35,13 @@ std::uintptr_t stack_position() {
     return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 #endif
 }
-
-std::size_t usable_bytes() { return stack_allowance; }
 #endif
 
 }  // namespace
 
 void StackBudget::start() {
     start_ = stack_position();
-    bytes_ = usable_bytes();
+    bytes_ = std::min(stack_room(), stack_allowance);
 }
 
 bool StackBudget::is_spent() const { return stack_position() + bytes_ < start_; }
