@@ -1,4 +1,4 @@
-// How much of the stack is left. A web game has only 64 KiB unless it asks for more, and can tell.
+// How much of the stack is left. Only a web game needs to know, since it has 64 KiB unless it asks for more.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,8 @@
 #if defined(__EMSCRIPTEN__)
 #include <emscripten/stack.h>
 #endif
+
+#include "base/error.hpp"
 
 namespace tabula::detail {
 
@@ -20,6 +22,11 @@ inline std::size_t stack_room() {
 #else
     return SIZE_MAX;
 #endif
+}
+
+/// For when there is no such room.
+TABULA_NOINLINE inline Error too_deep_for_stack() {
+    return fail(ErrorCode::limit, "it is nested too deep for the stack; link with -sSTACK_SIZE=512KB");
 }
 
 }  // namespace tabula::detail

@@ -163,17 +163,19 @@ private:
         paths.insert(path.append(abbreviate(last)));
     }
 
-    /// Reading takes more of the stack than anything that is later done with the value.
     bool read_at(Step step, JsonValue json, const NestedType& type, void* value) {
-        if (stack_room() == 0)
-            return refuse("it is nested too deep for the stack; link with -sSTACK_SIZE=512KB");
         path_.push_back(step);
         const bool is_read = read(json, type, value);
         path_.pop_back();
         return is_read;
     }
 
+    /// Reading takes more of the stack than anything that is later done with the value.
     bool read(JsonValue json, const NestedType& type, void* value) {
+        if (stack_room() == 0) {
+            error_ = too_deep_for_stack();
+            return false;
+        }
         switch (type.form) {
         case Form::scalar: return scalar(json, type, value);
         case Form::record: return record(json, type, value);

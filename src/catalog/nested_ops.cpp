@@ -64,6 +64,11 @@ DescribedOps::~DescribedOps() = default;
 
 void DescribedOps::set_default(const std::byte* cell) { default_ = std::make_unique<SpareCell>(*this, cell); }
 
+bool DescribedOps::assign_default(std::byte* cell) const {
+    if (default_ != nullptr) assign(cell, default_->get());
+    return default_ != nullptr;
+}
+
 const NestedType& DescribedOps::value_type() const { return value_type_of(type()); }
 
 void DescribedOps::each_key(const std::byte* cell, FunctionRef<void(Entity)> fn) const {
@@ -84,7 +89,7 @@ void DescribedOps::with_value(const std::byte* cell, FunctionRef<void(const void
 }
 
 bool DescribedOps::replace(std::byte* cell, bool is_null, FunctionRef<bool(void*)> fill) const {
-    const SpareCell fresh(*this, default_ != nullptr ? default_->get() : nullptr);
+    const SpareCell fresh(*this, default_ != nullptr && type().cpp != nullptr ? default_->get() : nullptr);
     if (!build_wrapped(type(), fresh.get(), is_optional(), is_null, fill)) return false;
     destroy(cell);
     move(cell, fresh.get());

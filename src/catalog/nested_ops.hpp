@@ -27,9 +27,11 @@ public:
     void move(std::byte* to, std::byte* from) const final { cells_.move(to, from); }
     void destroy(std::byte* cell) const final { cells_.destroy(cell); }
 
-    /// New values start as copies of this cell, and so have what the row's default gives the member: the
-    /// values that a text leaves out, or a ring buffer's capacity. Call it once, before any use.
+    /// New values of a C++ type start as copies of this cell, and so have what the row's default gives the
+    /// member: the values that a text leaves out, or a ring buffer's capacity. Call it once, before any use.
     void set_default(const std::byte* cell);
+    /// Gives a cell that value. Returns false if there is none.
+    bool assign_default(std::byte* cell) const;
 
 protected:
     DescribedOps(TypeKind values, std::unique_ptr<NestedTypes> types);

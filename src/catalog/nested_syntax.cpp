@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/stack.hpp"
 #include "base/text.hpp"
 #include "catalog/column.hpp"
 
@@ -150,6 +151,9 @@ private:
     Result<const NestedType*> type() {
         if (depth_ == max_type_depth)
             return fail(ErrorCode::limit, "a type is nested at most {} deep", max_type_depth);
+        // Writing the type out again takes more for each level than reading it does.
+        constexpr std::size_t more_for_writing = 512;
+        if (stack_room() <= depth_ * more_for_writing) return too_deep_for_stack();
         ++depth_;
         const Finally left([&] { --depth_; });
         const std::string_view word = next_word();

@@ -126,6 +126,7 @@ Result<SchemaPtr> make_schema(const TableSpec& spec, Origin origin) {
         if (column.default_value.is_null()) continue;
         const Status fits = write_cell(column, trial.data(), Datum::of(column.default_value));
         if (!fits) return within(fmt::format("a default of table {}", quote(schema.name)), fits.error());
+        if (column.nested() != nullptr) column.described->set_default(trial.data() + column.offset);
     }
     return finish(schema);  // a copy, because `trial` still needs it
 }
@@ -182,8 +183,11 @@ void Schema::construct(void* row) const {
     std::memset(row, 0, size);
     if (cpp != nullptr) return;
     for (const Column& column : columns) {
-        column.ops->construct(static_cast<std::byte*>(row) + column.offset);
-        if (!column.default_value.is_null())
+        std::byte* const cell = static_cast<std::byte*>(row) + column.offset;
+        column.ops->construct(cell);
+        if (column.default_value.is_null()) continue;
+        // Reading its JSON again could fail, where the stack is small.
+        if (column.nested() == nullptr || !column.described->assign_default(cell))
             write_cell(column, static_cast<std::byte*>(row), Datum::of(column.default_value));
     }
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/stack.hpp"
 #include "catalog/nested_syntax.hpp"
 
 namespace tabula::detail {
@@ -52,8 +53,9 @@ class JsonRenamer {
 public:
     explicit JsonRenamer(const JsonRename& rename) : rename_(rename), path_(rename.path) {}
 
-    std::string run(JsonValue whole) {
+    Result<std::string> run(JsonValue whole) {
         write(whole, path_.start());
+        if (is_too_deep_) return too_deep_for_stack();
         return std::move(json_);
     }
 
@@ -65,6 +67,8 @@ private:
             json_ += value.source();
             return;
         }
+        is_too_deep_ = is_too_deep_ || stack_room() == 0;
+        if (is_too_deep_) return;
         json_ += value.source().front();
         for (JsonValue inner = value.first(); inner != value.after(); inner = inner.after()) {
             if (inner != value.first()) json_ += ',';
@@ -97,6 +101,7 @@ private:
     PathMatcher path_;
     std::string json_;
     Arena text_;
+    bool is_too_deep_ = false;
 };
 
 /// Lists the names that the path leads to, and only then changes them, since a type can be reached in several

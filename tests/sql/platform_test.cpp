@@ -94,13 +94,33 @@ TEST_CASE("a nested value of any depth is kept whole, or refused where the stack
         json = R"([{"steps":)" + json + "}]";
         REQUIRE_OK(world.sql("DELETE FROM plan"));
         const auto inserted = world.sql("INSERT INTO plan VALUES (?)", {json});
-        if (is_web && levels > 30 && !inserted) {
-            CHECK(fails(inserted, ErrorCode::mismatch, "STACK_SIZE"));
+        if (is_web && levels > 20 && !inserted) {
+            CHECK(fails(inserted, ErrorCode::limit, "STACK_SIZE"));
             continue;
         }
         REQUIRE_OK(inserted);
         CHECK(rows(world, "SELECT steps FROM plan") == json);
         CHECK(world.snapshot().checksum() == world.checksum());
+    }
+}
+
+TEST_CASE("a nested type of any depth takes its default, or is refused where the stack is small") {
+    std::string type = "optional(int32)";
+    std::string json = "1";
+    for (int levels = 3; levels < 64; ++levels) {
+        type = fmt::format("optional({})", type);
+        json = fmt::format("[{}]", json);
+        TestWorld world;
+        const auto created =
+            world.sql(fmt::format("CREATE TABLE box (id, held LIST({}) DEFAULT '[{}]')", type, json));
+        if (is_web && levels > 20 && !created) {
+            CHECK(fails(created, ErrorCode::limit, "STACK_SIZE"));
+            continue;
+        }
+        REQUIRE_OK(created);
+        REQUIRE_OK(world.sql("INSERT INTO box (id) VALUES (1)"));
+        REQUIRE_OK(world.sql("INSERT INTO box VALUES (2, '[null]')"));
+        CHECK(rows(world, "SELECT held FROM box") == fmt::format("[{}];[null]", json));
     }
 }
 
