@@ -43,14 +43,15 @@ Status RecordingWriter::start(TakenBatch first) {
 void RecordingWriter::submit(TakenBatch batch, std::uint64_t frame) {
     last_frame_ = frame;
     const std::size_t bytes = batch.bytes;
-    const std::size_t before = backlog_.fetch_add(bytes);
     take_packed();
+    const std::size_t before = backlog_.fetch_add(bytes);
     {
         const std::lock_guard lock(queue_mutex_);
         queue_.push_back(std::move(batch));
     }
     if (!thread_.joinable()) {
         work();
+        take_packed();
     } else if (before < backlog_worth_waking_for && before + bytes >= backlog_worth_waking_for) {
         wake_.notify_one();
     }
@@ -91,7 +92,7 @@ std::list<TakenBatch> RecordingWriter::take_packed() {
     return std::exchange(packed_, {});
 }
 
-/// Each step builds on the one before, so one that a game's conversion broke off could not be passed over.
+/// If a game's conversion throws, the program ends. Later steps build on this one, so it cannot be skipped.
 void RecordingWriter::pack_queue() noexcept {
     std::list<TakenBatch> batches;
     {

@@ -343,7 +343,7 @@ TEST_CASE("no change is lost to a row whose copy throws") {
     }
 }
 
-TEST_CASE("a paused game does not keep the copies that were packed" * doctest::skip(!has_threads)) {
+TEST_CASE("a paused game does not keep the copies that were packed") {
     TestWorld world;
     const Entity entity = world.spawn(Touchy());
     Recorder recorder = *Recorder::start_manual(world);
