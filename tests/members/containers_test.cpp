@@ -85,7 +85,7 @@ struct Crate {
 TABULA_STRUCT(Serial, value);
 TABULA_TABLE(Crate, tabula::content("crate"), wares, serial);
 
-/// Three ways in which a row can have a share in something that no column shows.
+/// The ways in which a row can have a share in something that no column shows.
 using Share = std::shared_ptr<int>;
 struct Adapted {
     Share share;
@@ -102,21 +102,29 @@ struct Omitting {
     Share share;
     int volume = 0;
 };
+struct Unlisting {
+    Share share;
+    int volume = 0;
+};
+struct Derived : Omitting {};
+struct Dotted {
+    Omitting inner;
+};
+TABULA_STRUCT(Unlisting, volume);
+TABULA_STRUCT(Derived, volume);
+TABULA_STRUCT(Dotted, inner.volume);
 TABULA_AS(Adapted, int, [](const Adapted&) { return 0; }, [](int) { return Adapted{}; });
 TABULA_STRUCT(Private, volume);
 TABULA_STRUCT(Omitting, volume, TABULA_OMIT(share));
-struct Sounds {
-    std::vector<Adapted> all;
+template <class Held> struct Holder {
+    std::vector<Held> all;
 };
-struct Voices {
-    std::vector<Private> all;
-};
-struct Tunes {
-    std::vector<Omitting> all;
-};
-TABULA_AUTO(Sounds, "sounds");
-TABULA_AUTO(Voices, "voices");
-TABULA_AUTO(Tunes, "tunes");
+TABULA_AUTO(Holder<Adapted>, "holder");
+TABULA_AUTO(Holder<Private>, "holder");
+TABULA_AUTO(Holder<Omitting>, "holder");
+TABULA_AUTO(Holder<Unlisting>, "holder");
+TABULA_AUTO(Holder<Derived>, "holder");
+TABULA_AUTO(Holder<Dotted>, "holder");
 
 }  // namespace containers
 
@@ -264,12 +272,14 @@ TEST_CASE("a row without a default constructor has no default for a reference to
     }
 }
 
-TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Row,
-                   containers::Sounds, containers::Voices, containers::Tunes) {
+TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Held,
+                   containers::Adapted, containers::Private, containers::Omitting, containers::Unlisting,
+                   containers::Derived, containers::Dotted) {
+    using Row = containers::Holder<Held>;
     const auto share = std::make_shared<int>();
     TestWorld world;
     world.spawn(Row{});
-    const Entity holder = world.spawn(Row{{typename decltype(Row::all)::value_type{share}}});
+    const Entity holder = world.spawn(Row{{Held{{share}}}});
     Snapshot latest = world.snapshot();
     world.destroy(holder);
     CHECK(share.use_count() == 2);

@@ -64,6 +64,8 @@ template <class T, class List> constexpr auto declare_by_listing(Heading heading
     const auto entries = list();
     constexpr std::size_t count = std::tuple_size_v<decltype(entries)>;
     std::size_t unlisted = count_own_members<T>();
+    bool may_hide_members = true;
+    if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>) may_hide_members = count_bases<T>() != 0;
     // `pos.x, pos.y` stands for one member.
     const auto member_named = [](const Entry& entry) {
         return entry.member.name_in_cpp.substr(0, entry.member.name_in_cpp.find_first_of(".["));
@@ -74,10 +76,12 @@ template <class T, class List> constexpr auto declare_by_listing(Heading heading
             const Entry* first = entries.data();
             while (member_named(*first) != member_named(entry)) ++first;
             counts = first == &entry;
+            may_hide_members = true;
         }
         if (counts && unlisted != 0) --unlisted;
     }
-    return Declaration<count>{heading, members_in(entries, std::make_index_sequence<count>{}), unlisted};
+    return Declaration<count>{heading, members_in(entries, std::make_index_sequence<count>{}), unlisted,
+                              may_hide_members};
 }
 
 template <class T, bool CanBeFound> struct ExpectAggregate {

@@ -34,6 +34,8 @@ struct Heading {
 template <std::size_t N> struct Declaration : Heading {
     std::array<Member, N> members;
     std::size_t unlisted;
+    /// Whether it may have still more, which are not counted.
+    bool may_hide_members = false;
 };
 
 template <std::size_t N> struct EnumDeclaration {
@@ -287,7 +289,7 @@ template <class T> constexpr MemberType make_member_type() {
         describe_members(type, declaration<T>.members);
         type.name = declaration<T>.type_name;
         type.unlisted = declaration<T>.unlisted;
-        type.is_opaque = !std::is_aggregate_v<T> && !std::is_trivially_destructible_v<T>;
+        type.is_opaque = declaration<T>.may_hide_members && !std::is_trivially_destructible_v<T>;
     } else if constexpr (std::is_same_v<T, std::monostate>) {
         describe_members(type, {});
         type.name = "none";
