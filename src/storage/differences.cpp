@@ -81,11 +81,8 @@ void remove_equal_rows_of_size(const Page& a, const Page& b, std::size_t size, c
 
 /// The slots in which both pages have a row, and of the same entity.
 PageMask rows_that_stay(const Page& before, const Page& after) {
-    PageMask staying = {};
-    for (unsigned word = 0; word < page_words; ++word) {
-        staying.bits[word] = before.present.bits[word] & after.present.bits[word];
-        staying.words |= (staying.bits[word] != 0 ? 1U : 0U) << word;
-    }
+    PageMask staying = PageMask::from_words(
+        [&](unsigned word) { return before.present.bits[word] & after.present.bits[word]; });
     each_other_generation(before.generations, after.generations,
                           [&](unsigned offset) { staying.remove(offset); });
     return staying;
@@ -94,9 +91,8 @@ PageMask rows_that_stay(const Page& before, const Page& after) {
 void compare_pages(const PageCopy& before, const PageCopy& after, std::size_t comparable_bytes,
                    OnDifference fn) {
     const PageMask staying = rows_that_stay(before.page, after.page);
-    PageMask suspects = {.words = before.page.present.words | after.page.present.words, .bits = {}};
-    for (unsigned word = 0; word < page_words; ++word)
-        suspects.bits[word] = before.page.present.bits[word] | after.page.present.bits[word];
+    PageMask suspects = PageMask::from_words(
+        [&](unsigned word) { return before.page.present.bits[word] | after.page.present.bits[word]; });
     const bool is_direct = before.is_direct() && after.is_direct();
     if (is_direct && comparable_bytes != 0)
         remove_equal_rows_of_size(before.page, after.page, comparable_bytes, staying, suspects);

@@ -11,9 +11,7 @@ namespace {
 bool contains(const PageSet& set, std::uint32_t page) { return set.next(page) == page; }
 
 bool summary_is_right(const PageMask& mask) {
-    std::uint32_t words = 0;
-    for (unsigned word = 0; word < page_words; ++word) words |= (mask.bits[word] != 0 ? 1U : 0U) << word;
-    return words == mask.words;
+    return mask.words == PageMask::from_words([&](unsigned word) { return mask.bits[word]; }).words;
 }
 
 /// Whether what is remembered of a clean page agrees with its true hash.

@@ -35,6 +35,16 @@ struct PageMask {
     std::uint32_t words;
     std::uint64_t bits[page_words];
 
+    /// The mask whose words are what `bits_of(word)` gives. They are all valid.
+    template <class Fn> static PageMask from_words(Fn bits_of) {
+        PageMask mask = {};
+        for (unsigned word = 0; word < page_words; ++word) {
+            mask.bits[word] = bits_of(word);
+            mask.words |= (mask.bits[word] != 0 ? 1U : 0U) << word;
+        }
+        return mask;
+    }
+
     TABULA_INLINE bool has(unsigned offset) const { return ((bits[offset / 64] >> (offset % 64)) & 1) != 0; }
     TABULA_INLINE void add(unsigned offset) {
         bits[offset / 64] |= std::uint64_t{1} << (offset % 64);
