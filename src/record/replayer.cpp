@@ -6,11 +6,6 @@
 #include "timeline/delta_body.hpp"
 
 namespace tabula::detail {
-namespace {
-
-std::uint32_t slot_of_row(Entity entity) { return entity ? entity.slot() : singleton_slot; }
-
-}  // namespace
 
 Status Replayer::enter(const Block& block, std::size_t bytes) {
     allowance_.earn(bytes);

@@ -77,6 +77,8 @@ private:
 
 /// A singleton's row sits where this slot's would.
 inline constexpr std::uint32_t singleton_slot = 0;
+/// Where a table has the entity's row. A singleton's entity is null.
+inline std::uint32_t slot_of_row(Entity entity) { return entity ? entity.slot() : singleton_slot; }
 
 /// Some of the pages, by their numbers.
 struct PageSpan {

@@ -13,8 +13,6 @@ bool is_in_edits(const Schema& schema) {
     return !schema.is_transient() && (schema.cpp == nullptr || !schema.cpp->is_event_queue);
 }
 
-std::uint32_t slot_of(Entity entity) { return entity ? entity.slot() : singleton_slot; }
-
 /// The size of a nested value's JSON stands for that of its memory.
 std::size_t heap_bytes_of(const Column& column, const std::byte* cell) {
     Arena text;
@@ -67,7 +65,7 @@ Result<Table*> table_for(const LiveStore& live, const Schema& schema) {
 }
 
 const std::byte* current_row(const Table& table, Entity entity) {
-    return entity && table.page_with(entity) == nullptr ? nullptr : table.find(slot_of(entity));
+    return entity && table.page_with(entity) == nullptr ? nullptr : table.find(slot_of_row(entity));
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ Status write(LiveStore& live, const ColumnLink& link, Entity entity, Datum value
     if (Status allowed = admit(live, &term, 1); failed(allowed)) return allowed;
     std::byte* const row = row_of(table, entity);
     if (row == nullptr) return missing_row(live, entity, link.name);
-    const std::uint32_t slot = entity ? entity.slot() : singleton_slot;
+    const std::uint32_t slot = slot_of_row(entity);
     const auto store = [&] {
         const Status written = write_cell(*link.column, row, value);
         return written ? Status() : within(link.name, written.error());
