@@ -24,7 +24,7 @@ FrozenStore with_tables_of(const RecordedCatalog& catalog, const FrozenStore& fr
 }
 
 template <class Copy> void follow(Copies<Copy>& copies, const CopyChange<Copy>& change) {
-    const auto place = find_page(copies, change.index);
+    const auto place = find_page(copies, change.index());
     if (change.before == nullptr) {
         copies.insert(place, change.after);
     } else if (change.after == nullptr) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 
 #include "base/text.hpp"
 
@@ -32,17 +33,14 @@ public:
         if (next_ == copies_.size() || index_of(*copies_[next_]) != index)
             copies_.emplace(copies_.begin() + static_cast<std::ptrdiff_t>(next_));
         std::shared_ptr<const Copy>& held = copies_[next_++];
-        if (held != copy) changed_({index, std::exchange(held, copy), std::move(copy)});
+        if (held != copy) changed_({std::exchange(held, copy), std::move(copy)});
     }
     void drop_before(std::uint32_t index) {
         const auto first = copies_.begin() + static_cast<std::ptrdiff_t>(next_);
         const auto end =
             std::find_if(first, copies_.end(), [&](auto& copy) { return index_of(*copy) >= index; });
         // From the back, so that whoever follows these changes has the least to move.
-        for (auto gone = end; gone != first;) {
-            const std::uint32_t gone_index = index_of(**--gone);
-            changed_({gone_index, std::move(*gone), nullptr});
-        }
+        for (auto gone = end; gone != first;) changed_({std::move(*--gone), nullptr});
         copies_.erase(first, end);
     }
 
@@ -88,7 +86,7 @@ private:
 }  // namespace
 
 const std::byte* FrozenTable::find(Entity entity) const {
-    const std::uint32_t slot = entity ? entity.slot() : singleton_slot;
+    const std::uint32_t slot = slot_of_row(entity);
     const auto found = find_page(pages, page_of(slot));
     if (found == pages.end() || (*found)->index != page_of(slot) || !(*found)->page.has(offset_of(slot)))
         return nullptr;
@@ -144,11 +142,13 @@ FrozenStore freeze(Store& store, bool writing, const std::set<std::string>* only
 
 void refreeze(Store& store, Table& table, bool writing, Copies<PageCopy>& copies,
               OnCopyChange<PageCopy> changed) {
-    TableFreezer freezer(store, table, writing);
+    // It takes a lock, and most calls find nothing to copy.
+    std::optional<TableFreezer> freezer;
     CopyUpdate update(copies, changed);
     each_page(table, state_pages, [&](std::uint32_t index, Page& page) {
-        if (page.is_dirty() || !update.keep(table.copy_of(index)))
-            update.put(freezer.freeze_page(index, page), index);
+        if (!page.is_dirty() && update.keep(table.copy_of(index))) return;
+        if (!freezer) freezer.emplace(store, table, writing);
+        update.put(freezer->freeze_page(index, page), index);
     });
     update.drop_before(no_page);
 }

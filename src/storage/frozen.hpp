@@ -70,7 +70,8 @@ TABULA_API FrozenStore freeze(Store& store, bool writing, const std::set<std::st
 
 /// How a list of copies has changed at one page.
 template <class Copy> struct CopyChange {
-    std::uint32_t index = 0;
+    std::uint32_t index() const { return index_of(before != nullptr ? *before : *after); }
+
     /// Null if the page is new.
     std::shared_ptr<const Copy> before;
     /// Null if the page has gone.
