@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace tabula::detail {
+namespace {
+
+PageMask without(const PageMask& all, const PageMask& some) {
+    return PageMask::from_words([&](unsigned word) { return all.bits[word] & ~some.bits[word]; });
+}
+
+}  // namespace
 
 KeyCopy::KeyCopy(const KeyPage& original, Allocator* allocator)
     : hash(original.hash), generations_(HostAllocator<std::uint32_t>(allocator)) {
@@ -43,12 +50,13 @@ void CopyStock::give(std::uint32_t page_index, CopiedCells& cells) {
     discard(cells);
 }
 
-void CopyStock::destroy_row(CopiedCells& cells, unsigned position) const {
-    std::byte* const cell = cells.data + position * schema->cell_size();
-    std::byte* const row = schema->boxed ? load<std::byte*>(cell) : cell;
-    schema->destroy(row);
-    if (schema->boxed) deallocate(allocator, row, schema->size, schema->alignment);
-    cells.made.remove(position);
+void CopyStock::destroy_rows(std::byte* cells, const PageMask& positions) const {
+    positions.each([&, stride = schema->cell_size(), boxed = schema->boxed](unsigned position) {
+        std::byte* const cell = cells + position * stride;
+        std::byte* const row = boxed ? load<std::byte*>(cell) : cell;
+        schema->destroy(row);
+        if (boxed) deallocate(allocator, row, schema->size, schema->alignment);
+    });
 }
 
 std::byte* CopyStock::take_memory(std::size_t bytes) {
@@ -67,7 +75,7 @@ std::byte* CopyStock::take_memory(std::size_t bytes) {
 void CopyStock::discard(CopiedCells& cells) {
     const std::size_t bytes = cells.bytes;
     if (bytes == 0) return;
-    cells.made.each([&](unsigned position) { destroy_row(cells, position); });
+    destroy_rows(cells.data, std::exchange(cells.made, {}));
     if (bytes != full_bytes()) return deallocate(allocator, cells.data, bytes, schema->cell_alignment());
     const std::lock_guard lock(mutex_);
     spare_.push_back(cells.data);
@@ -99,10 +107,10 @@ void PageCopy::copy_rows(const Page& original, const RowTimes* times) {
     const std::uint64_t last_copied = std::exchange(cells_.time, 0);  // as it must be if a copy throws
     PageMask wanted = page.packed ? PageMask{} : page.present;
     for (unsigned position = 0; page.packed && position < page.count; ++position) wanted.add(position);
-    if (cells_.made != wanted) {
-        cells_.made.each([&](unsigned position) {
-            if (!wanted.has(position)) stock_->destroy_row(cells_, position);
-        });
+    if (!wanted.covers(cells_.made)) {
+        const PageMask unwanted = without(cells_.made, wanted);
+        stock_->destroy_rows(cells_.data, unwanted);
+        cells_.made = without(cells_.made, unwanted);
     }
     const std::size_t stride = schema_->cell_size();
     // Listed first, so that the waits for their memory overlap.
@@ -120,8 +128,10 @@ void PageCopy::copy_rows(const Page& original, const RowTimes* times) {
                                 schema_->boxed ? load<const std::byte*>(from) : from);
     }
     if (cells_.made != wanted) {
-        wanted.each([&](unsigned position) {
-            if (cells_.made.has(position)) return;
+        // Another core may hold this memory, as a recorder's does. One sweep takes it back sooner than many
+        // small writes.
+        if (cells_.made.words == 0) std::memset(page.cells, 0, cells_.bytes);
+        without(wanted, cells_.made).each([&](unsigned position) {
             copy_row(page.cells + position * stride, original.cells + position * stride);
             cells_.made.add(position);
         });

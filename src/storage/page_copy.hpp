@@ -49,7 +49,7 @@ public:
     /// At least `bytes`, which may still hold the rows of an earlier copy of the page.
     CopiedCells take(std::uint32_t page_index, std::size_t bytes);
     void give(std::uint32_t page_index, CopiedCells& cells);
-    void destroy_row(CopiedCells& cells, unsigned position) const;
+    void destroy_rows(std::byte* cells, const PageMask& positions) const;
 
     const SchemaPtr schema;
     Allocator* const allocator;
