@@ -12,13 +12,17 @@ namespace tabula::detail {
 
 class WireWriter {
 public:
+    /// A `number` up to this is one byte with its value.
+    static constexpr std::uint64_t largest_in_one_byte = 0x7F;
+
     /// The low `size` bytes of the number.
     void fixed(std::uint64_t number, std::size_t size) {
         for (; size != 0; --size, number >>= 8) bytes.push_back(static_cast<std::byte>(number));
     }
     /// Seven bits in each byte, whose top bit says that another follows.
     void number(std::uint64_t number) {
-        for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<std::byte>(number | 0x80));
+        for (; number > largest_in_one_byte; number >>= 7)
+            bytes.push_back(static_cast<std::byte>(number | 0x80));
         bytes.push_back(static_cast<std::byte>(number));
     }
     /// Its size, and then its bytes.

@@ -1,6 +1,7 @@
 #include "timeline/delta_body.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/error.hpp"
@@ -21,11 +22,7 @@ PageMask changed_slots(const KeyCopy* before, const KeyCopy* after) {
     static const KeyPage unused;
     const KeyPage& old = before != nullptr ? before->page : unused;
     const KeyPage& now = after != nullptr ? after->page : unused;
-    PageMask changed = {};
-    for (unsigned word = 0; word < page_words; ++word) {
-        changed.bits[word] = old.alive[word] ^ now.alive[word];
-        changed.words |= (changed.bits[word] != 0 ? 1U : 0U) << word;
-    }
+    PageMask changed = PageMask::from_words([&](unsigned word) { return old.alive[word] ^ now.alive[word]; });
     each_other_generation(old.generations, now.generations, [&](unsigned offset) { changed.add(offset); });
     return changed;
 }
@@ -105,52 +102,106 @@ public:
         const std::size_t start = out_.bytes.size();
         each_difference(before, after,
                         [&](Entity entity, const std::byte* old_row, const std::byte* new_row) {
-                            if (!failed(status_)) add(entity, old_row, new_row);
+                            if (old_row == nullptr || new_row == nullptr) {
+                                add_or_remove(entity, new_row);
+                            } else {
+                                compare(entity, old_row, new_row);
+                            }
                         });
+        write_repeats();
         if (out_.bytes.size() != start) out_.number(0);
         return std::move(status_);
     }
 
 private:
-    void add(Entity entity, const std::byte* old_row, const std::byte* new_row) {
+    TABULA_NOINLINE void add_or_remove(Entity entity, const std::byte* new_row) {
+        if (failed(status_)) return;
         if (new_row == nullptr) {
             // The rows of an entity that has ended go with it.
             const KeyCopy* keys = after_.key_page(page_of(entity.slot())).get();
             if (!entity || (keys != nullptr && keys->page.holds(entity)))
                 begin_record(entity, RowRecord::remove);
-        } else if (old_row == nullptr) {
+        } else {
             begin_record(entity, RowRecord::insert);
             for (const Column* column : format_.columns) add_cell(*column, new_row);
-        } else {
-            add_update(entity, old_row, new_row);
         }
     }
 
-    void add_update(Entity entity, const std::byte* old_row, const std::byte* new_row) {
-        std::uint64_t any = 0;
-        std::uint64_t unlike_last = 0;
-        for (std::size_t word = 0; word < changed_.size(); ++word) {
+    void compare(Entity entity, const std::byte* old_row, const std::byte* new_row) {
+        const std::uint64_t changed = changed_cells(format_.cells, old_row, new_row);
+        if (changed == 0 && format_.cells.size() <= 64) return;
+        if (repeatable_ == changed && try_repeat(entity, new_row)) return;
+        add_update(entity, changed, old_row, new_row);
+    }
+
+    /// A loop changes the same few numbers in row after row. Such records are gathered here, since growing
+    /// the output takes longer than making one.
+    bool try_repeat(Entity entity, const std::byte* row) {
+        constexpr std::size_t longest = 1 + 64 * sizeof(std::uint32_t);
+        const std::uint64_t head = head_of(entity, RowRecord::update_same_columns);
+        if (head > WireWriter::largest_in_one_byte) return false;
+        if (repeats_size_ + longest > repeats_.size()) write_repeats();
+        note_record(entity);
+        std::byte* end = &repeats_[repeats_size_];
+        *end++ = static_cast<std::byte>(head);
+        each_bit(*repeatable_, [&, cells = format_.cells.data()](unsigned bit) {
+            std::memcpy(end, row + cells[bit].offset, sizeof(std::uint32_t));
+            end += sizeof(std::uint32_t);
+        });
+        repeats_size_ = static_cast<std::size_t>(end - repeats_.data());
+        return true;
+    }
+
+    void write_repeats() {
+        const std::size_t size = std::exchange(repeats_size_, 0);
+        if (size == 0 || failed(status_)) return;
+        out_.append({repeats_.data(), size});
+        check_size();
+    }
+
+    /// `first_changed` is for the first 64 cells.
+    TABULA_NOINLINE void add_update(Entity entity, std::uint64_t first_changed, const std::byte* old_row,
+                                    const std::byte* new_row) {
+        if (failed(status_)) return;
+        std::uint64_t any = changed_[0] = first_changed;
+        for (std::size_t word = 1; word < changed_.size(); ++word) {
             changed_[word] = changed_cells(std::span(format_.cells).subspan(word * 64), old_row, new_row);
             any |= changed_[word];
-            unlike_last |= changed_[word] ^ last_changed_[word];
         }
         if (any == 0) return;
-        begin_record(entity, unlike_last != 0 ? RowRecord::update : RowRecord::update_same_columns);
-        if (unlike_last != 0) {
+        const bool is_like_last = changed_ == last_changed_;
+        begin_record(entity, is_like_last ? RowRecord::update_same_columns : RowRecord::update);
+        if (!is_like_last) {
             for (std::size_t byte = 0; byte * 8 < format_.cells.size(); ++byte)
                 out_.fixed(changed_[byte / 8] >> (byte % 8 * 8), 1);
             last_changed_ = changed_;
         }
-        for (std::size_t word = 0; word < changed_.size(); ++word)
-            each_bit(changed_[word],
-                     [&](unsigned bit) { add_cell(*format_.columns[word * 64 + bit], new_row); });
+        bool can_repeat = changed_.size() == 1;
+        for (std::size_t word = 0; word < changed_.size(); ++word) {
+            each_bit(changed_[word], [&](unsigned bit) {
+                const Column& column = *format_.columns[word * 64 + bit];
+                add_cell(column, new_row);
+                can_repeat =
+                    can_repeat && is_copied_whole(column) && column.ops->size == sizeof(std::uint32_t);
+            });
+        }
+        repeatable_ = can_repeat ? std::optional(first_changed) : std::nullopt;
     }
 
     void begin_record(Entity entity, RowRecord kind) {
+        write_repeats();
+        out_.number(head_of(entity, kind));
+        note_record(entity);
+    }
+
+    std::uint64_t head_of(Entity entity, RowRecord kind) const {
+        const std::uint64_t gap = slot_of_row(entity) - next_slot_;
+        return 1 + (gap << 2 | static_cast<std::uint64_t>(kind));
+    }
+
+    void note_record(Entity entity) {
         if (touched_ != nullptr && entity) touched_->push_back(entity);
-        const std::uint32_t slot = entity ? entity.slot() : singleton_slot;
-        const std::uint64_t gap = slot - std::exchange(next_slot_, slot + 1);
-        out_.number(1 + (gap << 2 | static_cast<std::uint64_t>(kind)));
+        next_slot_ = slot_of_row(entity) + 1;
     }
 
     void add_cell(const Column& column, const std::byte* row) {
@@ -163,6 +214,10 @@ private:
             if (column.kind() == TypeKind::nested && !value.is_null() && !failed(status_))
                 status_ = check_json_limits(value.view());
         }
+        check_size();
+    }
+
+    void check_size() {
         if (out_.bytes.size() > max_delta_size - 16 && !failed(status_))
             status_ = fail(ErrorCode::limit, "a delta has at most {} bytes", max_delta_size);
     }
@@ -175,6 +230,10 @@ private:
     /// A bit for each of the format's columns.
     std::vector<std::uint64_t> changed_ = std::vector<std::uint64_t>((format_.cells.size() + 63) / 64);
     std::vector<std::uint64_t> last_changed_ = changed_;
+    /// The columns of the last update, if they are all numbers of four bytes that are copied whole.
+    std::optional<std::uint64_t> repeatable_;
+    std::array<std::byte, 1024> repeats_;
+    std::size_t repeats_size_ = 0;
     Arena text_;
     Status status_;
 };

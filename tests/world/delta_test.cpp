@@ -22,6 +22,10 @@ struct Tiles {
     std::array<int, 70> heights = {};
     std::array<std::uint8_t, 70> kinds = {};
 };
+struct Samples {
+    std::array<float, 64> values = {};
+};
+TABULA_AUTO(Samples, "samples");
 TABULA_AUTO(Tiles, "tiles");
 TABULA_AUTO(Breed, content("breed"));
 TABULA_AUTO(Leash, "leash");
@@ -98,6 +102,30 @@ TEST_CASE("a follower gets a change to any column of a wide table, and only that
         CHECK(delta.size() < sizeof(Tiles) / 3);
         REQUIRE_OK(pair.follower.apply_delta(delta));
         REQUIRE(pair.follower.checksum() == pair.leader.checksum());
+    }
+}
+
+TEST_CASE("a follower gets the same columns changed in row after row, whatever lies between them") {
+    Followed pair;
+    pair.leader.define<Samples>();
+    pair.follower.define<Samples>();
+    const std::vector<Entity> keys = *pair.leader.spawn_many(3000, Position{}, Samples{});
+    pair.catch_up();
+    for (const std::size_t step : {1U, 2U, 31U, 32U, 33U, 34U, 700U}) {
+        CAPTURE(step);
+        for (std::size_t i = 0; i < keys.size(); i += step) {
+            for (float& value : pair.leader.write<Samples>(keys[i])->values)
+                value += static_cast<float>(i + 1);
+            if (!pair.leader.has<Position>(keys[i])) {
+                pair.leader.set(keys[i], Position{1, 2});
+            } else if (i % 401 == 400) {
+                pair.leader.remove<Position>(keys[i]);
+            } else {
+                pair.leader.update<Position>(keys[i],
+                                             [&](Position& at) { (i % 97 == 96 ? at.y : at.x) += 1; });
+            }
+        }
+        pair.catch_up();
     }
 }
 
