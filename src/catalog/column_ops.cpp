@@ -49,19 +49,25 @@ template <class T> std::optional<T> whole_from(Datum value) {
     }
 }
 
-template <class T> std::optional<T> real_from(Datum value) {
+TABULA_NOINLINE std::optional<double> converted_to_real(Datum value) {
     if (value.type == ValueType::text) {
-        if (value.view() == "NaN") return std::numeric_limits<T>::quiet_NaN();
+        if (value.view() == "NaN") return std::numeric_limits<double>::quiet_NaN();
         value = parse_number(value.view()).value_or(value);
     }
-    if (!value.is_number()) return std::nullopt;
-    const double number = value.type == ValueType::real ? value.as.real : to_real(value);
-    const auto narrowed = static_cast<T>(number);
-    return std::isinf(narrowed) && !std::isinf(number) ? std::nullopt : std::optional(narrowed);
+    return value.is_number() ? std::optional(to_real(value)) : std::nullopt;
+}
+
+/// A load calls it for each cell, and nearly all are reals already.
+template <class T> TABULA_INLINE std::optional<T> real_from(Datum value) {
+    const std::optional<double> number =
+        value.type == ValueType::real ? value.as.real : converted_to_real(value);
+    if (!number) return std::nullopt;
+    const auto narrowed = static_cast<T>(*number);
+    return std::isinf(narrowed) && !std::isinf(*number) ? std::nullopt : std::optional(narrowed);
 }
 
 /// `value` is not NULL.
-template <class T> std::optional<T> from_datum(Datum value) {
+template <class T> TABULA_INLINE std::optional<T> from_datum(Datum value) {
     if constexpr (std::is_floating_point_v<T>) {
         return real_from<T>(value);
     } else if constexpr (std::is_same_v<T, std::string>) {
