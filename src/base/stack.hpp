@@ -24,9 +24,12 @@ inline std::size_t stack_room() {
 #endif
 }
 
+/// How a web game gets all the room that the stated limits need.
+inline constexpr const char* advice_for_larger_stack = "link with -sSTACK_SIZE=512KB";
+
 /// For when there is no such room.
 TABULA_NOINLINE inline Error too_deep_for_stack() {
-    return fail(ErrorCode::limit, "it is nested too deep for the stack; link with -sSTACK_SIZE=512KB");
+    return fail(ErrorCode::limit, "it is nested too deep for the stack; {}", advice_for_larger_stack);
 }
 
 }  // namespace tabula::detail
