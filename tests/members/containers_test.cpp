@@ -110,6 +110,23 @@ struct Derived : Omitting {};
 struct Dotted {
     Omitting inner;
 };
+/// The members of a struct cannot be counted past one of these.
+struct Pitch {
+    explicit Pitch(int given) : value(given) {}
+    int value;
+};
+struct DerivedWithoutDefault : Omitting {
+    Pitch pitch;
+    std::vector<int> notes;
+};
+struct UnlistingAfterNoDefault {
+    std::vector<int> notes;
+    Pitch pitch = Pitch(0);
+    Share share;
+};
+TABULA_AS(Pitch, int, [](const Pitch& pitch) { return pitch.value; }, [](int value) { return Pitch(value); });
+TABULA_TABLE(DerivedWithoutDefault, "tune", pitch, notes);
+TABULA_TABLE(UnlistingAfterNoDefault, "tune", notes, pitch);
 TABULA_STRUCT(Unlisting, volume);
 TABULA_STRUCT(Derived, volume);
 TABULA_STRUCT(Dotted, inner.volume);
@@ -270,6 +287,25 @@ TEST_CASE("a row without a default constructor has no default for a reference to
                       " SET DEFAULT");
         CHECK(fails(added, ErrorCode::invalid, "default constructor"));
     }
+}
+
+TEST_CASE("a share that lies beside a member without a default is let go with its last snapshot") {
+    const auto share = std::make_shared<int>();
+    const auto check = [&](const auto& make_row) {
+        TestWorld world;
+        world.spawn(make_row(nullptr));
+        const Entity holder = world.spawn(make_row(share));
+        Snapshot latest = world.snapshot();
+        world.destroy(holder);
+        CHECK(share.use_count() == 2);
+        latest = world.snapshot();
+        CHECK(share.use_count() == 1);
+    };
+    const containers::Pitch pitch(1);
+    check(
+        [&](const containers::Share& held) { return containers::DerivedWithoutDefault{{held}, pitch, {}}; });
+    check(
+        [&](const containers::Share& held) { return containers::UnlistingAfterNoDefault{{}, pitch, held}; });
 }
 
 TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Held,

@@ -172,15 +172,22 @@ template <class T, std::size_t Values, std::size_t First = 0> constexpr std::siz
     }
 }
 
-/// The exact count, or `max_found_members`. Where a member has no default it takes longer to compile.
-template <class T> constexpr std::size_t count_members() {
+/// Whether `count_initialisers` has missed some.
+template <class T> constexpr bool has_uncounted_initialisers() {
     constexpr std::size_t count = count_initialisers<T>();
     if constexpr (count == 0) {
-        return std::is_empty_v<T> ? 0 : count_by_values<T, count_values<T>()>();
-    } else if constexpr (Initialisers<count>::template fit<T, AnyMember<0>>) {
+        return !std::is_empty_v<T>;
+    } else {
+        return Initialisers<count>::template fit<T, AnyMember<0>>;
+    }
+}
+
+/// The exact count, or `max_found_members`. Where a member has no default it takes longer to compile.
+template <class T> constexpr std::size_t count_members() {
+    if constexpr (has_uncounted_initialisers<T>()) {
         return count_by_values<T, count_values<T>()>();
     } else {
-        return count;
+        return count_initialisers<T>();
     }
 }
 

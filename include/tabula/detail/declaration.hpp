@@ -65,7 +65,8 @@ template <class T, class List> constexpr auto declare_by_listing(Heading heading
     constexpr std::size_t count = std::tuple_size_v<decltype(entries)>;
     std::size_t unlisted = count_own_members<T>();
     bool may_hide_members = true;
-    if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>) may_hide_members = count_bases<T>() != 0;
+    if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>)
+        may_hide_members = count_bases<T>() != 0 || has_uncounted_initialisers<T>();
     // `pos.x, pos.y` stands for one member.
     const auto member_named = [](const Entry& entry) {
         return entry.member.name_in_cpp.substr(0, entry.member.name_in_cpp.find_first_of(".["));
