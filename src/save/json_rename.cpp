@@ -171,9 +171,9 @@ Result<std::string> renamed_json(std::string_view json, const JsonRename& rename
     return JsonRenamer(rename).run(document.root());
 }
 
-std::string renamed_type(std::string_view type, const JsonRename& rename) {
+Result<std::string> renamed_type(std::string_view type, const JsonRename& rename) {
     const Result<std::unique_ptr<NestedTypes>> types = parse_nested_type(type, false);
-    if (!types) return std::string(type);
+    if (!types) return types.error();
     TypeRenamer(rename).run(**types);
     return to_string((*types)->front());
 }

@@ -18,8 +18,7 @@ struct JsonRename {
 };
 
 Result<std::string> renamed_json(std::string_view json, const JsonRename& rename);
-/// A text that is no type stays as it is.
-std::string renamed_type(std::string_view type, const JsonRename& rename);
+Result<std::string> renamed_type(std::string_view type, const JsonRename& rename);
 /// Renames a text, or one of the flags in it.
 std::string renamed_flags(std::string_view flags, std::string_view from, std::string_view to);
 /// If there is one with the new name already, the two are merged.

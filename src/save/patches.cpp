@@ -210,7 +210,7 @@ const Column* PatchedWorld::nested_column_in(const Rename& rename) const {
 Status PatchedWorld::rename_inside(const Rename& rename, const Column& column) {
     const JsonRename inside{std::string_view(rename.column).substr(column.name.size()), rename.enumerator,
                             rename.to};
-    schema_.rename_inside(rename.table, column.name, inside);
+    TABULA_TRY(schema_.rename_inside(rename.table, column.name, inside));
     return rewrite_texts(rename.table, column,
                          [&](std::string_view json) { return renamed_json(json, inside); });
 }

@@ -53,13 +53,19 @@ void SavedSchema::rename_enumerator(const std::string& table, const std::string&
         spec.default_value = renamed_flags(spec.default_value.view(), from, to);
 }
 
-void SavedSchema::rename_inside(const std::string& table, const std::string& column,
-                                const JsonRename& rename) {
-    if (find(table, column) == nullptr || find(table, column)->type != ColumnType::nested) return;
+Status SavedSchema::rename_inside(const std::string& table, const std::string& column,
+                                  const JsonRename& rename) {
+    if (find(table, column) == nullptr || find(table, column)->type != ColumnType::nested) return {};
     ColumnSpec& spec = columns_[lower(table)][lower(column)];
-    spec.nested_type = renamed_type(spec.nested_type, rename);
-    if (const Result<std::string> value = renamed_json(spec.default_value.view(), rename))
-        spec.default_value = *value;
+    const Result<std::string> type = renamed_type(spec.nested_type, rename);
+    const Result<std::string> value = renamed_json(spec.default_value.view(), rename);
+    // A text that is no type or no JSON has nothing to rename. One that is too deep for the stack may have.
+    for (const Result<std::string>* renamed : {&type, &value}) {
+        if (!*renamed && renamed->error().code == ErrorCode::limit) return renamed->error();
+    }
+    if (type) spec.nested_type = *type;
+    if (value) spec.default_value = *value;
+    return {};
 }
 
 std::size_t SavedSchema::erase_rules(FunctionRef<bool(const ParsedStatement&)> goes) {

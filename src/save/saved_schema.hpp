@@ -21,7 +21,7 @@ public:
     void rename(Core& core, const Renaming& renaming);
     void rename_enumerator(const std::string& table, const std::string& column, const std::string& from,
                            const std::string& to);
-    void rename_inside(const std::string& table, const std::string& column, const JsonRename& rename);
+    Status rename_inside(const std::string& table, const std::string& column, const JsonRename& rename);
     void drop_column(const std::string& table, const std::string& column);
     /// Returns whether the save had a view or an index of this name.
     bool drop(const ParsedDrop& dropped);
