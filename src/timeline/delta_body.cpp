@@ -102,10 +102,11 @@ public:
         const std::size_t start = out_.bytes.size();
         each_difference(before, after,
                         [&](Entity entity, const std::byte* old_row, const std::byte* new_row) {
+                            if (failed(status_)) return;
                             if (old_row == nullptr || new_row == nullptr) {
                                 add_or_remove(entity, new_row);
                             } else {
-                                compare(entity, old_row, new_row);
+                                add_if_changed(entity, old_row, new_row);
                             }
                         });
         write_repeats();
@@ -115,7 +116,6 @@ public:
 
 private:
     TABULA_NOINLINE void add_or_remove(Entity entity, const std::byte* new_row) {
-        if (failed(status_)) return;
         if (new_row == nullptr) {
             // The rows of an entity that has ended go with it.
             const KeyCopy* keys = after_.key_page(page_of(entity.slot())).get();
@@ -127,8 +127,9 @@ private:
         }
     }
 
-    void compare(Entity entity, const std::byte* old_row, const std::byte* new_row) {
+    void add_if_changed(Entity entity, const std::byte* old_row, const std::byte* new_row) {
         const std::uint64_t changed = changed_cells(format_.cells, old_row, new_row);
+        // A wider table may still have changed in a later cell.
         if (changed == 0 && format_.cells.size() <= 64) return;
         if (repeatable_ == changed && try_repeat(entity, new_row)) return;
         add_update(entity, changed, old_row, new_row);
@@ -138,6 +139,7 @@ private:
     /// the output takes longer than making one.
     bool try_repeat(Entity entity, const std::byte* row) {
         constexpr std::size_t longest = 1 + 64 * sizeof(std::uint32_t);
+        static_assert(longest <= sizeof(repeats_));
         const std::uint64_t head = head_of(entity, RowRecord::update_same_columns);
         if (head > WireWriter::largest_in_one_byte) return false;
         if (repeats_size_ + longest > repeats_.size()) write_repeats();
@@ -162,7 +164,6 @@ private:
     /// `first_changed` is for the first 64 cells.
     TABULA_NOINLINE void add_update(Entity entity, std::uint64_t first_changed, const std::byte* old_row,
                                     const std::byte* new_row) {
-        if (failed(status_)) return;
         std::uint64_t any = changed_[0] = first_changed;
         for (std::size_t word = 1; word < changed_.size(); ++word) {
             changed_[word] = changed_cells(std::span(format_.cells).subspan(word * 64), old_row, new_row);

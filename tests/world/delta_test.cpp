@@ -25,6 +25,12 @@ struct Tiles {
 struct Samples {
     std::array<float, 64> values = {};
 };
+struct Sign {
+    int height = 0;
+    std::int64_t reads = 0;
+    std::string text;
+};
+TABULA_AUTO(Sign, "sign");
 TABULA_AUTO(Samples, "samples");
 TABULA_AUTO(Tiles, "tiles");
 TABULA_AUTO(Breed, content("breed"));
@@ -107,26 +113,36 @@ TEST_CASE("a follower gets a change to any column of a wide table, and only that
 
 TEST_CASE("a follower gets the same columns changed in row after row, whatever lies between them") {
     Followed pair;
-    pair.leader.define<Samples>();
-    pair.follower.define<Samples>();
-    const std::vector<Entity> keys = *pair.leader.spawn_many(3000, Position{}, Samples{});
+    pair.leader.define<Samples, Sign>();
+    pair.follower.define<Samples, Sign>();
+    const std::vector<Entity> keys = *pair.leader.spawn_many(3000, Sign{}, Samples{});
     pair.catch_up();
+    std::size_t bytes = 0;
     for (const std::size_t step : {1U, 2U, 31U, 32U, 33U, 34U, 700U}) {
         CAPTURE(step);
         for (std::size_t i = 0; i < keys.size(); i += step) {
-            for (float& value : pair.leader.write<Samples>(keys[i])->values)
-                value += static_cast<float>(i + 1);
-            if (!pair.leader.has<Position>(keys[i])) {
-                pair.leader.set(keys[i], Position{1, 2});
+            pair.leader.update<Samples>(keys[i], [&](Samples& samples) {
+                for (float& value : samples.values) value += static_cast<float>(i + 1);
+            });
+            if (!pair.leader.has<Sign>(keys[i])) {
+                pair.leader.set(keys[i], Sign{});
             } else if (i % 401 == 400) {
-                pair.leader.remove<Position>(keys[i]);
+                pair.leader.remove<Sign>(keys[i]);
+            } else if (i % 97 < 3) {
+                pair.leader.write<Sign>(keys[i])->text += '!';
+            } else if (i % 89 < 3) {
+                ++pair.leader.write<Sign>(keys[i])->reads;
             } else {
-                pair.leader.update<Position>(keys[i],
-                                             [&](Position& at) { (i % 97 == 96 ? at.y : at.x) += 1; });
+                ++pair.leader.write<Sign>(keys[i])->height;
             }
         }
-        pair.catch_up();
+        const Bytes delta = pair.next_delta();
+        bytes += delta.size();
+        REQUIRE_OK(pair.follower.apply_delta(delta));
+        REQUIRE(pair.follower.checksum() == pair.leader.checksum());
     }
+    // A record that named its columns again would apply as well, and be longer.
+    CHECK(bytes == 1'279'261);
 }
 
 TEST_CASE("a delta runs no cascade again, and a follower's hooks reach only transient tables") {
