@@ -128,8 +128,8 @@ void PageCopy::copy_rows(const Page& original, const RowTimes* times) {
                                 schema_->boxed ? load<const std::byte*>(from) : from);
     }
     if (cells_.made != wanted) {
-        // Another core may hold this memory, as a recorder's does. One sweep takes it back sooner than many
-        // small writes.
+        // The zeros are not needed. Another core may hold this memory, as a recorder's does, and one sweep
+        // takes it back sooner than many small writes.
         if (cells_.made.words == 0) std::memset(page.cells, 0, cells_.bytes);
         without(wanted, cells_.made).each([&](unsigned position) {
             copy_row(page.cells + position * stride, original.cells + position * stride);

@@ -49,6 +49,7 @@ public:
     /// At least `bytes`, which may still hold the rows of an earlier copy of the page.
     CopiedCells take(std::uint32_t page_index, std::size_t bytes);
     void give(std::uint32_t page_index, CopiedCells& cells);
+    /// The caller takes them out of `CopiedCells::made`.
     void destroy_rows(std::byte* cells, const PageMask& positions) const;
 
     const SchemaPtr schema;
