@@ -130,13 +130,24 @@ model_tests = executable('model-tests', 'model/mixed_test.cpp', link_with: mixed
 test('model', model_tests, suite: 'threads', timeout: 600)
 
 # A loop is compiled into the game, so g++ optimises these tests even where the libraries are built for debugging.
-loop_tests = executable(
-  'loop-tests',
-  ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/everyday_test.cpp', 'world/model_test.cpp'],
-  dependencies: test_deps,
-  override_options: ['unity=off'] + (cpp.get_id() == 'gcc' ? ['optimization=2'] : []),
-)
+loop_sources = ['exec/query_test.cpp', 'exec/rounding_test.cpp', 'exec/view_test.cpp', 'world/everyday_test.cpp', 'world/model_test.cpp']
+loop_options = ['unity=off'] + (cpp.get_id() == 'gcc' ? ['optimization=2'] : [])
+loop_tests = executable('loop-tests', loop_sources, dependencies: test_deps, override_options: loop_options)
 test('loops', loop_tests, suite: 'loops', timeout: 600)
+
+if get_option('sanitized_loops')
+  sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+  sanitized_loop_tests = executable(
+    'sanitized-loop-tests',
+    loop_sources,
+    cpp_args: sanitizers,
+    link_args: sanitizers,
+    dependencies: test_deps,
+    # With sanitizers g++ warns of things that cannot happen, so warnings are left to the other build of these.
+    override_options: loop_options + ['werror=false'],
+  )
+  test('sanitized_loops', sanitized_loop_tests, suite: 'optimised', timeout: 600)
+endif
 
 if imgui_dep.found() and not meson.is_cross_build()
   test('panel', executable('panel-test', 'record/panel_test.cpp', dependencies: [test_deps, imgui_dep], override_options: quickly))
