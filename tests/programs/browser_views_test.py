@@ -71,6 +71,7 @@ class Views(Page):
         self.play()
         self.follow("Map")
         self.wait_for("#points", "520 points")
+        self.script("window.requestAnimationFrame = () => 0")  # so the click comes before the new points are drawn
         query = f"SELECT entity, entity AS x, entity AS y, text FROM position LEFT JOIN {NAME} USING (entity) WHERE entity < 4"
         self.retype("#map-query", query, Keys.ENTER)
         self.wait_for(".legend", MARKUP)

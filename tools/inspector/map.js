@@ -97,12 +97,12 @@ class MapView {
     });
     this.wanted = new URLSearchParams();
     this.colours.clear();
-    this.plot.camera = null;
+    this.plot.resetCamera();
   }
 
   /** @param {boolean} fits */
   choose(fits) {
-    if (fits) this.plot.camera = null;
+    if (fits) this.plot.resetCamera();
     else this.colours.clear();
     this.keepPlace();
     this.showPoints();

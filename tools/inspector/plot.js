@@ -2,6 +2,10 @@
 "use strict";
 
 /** @typedef {{x: number, y: number, colour: string, key: Cell}} Point */
+/**
+ * What lies in the middle, and pixels for each unit.
+ * @typedef {{x: number, y: number, scale: number}} Camera
+ */
 
 /** @param {number[]} numbers */
 function spanOf(numbers) {
@@ -13,11 +17,8 @@ class Plot {
     this.canvas = make("canvas", { id: "map" });
     /** @type {Point[]} */
     this.points = [];
-    /**
-     * What lies in the middle, and pixels for each unit. With none, the next drawing fits all the points in.
-     * @type {{x: number, y: number, scale: number} | null}
-     */
-    this.camera = null;
+    /** @type {Camera | null} */
+    this.lastCamera = null;
     /** When the user last panned or zoomed. */
     this.movedAt = -Infinity;
     this.isDue = false;
@@ -28,6 +29,23 @@ class Plot {
     this.pixels = new Map();
     this.followPointer();
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
+  }
+
+  /** It is null until there are points and room to show them. Then it fits them all in, whether or not they have been drawn yet. */
+  get camera() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (!this.lastCamera && this.points.length > 0 && width > 0 && height > 0) {
+      const [left, right] = spanOf(this.points.map((point) => point.x));
+      const [bottom, top] = spanOf(this.points.map((point) => point.y));
+      const scale = 0.9 * Math.min(width / (right - left || 1), height / (top - bottom || 1));
+      this.lastCamera = { x: (left + right) / 2, y: (bottom + top) / 2, scale };
+    }
+    return this.lastCamera;
+  }
+
+  /** Forgets how the user has panned and zoomed. */
+  resetCamera() {
+    this.lastCamera = null;
   }
 
   followPointer() {
@@ -56,9 +74,9 @@ class Plot {
     };
   }
 
-  /** @param {{x: number, y: number, scale: number}} camera */
+  /** @param {Camera} camera */
   moveTo(camera) {
-    this.camera = camera;
+    this.lastCamera = camera;
     this.movedAt = performance.now();
     this.redraw();
   }
@@ -96,11 +114,6 @@ class Plot {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     if (width === 0 || height === 0) return;
     const context = freshContext(this.canvas);
-    if (!this.camera && this.points.length > 0) {
-      const [left, right] = spanOf(this.points.map((point) => point.x));
-      const [bottom, top] = spanOf(this.points.map((point) => point.y));
-      this.camera = { x: (left + right) / 2, y: (bottom + top) / 2, scale: 0.9 * Math.min(width / (right - left || 1), height / (top - bottom || 1)) };
-    }
     if (!this.camera) return;
     const { scale } = this.camera;
     const [corner, opposite] = [this.toWorld(0, 0), this.toWorld(width, height)];
