@@ -15,6 +15,14 @@ template <class Map> void rename_key(Map& map, const std::string& from, const st
     map.insert(std::move(entry));
 }
 
+/// Null if there is none, and const if the tables are.
+template <class Tables>
+auto* find_column(Tables& tables, const std::string& table, const std::string& column) {
+    const auto columns = tables.find(lower(table));
+    const bool is_known = columns != tables.end() && columns->second.contains(lower(column));
+    return is_known ? &columns->second.at(lower(column)) : nullptr;
+}
+
 /// The table that an index or a constraint is on. Empty for a view.
 std::string_view table_of(const ParsedStatement& rule) {
     if (const auto* create = std::get_if<ParsedCreate>(&rule.body)) return create->table.text;
@@ -44,27 +52,26 @@ void SavedSchema::rename(Core& core, const Renaming& renaming) {
 
 void SavedSchema::rename_enumerator(const std::string& table, const std::string& column,
                                     const std::string& from, const std::string& to) {
-    if (find(table, column) == nullptr) return;
-    ColumnSpec& spec = columns_[lower(table)][lower(column)];
-    if (std::ranges::count(spec.enumerators, from, &Enumerator::name) == 0) return;
-    detail::rename_enumerator(spec.enumerators, from, to);
-    if (spec.default_value == Value(from)) spec.default_value = to;
-    if (spec.flags && spec.default_value.type() == ValueType::text)
-        spec.default_value = renamed_flags(spec.default_value.view(), from, to);
+    ColumnSpec* const spec = find_column(columns_, table, column);
+    if (spec == nullptr || std::ranges::count(spec->enumerators, from, &Enumerator::name) == 0) return;
+    detail::rename_enumerator(spec->enumerators, from, to);
+    if (spec->default_value == Value(from)) spec->default_value = to;
+    if (spec->flags && spec->default_value.type() == ValueType::text)
+        spec->default_value = renamed_flags(spec->default_value.view(), from, to);
 }
 
 Status SavedSchema::rename_inside(const std::string& table, const std::string& column,
                                   const JsonRename& rename) {
-    if (find(table, column) == nullptr || find(table, column)->type != ColumnType::nested) return {};
-    ColumnSpec& spec = columns_[lower(table)][lower(column)];
-    const Result<std::string> type = renamed_type(spec.nested_type, rename);
-    const Result<std::string> value = renamed_json(spec.default_value.view(), rename);
+    ColumnSpec* const spec = find_column(columns_, table, column);
+    if (spec == nullptr || spec->type != ColumnType::nested) return {};
+    const Result<std::string> type = renamed_type(spec->nested_type, rename);
+    const Result<std::string> value = renamed_json(spec->default_value.view(), rename);
     // A text that is no type or no JSON has nothing to rename. One that is too deep for the stack may have.
     for (const Result<std::string>* renamed : {&type, &value}) {
         if (!*renamed && renamed->error().code == ErrorCode::limit) return renamed->error();
     }
-    if (type) spec.nested_type = *type;
-    if (value) spec.default_value = *value;
+    if (type) spec->nested_type = *type;
+    if (value) spec->default_value = *value;
     return {};
 }
 
@@ -120,10 +127,7 @@ std::vector<std::string> SavedSchema::rules_with_text(const std::string& column,
 }
 
 const ColumnSpec* SavedSchema::find(const std::string& table, const std::string& column) const {
-    const auto columns = columns_.find(lower(table));
-    if (columns == columns_.end()) return nullptr;
-    const auto found = columns->second.find(lower(column));
-    return found != columns->second.end() ? &found->second : nullptr;
+    return find_column(columns_, table, column);
 }
 
 }  // namespace tabula::detail
