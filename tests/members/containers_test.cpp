@@ -289,38 +289,36 @@ TEST_CASE("a row without a default constructor has no default for a reference to
     }
 }
 
-TEST_CASE("a share that lies beside a member without a default is let go with its last snapshot") {
+namespace {
+
+/// `make_row` makes a row that holds the share that it is given.
+void check_that_a_share_is_let_go(const auto& make_row) {
     const auto share = std::make_shared<int>();
-    const auto check = [&](const auto& make_row) {
-        TestWorld world;
-        world.spawn(make_row(nullptr));
-        const Entity holder = world.spawn(make_row(share));
-        Snapshot latest = world.snapshot();
-        world.destroy(holder);
-        CHECK(share.use_count() == 2);
-        latest = world.snapshot();
-        CHECK(share.use_count() == 1);
-    };
+    TestWorld world;
+    world.spawn(make_row(nullptr));
+    const Entity holder = world.spawn(make_row(share));
+    Snapshot latest = world.snapshot();
+    world.destroy(holder);
+    CHECK(share.use_count() == 2);
+    latest = world.snapshot();
+    CHECK(share.use_count() == 1);
+}
+
+}  // namespace
+
+TEST_CASE("a share that lies beside a member without a default is let go with its last snapshot") {
     const containers::Pitch pitch(1);
-    check(
+    check_that_a_share_is_let_go(
         [&](const containers::Share& held) { return containers::DerivedWithoutDefault{{held}, pitch, {}}; });
-    check(
+    check_that_a_share_is_let_go(
         [&](const containers::Share& held) { return containers::UnlistingAfterNoDefault{{}, pitch, held}; });
 }
 
 TEST_CASE_TEMPLATE("what a row has a share in is let go with the last snapshot that has the row", Held,
                    containers::Adapted, containers::Private, containers::Omitting, containers::Unlisting,
                    containers::Derived, containers::Dotted) {
-    using Row = containers::Holder<Held>;
-    const auto share = std::make_shared<int>();
-    TestWorld world;
-    world.spawn(Row{});
-    const Entity holder = world.spawn(Row{{Held{{share}}}});
-    Snapshot latest = world.snapshot();
-    world.destroy(holder);
-    CHECK(share.use_count() == 2);
-    latest = world.snapshot();
-    CHECK(share.use_count() == 1);
+    check_that_a_share_is_let_go(
+        [](const containers::Share& held) { return containers::Holder<Held>{{Held{{held}}}}; });
 }
 
 TEST_SUITE_END();
