@@ -86,6 +86,18 @@ class History(Page):
         self.click("#history button")
         self.assertEqual((self.value("#sql"), self.text("#history button")), ("SELECT 'tab one é'", "SELECT 'draft'"))
 
+    def test_a_late_answer_about_other_ports_goes_below_what_was_just_run(self):
+        self.inspect(ONE_ROW, "#sql")
+        self.script("""const fetch = window.fetch;
+            const held = new Promise((resolve) => (window.answer = () => resolve(new Response("q=older"))));
+            window.fetch = (path, options) => (path === "/recent-sql" ? held : fetch(path, options));
+            new SqlHistory(() => {})""")
+        self.run_sql("SELECT 'newer'")
+        self.wait_for("#summary", "1 row")
+        self.script("window.answer()")
+        self.until(lambda: "older" in self.script("return SqlHistory.read()"))
+        self.assertEqual(self.script("return SqlHistory.read().slice(0, 2)"), ["SELECT 'newer'", "older"])
+
 
 class Games(Page):
     def controls_work(self):

@@ -17,8 +17,10 @@ class SqlHistory {
 
   /** The browser's storage is for one port. A cookie has the newest statements of all ports, and the game reads it out. */
   async addRecent() {
+    const known = new Set(SqlHistory.read());
     const cookie = await request("/recent-sql").catch(() => "");
-    this.store([...new URLSearchParams(cookie).getAll("q"), ...SqlHistory.read()]);
+    const runMeanwhile = SqlHistory.read().filter((sql) => !known.has(sql));
+    this.store([...runMeanwhile, ...new URLSearchParams(cookie).getAll("q"), ...SqlHistory.read()]);
   }
 
   /** @param {string} sql */
