@@ -123,7 +123,8 @@ class Page(InFolder):
         self.browser.switch_to.active_element.send_keys(*keys)
 
     def run_sql(self, text, button="#run"):
-        self.script("arguments[0].value = arguments[1]", self.find("#sql"), text)
+        # Setting the same text again would keep the last selection.
+        self.script("arguments[0].value = ''; arguments[0].value = arguments[1]", self.find("#sql"), text)
         self.click(button)
 
     def edit(self, row, column):

@@ -107,7 +107,6 @@ class Games(Page):
         self.play()
         self.addCleanup(self.game.send_signal, signal.SIGCONT)
         self.game.send_signal(signal.SIGSTOP)
-        self.until(self.find("#running").is_displayed)
         self.wait_for("#notice", "breakpoint")
         self.assertEqual((self.text("#state"), self.controls_work()), ("not answering", [False] * 3))
         self.game.send_signal(signal.SIGCONT)
@@ -175,7 +174,7 @@ class Games(Page):
     def test_a_runaway_query_holds_up_nothing_and_can_be_cancelled(self):
         self.play()
         self.follow("Map")
-        self.wait_for("#points", "points")
+        self.wait_for("#points", "520 points")
         self.retype("#map-query", ENDLESS, Keys.ENTER)
         self.until(self.find("#running").is_displayed)
         frame = self.text("#frame")

@@ -93,7 +93,7 @@ class Views(Page):
         self.wait_for("td:nth-child(2)", "1234")
         self.find("#slider").send_keys(Keys.LEFT)
         self.wait_for("#state", "history")
-        self.until(lambda: self.text("td:nth-child(2)") != "1234")
+        self.until(lambda: self.text("td:nth-child(2)") not in ("1234", ""))
         self.find("#pause").click()
         self.wait_for("#state", "live")
 
