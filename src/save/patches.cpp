@@ -210,7 +210,8 @@ const Column* PatchedWorld::nested_column_in(const Rename& rename) const {
 Status PatchedWorld::rename_inside(const Rename& rename, const Column& column) {
     const JsonRename inside{std::string_view(rename.column).substr(column.name.size()), rename.enumerator,
                             rename.to};
-    TABULA_TRY(schema_.rename_inside(rename.table, column.name, inside));
+    if (const Status renamed = schema_.rename_inside(rename.table, column.name, inside); !renamed)
+        return within(fmt::format("{}.{}", rename.table, column.name), renamed.error());
     return rewrite_texts(rename.table, column,
                          [&](std::string_view json) { return renamed_json(json, inside); });
 }

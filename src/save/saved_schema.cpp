@@ -16,11 +16,13 @@ template <class Map> void rename_key(Map& map, const std::string& from, const st
 }
 
 /// Null if there is none, and const if the tables are.
-template <class Tables>
-auto* find_column(Tables& tables, const std::string& table, const std::string& column) {
+template <class Tables,
+          class Spec = std::conditional_t<std::is_const_v<Tables>, const ColumnSpec, ColumnSpec>>
+Spec* find_column(Tables& tables, const std::string& table, const std::string& column) {
     const auto columns = tables.find(lower(table));
-    const bool is_known = columns != tables.end() && columns->second.contains(lower(column));
-    return is_known ? &columns->second.at(lower(column)) : nullptr;
+    if (columns == tables.end()) return nullptr;
+    const auto found = columns->second.find(lower(column));
+    return found != columns->second.end() ? &found->second : nullptr;
 }
 
 /// The table that an index or a constraint is on. Empty for a view.
@@ -66,7 +68,7 @@ Status SavedSchema::rename_inside(const std::string& table, const std::string& c
     if (spec == nullptr || spec->type != ColumnType::nested) return {};
     const Result<std::string> type = renamed_type(spec->nested_type, rename);
     const Result<std::string> value = renamed_json(spec->default_value.view(), rename);
-    // A text that is no type or no JSON has nothing to rename. One that is too deep for the stack may have.
+    // A text that is no type or no JSON has nothing to rename. One that is past a limit may have.
     for (const Result<std::string>* renamed : {&type, &value}) {
         if (!*renamed && renamed->error().code == ErrorCode::limit) return renamed->error();
     }

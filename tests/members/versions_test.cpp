@@ -121,6 +121,20 @@ TEST_CASE("nested members match by name, and patches rename them") {
                                    "porter.skills[2] is not in the save, and takes its default"});
 }
 
+TEST_CASE("a patch does not leave the old names in a default that is too deep to read") {
+    const TempFolder folder;
+    TestWorld tool;
+    REQUIRE_OK(load(tool, old_porter()));
+    REQUIRE_OK(save(tool, folder / "a.db"));
+    const std::string deep = std::string(300, '[') + std::string(300, ']');
+    Oracle(folder / "a.db")
+        .run("UPDATE tabula_columns SET default_value = '" + deep + "' WHERE name = 'load'");
+    TestWorld game;
+    game.define<after::Porter>();
+    add_patch(game, porter_patch());
+    CHECK(fails(load(game, folder / "a.db"), ErrorCode::limit, "porter.load"));
+}
+
 TEST_CASE("a table that only the save has keeps its nested types through a patch") {
     TestWorld tool;
     add_patch(tool, porter_patch());
