@@ -56,7 +56,7 @@ TABULA_API Result<bool> is_recording(const std::filesystem::path& path);
 struct RecorderOptions {
     /// It is replaced. Without one, the recording is in memory.
     std::filesystem::path file = {};
-    /// The oldest frames go to keep it within this. It is at least 1 MiB, and six times the whole state.
+    /// The oldest frames go to keep it within this. It must be at least 1 MiB and six times the state.
     std::uint64_t max_bytes = std::uint64_t{256} << 20;
     /// Above zero, the frames from before so many seconds of play may go too.
     double seconds = 0;
@@ -74,7 +74,7 @@ struct RecorderOptions {
 };
 
 /// Records a world, which must outlive it. The world's thread only copies the pages that were written.
-/// Another compares, packs and writes them, and may free them.
+/// Another compares, packs and writes them, and may free them. Without threads, the world's does that too.
 class Recorder {
 public:
     /// Each `run()` or `advance` of this schedule is a frame, unless it is paused.

@@ -306,6 +306,19 @@ TEST_CASE("a step that does not fit leaves a gap, which is marked") {
         fails(game.world.sql("SELECT * FROM tide AS OF FRAME 2"), ErrorCode::not_found, "skips from 0 to 3"));
 }
 
+TEST_CASE("a state that outgrows a sixth of the limit is not recorded until it shrinks") {
+    RecordedGame game;
+    Recorder recorder = *Recorder::start(game.schedule, {.max_bytes = 1 << 20});
+    const Entity large = game.world.spawn(Label{std::string(200'000, 'x')});
+    game.play(2);
+    CHECK(recorder.recording().last_frame() == 0);
+    game.world.destroy(large);
+    game.play(1);
+    CHECK(fails(recorder.stop(), ErrorCode::limit, "max_bytes must be at least"));
+    game.world.take_errors();
+    CHECK(rows(game.world, "SELECT frame, follows_gap FROM tabula_frames") == "0|0;3|1");
+}
+
 namespace {
 
 std::atomic<bool> is_writer_held = false;
