@@ -19,7 +19,8 @@ class Result(NamedTuple):
 
 def read_results() -> list[Result]:
     results = []
-    for line in re.findall(r"^\| `game-.*", (DOCS / "performance.md").read_text(), re.M):
+    first_section = (DOCS / "performance.md").read_text().split("\n## ")[1]
+    for line in re.findall(r"^\| `game-.*", first_section, re.M):
         name, _, baseline, _, target, *ratios = (cell.strip(" *").replace("`", "") for cell in line.split("|")[1:-1])
         results.append(Result(f"{name}  vs {baseline}", float(target), [float(ratio) for ratio in ratios]))
     return results
