@@ -88,15 +88,17 @@ class History(Page):
 
     def test_a_late_answer_about_other_ports_goes_below_what_was_just_run(self):
         self.inspect(ONE_ROW, "#sql")
-        self.script("""const fetch = window.fetch;
+        self.script("""localStorage.setItem("tabula-history", `["SELECT 'again'"]`);
+            const fetch = window.fetch;
             const held = new Promise((resolve) => (window.answer = () => resolve(new Response("q=older"))));
             window.fetch = (path, options) => (path === "/recent-sql" ? held : fetch(path, options));
             new SqlHistory(() => {})""")
-        self.run_sql("SELECT 'newer'")
-        self.wait_for("#summary", "1 row")
+        for word in "again", "newer":
+            self.run_sql(f"SELECT '{word}'")
+            self.wait_for("#output", word)
         self.script("window.answer()")
         self.until(lambda: "older" in self.script("return SqlHistory.read()"))
-        self.assertEqual(self.script("return SqlHistory.read().slice(0, 2)"), ["SELECT 'newer'", "older"])
+        self.assertEqual(self.script("return SqlHistory.read().slice(0, 3)"), ["SELECT 'newer'", "SELECT 'again'", "older"])
 
 
 class Games(Page):
@@ -179,8 +181,8 @@ class Games(Page):
         self.until(self.find("#running").is_displayed)
         frame = self.text("#frame")
         self.until(lambda: self.text("#frame") != frame)
-        self.click("#stop")
-        self.wait_for("#view-error", "cancelled")
+        # It stops only requests that have run for a while, and a slow poll may have shown it before the query has.
+        self.until(lambda: self.script("document.querySelector('#stop').click()") or "cancelled" in self.text("#view-error"))
         self.click("#retry")
         self.until(self.find("#running").is_displayed)
         self.follow("hazard")

@@ -1,6 +1,12 @@
 // The statements that were typed, newest first. All the tabs of a browser share them.
 "use strict";
 
+/**
+ * They stay on top, however late the statements of other ports come.
+ * @type {string[]}
+ */
+const runInThisPage = [];
+
 class SqlHistory {
   /** @param {(sql: string) => void} choose */
   constructor(choose) {
@@ -17,16 +23,15 @@ class SqlHistory {
 
   /** The browser's storage is for one port. A cookie has the newest statements of all ports, and the game reads it out. */
   async addRecent() {
-    const known = new Set(SqlHistory.read());
     const cookie = await request("/recent-sql").catch(() => "");
-    const runMeanwhile = SqlHistory.read().filter((sql) => !known.has(sql));
-    this.store([...runMeanwhile, ...new URLSearchParams(cookie).getAll("q"), ...SqlHistory.read()]);
+    this.store([...runInThisPage, ...new URLSearchParams(cookie).getAll("q"), ...SqlHistory.read()]);
   }
 
   /** @param {string} sql */
   add(sql) {
     const [longest, longestCookie, year] = [20000, 4000, 365 * 86400];
     if (!sql || sql.length > longest) return false;
+    runInThisPage.unshift(sql);
     let cookie = "";
     for (const each of this.store([sql, ...SqlHistory.read()])) {
       const part = `${new URLSearchParams({ q: each })}&`;
