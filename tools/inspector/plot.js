@@ -33,14 +33,18 @@ class Plot {
 
   /** It is null until there are points and room to show them. Then it fits them all in, whether or not they have been drawn yet. */
   get camera() {
-    const { clientWidth: width, clientHeight: height } = this.canvas;
-    if (!this.lastCamera && this.points.length > 0 && width > 0 && height > 0) {
-      const [left, right] = spanOf(this.points.map((point) => point.x));
-      const [bottom, top] = spanOf(this.points.map((point) => point.y));
-      const scale = 0.9 * Math.min(width / (right - left || 1), height / (top - bottom || 1));
-      this.lastCamera = { x: (left + right) / 2, y: (bottom + top) / 2, scale };
-    }
+    if (!this.lastCamera) this.lastCamera = this.fittingCamera();
     return this.lastCamera;
+  }
+
+  /** @returns {Camera | null} */
+  fittingCamera() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (this.points.length === 0 || width === 0 || height === 0) return null;
+    const [left, right] = spanOf(this.points.map((point) => point.x));
+    const [bottom, top] = spanOf(this.points.map((point) => point.y));
+    const scale = 0.9 * Math.min(width / (right - left || 1), height / (top - bottom || 1));
+    return { x: (left + right) / 2, y: (bottom + top) / 2, scale };
   }
 
   /** Forgets how the user has panned and zoomed. */
