@@ -181,6 +181,7 @@ class Games(Page):
         self.until(self.find("#running").is_displayed)
         frame = self.text("#frame")
         self.until(lambda: self.text("#frame") != frame)
+        self.click("#stop")
         # It stops only requests that have run for a while, and a slow poll may have shown it before the query has.
         self.until(lambda: self.script("document.querySelector('#stop').click()") or "cancelled" in self.text("#view-error"))
         self.click("#retry")
